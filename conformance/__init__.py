@@ -1,0 +1,1 @@
+"""Tells whether a Kubernetes job operator reports job status truthfully."""

@@ -1,0 +1,1 @@
+"""The clusters that a run can use, behind one small interface."""

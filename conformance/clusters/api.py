@@ -1,0 +1,218 @@
+"""JSON over HTTPS to an API server.
+
+The `kubernetes` package reads kubeconfigs (see kubeconfig.py). Its typed client is not used for requests:
+it costs each worker 0.6 s to import, and histories need the objects as the server sent them.
+"""
+
+import json
+import ssl
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote, urlencode
+
+import urllib3
+
+from conformance.errors import SetupError
+from conformance.model.base import Json
+
+FIELD_MANAGER = "job-conformance"
+MERGE_PATCH = "application/merge-patch+json"
+STRATEGIC_PATCH = "application/strategic-merge-patch+json"
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    server: str
+    ca_file: str | None = None
+    cert_file: str | None = None
+    key_file: str | None = None
+    authorization: str | None = None
+    verify: bool = True
+    server_name: str | None = None
+
+
+@dataclass(frozen=True)
+class Kind:
+    api_version: str
+    plural: str
+
+    def path(
+        self, namespace: str | None = None, name: str | None = None, subresource: str | None = None
+    ) -> str:
+        root = "apis" if "/" in self.api_version else "api"
+        scope = ["namespaces", namespace] if namespace else []
+        parts = [quote(part, safe=":") for part in (*scope, self.plural, name) if part]
+        return "/".join(["", root, self.api_version, *parts, *([subresource] if subresource else [])])
+
+    def path_of(self, obj: Json, subresource: str | None = None) -> str:
+        return self.path(obj["metadata"].get("namespace"), obj["metadata"]["name"], subresource)
+
+
+PODS = Kind("v1", "pods")
+EVENTS = Kind("v1", "events")
+NODES = Kind("v1", "nodes")
+NAMESPACES = Kind("v1", "namespaces")
+QUOTAS = Kind("v1", "resourcequotas")
+SERVICE_ACCOUNTS = Kind("v1", "serviceaccounts")
+BATCH_JOBS = Kind("batch/v1", "jobs")
+DEPLOYMENTS = Kind("apps/v1", "deployments")
+LEASES = Kind("coordination.k8s.io/v1", "leases")
+CRDS = Kind("apiextensions.k8s.io/v1", "customresourcedefinitions")
+
+
+class Unreachable(SetupError):
+    """No answer came."""
+
+
+class ApiError(SetupError):
+    def __init__(self, method: str, path: str, status: int, body: bytes) -> None:
+        try:
+            self.message = str(json.loads(body)["message"])
+        except (ValueError, KeyError, TypeError):
+            self.message = body.decode(errors="replace").strip()[:500]
+        super().__init__(f"The API server answered {status} to {method} {path}: {self.message}")
+        self.status = status
+
+
+class Api:
+    def __init__(self, endpoint: Endpoint, timeout: float = 30) -> None:
+        self.endpoint = endpoint
+        self.timeout = timeout
+        self._kinds: dict[tuple[str, str], tuple[Kind, bool]] = {}
+        self._pool = urllib3.PoolManager(
+            maxsize=32,
+            ssl_context=_tls(endpoint),
+            server_hostname=endpoint.server_name,
+            retries=False,
+            cert_reqs="CERT_REQUIRED" if endpoint.verify else "CERT_NONE",
+        )
+
+    def open(
+        self,
+        method: str,
+        path: str,
+        body: Json | None = None,
+        *,
+        query: dict[str, str] | None = None,
+        headers: dict[str, str] | None = None,
+        stream: bool = False,
+    ) -> urllib3.BaseHTTPResponse:
+        sent = {"Content-Type": "application/json", "User-Agent": FIELD_MANAGER, **(headers or {})}
+        if self.endpoint.authorization:
+            sent["Authorization"] = self.endpoint.authorization
+        try:
+            response = self._pool.request(
+                method,
+                self.endpoint.server + path + (f"?{urlencode(query)}" if query else ""),
+                body=None if body is None else json.dumps(body),
+                headers=sent,
+                timeout=urllib3.Timeout(connect=self.timeout, read=self.timeout),
+                preload_content=not stream,
+                # A server that sheds load says when to come back, and has then done nothing.
+                retries=urllib3.Retry(
+                    total=5,
+                    connect=0,
+                    read=0,
+                    other=0,
+                    redirect=0,
+                    status_forcelist=[429],
+                    allowed_methods=None,
+                    raise_on_status=False,
+                ),
+            )
+            if response.status >= 300:
+                raise ApiError(method, path, response.status, response.data)
+        except urllib3.exceptions.HTTPError as error:
+            cause = getattr(error, "reason", None) or error
+            raise Unreachable(f"The API server did not answer {method} {path}: {cause}") from error
+        return response
+
+    def get(self, path: str, **query: str) -> Json:
+        return _json(self.open("GET", path, query=query))
+
+    def find(self, path: str) -> Json | None:
+        try:
+            return self.get(path)
+        except ApiError as error:
+            if error.status == 404:
+                return None
+            raise
+
+    def items(self, path: str, **query: str) -> list[Json]:
+        return list(self.get(path, **query).get("items") or [])
+
+    def text(self, path: str, **query: str) -> str:
+        return self.open("GET", path, query=query).data.decode(errors="replace")
+
+    def create(self, path: str, body: Json, **query: str) -> Json:
+        return _json(self.open("POST", path, body, query=query))
+
+    def ensure(self, path: str, body: Json) -> None:
+        """Create, unless it is there."""
+        try:
+            self.create(path, body)
+        except ApiError as error:
+            if error.status != 409:
+                raise
+
+    def patch(self, path: str, body: Json, kind: str = MERGE_PATCH) -> Json:
+        return _json(self.open("PATCH", path, body, headers={"Content-Type": kind}))
+
+    def delete(self, path: str, **options: Any) -> None:
+        """Delete, unless it is gone. Dependents go too, as they do for kubectl."""
+        try:
+            self.open("DELETE", path, {"propagationPolicy": "Background", **options})
+        except ApiError as error:
+            if error.status != 404:
+                raise
+
+    def kind_of(self, obj: Json) -> tuple[Kind, bool]:
+        """The object's kind, and whether it is namespaced."""
+        key = (obj["apiVersion"], obj["kind"])
+        if key not in self._kinds:
+            for resource in (self.find(Kind(key[0], "").path()) or {}).get("resources", []):
+                if "/" not in resource["name"]:
+                    self._kinds[key[0], resource["kind"]] = (
+                        Kind(key[0], resource["name"]),
+                        resource["namespaced"],
+                    )
+        if key not in self._kinds:
+            raise SetupError(
+                f"The cluster does not serve {key[1]} in {key[0]}. Is its CRD among the manifests?"
+            )
+        return self._kinds[key]
+
+    def apply(self, obj: Json, default_namespace: str = "default") -> Json:
+        """Server-side apply."""
+        kind, namespaced = self.kind_of(obj)
+        namespace = (obj["metadata"].get("namespace") or default_namespace) if namespaced else None
+        response = self.open(
+            "PATCH",
+            kind.path(namespace, obj["metadata"]["name"]),
+            obj,
+            query={"fieldManager": FIELD_MANAGER, "force": "true"},
+            headers={"Content-Type": "application/apply-patch+yaml"},
+        )
+        return _json(response)
+
+    def close(self) -> None:
+        self._pool.clear()
+
+
+def _json(response: urllib3.BaseHTTPResponse) -> Json:
+    return dict(json.loads(response.data))
+
+
+def _tls(endpoint: Endpoint) -> ssl.SSLContext:
+    """Built once: loading the certificates for each connection is most of a watch's cost."""
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    if not endpoint.verify:
+        context.check_hostname = False
+        context.verify_mode = ssl.CERT_NONE
+    elif endpoint.ca_file:
+        context.load_verify_locations(endpoint.ca_file)
+    else:
+        context.load_default_certs()
+    if endpoint.cert_file:
+        context.load_cert_chain(endpoint.cert_file, endpoint.key_file)
+    return context

@@ -1,0 +1,85 @@
+"""What the rest of the suite needs from a cluster."""
+
+import signal
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from conformance.clusters.api import Api, Endpoint
+from conformance.clusters.workspace import Workspace
+from conformance.errors import NotApplicable
+from conformance.model.base import Json
+from conformance.model.settings import ClusterKind
+from conformance.model.timeouts import Timeouts
+from conformance.profiles.workload_pod import Placement
+
+
+@dataclass(frozen=True)
+class ClusterAccess:
+    """All that a case needs to use the cluster. It is sent to every worker process."""
+
+    kind: ClusterKind
+    version: str
+    endpoint: Endpoint
+    placement: Placement
+    timeouts: Timeouts
+    workload_sockets: Path | None = None  # None: workloads are reached through the pod proxy
+    outlives_run: bool = False  # so each case must delete its namespaces
+
+
+@dataclass(frozen=True)
+class Launch:
+    """How to run a controller on this machine."""
+
+    command: list[str]
+    env: dict[str, str]
+
+
+class StaticPod(Protocol):
+    """A controller that the cluster itself runs."""
+
+    def stop(self, how: signal.Signals) -> None: ...
+
+    def start(self) -> None: ...
+
+    def pod(self) -> Json | None: ...
+
+
+class Cluster(ABC):
+    api: Api
+    access: ClusterAccess
+    kubeconfig: Path
+
+    def __init__(self, workspace: Workspace, timeouts: Timeouts) -> None:
+        self.workspace = workspace
+        self.timeouts = timeouts
+
+    @abstractmethod
+    def start(self) -> None:
+        """On return the API server answers. `close` is due even if this fails."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def built_in_controller(self, name: str) -> Launch | StaticPod:
+        """One of kube-controller-manager's controllers, to be put under test."""
+
+    def start_controllers(self, *, without: str | None) -> None:  # noqa: B027 - most clusters bring their own
+        """Called once the CRDs are in, since the garbage collector is slow to learn of later ones."""
+
+    def check_health(self) -> None:
+        """Raise SetupError if the cluster is in no state to be a witness."""
+        self.api.text("/readyz/etcd")
+
+    def build_image(self, folder: Path) -> str:
+        """Build a Dockerfile, make the image available to the nodes, and return its name."""
+        raise NotApplicable(f"Images cannot be built for the {self.access.kind} cluster.")
+
+    def load_image(self, image: str) -> None:  # noqa: B027 - other nodes pull what they need
+        """Make a local image available to the nodes."""
+
+    def signal_pod(self, pod: Json, number: signal.Signals) -> bool:
+        """Signal a pod's processes directly; False if the nodes are out of reach."""
+        return False

@@ -1,0 +1,1 @@
+"""A real control plane on loopback, with a stand-in for the node."""

@@ -1,0 +1,38 @@
+"""Which Kubernetes the embedded cluster runs."""
+
+import re
+from pathlib import Path
+
+from conformance.clusters import conda
+from conformance.errors import UsageError
+
+DEFAULT_VERSION = "1.34"
+ETCD = "etcd>=3.4.10"  # for --unsafe-no-fsync
+
+
+def parse_version(text: str) -> str:
+    match = re.fullmatch(r"v?(1\.\d+(?:\.\d+)?)", text.strip())
+    if not match:
+        raise UsageError(
+            f"{text!r} is not a Kubernetes version. Give one such as --kubernetes {DEFAULT_VERSION}."
+        )
+    return match.group(1)
+
+
+def check_available(version: str) -> None:
+    if conda.is_installed(_specs(version)):
+        return
+    offered = conda.versions("kubernetes-server")
+    if not any(f"{each}.".startswith(f"{version}.") for each in offered):
+        raise UsageError(
+            f"Kubernetes {version} is not available for the embedded cluster on this machine. "
+            + (f"Choose one of: {', '.join(offered)}." if offered else "Use --cluster kind.")
+        )
+
+
+def programs(version: str) -> Path:
+    return conda.install(_specs(version))
+
+
+def _specs(version: str) -> list[str]:
+    return [f"kubernetes-server={version}", ETCD]

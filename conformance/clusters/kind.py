@@ -1,0 +1,197 @@
+"""A kind cluster: a real kubelet and real containers."""
+
+import hashlib
+import os
+import secrets
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+from conformance.assets import MANIFESTS, WORKLOAD
+from conformance.clusters.api import LEASES, NODES, PODS, Api
+from conformance.clusters.base import Cluster, ClusterAccess
+from conformance.clusters.kubeconfig import read_kubeconfig
+from conformance.clusters.waiting import wait_until
+from conformance.clusters.workspace import Workspace, tail
+from conformance.errors import SetupError, UsageError
+from conformance.model.base import Json
+from conformance.model.settings import Settings
+from conformance.model.timeouts import Timeouts
+from conformance.profiles.workload_pod import Placement
+
+NAME_PREFIX = "job-conformance"
+_MANAGER = "kube-controller-manager"
+# $1 is a signal and $2 a container id, which the cgroup of each of the container's processes names.
+_SIGNAL_SCRIPT = 'for file in $(grep -l "$2" /proc/[0-9]*/cgroup); do kill -"$1" "$(echo "$file" | cut -d/ -f3)"; done; true'
+
+
+def missing_tool() -> str | None:
+    """One line on what to install or start; None if Docker and kind work."""
+    if not shutil.which("docker"):
+        return "Docker is not installed: get it from https://docs.docker.com/get-docker/"
+    try:
+        subprocess.run(["docker", "info"], capture_output=True, timeout=20, check=True)
+    except (subprocess.SubprocessError, OSError):
+        return "Docker's engine does not answer `docker info`: install or start it (https://docs.docker.com/engine/install/)"
+    if not shutil.which("kind"):
+        return "kind is not installed: get it from https://kind.sigs.k8s.io/docs/user/quick-start/"
+    return None
+
+
+def node_image(settings: Settings) -> str | None:
+    """None leaves the choice to kind."""
+    if settings.node_image or not settings.kubernetes:
+        return settings.node_image
+    if settings.kubernetes.count(".") != 2:
+        raise UsageError(
+            f"kind's node images are named by full versions, and {settings.kubernetes} is not one. "
+            f"Give one such as --kubernetes {settings.kubernetes}.0, or --node-image."
+        )
+    return f"kindest/node:v{settings.kubernetes}"
+
+
+class KindCluster(Cluster):
+    def __init__(self, workspace: Workspace, timeouts: Timeouts, settings: Settings) -> None:
+        super().__init__(workspace, timeouts)
+        self._settings = settings
+        self.name = settings.kind_name or (
+            NAME_PREFIX if settings.keep else f"{NAME_PREFIX}-{secrets.token_hex(3)}"
+        )
+        self.kubeconfig = workspace.path / "kubeconfig"
+        self._created = False
+        self._usable = False
+
+    def start(self) -> None:
+        if self.name in _output("kind", "get", "clusters").split():
+            self._kind("export", "kubeconfig")
+        else:
+            self._created = True
+            image = node_image(self._settings)
+            self._kind(
+                "create",
+                "cluster",
+                f"--config={MANIFESTS / 'kind.yaml'}",
+                *([f"--image={image}"] if image else []),
+            )
+        endpoint = read_kubeconfig(self.kubeconfig, None, self.workspace.folder("pki"))
+        self.api = Api(endpoint, self.timeouts.request)
+        # An earlier run on this cluster may have been killed during an outage.
+        ControllerManagerPod(self).restore_manifest()
+        placement = Placement(image=self.build_image(WORKLOAD))
+        wait_until(self._nodes_take_pods, self.timeouts.startup, "kind's node to be ready")
+        version = self.api.get("/version")["gitVersion"]
+        outlives_run = self._settings.keep or not self._created
+        self.access = ClusterAccess(
+            "kind", version, endpoint, placement, self.timeouts, outlives_run=outlives_run
+        )
+        self._usable = True
+
+    def close(self) -> None:
+        if self._created and not (self._settings.keep and self._usable):
+            self._kind("delete", "cluster")
+        elif self._usable:
+            ControllerManagerPod(self).restore_manifest()
+            print(
+                f"The kind cluster is kept. Delete it with: kind delete cluster --name {self.name}",
+                file=sys.stderr,
+            )
+
+    def built_in_controller(self, name: str) -> "ControllerManagerPod":
+        return ControllerManagerPod(self)
+
+    def build_image(self, folder: Path) -> str:
+        base = self._settings.base_image
+        # Named by its content, so that a reused cluster never runs a stale one.
+        digest = hashlib.sha256((base or "").encode())
+        for path in sorted(folder.rglob("*")):
+            if path.is_file() and "__pycache__" not in path.parts:
+                digest.update(str(path.relative_to(folder)).encode() + path.read_bytes())
+        image = f"{NAME_PREFIX}/{folder.name.lower()}:{digest.hexdigest()[:12]}"
+        arguments = [f"--build-arg=BASE_IMAGE={base}"] if base else []
+        self.workspace.run(
+            "docker build", ["docker", "build", "--force-rm", f"--tag={image}", *arguments, folder]
+        )
+        self.load_image(image)
+        return image
+
+    def load_image(self, image: str) -> None:
+        if (
+            subprocess.run(
+                ["docker", "image", "inspect", "--", image], capture_output=True, check=False
+            ).returncode
+            == 0
+        ):
+            self.workspace.run(
+                "kind load", ["kind", "load", "docker-image", f"--name={self.name}", "--", image]
+            )
+
+    def signal_pod(self, pod: Json, number: signal.Signals) -> bool:
+        for status in pod["status"].get("containerStatuses") or []:
+            if container := status.get("containerID", "").rpartition("/")[2]:
+                self.on_node(
+                    pod["spec"]["nodeName"], _SIGNAL_SCRIPT, number.name.removeprefix("SIG"), container
+                )
+        return True
+
+    def on_node(self, node: str, script: str, *arguments: str) -> str:
+        return _output("docker", "exec", node, "sh", "-c", script, "sh", *arguments)
+
+    def _kind(self, *arguments: str) -> None:
+        command = ["kind", *arguments, f"--name={self.name}", f"--kubeconfig={self.kubeconfig}"]
+        self.workspace.run(f"kind {arguments[0]}", command, {"KUBECONFIG": os.devnull})
+
+    def _nodes_take_pods(self) -> bool:
+        nodes = self.api.items(NODES.path())
+        unready = any(
+            taint["key"].endswith("not-ready") for node in nodes for taint in node["spec"].get("taints") or []
+        )
+        return bool(nodes) and not unready
+
+
+class ControllerManagerPod:
+    """Stopped by moving its manifest to where the kubelet does not look."""
+
+    _ACTIVE = f"/etc/kubernetes/manifests/{_MANAGER}.yaml"
+    _PARKED = f"/etc/kubernetes/{_MANAGER}.parked"
+
+    def __init__(self, cluster: KindCluster) -> None:
+        self._cluster = cluster
+        self._node = f"{cluster.name}-control-plane"
+
+    def pod(self) -> Json | None:
+        return self._cluster.api.find(PODS.path("kube-system", f"{_MANAGER}-{self._node}"))
+
+    def stop(self, how: signal.Signals) -> None:
+        cluster = self._cluster
+        wait_until(self._is_running, cluster.timeouts.startup, f"{_MANAGER} to run")
+        pod = self.pod() or {}
+        # Frozen first, or it would see the kubelet's SIGTERM; killed last, or the kubelet would restart it.
+        if how is signal.SIGKILL:
+            cluster.signal_pod(pod, signal.SIGSTOP)
+        cluster.on_node(self._node, 'mv "$1" "$2"', self._ACTIVE, self._PARKED)
+        if how is signal.SIGKILL:
+            cluster.signal_pod(pod, signal.SIGKILL)
+        wait_until(lambda: self.pod() is None, cluster.timeouts.startup, f"{_MANAGER} to stop")
+
+    def start(self) -> None:
+        self._cluster.api.delete(LEASES.path("kube-system", _MANAGER))
+        self.restore_manifest()
+        wait_until(self._is_running, self._cluster.timeouts.startup, f"{_MANAGER} to start")
+
+    def restore_manifest(self) -> None:
+        self._cluster.on_node(self._node, '[ ! -e "$1" ] || mv "$1" "$2"', self._PARKED, self._ACTIVE)
+
+    def _is_running(self) -> bool:
+        statuses = ((self.pod() or {}).get("status") or {}).get("containerStatuses") or []
+        return any("running" in status["state"] for status in statuses)
+
+
+def _output(*command: str) -> str:
+    done = subprocess.run(
+        command, capture_output=True, text=True, errors="replace", check=False, start_new_session=True
+    )
+    if done.returncode:
+        raise SetupError(f"`{' '.join(command[:3])}` failed:\n{tail(done.stderr)}")
+    return done.stdout

@@ -1,0 +1,32 @@
+"""Every error that a user can meet. Each message gives the cause and the remedy."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class ConformanceError(Exception):
+    exit_status = 3
+
+
+class UsageError(ConformanceError):
+    """The command line or an input file is wrong."""
+
+    exit_status = 2
+
+
+class SetupError(ConformanceError):
+    """The machine, the cluster or the operator's installation failed. No rule was broken."""
+
+
+class NotApplicable(ConformanceError):
+    """The job API or the cluster cannot express the case."""
+
+
+class NotPermitted(NotApplicable):
+    """The case applies, but this run may not do what it needs."""
+
+
+def nearest(name: str, known: Iterable[str]) -> str:
+    """A sentence that suggests the closest known name, with a leading space, or nothing."""
+    matches = get_close_matches(name, list(known), n=1, cutoff=0.5)
+    return f" Did you mean {matches[0]!r}?" if matches else ""

@@ -1,0 +1,1 @@
+"""Job shapes, contracts, history entries and verdicts: data, no I/O."""

@@ -1,0 +1,36 @@
+"""What is known of a case without running it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from conformance.model.features import Feature
+from conformance.model.verdict import Level
+
+
+class Company(StrEnum):
+    """Which cases may run at the same time: those of one company. They run in this order."""
+
+    SHARED = "shared"
+    SIGKILL = "SIGKILL"  # these share one outage of the operator
+    SIGTERM = "SIGTERM"
+    ALONE = "alone"
+
+
+@dataclass(frozen=True)
+class CaseInfo:
+    name: str
+    variant: str | None
+    summary: str
+    family: str
+    headline: tuple[str, ...]
+    needs: tuple[Feature, ...] = ()
+    company: Company = Company.SHARED
+    slow: bool = False  # started first, so that it does not finish last
+
+    @property
+    def id(self) -> str:
+        return f"{self.name}[{self.variant}]" if self.variant else self.name
+
+    @property
+    def level(self) -> Level:
+        return Level.EXTENDED if self.needs else Level.CORE

@@ -1,0 +1,95 @@
+"""What an operator promises. Rules judge a history against this and nothing else."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import Field
+
+from conformance.model.base import Model
+from conformance.model.features import Feature
+from conformance.model.shape import Cleanup, JobShape, ReplicaId, Restart
+from conformance.model.status import Outcome
+
+
+class Role(Model):
+    does: Literal["work", "support"] = Field(
+        description="work: its exit is the job's result. support: it only serves other roles."
+    )
+    fatal: bool = Field(True, description="Whether a replica's final failure fails the job.")
+    min: int = Field(0, ge=0, description="The fewest replicas that a job can have in this role.")
+    max: int | None = Field(None, ge=1, description="The most replicas that a job can have in this role.")
+
+
+class SuccessClause(Model):
+    roles: list[str] = Field(min_length=1, description="Work roles.")
+    replicas: Literal["all", "first", "any"] = Field("all", description="Which of them must exit with 0.")
+
+
+class Terms(Model):
+    """The `contract` section of a profile."""
+
+    source: str = Field(min_length=1, description="Where the operator makes these promises.")
+    success: list[SuccessClause] = Field(
+        default=[],
+        description="The first clause whose roles have replicas decides. Without one, all work must succeed.",
+    )
+    success_waits_for_support: bool = Field(False, description="Success also needs support roles to exit.")
+    failure: Literal["at-once", "after-all-end"] = Field(
+        "at-once", description="When a fatal failure fails the job."
+    )
+    count_unit: Literal["pod", "child", "role"] = Field(
+        "pod", description="What one count stands for: a pod, a child Job with one pod, or a whole role."
+    )
+    cleanup: Cleanup | None = Field(None, description="Which pods go at the end if the job does not choose.")
+    completion_time_on: list[Outcome] = Field(
+        default=["succeeded", "failed"], description="The outcomes that set the completion time."
+    )
+    limit_counts_last_restart: list[Restart] = Field(
+        default=[],
+        description="Restart modes in which the Nth restart ends a job whose retry limit is N. "
+        "In the others, failure N+1 does.",
+    )
+
+
+@dataclass(frozen=True)
+class Deciders:
+    """The replicas whose success makes a job succeed."""
+
+    replicas: list[ReplicaId]
+    any_one: bool = False
+
+    def satisfied_by(self, succeeded: set[ReplicaId]) -> bool:
+        test = any if self.any_one else all
+        return test(replica in succeeded for replica in self.replicas)
+
+
+@dataclass(frozen=True)
+class Contract:
+    roles: dict[str, Role]
+    terms: Terms
+    features: frozenset[Feature]
+
+    def roles_that(self, does: Literal["work", "support"]) -> list[str]:
+        return [name for name, role in self.roles.items() if role.does == does]
+
+    def replicas_that(self, does: Literal["work", "support"], shape: JobShape) -> list[ReplicaId]:
+        roles = self.roles_that(does)
+        return [replica for replica in shape.replicas() if replica.role in roles]
+
+    def deciders(self, shape: JobShape) -> Deciders:
+        work = self.replicas_that("work", shape)
+        for clause in self.terms.success:
+            if replicas := [replica for replica in work if replica.role in clause.roles]:
+                chosen = replicas[:1] if clause.replicas == "first" else replicas
+                return Deciders(chosen, any_one=clause.replicas == "any")
+        return Deciders(work)
+
+    def cleanup(self, shape: JobShape) -> Cleanup | None:
+        return shape.options.cleanup or self.terms.cleanup
+
+    def failures_that_end(self, shape: JobShape) -> int | None:
+        """How many retryable failures fail the job; None without a limit."""
+        limit = shape.options.retry_limit
+        if limit is None:
+            return None
+        return max(1, limit if shape.options.restart in self.terms.limit_counts_last_restart else limit + 1)

@@ -1,0 +1,66 @@
+"""What a profile can claim beyond the core."""
+
+from enum import StrEnum
+
+
+class Feature(StrEnum):
+    RESTART_IN_PLACE = "restart-in-place"
+    RESTART_BY_REPLACEMENT = "restart-by-replacement"
+    RETRYABLE_EXIT_CODES = "retryable-exit-codes"
+    RETRY_LIMIT = "retry-limit"
+    DEADLINE = "deadline"
+    TTL = "ttl"
+    SUSPEND = "suspend"
+    SUSPEND_KEEPS_PROGRESS = "suspend-keeps-progress"
+    CLEANUP_NONE = "cleanup-none"
+    CLEANUP_RUNNING = "cleanup-running"
+    CLEANUP_ALL = "cleanup-all"
+    PENDING_PODS = "pending-pods"
+    POD_LOSS = "pod-loss"
+    POD_COLLECTION = "pod-collection"
+    CHILD_COLLECTION = "child-collection"
+    TERMINATING_PODS = "terminating-pods"
+    VERDICT_AFTER_TERMINATION = "verdict-after-termination"
+    SIDECARS = "sidecars"
+    MAIN_CONTAINER_DECIDES = "main-container-decides"
+    QUOTA = "quota"
+    BLOCKED_REASON = "blocked-reason"
+    INVALID_SPECS = "invalid-specs"
+    LONG_NAMES = "long-names"
+    NAME_REUSE = "name-reuse"
+    CONCURRENT_WRITERS = "concurrent-writers"
+    LEADER_ELECTION = "leader-election"
+    RESIZE = "resize"
+    LARGE_JOBS = "large-jobs"
+
+
+PROMISES: dict[Feature, str] = {
+    Feature.RESTART_IN_PLACE: "A job can ask that a failed container restarts inside its pod.",
+    Feature.RESTART_BY_REPLACEMENT: "A job can ask that a failed pod is replaced by a new one.",
+    Feature.RETRYABLE_EXIT_CODES: "A job can ask that exit codes from 128 are retried and others are final.",
+    Feature.RETRY_LIMIT: "A job can limit its retries.",
+    Feature.DEADLINE: "A job can limit how long it runs.",
+    Feature.TTL: "A finished job can ask to be deleted after a time.",
+    Feature.SUSPEND: "A job can be suspended and resumed.",
+    Feature.SUSPEND_KEEPS_PROGRESS: "Replicas that finished before a suspension stay finished.",
+    Feature.CLEANUP_NONE: "A job can ask that all its pods stay when it ends.",
+    Feature.CLEANUP_RUNNING: "A job can ask that its live pods go, and its finished pods stay, when it ends.",
+    Feature.CLEANUP_ALL: "A job can ask that all its pods go when it ends.",
+    Feature.PENDING_PODS: "The status stays true while pods wait for a node.",
+    Feature.POD_LOSS: "A live pod that is deleted or evicted is replaced, or fails the job.",
+    Feature.POD_COLLECTION: "A replica's result outlives its pod.",
+    Feature.CHILD_COLLECTION: "A replica's result outlives the child object that ran it.",
+    Feature.TERMINATING_PODS: "A pod that is being deleted is not counted as active.",
+    Feature.VERDICT_AFTER_TERMINATION: "The verdict waits until the job's pods have stopped.",
+    Feature.SIDECARS: "A pod may hold a second container; the job ends once both have.",
+    Feature.MAIN_CONTAINER_DECIDES: "The main container's exit decides, even while a sidecar runs on.",
+    Feature.QUOTA: "A job whose pods are denied starts once they are allowed.",
+    Feature.BLOCKED_REASON: "A job whose pods are denied says so, in its status or in an Event.",
+    Feature.INVALID_SPECS: "A job that cannot run is refused, ended or explained, and harms no other.",
+    Feature.LONG_NAMES: "Any name that the API accepts works.",
+    Feature.NAME_REUSE: "Jobs that share a name, over time or across namespaces, stay apart.",
+    Feature.CONCURRENT_WRITERS: "Other clients may write the job's metadata at any time.",
+    Feature.LEADER_ELECTION: "A second replica of the operator takes over when the leader dies.",
+    Feature.RESIZE: "The number of workers can change while the job runs.",
+    Feature.LARGE_JOBS: "A job may have 100 replicas.",
+}

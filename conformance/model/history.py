@@ -1,0 +1,166 @@
+"""Everything that one case did and saw, in the order in which the harness learnt of it.
+
+A step is written before it is taken, and an object after it was stored. So whatever a step caused comes
+after it, and whatever was seen before a step was in the API before that step.
+"""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from conformance.model.base import Json, Model
+from conformance.model.shape import JobShape, ReplicaId
+from conformance.model.status import Outcome
+from conformance.model.verdict import Level
+
+HISTORY_VERSION = 1
+# On a job and on its pods. Names can be reused and uids are unknown at creation; this is neither.
+JOB_LABEL = "job-conformance/job"
+# A pod that names this scheduler stays Pending until a step binds it.
+HOLDING_SCHEDULER = "job-conformance-hold"
+
+
+class Header(Model):
+    type: Literal["header"] = "header"
+    schema_version: int = HISTORY_VERSION
+    case: str
+    level: Level
+    headline: list[str] = []  # the rules that the case is about
+    operator: str
+
+
+class _Entry(Model):
+    seconds: float = 0
+
+
+class Submission(_Entry):
+    type: Literal["submission"] = "submission"
+    job: int
+    namespace: str
+    name: str
+    shape: JobShape
+    canary: bool = False  # only there to show that the operator is alive; not judged
+
+
+class Observation(_Entry):
+    """One version of an object, as a watch delivered it."""
+
+    type: Literal["observation"] = "observation"
+    resource: Literal["job", "pod", "event", "child"]
+    deleted: bool = False
+    object: Json
+    columns: Json | None = None  # what `kubectl get` prints for it
+
+
+class Action(StrEnum):
+    EXIT = "exit"
+    EXIT_SIDECAR = "exit-sidecar"
+    FAIL_POD = "fail-pod"
+    DELETE_POD = "delete-pod"
+    EVICT_POD = "evict-pod"
+    REMOVE_POD = "remove-pod"
+    REMOVE_CHILD = "remove-child"
+    IGNORE_SIGTERM = "ignore-sigterm"
+    OBEY_SIGTERM = "obey-sigterm"
+    RELEASE_POD = "release-pod"
+    SUSPEND = "suspend"
+    RESUME = "resume"
+    RESIZE = "resize"
+    ANNOTATE = "annotate"
+    DELETE_JOB = "delete-job"
+    REFUSED = "refused"
+    DENY_PODS = "deny-pods"
+    ALLOW_PODS = "allow-pods"
+    STOP_OPERATOR = "stop-operator"
+    START_OPERATOR = "start-operator"
+    CHANGE_LEADER = "change-leader"
+
+
+class Step(_Entry):
+    type: Literal["step"] = "step"
+    action: Action
+    job: int | None = None  # None: it concerns every job
+    replica: ReplicaId | None = None
+    pod: str | None = None  # uid
+    code: int | None = None
+    shape: JobShape | None = None
+    detail: str | None = None
+
+
+class Goal(StrEnum):
+    """What an operator owes in bounded time."""
+
+    PODS = "pods"
+    RUNNING = "running"
+    ACTIVE_COUNT = "active-count"
+    VERDICT = "verdict"
+    RETRY = "retry"
+    REPLACEMENT = "replacement"
+    SUSPENDED = "suspended"
+    PODS_STOPPED = "pods-stopped"
+    RESUMED = "resumed"
+    TERMINATING_UNCOUNTED = "terminating-uncounted"
+    CLEANUP = "cleanup"
+    EXPIRY = "expiry"
+    PODS_GONE = "pods-gone"
+    BLOCK_EXPLAINED = "block-explained"
+    INVALID_EXPLAINED = "invalid-explained"
+    RESIZED = "resized"
+
+
+class Expectation(_Entry):
+    """The goal is due here: it was reached, or the operator let it time out while serving a canary."""
+
+    type: Literal["expectation"] = "expectation"
+    job: int
+    goal: Goal
+    replica: ReplicaId | None = None
+    outcome: Outcome | None = None
+
+
+class Checkpoint(_Entry):
+    """The operator has caught up with every earlier step."""
+
+    type: Literal["checkpoint"] = "checkpoint"
+    job: int
+    proof: Literal["status", "canary"]
+    quiet: float = 0  # how long the harness then watched on
+
+
+class Crash(_Entry):
+    type: Literal["crash"] = "crash"
+    detail: str
+
+
+class Trouble(_Entry):
+    """From here on the history is no evidence: a watch had a gap, or the harness or cluster failed."""
+
+    type: Literal["trouble"] = "trouble"
+    detail: str
+
+
+class Skip(_Entry):
+    type: Literal["skip"] = "skip"
+    detail: str
+    left_out: bool = False
+
+
+class End(_Entry):
+    """The case ran to its end, and the watches were current."""
+
+    type: Literal["end"] = "end"
+    stopped_early: str | None = None  # why the case's remaining steps could not be taken
+
+
+Entry = Annotated[
+    Submission | Observation | Step | Expectation | Checkpoint | Crash | Trouble | Skip | End,
+    Field(discriminator="type"),
+]
+
+
+@dataclass
+class History:
+    header: Header
+    entries: list[Entry] = field(default_factory=list)

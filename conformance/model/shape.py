@@ -1,0 +1,68 @@
+"""A job in the suite's own words, before a profile turns it into a manifest."""
+
+from typing import Literal, NamedTuple
+
+from conformance.model.base import Model
+from conformance.model.features import Feature
+
+Restart = Literal["never", "in-place", "replace", "by-exit-code"]
+Cleanup = Literal["none", "running", "all"]
+
+FIRST_RETRYABLE_EXIT_CODE = 128
+
+RESTART_FEATURES: dict[Restart, Feature] = {
+    "in-place": Feature.RESTART_IN_PLACE,
+    "replace": Feature.RESTART_BY_REPLACEMENT,
+    "by-exit-code": Feature.RETRYABLE_EXIT_CODES,
+}
+CLEANUP_FEATURES: dict[Cleanup, Feature] = {
+    "none": Feature.CLEANUP_NONE,
+    "running": Feature.CLEANUP_RUNNING,
+    "all": Feature.CLEANUP_ALL,
+}
+
+
+class ReplicaId(NamedTuple):
+    role: str
+    number: int
+
+    def __str__(self) -> str:
+        return f"{self.role.lower()} {self.number}"
+
+
+class JobOptions(Model):
+    """What a job asks of its operator, and how its pods are made."""
+
+    restart: Restart = "never"
+    retry_limit: int | None = None
+    deadline: int | None = None
+    ttl: int | None = None
+    suspend: bool | None = None
+    cleanup: Cleanup | None = None
+    held: bool = False  # pods get no node until a step releases them
+    sidecar: bool = False
+    slow_shutdown: bool = False  # a grace period longer than any case
+    memory_limit: bool = False
+    without_containers: bool = False
+
+    def features(self) -> list[Feature]:
+        """The claims without which a profile cannot express these options."""
+        wanted = [
+            RESTART_FEATURES.get(self.restart),
+            Feature.RETRY_LIMIT if self.retry_limit is not None else None,
+            Feature.DEADLINE if self.deadline is not None else None,
+            Feature.TTL if self.ttl is not None else None,
+            Feature.SUSPEND if self.suspend is not None else None,
+            CLEANUP_FEATURES[self.cleanup] if self.cleanup else None,
+        ]
+        return [feature for feature in wanted if feature]
+
+
+class JobShape(Model):
+    """Replicas by the operator's own role names. A role at 0 is in the manifest; an absent one is not."""
+
+    roles: dict[str, int]
+    options: JobOptions = JobOptions()
+
+    def replicas(self) -> list[ReplicaId]:
+        return [ReplicaId(role, number) for role, count in self.roles.items() for number in range(count)]

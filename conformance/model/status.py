@@ -1,0 +1,119 @@
+"""A job's and a pod's status in the suite's own words."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Literal, Protocol
+
+from conformance.model.base import Json
+from conformance.model.shape import ReplicaId
+
+Outcome = Literal["succeeded", "failed"]
+State = Literal["created", "running", "restarting", "suspended", "succeeded", "failed"]
+Counter = Literal["active", "succeeded", "failed"]
+# What a profile may or may not have an expression for.
+Readable = State | Literal["active-count", "succeeded-count", "failed-count", "start-time", "completion-time"]
+
+OUTCOMES: tuple[Outcome, ...] = ("succeeded", "failed")
+
+
+def parse_time(text: object) -> datetime | None:
+    try:
+        time = datetime.fromisoformat(text) if isinstance(text, str) else None
+    except ValueError:
+        return None
+    return time.replace(tzinfo=UTC) if time and time.tzinfo is None else time
+
+
+@dataclass(frozen=True)
+class Condition:
+    type: str
+    status: str
+    reason: str = ""
+    message: str = ""
+    changed: datetime | None = None
+    state: State | None = None  # what the profile says that this type means
+
+    @property
+    def holds(self) -> bool:
+        return self.status == "True"
+
+
+@dataclass(frozen=True)
+class Counts:
+    active: int = 0
+    succeeded: int = 0
+    failed: int = 0
+
+    def of(self, counter: Counter) -> int:
+        return int(getattr(self, counter))
+
+
+@dataclass(frozen=True)
+class JobStatus:
+    # A set, or a job that says both Succeeded and Failed would look like one of them.
+    states: frozenset[State] = frozenset()
+    conditions: tuple[Condition, ...] = ()
+    counts: dict[str, Counts] = field(default_factory=dict)
+    created: datetime | None = None
+    started: datetime | None = None
+    completed: datetime | None = None
+    # The verdicts in a field that repeats the conditions; None if the profile names no such field.
+    field_outcomes: frozenset[Outcome] | None = None
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        return [outcome for outcome in OUTCOMES if outcome in self.states]
+
+    def count(self, role: str, counter: Counter) -> int:
+        return self.counts.get(role, Counts()).of(counter)
+
+
+@dataclass(frozen=True)
+class PodStatus:
+    phase: str
+    node: str | None
+    deleting: bool
+    running: bool  # the main container, like the three fields below
+    restarts: int
+    exit_code: int | None
+    finished: datetime | None
+
+    @property
+    def ended(self) -> bool:
+        return self.phase in ("Succeeded", "Failed")
+
+    @classmethod
+    def of(cls, pod: Json) -> "PodStatus":
+        spec, status = pod.get("spec") or {}, pod.get("status") or {}
+        main_name = (spec.get("containers") or [{}])[0].get("name")
+        main: Json = next(
+            (c for c in status.get("containerStatuses") or [] if c.get("name") == main_name), {}
+        )
+        state = main.get("state") or {}
+        terminated = state.get("terminated") or {}
+        return cls(
+            phase=status.get("phase") or "Pending",
+            node=spec.get("nodeName"),
+            deleting=bool(pod["metadata"].get("deletionTimestamp")),
+            running="running" in state,
+            restarts=main.get("restartCount", 0),
+            exit_code=terminated.get("exitCode"),
+            finished=parse_time(terminated.get("finishedAt")),
+        )
+
+
+class Reader(Protocol):
+    """Turns one operator's raw objects into the types above."""
+
+    def status(self, job: Json) -> JobStatus: ...
+
+    def replica(self, pod: Json) -> ReplicaId | None: ...
+
+    def job_name(self, pod: Json) -> str | None: ...
+
+    def event_outcome(self, event: Json) -> Outcome | None: ...
+
+    def printed_state(self, columns: Json) -> tuple[str, Outcome | None] | None:
+        """The state that `kubectl get` shows and the verdict that it means; None without such a column."""
+
+    def reads(self, what: Readable) -> bool: ...

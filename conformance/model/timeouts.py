@@ -1,0 +1,27 @@
+"""Every time that the harness waits, in seconds. `--timeout-scale` multiplies them all."""
+
+from dataclasses import dataclass, fields, replace
+
+
+@dataclass(frozen=True)
+class Timeouts:
+    startup: float = 120  # a cluster or an operator comes up
+    request: float = 30  # the API server answers
+    pod: float = 30  # a node starts or stops a pod
+    canary: float = 30  # the operator takes a canary job one step further
+    reaction: float = 10  # the operator reacts, before a canary is sent
+    last_chance: float = 5  # the operator reacts, after it has served a canary
+    catch_up: float = 3  # the status shows an exit, before a canary shows it instead
+    backoff: float = 15  # added to `reaction` for a first retry, and doubled for each further one
+    failover: float = 60  # a standby takes over a dead leader's lease
+    quiet: float = 1  # nothing may happen, once the operator has caught up
+    short_timer: float = 2  # a deadline or TTL that is meant to pass
+    roomy_deadline: float = 7  # a deadline that a job is meant to beat
+
+    def scaled(self, factor: float) -> "Timeouts":
+        return replace(self, **{field.name: getattr(self, field.name) * factor for field in fields(self)})
+
+
+EMBEDDED = Timeouts()
+# A kubelet needs seconds where the stand-in needs milliseconds, and may have to pull an image.
+REAL_NODES = Timeouts(startup=300, pod=120, canary=120, reaction=20, catch_up=5, roomy_deadline=30)

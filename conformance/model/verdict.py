@@ -1,0 +1,33 @@
+"""What judging a history yields."""
+
+from enum import StrEnum
+
+from conformance.model.base import Model
+
+
+class Level(StrEnum):
+    CORE = "core"
+    EXTENDED = "extended"
+    ADVISORY = "advisory"
+
+
+class Verdict(StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
+    INCONCLUSIVE = "inconclusive"
+    NOT_APPLICABLE = "not-applicable"
+
+
+class Violation(Model):
+    rule: str
+    level: Level
+    message: str
+    entry: int  # the history entry that shows it, counted from 0 after the header
+
+
+class Judgement(Model):
+    verdict: Verdict
+    violations: list[Violation] = []  # the headline first
+    advisories: list[Violation] = []
+    reason: str | None = None  # why the case is inconclusive or not applicable
+    left_out: bool = False  # not applicable only for want of a permission

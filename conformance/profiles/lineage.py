@@ -1,0 +1,48 @@
+"""Compare a profile with the one that we ship for the same kind of job."""
+
+from collections.abc import Iterator
+
+from conformance.model.base import Json
+from conformance.profiles.loading import load_profile, shipped_names
+from conformance.profiles.profile import Profile
+
+
+def departures(profile: Profile) -> list[str]:
+    """Where its roles, expressions or contract differ. Such a profile could excuse what ours would not."""
+    ours = [load_profile(name) for name in _candidates(profile)]
+    same_kind = [each for each in ours if _kind(each) == _kind(profile)]
+    return min(
+        (list(_differences(_judging(each), _judging(profile), "")) for each in same_kind), key=len, default=[]
+    )
+
+
+def _candidates(profile: Profile) -> list[str]:
+    if profile.name in shipped_names() and _judging(load_profile(profile.name)) == _judging(profile):
+        return [profile.name]
+    return shipped_names()
+
+
+def _kind(profile: Profile) -> tuple[str, str]:
+    return profile.document.resource.api_version, profile.document.resource.kind
+
+
+def _judging(profile: Profile) -> Json:
+    """All that decides a verdict. Expressions are compared as filled in, since variables can change them."""
+    document, reader = profile.document.to_json(), profile.reader
+    contract = {key: value for key, value in document["contract"].items() if key != "source"}
+    return {
+        "resource": document["resource"],
+        "roles": document["roles"],
+        "role order": list(document["roles"]),
+        "contract": contract,
+        "status": document["status"],
+        "expressions": {expression.key: expression.text for expression in reader.expressions()},
+    }
+
+
+def _differences(ours: object, theirs: object, key: str) -> Iterator[str]:
+    if isinstance(ours, dict) and isinstance(theirs, dict):
+        for name in dict.fromkeys([*ours, *theirs]):
+            yield from _differences(ours.get(name), theirs.get(name), f"{key}.{name}".lstrip("."))
+    elif ours != theirs:
+        yield f"{key}: {theirs!r}, where the shipped profile has {ours!r}"

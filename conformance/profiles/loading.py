@@ -1,0 +1,115 @@
+"""Find a profile by name or path, resolve `extends`, and refuse one that cannot work or declares a lie."""
+
+from collections.abc import Iterator, Mapping
+from functools import reduce
+from pathlib import Path
+
+from conformance.assets import PROFILES
+from conformance.errors import UsageError, nearest
+from conformance.model.history import Submission
+from conformance.model.shape import CLEANUP_FEATURES, RESTART_FEATURES, JobOptions, JobShape
+from conformance.profiles.arranging import arrange
+from conformance.profiles.profile import STANDARD_VARIABLES, Profile
+from conformance.profiles.schema import ProfileDocument
+from conformance.profiles.templates import TemplateMistake, merge
+from conformance.profiles.validation import mistake, validate
+from conformance.profiles.workload_pod import Placement
+from conformance.profiles.yaml_source import Location, YamlSource, read_document
+
+_SUFFIXES = (".yaml", ".yml", ".json")
+
+
+def shipped_names() -> list[str]:
+    return sorted(path.stem for path in PROFILES.glob("*.yaml"))
+
+
+def load_profile(name_or_path: str, overrides: Mapping[str, str] | None = None) -> Profile:
+    path = _locate(name_or_path, Path())
+    sources = _read_with_parents(path)
+    merged = reduce(merge, (source.value for source in reversed(sources)))
+    document = validate(ProfileDocument, merged, sources)
+    for location, problem in _lies(document):
+        raise mistake(sources, location, problem)
+
+    known = sorted({*STANDARD_VARIABLES, *document.variables})
+    for key in overrides or {}:
+        if key not in known:
+            remedy = nearest(key, known) or f" It has {', '.join(known)}."
+            raise UsageError(f"--set {key}: the profile {path.stem} has no such variable.{remedy}")
+    profile = Profile(path.stem, document, dict(overrides or {}), tuple(sources))
+    try:
+        _try_out(profile)
+    except TemplateMistake as error:
+        raise mistake(sources, error.location, str(error)) from error
+    return profile
+
+
+def _locate(name_or_path: str, folder: Path) -> Path:
+    if name_or_path in shipped_names():
+        return PROFILES / f"{name_or_path}.yaml"
+    path = folder / Path(name_or_path).expanduser()
+    if path.is_file():
+        return path
+    if name_or_path.endswith(_SUFFIXES) or "/" in name_or_path:
+        raise UsageError(f"There is no profile file {path}. Check the path.")
+    raise UsageError(
+        f"Unknown operator {name_or_path!r}.{nearest(name_or_path, shipped_names())} "
+        f"Give the path of a profile, or one of: {', '.join(shipped_names())}."
+    )
+
+
+def _read_with_parents(path: Path) -> list[YamlSource]:
+    sources: list[YamlSource] = []
+    while True:
+        source = read_document(path)
+        if not isinstance(source.value, dict):
+            raise UsageError(f"{path} is not a profile: it must hold keys such as `resource` and `roles`.")
+        sources.append(source)
+        parent = source.value.get("extends")
+        if parent is None:
+            return sources
+        try:
+            path = _locate(str(parent), path.parent)
+        except UsageError as error:
+            raise mistake([source], ["extends"], str(error)) from error
+        if any(path.samefile(each.path) for each in sources):
+            raise mistake([source], ["extends"], f"{parent} leads back to this file. Break the circle.")
+
+
+def _lies(document: ProfileDocument) -> Iterator[tuple[Location, str]]:
+    work = document.to_contract().roles_that("work")
+    if not any(document.roles[role].fatal for role in work):
+        yield (
+            ["roles"],
+            "no work role is fatal, so no failure could fail a job. Give one `does: work` and `fatal: true`.",
+        )
+    for name, role in document.roles.items():
+        if role.max is not None and role.max < role.min:
+            yield ["roles", name, "max"], "is below `min`. Correct one of them."
+    for position, clause in enumerate(document.contract.success):
+        for name in clause.roles:
+            if name not in work:
+                known = name in document.roles
+                problem = (
+                    "is a support role, which never decides success" if known else "is not one of the roles"
+                )
+                yield (
+                    ["contract", "success", position, "roles"],
+                    f"{name} {problem}. Name {' or '.join(work)}.",
+                )
+
+
+def _try_out(profile: Profile) -> None:
+    """Compile every expression and fill every template, so that no mistake waits for a cluster."""
+    _ = profile.reader
+    choices = [
+        JobOptions(),
+        *(JobOptions(restart=restart) for restart in RESTART_FEATURES),
+        *(JobOptions(cleanup=cleanup) for cleanup in CLEANUP_FEATURES),
+        *(JobOptions.model_validate({option: 1}) for option in ("retry_limit", "deadline", "ttl", "suspend")),
+    ]
+    roles = arrange(profile.contract, workers=2, support=True, others="every-role")
+    for options in choices:
+        if profile.contract.features.issuperset(options.features()):
+            shape = JobShape(roles=roles, options=options)
+            profile.render(Submission(job=1, namespace="trial", name="trial", shape=shape), Placement())

@@ -1,0 +1,44 @@
+"""A loaded profile: the document, with the user's variables filled in."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from conformance.model.contract import Contract
+from conformance.model.history import Submission
+from conformance.profiles.reading import ProfileReader
+from conformance.profiles.rendering import RenderedJob, render_job
+from conformance.profiles.schema import ProfileDocument
+from conformance.profiles.workload_pod import Placement
+from conformance.profiles.yaml_source import YamlSource
+
+
+@dataclass(frozen=True)
+class Profile:
+    name: str
+    document: ProfileDocument
+    overrides: dict[str, str]  # from --set
+    sources: tuple[YamlSource, ...] = ()  # the file, then those that it extends
+
+    @cached_property
+    def variables(self) -> dict[str, str | None]:
+        return {**STANDARD_VARIABLES, **self.document.variables, **self.overrides}
+
+    @cached_property
+    def contract(self) -> Contract:
+        return self.document.to_contract()
+
+    @cached_property
+    def reader(self) -> ProfileReader:
+        return ProfileReader(self.document, self.variables)
+
+    def render(self, submission: Submission, placement: Placement) -> RenderedJob:
+        return render_job(self.document, self.variables, submission, placement)
+
+    def folder_of(self, *location: str) -> Path:
+        """Where a relative path at this key starts: beside the file that gives it."""
+        source = max(self.sources, key=lambda each: each.find(location)[0])
+        return source.path.parent
+
+
+STANDARD_VARIABLES: dict[str, str | None] = {"binary": None, "image": None, "manifests": None}

@@ -1,0 +1,160 @@
+"""Read an operator's objects through its profile's expressions."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import jmespath
+from jmespath.exceptions import JMESPathError
+from jmespath.parser import ParsedResult
+
+from conformance.model.base import Json
+from conformance.model.shape import ReplicaId
+from conformance.model.status import (
+    OUTCOMES,
+    Condition,
+    Counts,
+    JobStatus,
+    Outcome,
+    Readable,
+    State,
+    parse_time,
+)
+from conformance.profiles.schema import ProfileDocument
+from conformance.profiles.templates import TemplateMistake, fill
+from conformance.profiles.yaml_source import Location
+
+
+class Expression:
+    def __init__(self, template: str, context: Mapping[str, Any], location: Location) -> None:
+        self.key = ".".join(map(str, location)) + (f" ({context['role']})" if "role" in context else "")
+        self.text = str(fill(template, context, location))
+        try:
+            self._parsed: ParsedResult = jmespath.compile(self.text)
+        except JMESPathError as error:
+            problem = f"{self.text!r} is not JMESPath: {str(error).splitlines()[0].rstrip(':')}"
+            raise TemplateMistake(
+                location, f'{problem}. Put "double quotes" around keys with - . or /.'
+            ) from error
+
+    def read(self, source: Json) -> Any:
+        try:
+            return self._parsed.search(source)
+        except JMESPathError:
+            return None  # a function met a field that is not there yet
+
+
+class ProfileReader:
+    def __init__(self, document: ProfileDocument, variables: Mapping[str, str | None]) -> None:
+        status, pods = document.status, document.pods
+
+        def expression(template: str, *location: str, **more: str) -> Expression:
+            return Expression(template, {**variables, **more}, location)
+
+        def optional(template: str | None, *location: str) -> Expression | None:
+            return expression(template, *location) if template else None
+
+        self.conditions = optional(status.conditions, "status", "conditions")
+        self.states = {
+            state: expression(text, "status", "states", state) for state, text in status.states.items()
+        }
+        self.counts = {
+            role: {
+                name: expression(text, "status", "counts", name, role=role)
+                for name, text in status.counts.items()
+            }
+            for role in document.roles
+        }
+        self.start_time = optional(status.start_time, "status", "startTime")
+        self.completion_time = optional(status.completion_time, "status", "completionTime")
+        self.pod_job = expression(pods.job, "pods", "job")
+        self.pod_role = expression(pods.role, "pods", "role")
+        self.pod_index = expression(pods.index, "pods", "index")
+        self._state_of_type = {name: state for state, name in status.condition_types.items()}
+        self._roles = {role.lower(): role for role in document.roles}
+        self._column = status.column
+        self._event_reasons: dict[Outcome, list[str]] = fill(status.events, variables, ["status", "events"])
+        self._readable = {
+            *status.condition_types,
+            *status.states,
+            *(f"{name}-count" for name in status.counts),
+            *(["start-time"] if status.start_time else []),
+            *(["completion-time"] if status.completion_time else []),
+        }
+
+    def status(self, job: Json) -> JobStatus:
+        conditions = self._read_conditions(job)
+        typed = set(self._state_of_type.values())
+        tested: set[State] = {state for state, test in self.states.items() if test.read(job)}
+        repeated = [outcome for outcome in OUTCOMES if outcome in typed and outcome in self.states]
+        return JobStatus(
+            states=frozenset({c.state for c in conditions if c.state and c.holds} | (tested - typed)),
+            conditions=conditions,
+            counts={
+                role: Counts(**{name: _number(path.read(job)) or 0 for name, path in paths.items()})
+                for role, paths in self.counts.items()
+            },
+            created=parse_time(job["metadata"].get("creationTimestamp")),
+            started=parse_time(self.start_time.read(job)) if self.start_time else None,
+            completed=parse_time(self.completion_time.read(job)) if self.completion_time else None,
+            field_outcomes=frozenset(o for o in repeated if o in tested)
+            if len(repeated) == len(OUTCOMES)
+            else None,
+        )
+
+    def replica(self, pod: Json) -> ReplicaId | None:
+        role = self._roles.get(str(self.pod_role.read(pod)).lower())
+        index = _number(self.pod_index.read(pod))
+        return ReplicaId(role, index) if role and index is not None else None
+
+    def job_name(self, pod: Json) -> str | None:
+        name = self.pod_job.read(pod)
+        return name if isinstance(name, str) else None
+
+    def event_outcome(self, event: Json) -> Outcome | None:
+        return next((o for o, reasons in self._event_reasons.items() if event.get("reason") in reasons), None)
+
+    def printed_state(self, columns: Json) -> tuple[str, Outcome | None] | None:
+        if self._column is None:
+            return None
+        cells = [cell for name, cell in columns.items() if name.lower() == self._column.name.lower()]
+        if not cells:
+            return None
+        text = str(cells[0] or "")
+        return (
+            text,
+            "succeeded"
+            if text in self._column.succeeded
+            else "failed"
+            if text in self._column.failed
+            else None,
+        )
+
+    def reads(self, what: Readable) -> bool:
+        return what in self._readable
+
+    def expressions(self) -> list[Expression]:
+        counts = [path for paths in self.counts.values() for path in paths.values()]
+        of_job = [self.conditions, *self.states.values(), *counts, self.start_time, self.completion_time]
+        return [*filter(None, of_job), self.pod_job, self.pod_role, self.pod_index]
+
+    def _read_conditions(self, job: Json) -> tuple[Condition, ...]:
+        entries = self.conditions.read(job) if self.conditions else None
+        return tuple(
+            Condition(
+                type=str(entry.get("type")),
+                status=str(entry.get("status")),
+                reason=str(entry.get("reason") or ""),
+                message=str(entry.get("message") or ""),
+                changed=parse_time(entry.get("lastTransitionTime")),
+                state=self._state_of_type.get(str(entry.get("type"))),
+            )
+            for entry in (entries if isinstance(entries, list) else [])
+            if isinstance(entry, dict)
+        )
+
+
+def _number(value: object) -> int | None:
+    try:
+        return int(value) if isinstance(value, int | float | str) else None
+    except (ValueError, OverflowError):
+        return None

@@ -1,0 +1,74 @@
+"""Turn a job shape into one operator's manifests."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from conformance.errors import NotApplicable
+from conformance.model.base import Json
+from conformance.model.history import JOB_LABEL, Submission
+from conformance.profiles.schema import Fragments, ProfileDocument
+from conformance.profiles.templates import fill, merge
+from conformance.profiles.workload_pod import Placement, workload_pod
+from conformance.profiles.yaml_source import Location
+
+
+@dataclass(frozen=True)
+class RenderedJob:
+    job: Json
+    companions: list[Json]
+
+
+def render_job(
+    document: ProfileDocument,
+    variables: Mapping[str, str | None],
+    submission: Submission,
+    placement: Placement,
+) -> RenderedJob:
+    shape, options = submission.shape, submission.shape.options
+    layers: list[tuple[Location, Fragments]] = [(["job"], document.job)]
+    for feature in options.features():
+        if feature not in document.features:
+            raise NotApplicable(f"The profile does not claim the feature {feature.value!r}.")
+        layers.append((["features", feature.value], document.features[feature]))
+
+    def build(part: Literal["manifest", "role", "pod"], base: Json, context: Mapping[str, Any]) -> Json:
+        for location, fragments in layers:
+            base = merge(base, fill(getattr(fragments, part), context, [*location, part]))
+        return base
+
+    contract = document.to_contract()
+    context: dict[str, Any] = {
+        **variables,
+        "name": submission.name,
+        "namespace": submission.namespace,
+        "workloadImage": placement.image,
+        "sizes": dict(shape.roles),
+        "workRoles": [role for role in shape.roles if role in contract.roles_that("work")],
+        "retryLimit": options.retry_limit,
+        "deadline": options.deadline,
+        "ttl": options.ttl,
+        "suspend": options.suspend,
+    }
+    container = document.job.container
+    entries = {}
+    for role, replicas in shape.roles.items():
+        of_role = {**context, "role": role, "replicas": replicas, "does": document.roles[role].does}
+        pod = build("pod", workload_pod(submission.job, container, options, placement), of_role)
+        entries[role] = build("role", {}, {**of_role, "pod": pod})
+    context |= {"rolesByName": entries, "roleList": list(entries.values())}
+
+    identity = {
+        "apiVersion": document.resource.api_version,
+        "kind": document.resource.kind,
+        "metadata": {
+            "name": submission.name,
+            "namespace": submission.namespace,
+            "labels": {JOB_LABEL: str(submission.job)},
+        },
+    }
+    companions = fill(document.job.companions, context, ["job", "companions"])
+    return RenderedJob(
+        job=merge(build("manifest", {}, context), identity),
+        companions=[merge(each, {"metadata": {"namespace": submission.namespace}}) for each in companions],
+    )

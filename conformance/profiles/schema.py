@@ -1,0 +1,158 @@
+"""The profile file, key by key. The descriptions become the JSON Schema's help text."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, StringConstraints, model_validator
+
+from conformance.model.base import Json, Model
+from conformance.model.contract import Contract, Role, Terms
+from conformance.model.features import Feature
+from conformance.model.status import Counter, Outcome, State
+
+PROFILE_VERSION = 1
+
+Word = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")]
+DnsName = Annotated[str, StringConstraints(pattern=r"^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$")]
+
+
+class Resource(Model):
+    api_version: str = Field(pattern=r"^([a-z0-9.-]+/)?[a-z0-9]+$")
+    kind: Word
+    plural: DnsName
+
+
+class Fragments(Model):
+    """Parts of a job. A value in {{ braces }} is a Jinja expression."""
+
+    manifest: Json = Field(default={}, description="The job, but for apiVersion, kind and name.")
+    role: Json = Field(default={}, description="One entry of `rolesByName` and `roleList`.")
+    pod: Json = Field(default={}, description="Merged into the pod template that `role` gets as `pod`.")
+
+
+class JobTemplate(Fragments):
+    container: DnsName = Field(
+        "main", description="The name that the operator wants the main container to have."
+    )
+    companions: list[Json] = Field(default=[], description="Objects to create beside the job, before it.")
+    child_jobs: bool = Field(False, description="Whether the operator runs pods through batch Jobs.")
+
+
+class Claim(Fragments):
+    """A feature that the operator promises. Its fragments are merged into jobs that use the feature."""
+
+    source: str = Field(min_length=1, description="Where the operator makes this promise.")
+
+
+class PodExpressions(Model):
+    job: str = Field(description="JMESPath from a pod to its job's name.")
+    role: str = Field(description="JMESPath from a pod to its role, in any letter case.")
+    index: str = Field(description="JMESPath from a pod to its index in the role, from 0.")
+
+
+class Column(Model):
+    name: str = Field(description="The heading of the state column that `kubectl get` prints.")
+    succeeded: list[str]
+    failed: list[str]
+
+
+class StatusExpressions(Model):
+    conditions: str | None = Field(None, description="JMESPath to the list of conditions.")
+    condition_types: dict[State, str] = Field(default={}, description="The condition type for each state.")
+    states: dict[State, str] = Field(
+        default={},
+        description="A JMESPath test for each state that has no condition, or whose condition a field repeats.",
+    )
+    counts: dict[Counter, str] = Field(
+        default={}, description="JMESPath to each count; {{ role }} is the role."
+    )
+    start_time: str | None = None
+    completion_time: str | None = None
+    column: Column | None = None
+    events: dict[Outcome, list[str]] = Field(
+        default={}, description="Event reasons that announce each verdict."
+    )
+
+    @model_validator(mode="after")
+    def _reads_both_verdicts(self) -> Self:
+        if self.condition_types and not self.conditions:
+            raise ValueError("`conditionTypes` needs `conditions`, the path to the list")
+        for outcome in ("succeeded", "failed"):
+            if outcome not in self.condition_types and outcome not in self.states:
+                raise ValueError(
+                    f"nothing reads the state {outcome!r}; add it to `conditionTypes` or `states`"
+                )
+        return self
+
+
+class GeneratedCrd(Model):
+    status_subresource: bool = True
+
+
+class HostProcess(Model):
+    command: list[str] = Field(
+        min_length=1, description="The program and its arguments. No shell is involved."
+    )
+    env: dict[str, str] = {}
+
+
+class DeploymentName(Model):
+    namespace: DnsName
+    name: DnsName
+
+
+class LeaderLock(Model):
+    resource: Literal["leases", "endpoints", "configmaps"] = "leases"
+    namespace: DnsName
+    name: DnsName
+
+
+class LocalImage(Model):
+    build: str = Field(description="A folder with a Dockerfile that takes the argument BASE_IMAGE.")
+
+
+class Install(Model):
+    kubernetes: str | None = Field(
+        None, description="The version that `embedded` runs unless told otherwise."
+    )
+    built_in: Literal["job"] | None = Field(None, description="A controller of kube-controller-manager.")
+    manifests: str | None = Field(None, description="A file or folder. `--set manifests=` overrides it.")
+    generated_crd: GeneratedCrd | None = Field(
+        None, description="A permissive CRD for a host process, used unless `--set manifests=` gives one."
+    )
+    process: HostProcess | None = Field(None, description="How to run the operator as a host process.")
+    deployment: DeploymentName | None = Field(
+        None, description="The operator's Deployment among the manifests."
+    )
+    image: LocalImage | None = Field(None, description="An image to build for that Deployment.")
+    args: list[str] = Field(default=[], description="Added to the process's or the Deployment's arguments.")
+    leader_lock: LeaderLock | None = Field(
+        None, description="Removed on a restart, so that no lease must expire."
+    )
+
+    @model_validator(mode="after")
+    def _can_run(self) -> Self:
+        if not (self.built_in or self.process or self.deployment):
+            raise ValueError("give `process`, `deployment` or `builtIn`, so that the operator can be run")
+        return self
+
+
+class ProfileDocument(Model):
+    """How to install, submit to and read one operator, and what it promises."""
+
+    schema_version: Literal[1] = 1
+    extends: str | None = Field(None, description="A shipped profile's name, or a path from this file.")
+    title: str
+    variables: dict[Word, str | None] = Field(default={}, description="Defaults for `--set KEY=VALUE`.")
+    resource: Resource
+    roles: dict[Word, Role] = Field(
+        description="By the operator's names. List a scheduler before other support."
+    )
+    contract: Terms
+    job: JobTemplate
+    features: dict[Feature, Claim] = {}
+    pods: PodExpressions
+    status: StatusExpressions
+    install: Install
+
+    def to_contract(self) -> Contract:
+        return Contract(self.roles, self.contract, frozenset(self.features))

@@ -1,0 +1,65 @@
+"""Fill {{ expressions }} in parsed YAML. Values stay values: nothing that is filled in is parsed again."""
+
+import re
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any
+
+from jinja2 import StrictUndefined, Undefined
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from conformance.model.base import Json
+from conformance.profiles.yaml_source import Location
+
+_WHOLE_EXPRESSION = re.compile(r"\{\{((?:(?!\}\}|\{\{).)*)\}\}", re.DOTALL)
+_JINJA = ImmutableSandboxedEnvironment(undefined=StrictUndefined, keep_trailing_newline=True)
+
+
+class TemplateMistake(Exception):
+    def __init__(self, location: Location, problem: str) -> None:
+        super().__init__(problem)
+        self.location = location
+
+
+def fill(template: Any, context: Mapping[str, Any], location: Location = ()) -> Any:
+    """A string that is one expression takes that expression's type, and vanishes if that is none."""
+    if isinstance(template, dict):
+        pairs = (
+            (fill(key, context, location), fill(item, context, [*location, key]))
+            for key, item in template.items()
+        )
+        return {key: item for key, item in pairs if item is not None}
+    if isinstance(template, list):
+        items = (fill(item, context, [*location, index]) for index, item in enumerate(template))
+        return [item for item in items if item is not None]
+    if not isinstance(template, str) or ("{{" not in template and "{%" not in template):
+        return template
+    try:
+        value = _compile(template)(**context)
+        if isinstance(value, Undefined):
+            str(value)  # raises, and names what is undefined
+    except Exception as error:  # an expression can raise anything
+        raise TemplateMistake(
+            location, f"cannot fill {template!r}: {error}. Correct the expression."
+        ) from error
+    return value
+
+
+def merge(base: Json, patch: Json, *, null_removes: bool = True) -> Json:
+    """Mappings merge key by key; anything else is replaced."""
+    merged = dict(base)
+    for key, value in patch.items():
+        if value is None and null_removes and key in merged:
+            del merged[key]
+        elif isinstance(value, dict) and isinstance(merged.get(key), dict):
+            merged[key] = merge(merged[key], value, null_removes=null_removes)
+        else:
+            merged[key] = value
+    return merged
+
+
+@cache
+def _compile(template: str) -> Callable[..., Any]:
+    if whole := _WHOLE_EXPRESSION.fullmatch(template):
+        return _JINJA.compile_expression(whole.group(1), undefined_to_none=False)
+    return _JINJA.from_string(template).render

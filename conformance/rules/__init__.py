@@ -1,0 +1,1 @@
+"""Pure checks of a history against a contract, a file per family."""

@@ -1,0 +1,39 @@
+"""Every rule, in the order of the specification. An earlier rule makes the better headline."""
+
+from conformance.rules.families import (
+    agreement,
+    blocked,
+    cleanup,
+    counters,
+    failure,
+    finality,
+    live_state,
+    progress,
+    reexecution,
+    retries,
+    success,
+    survival,
+    timers,
+    timestamps,
+)
+from conformance.rules.rule import Family, Rule
+
+SPECIFICATION_VERSION = "1.0"
+
+FAMILIES: list[Family] = [
+    success.family,
+    failure.family,
+    survival.family,
+    progress.family,
+    counters.family,
+    reexecution.family,
+    agreement.family,
+    finality.family,
+    retries.family,
+    cleanup.family,
+    live_state.family,
+    timestamps.family,
+    timers.family,
+    blocked.family,
+]
+RULES: dict[str, Rule] = {rule.id: rule for family in FAMILIES for rule in family.rules}

@@ -1,0 +1,190 @@
+"""What the steps and the contract entitle an operator to say, and from when."""
+
+from typing import Literal, NamedTuple
+
+from conformance.model.features import Feature
+from conformance.model.history import Action
+from conformance.model.shape import FIRST_RETRYABLE_EXIT_CODE, ReplicaId
+from conformance.rules.trace import JobTrace, PodLife, Taken
+
+# Start times are cut to whole seconds, so a timer that is based on one may fire this much early.
+TIMER_SLACK = 1.0
+LOSSES = (Action.DELETE_POD, Action.EVICT_POD, Action.FAIL_POD)
+
+
+class Exit(NamedTuple):
+    at: int
+    seconds: float
+    replica: ReplicaId
+    pod: PodLife
+    code: int
+    # retry: the policy asks for another attempt. over-limit: it would, but the retries are used up.
+    kind: Literal["success", "retry", "over-limit", "fatal", "tolerated"]
+
+    @property
+    def ends_job(self) -> bool:
+        return self.kind in ("fatal", "over-limit")
+
+    def seen_before(self, at: int) -> bool:
+        return self.pod.ended_at is not None and self.pod.ended_at < at
+
+
+def exits(job: JobTrace, before: int | None = None) -> list[Exit]:
+    """The exits that steps asked for."""
+    options = job.shape.options
+    retries_left = job.contract.failures_that_end(job.shape)
+    found = []
+    for at, step in job.taken(Action.EXIT, before=before):
+        if step.replica is None or step.code is None or step.pod not in job.pods:
+            continue
+        retryable = options.restart in ("in-place", "replace") or (
+            options.restart == "by-exit-code" and step.code >= FIRST_RETRYABLE_EXIT_CODE
+        )
+        exit_ = Exit(at, step.seconds, step.replica, job.pods[step.pod], step.code, "success")
+        if step.code and retryable:
+            retries_left = None if retries_left is None else retries_left - 1
+            exit_ = exit_._replace(kind="retry" if retries_left is None or retries_left > 0 else "over-limit")
+        elif step.code:
+            role = job.contract.roles.get(step.replica.role)
+            exit_ = exit_._replace(kind="fatal" if role and role.fatal else "tolerated")
+        found.append(exit_)
+    return found
+
+
+def succeeded_replicas(job: JobTrace, before: int | None = None) -> set[ReplicaId]:
+    return {exit_.replica for exit_ in exits(job, before) if exit_.kind == "success"}
+
+
+def forgotten_before(job: JobTrace) -> int:
+    """The position before which finished work may be run again and go uncounted."""
+    keeps_progress = Feature.SUSPEND_KEEPS_PROGRESS in job.contract.features
+    suspensions = [] if keeps_progress else job.taken(Action.SUSPEND)
+    # A pod that is still there when the job resumes may be counted; one that is gone need not be.
+    return max((taken.at for taken in suspensions), default=-1)
+
+
+def success_earned_at(job: JobTrace, since: int = -1) -> int | None:
+    """The step after which the success rule is met, counting the exits after `since`."""
+    succeeded: set[ReplicaId] = set()
+    at_exit = {e.at: e.replica for e in exits(job) if e.kind == "success" and e.at > since}
+    deciders = {at: job.contract.deciders(shape) for at, shape in job.shapes}
+    current = deciders[job.shapes[0][0]]
+    for at in sorted({*at_exit, *deciders}):
+        current = deciders.get(at, current)
+        if at in at_exit:
+            succeeded.add(at_exit[at])
+        if current.satisfied_by(succeeded):
+            return at
+    return None
+
+
+def first_fatal_exit(job: JobTrace, before: int | None = None) -> Exit | None:
+    return next((exit_ for exit_ in exits(job, before) if exit_.ends_job), None)
+
+
+def losses(job: JobTrace, before: int | None = None) -> list[Taken]:
+    """Steps that took a live pod away. Operators differ on whether that is a failure."""
+    return job.taken(*LOSSES, before=before)
+
+
+def seconds_unsuspended(job: JobTrace, until: float) -> float:
+    """The most time that can have counted towards the deadline."""
+    since: float | None = None if job.submission.shape.options.suspend else job.submission.seconds
+    total = 0.0
+    for _, step in job.taken(Action.SUSPEND, Action.RESUME):
+        if step.action is Action.RESUME and since is None and step.seconds < until:
+            since = step.seconds
+        elif step.action is Action.SUSPEND and since is not None:
+            # The operator learns of a suspension some time after the step.
+            noticed = [
+                v.seconds for v in job.versions if v.seconds > step.seconds and "suspended" in v.status.states
+            ]
+            total += min([*noticed[:1], until]) - since
+            since = None
+    return total if since is None else total + until - since
+
+
+def deadline_may_have_passed(job: JobTrace, seconds: float) -> bool:
+    deadline = job.shape.options.deadline
+    return deadline is not None and seconds_unsuspended(job, seconds) >= deadline - TIMER_SLACK
+
+
+def cannot_run(job: JobTrace) -> bool:
+    shape = job.submission.shape
+    return shape.options.without_containers or not job.contract.replicas_that("work", shape)
+
+
+def may_fail(job: JobTrace, at: int, seconds: float) -> bool:
+    return bool(
+        first_fatal_exit(job, at)
+        or losses(job, at)
+        or deadline_may_have_passed(job, seconds)
+        or cannot_run(job)
+    )
+
+
+def decided_at(job: JobTrace) -> int | None:
+    """The first step after which the job may have a verdict."""
+    fatal = first_fatal_exit(job)
+    candidates = [success_earned_at(job), fatal.at if fatal else None, *(t.at for t in losses(job))]
+    return min((at for at in candidates if at is not None), default=None)
+
+
+def verdict_is_due(job: JobTrace) -> bool:
+    """Whether the steps so far leave the operator nothing to wait for."""
+    terms = job.contract.terms
+    since = forgotten_before(job)
+    ended = {e.replica for e in exits(job) if e.kind != "retry" and e.at > since and _has_ended(job, e.pod)}
+    all_ended = ended >= set(job.shape.replicas())
+    if is_suspended(job):
+        return False
+    if fatal := first_fatal_exit(job):
+        noticeable = fatal.kind == "over-limit" or _has_ended(job, fatal.pod)
+        return noticeable and (terms.failure == "at-once" or all_ended)
+    if not job.contract.deciders(job.shape).satisfied_by(ended & succeeded_replicas(job)):
+        return False
+    return not terms.success_waits_for_support or ended >= set(
+        job.contract.replicas_that("support", job.shape)
+    )
+
+
+def exits_known_at_verdict(job: JobTrace) -> list[Exit]:
+    """The exits that the operator must have seen, since it saw one that came after them."""
+    if job.verdict is None:
+        return []
+    since = forgotten_before(job)
+    made = [e for e in exits(job, job.verdict.at) if e.at > since]
+    decided = decided_at(job)
+    earned = decided is not None and decided < job.verdict.at
+    timed_out = job.outcome == "failed" and deadline_may_have_passed(job, job.verdict.seconds)
+    if decided is None or not earned or timed_out:
+        caught_up_at = max((at for at, _ in job.checkpoints if at < job.verdict.at), default=0)
+        return [exit_ for exit_ in made if exit_.seen_before(caught_up_at)]
+    earlier = [exit_ for exit_ in made if exit_.seen_before(decided)]
+    if job.outcome == "succeeded":
+        deciders = job.contract.deciders(job.shape_at(job.verdict.at))
+        # All of them were needed, in whatever order they arrived.
+        wanted = set(deciders.replicas)
+        needed = [e for e in made if e.kind == "success" and e.replica in wanted]
+        return earlier + ([] if deciders.any_one and len(needed) > 1 else needed)
+    fatal = [exit_ for exit_ in made if exit_.ends_job]
+    # Of several causes, the operator may have seen any one first.
+    sure = len(fatal) == 1 or (len(fatal) > 1 and fatal[0].seen_before(fatal[1].at))
+    return earlier + ([fatal[0]] if sure and fatal[0].at == decided else [])
+
+
+def was_retrying(job: JobTrace, at: int) -> bool:
+    """Whether the last exit before this position was a failure that asks for a retry."""
+    earlier = exits(job, at)
+    return bool(earlier) and earlier[-1].kind == "retry"
+
+
+def is_suspended(job: JobTrace) -> bool:
+    switches = job.taken(Action.SUSPEND, Action.RESUME)
+    return switches[-1].step.action is Action.SUSPEND if switches else bool(job.shape.options.suspend)
+
+
+def _has_ended(job: JobTrace, pod: PodLife) -> bool:
+    return pod.stopped or (
+        pod.exited_at is not None and Feature.MAIN_CONTAINER_DECIDES in job.contract.features
+    )

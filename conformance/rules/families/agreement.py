@@ -1,0 +1,130 @@
+from collections import Counter
+from itertools import pairwise
+
+from conformance.model.status import OUTCOMES, Condition
+from conformance.model.text import listing
+from conformance.rules.rule import Family, Finding, Findings
+from conformance.rules.trace import JobTrace
+
+family = Family(
+    "Status agrees with itself",
+    "Conditions, their order, parallel state fields and the kubectl column tell one story.",
+)
+
+
+@family.rule(
+    "A job MUST NOT report success and failure at once.",
+    reason="Each client checks one of the two first, so they come to opposite conclusions.",
+)
+def verdicts_exclude_each_other(job: JobTrace) -> Findings:
+    for version in job.versions:
+        if len(version.status.outcomes) > 1:
+            yield Finding(version.at, "The job reported Succeeded and Failed at once.")
+
+
+@family.rule(
+    "The Created condition, where there is one, MUST come first.",
+    reason="SDKs and printer columns take the last condition as the job's state.",
+)
+def created_comes_first(job: JobTrace) -> Findings:
+    for version in job.versions:
+        conditions = version.status.conditions
+        if (
+            any(condition.state == "created" for condition in conditions[1:])
+            and conditions[0].state != "created"
+        ):
+            yield Finding(
+                version.at, f"The conditions are in the order {_order(conditions)}: Created is not first."
+            )
+
+
+@family.rule(
+    "A true condition for an unfinished state MUST NOT follow the verdict in the list.",
+    reason="A client that reads the last condition waits for ever on a job that has ended.",
+)
+def verdict_comes_last(job: JobTrace) -> Findings:
+    for version in job.since_verdict():
+        true = [condition for condition in version.status.conditions if condition.holds and condition.state]
+        if true and true[-1].state not in OUTCOMES and any(condition.state in OUTCOMES for condition in true):
+            order = _order(version.status.conditions)
+            yield Finding(version.at, f"{true[-1].type}=True follows the verdict: {order}.")
+
+
+@family.rule(
+    "A condition MUST keep its place among the others unless its status or reason changes.",
+    reason="The order is read as the job's history, so a reshuffle reports a transition that never happened.",
+)
+def conditions_keep_their_order(job: JobTrace) -> Findings:
+    for before, after in pairwise(job.versions):
+        old, new = ([(c.type, c.status, c.reason) for c in v.status.conditions] for v in (before, after))
+        unchanged = set(old) & set(new)
+        if [c for c in dict.fromkeys(old) if c in unchanged] != [
+            c for c in dict.fromkeys(new) if c in unchanged
+        ]:
+            yield Finding(
+                after.at,
+                f"Unchanged conditions were reordered from {_order(before.status.conditions)} "
+                f"to {_order(after.status.conditions)}.",
+            )
+
+
+@family.rule(
+    "A condition type MUST NOT appear twice.",
+    reason="`kubectl wait` and the client libraries read the first entry of a type, which is then the stale one.",
+)
+def condition_types_are_unique(job: JobTrace) -> Findings:
+    for version in job.versions:
+        types = Counter(condition.type for condition in version.status.conditions)
+        if repeated := [name for name, times in types.items() if times > 1]:
+            yield Finding(version.at, f"The conditions list {listing(repeated)} more than once.")
+
+
+@family.rule(
+    "A finished job MUST NOT go on reporting that it is running or restarting.",
+    reason="A client that waits for Running to end never returns.",
+)
+def finished_job_is_not_running(job: JobTrace) -> Findings:
+    final = job.settled()
+    if final and final.status.outcomes:
+        for state in sorted(final.status.states & {"running", "restarting"}):
+            yield Finding(
+                final.at, f"The job has {final.status.outcomes[0]} and still says that it is {state}."
+            )
+
+
+@family.rule(
+    "A field that repeats the verdict MUST agree with the conditions.",
+    reason="Some clients read the field and others the conditions.",
+)
+def state_field_agrees(job: JobTrace) -> Findings:
+    final = job.settled()
+    for version in job.versions:
+        said, outcomes = version.status.field_outcomes, set(version.status.outcomes)
+        # One may be written a moment before the other.
+        if said is not None and said != outcomes and ((said and outcomes) or version is final):
+            yield Finding(
+                version.at,
+                f"The conditions say {listing(sorted(outcomes)) or 'unfinished'}, "
+                f"and the state field says {listing(sorted(said)) or 'unfinished'}.",
+            )
+
+
+@family.rule(
+    "The state that `kubectl get` prints MUST be the job's verdict once it has one, and no verdict before.",
+    reason="That column is all that most people ever read.",
+)
+def printed_state_agrees(job: JobTrace) -> Findings:
+    final = job.settled()
+    for version in job.versions:
+        printed = job.reader.printed_state(version.columns)
+        if printed is None:
+            continue
+        text, meaning = printed
+        outcomes = version.status.outcomes
+        if (meaning and meaning not in outcomes) or (version is final and outcomes and not meaning):
+            truth = f"has {outcomes[0]}" if outcomes else "is unfinished"
+            yield Finding(version.at, f"`kubectl get` prints {text!r} for a job that {truth}.")
+
+
+def _order(conditions: tuple[Condition, ...]) -> str:
+    return "[" + ", ".join(condition.type for condition in conditions) + "]"

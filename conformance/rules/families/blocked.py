@@ -1,0 +1,39 @@
+from conformance.model.features import Feature
+from conformance.model.history import Action, Goal
+from conformance.rules import goals
+from conformance.rules.rule import Family, Finding, Findings, missed
+from conformance.rules.trace import JobTrace
+
+family = Family("Blocked jobs say why", "A job that cannot create its pods does not just look idle.")
+
+
+@family.rule(
+    "A job whose pods are denied MUST say so, in its status or in an Event about the job.",
+    reason="Otherwise the cause is only in the operator's log, which its users cannot read.",
+    binds=(Feature.BLOCKED_REASON,),
+)
+def blocked_job_says_why(job: JobTrace) -> Findings:
+    for at, _ in missed(job, Goal.BLOCK_EXPLAINED):
+        yield Finding(at, "A quota denied the job's pods, and neither its status nor its Events say so.")
+
+
+@family.rule(
+    "A job whose pods are denied SHOULD say so in its status.",
+    reason="Events expire after an hour, and programs do not read them.",
+    advisory=True,
+)
+def blocked_reason_is_in_status(job: JobTrace) -> Findings:
+    for denied in job.taken(Action.DENY_PODS)[:1]:
+        waited = [at for at, mark in job.checkpoints if at > denied.at and mark.quiet]
+        if waited and not goals.status_mentions_quota(job):
+            yield Finding(waited[0], "A quota denied the job's pods, and its status does not say so.")
+
+
+@family.rule(
+    "A job that was accepted but cannot run MUST end, or say why in a condition or a warning Event.",
+    reason="It otherwise waits for ever, and holds its place in a queue.",
+    binds=(Feature.INVALID_SPECS,),
+)
+def invalid_job_says_why(job: JobTrace) -> Findings:
+    for at, _ in missed(job, Goal.INVALID_EXPLAINED):
+        yield Finding(at, "The job was accepted and cannot run, and it neither ended nor said why.")

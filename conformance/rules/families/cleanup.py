@@ -1,0 +1,65 @@
+from conformance.model.features import Feature
+from conformance.model.history import Action, Goal
+from conformance.model.shape import CLEANUP_FEATURES
+from conformance.model.text import listing
+from conformance.rules import causes, goals
+from conformance.rules.rule import Family, Finding, Findings, missed
+from conformance.rules.trace import JobTrace
+
+family = Family(
+    "Cleanup follows policy", "On every route to a verdict, the right pods go and the right ones stay."
+)
+
+_POLICIES = tuple(CLEANUP_FEATURES.values())
+
+
+@family.rule(
+    "A finished job MUST delete the pods that its clean-up policy names, Pending ones included.",
+    reason="Pods left behind by a finished job hold GPUs that nobody is using.",
+    binds=_POLICIES,
+)
+def cleanup_removes_pods(job: JobTrace) -> Findings:
+    for at, _ in missed(job, Goal.CLEANUP):
+        left = listing(pod.replica for pod in goals.awaiting_cleanup(job)) or "some replicas"
+        policy = job.contract.cleanup(job.shape)
+        yield Finding(
+            at, f"The job has {job.outcome} under clean-up policy {policy!r}, and left the pod of {left}."
+        )
+
+
+@family.rule(
+    "A finished job MUST NOT delete the pods that its clean-up policy keeps.",
+    reason="A failed pod's log is often the only clue to what went wrong.",
+    binds=_POLICIES,
+)
+def cleanup_keeps_pods(job: JobTrace) -> Findings:
+    policy = job.contract.cleanup(job.shape)
+    others_delete = job.taken(Action.SUSPEND, Action.RESIZE, Action.DELETE_JOB, Action.REMOVE_CHILD)
+    if (
+        job.verdict is None
+        or policy not in ("none", "running")
+        or job.shape.options.ttl is not None
+        or others_delete
+    ):
+        return
+    exits = causes.exits(job)
+    retried = {exit_.pod.uid for exit_ in exits if exit_.kind in ("retry", "over-limit")}
+    known_ended = {exit_.pod.uid for exit_ in causes.exits_known_at_verdict(job)}
+    for pod in job.pods.values():
+        if pod.deleting_at is None or pod.uid in retried or pod.taken(Action.REMOVE_POD, *causes.LOSSES):
+            continue
+        if policy == "none" or pod.uid in known_ended:
+            yield Finding(
+                pod.deleting_at, f"The pod of {pod.replica} was deleted under clean-up policy {policy!r}."
+            )
+
+
+@family.rule(
+    "When a job is deleted, by a user or by its TTL, its pods MUST go too.",
+    reason="Orphans hold resources, and a new job of the same name may take them for its own.",
+    binds=(Feature.NAME_REUSE, Feature.TTL),
+)
+def deleted_job_leaves_no_pods(job: JobTrace) -> Findings:
+    for at, _ in missed(job, Goal.PODS_GONE):
+        left = listing(pod.name for pod in job.pods.values() if pod.gone_at is None or pod.gone_at > at)
+        yield Finding(at, f"The job was deleted, and left {left} behind.")

@@ -1,0 +1,163 @@
+from collections import Counter
+from itertools import pairwise
+
+from conformance.model.history import Action
+from conformance.model.status import OUTCOMES
+from conformance.model.text import counted
+from conformance.rules import causes
+from conformance.rules.causes import Exit
+from conformance.rules.rule import Family, Finding, Findings
+from conformance.rules.trace import JobTrace
+
+family = Family(
+    "Counters are true", "Each replica is counted once, in the right bucket, also after it is gone."
+)
+
+
+@family.rule(
+    "A job's succeeded and failed counts MUST NOT fall when it ends, or afterwards.",
+    reason="Once the pods are cleaned up, the counts are the only record of what ran.",
+)
+def counts_are_kept(job: JobTrace) -> Findings:
+    if job.verdict is None:
+        return
+    for before, after in pairwise(job.versions):
+        if after.at < job.verdict.at or (after is job.verdict and causes.forgotten_before(job) >= 0):
+            continue
+        for role in job.shape.roles:
+            for outcome in OUTCOMES:
+                was, now = before.status.count(role, outcome), after.status.count(role, outcome)
+                # An operator that counts the pods it has may drop a failure that it retried.
+                retried = outcome == "failed" and after is job.verdict and _had_retries(job)
+                if now < was and not retried:
+                    yield Finding(
+                        after.at,
+                        f"The finished job's count of {outcome} {role} replicas fell from {was} to {now}.",
+                    )
+
+
+@family.rule(
+    "A finished job MUST count every exit that was in the API before its outcome was decided, "
+    "and the exit that decided it.",
+    reason="People read the counts to learn which role failed and how much work was done.",
+)
+def exits_are_counted(job: JobTrace) -> Findings:
+    final = job.settled()
+    if final is None:
+        return
+    known = causes.exits_known_at_verdict(job)
+    for role, size in job.shape.roles.items():
+        succeeded = len({e.replica for e in known if e.kind == "success" and e.replica.role == role})
+        failed = sum(e.kind == "fatal" and e.replica.role == role for e in known)
+        if job.contract.terms.count_unit == "role":
+            succeeded, failed = int(0 < size <= succeeded), min(failed, 1)
+        for outcome, least in zip(OUTCOMES, (succeeded, failed), strict=True):
+            reported = final.status.count(role, outcome)
+            if reported < least and job.reader.reads(
+                "succeeded-count" if outcome == "succeeded" else "failed-count"
+            ):
+                yield Finding(
+                    final.at,
+                    f"The finished job counts {reported} {outcome} in role {role}, where {least} had {outcome}.",
+                )
+
+
+@family.rule(
+    "A count MUST NOT exceed the exits so far, plus the replicas that were live when the job ended.",
+    reason="A replica counted twice can meet a success rule, or use up a retry limit, that the work did not.",
+)
+def counts_are_not_inflated(job: JobTrace) -> Findings:
+    exits = causes.exits(job)
+    decided_at = causes.decided_at(job)
+    disturbed_at = min((t.at for t in job.taken(Action.SUSPEND, Action.RESIZE, *causes.LOSSES)), default=None)
+    pods = Counter(pod.replica.role for pod in job.pods.values() if pod.replica)
+    tally = {role: _Tally([e for e in exits if e.replica.role == role]) for role in job.contract.roles}
+    for version in job.versions:
+        ending = (
+            bool(version.status.outcomes)
+            or (decided_at is not None and decided_at < version.at)
+            or causes.deadline_may_have_passed(job, version.seconds)
+        )
+        disturbed = disturbed_at is not None and disturbed_at < version.at
+        for role, counts in version.status.counts.items():
+            successes, failures, final_failures = tally[role].before(version.at)
+            size = max(shape.roles.get(role, 0) for _, shape in job.shapes)
+            attempts = max(pods[role], size) + (failures - final_failures)
+            most_succeeded = max(successes, size - final_failures) if ending else successes
+            # Pods that the operator stops, or that it loses, may be counted as failed.
+            most_failed = (
+                attempts - successes if ending or disturbed or failures > final_failures else failures
+            )
+            if ending:
+                most_failed = attempts - tally[role].seen_successes(decided_at or version.at)
+            for outcome, most in zip(OUTCOMES, (most_succeeded, most_failed), strict=True):
+                if counts.of(outcome) > most:
+                    yield Finding(
+                        version.at,
+                        f"The job counts {counts.of(outcome)} {outcome} in role {role}, "
+                        f"where at most {most} can have {outcome}.",
+                    )
+
+
+@family.rule(
+    "A replica that has not exited with 0 SHOULD NOT be counted as succeeded.",
+    reason="It may have been stopped halfway through saving its output.",
+    advisory=True,
+)
+def live_pods_are_not_counted_succeeded(job: JobTrace) -> Findings:
+    final = job.settled()
+    if final is None:
+        return
+    finished = Counter(exit_.replica.role for exit_ in causes.exits(job, final.at) if exit_.kind == "success")
+    for role, counts in final.status.counts.items():
+        if counts.succeeded > finished[role]:
+            yield Finding(
+                final.at,
+                f"The job counts {counts.succeeded} succeeded in role {role}, "
+                f"but only {finished[role]} exited with 0.",
+            )
+
+
+@family.rule(
+    "A finished job SHOULD NOT count as active a replica whose pod has stopped.",
+    reason="Dashboards and quota tools add up the active counts.",
+    advisory=True,
+)
+def active_returns_to_zero(job: JobTrace) -> Findings:
+    final = job.settled()
+    if final is None or job.deleted:
+        return
+    up = Counter(pod.replica.role for pod in job.pods.values() if pod.replica and not pod.stopped)
+    for role, counts in final.status.counts.items():
+        if counts.active > up[role]:
+            yield Finding(
+                final.at,
+                f"The finished job counts {counts.active} active in role {role}, with {counted(up[role], 'pod')} up.",
+            )
+
+
+class _Tally:
+    """One role's exits, counted up to positions that only move forwards."""
+
+    def __init__(self, exits: list[Exit]) -> None:
+        self._exits = exits
+        self._kinds: Counter[str] = Counter()
+        self._next = 0
+        self._seen: dict[int, int] = {}
+
+    def before(self, at: int) -> tuple[int, int, int]:
+        """Successes, failures, and those of the failures that get no retry."""
+        while self._next < len(self._exits) and self._exits[self._next].at < at:
+            self._kinds[self._exits[self._next].kind] += 1
+            self._next += 1
+        successes = self._kinds["success"]
+        return successes, self._next - successes, self._kinds["fatal"] + self._kinds["tolerated"]
+
+    def seen_successes(self, at: int) -> int:
+        if at not in self._seen:
+            self._seen[at] = sum(e.kind == "success" and e.seen_before(at) for e in self._exits)
+        return self._seen[at]
+
+
+def _had_retries(job: JobTrace) -> bool:
+    return job.shape.options.restart != "never" or bool(causes.losses(job))

@@ -1,0 +1,78 @@
+from itertools import pairwise
+
+from conformance.model.text import listing
+from conformance.rules.rule import Family, Finding, Findings
+from conformance.rules.trace import JobTrace
+
+family = Family("Terminal is final", "Nothing rewrites a verdict or its times, and no Event contradicts it.")
+
+# Heartbeats: they say when the operator last looked, not what it saw.
+_HEARTBEATS = frozenset(
+    {"lastUpdateTime", "lastProbeTime", "lastHeartbeatTime", "lastReconcileTime", "observedGeneration"}
+)
+
+
+@family.rule(
+    "A verdict MUST NOT be withdrawn or changed.",
+    reason="Clients stop watching at the first verdict, and act on it.",
+)
+def verdict_is_final(job: JobTrace) -> Findings:
+    for version in job.since_verdict():
+        if job.outcome not in version.status.states:
+            now = listing(sorted(version.status.states)) or "nothing"
+            yield Finding(version.at, f"The job had {job.outcome}, and then reported {now}.")
+
+
+@family.rule(
+    "A job's completion time MUST NOT change.",
+    reason="A duration that keeps growing is wrong, and a TTL measured from it never passes.",
+)
+def completion_time_is_final(job: JobTrace) -> Findings:
+    for before, after in pairwise(job.since_verdict()):
+        was, now = before.status.completed, after.status.completed
+        if was is not None and now != was:
+            yield Finding(
+                after.at, f"The completion time changed from {was:%T} to {f'{now:%T}' if now else 'nothing'}."
+            )
+
+
+@family.rule(
+    "Once a finished job has settled, its status MUST NOT change, not even when the operator restarts.",
+    reason="Operators are upgraded and rescheduled all the time, and each start revisits every old job.",
+)
+def finished_status_is_frozen(job: JobTrace) -> Findings:
+    if job.verdict is None:
+        return
+    settled_at = min((at for at, mark in job.checkpoints if at > job.verdict.at and mark.quiet), default=None)
+    # Counts may follow a pod that stops later, and counts-are-kept watches over them.
+    pods_at_rest = all((pod.ended_at or 0) < (settled_at or 0) for pod in job.pods.values())
+    for before, after in pairwise(job.since_verdict()):
+        if settled_at is None or after.at < settled_at:
+            continue
+        if before.status.counts != after.status.counts and not pods_at_rest:
+            continue
+        old, new = (_without_heartbeats(version.raw.get("status") or {}) for version in (before, after))
+        if isinstance(old, dict) and isinstance(new, dict) and old != new:
+            changed = listing(f"status.{key}" for key in sorted({*old, *new}) if old.get(key) != new.get(key))
+            yield Finding(after.at, f"The job had finished and settled, and then {changed} changed.")
+
+
+@family.rule(
+    "An Event MUST NOT announce the opposite of the job's verdict.",
+    reason="Alerts and `kubectl describe` are fed by Events.",
+)
+def events_agree_with_the_verdict(job: JobTrace) -> Findings:
+    reported = {outcome for version in job.versions for outcome in version.status.outcomes}
+    for at, event in job.notices:
+        announced = job.reader.event_outcome(event)
+        if announced and job.verdict and announced not in reported:
+            yield Finding(
+                max(at, job.verdict.at),
+                f"The job has {job.outcome}, and an Event says {event.get('reason')}: {event.get('message')}",
+            )
+
+
+def _without_heartbeats(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _without_heartbeats(item) for key, item in value.items() if key not in _HEARTBEATS}
+    return [_without_heartbeats(item) for item in value] if isinstance(value, list) else value

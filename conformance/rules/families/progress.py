@@ -1,0 +1,53 @@
+from conformance.model.features import Feature
+from conformance.model.history import Goal
+from conformance.model.text import listing
+from conformance.rules import causes, goals
+from conformance.rules.rule import Family, Finding, Findings, missed
+from conformance.rules.trace import JobTrace
+
+family = Family("Progress to a verdict", "The job does not wedge: once its outcome is decided, it says so.")
+
+
+@family.rule(
+    "Once its outcome is decided, a job MUST report it in bounded time, with no further event.",
+    reason="A job that says Running for ever holds its quota, and nobody is told that it needs attention.",
+)
+def reaches_a_verdict(job: JobTrace) -> Findings:
+    fatal = causes.first_fatal_exit(job)
+    if not causes.verdict_is_due(job) or (fatal and fatal.kind == "over-limit"):
+        return
+    cause = f"{fatal.replica} failed with exit code {fatal.code}" if fatal else "its work succeeded"
+    for at, _ in missed(job, Goal.VERDICT):
+        yield Finding(at, f"The job reported no verdict after {cause}, while the operator served other jobs.")
+
+
+@family.rule(
+    "A job that is valid, unfinished and not suspended MUST get a pod for every replica with work left.",
+    reason="A job that was accepted and never starts looks queued, and waits for ever.",
+)
+def replicas_are_started(job: JobTrace) -> Findings:
+    for at, _ in missed(job, Goal.PODS):
+        missing = listing(goals.without_pod(job)) or "some replicas"
+        yield Finding(at, f"No pod was created for {missing}, while the operator served other jobs.")
+
+
+@family.rule(
+    "When a live pod is deleted or evicted, the job MUST replace it or report failure.",
+    reason="Nodes are drained and pre-empted every day. The replica's work cannot finish by itself.",
+    binds=(Feature.POD_LOSS,),
+)
+def lost_pod_is_handled(job: JobTrace) -> Findings:
+    for at, expectation in missed(job, Goal.REPLACEMENT):
+        yield Finding(at, f"{expectation.replica} lost its pod, and the job neither replaced it nor failed.")
+
+
+@family.rule(
+    "After a resize, a job MUST run exactly the replicas that its spec now names.",
+    reason="Success is judged against the new size, so the pods must follow it.",
+    binds=(Feature.RESIZE,),
+)
+def resize_is_followed(job: JobTrace) -> Findings:
+    for at, _ in missed(job, Goal.RESIZED):
+        surplus = listing(pod.replica for pod in goals.surplus_pods(job))
+        problem = f"{surplus} ran on" if surplus else f"{listing(goals.without_pod(job))} got no pod"
+        yield Finding(at, f"The job was resized, but {problem}.")

@@ -1,0 +1,13 @@
+from conformance.rules.rule import Family, Finding, Findings
+from conformance.rules.trace import JobTrace
+
+family = Family("Operator survives", "No job crashes the operator.")
+
+
+@family.rule(
+    "An operator MUST NOT crash, whatever jobs the API server accepts.",
+    reason="One user's job then stops the status of everybody's, again after every restart.",
+)
+def operator_survives(job: JobTrace) -> Findings:
+    for at, crash in job.crashes:
+        yield Finding(at, f"The operator crashed while this job existed: {crash.detail}")

@@ -1,0 +1,130 @@
+from datetime import timedelta
+from itertools import pairwise
+
+from conformance.model.history import Action
+from conformance.rules import causes
+from conformance.rules.rule import Family, Finding, Findings
+from conformance.rules.trace import JobTrace
+
+family = Family(
+    "Timestamps are sound", "Start and end times are set on every route, and do not run backwards."
+)
+
+# The API server, the operator and the node each stamp times with their own clock, cut to whole seconds.
+_OTHER_CLOCK = timedelta(seconds=1)
+
+
+@family.rule(
+    "A finished job whose pods ran MUST have a start time, if its API has one.",
+    reason="Deadlines are measured from it, and so is the bill.",
+)
+def start_time_is_set(job: JobTrace) -> Findings:
+    final = job.settled()
+    ran = any(pod.running_at is not None for pod in job.pods.values())
+    if (
+        final
+        and ran
+        and job.reader.reads("start-time")
+        and not final.status.started
+        and not causes.is_suspended(job)
+    ):
+        yield Finding(final.at, f"The job ran and has {job.outcome}, with no start time.")
+
+
+@family.rule(
+    "A job's start time MUST NOT change, except on suspension or resumption.",
+    reason="Each reset extends the deadline and shortens the reported duration.",
+)
+def start_time_is_stable(job: JobTrace) -> Findings:
+    switches = [taken.at for taken in job.taken(Action.SUSPEND, Action.RESUME)]
+    changes = 0
+    for before, after in pairwise(job.versions):
+        was, now = before.status.started, after.status.started
+        if was is not None and now != was:
+            changes += 1
+            if changes > sum(at < after.at for at in switches):
+                yield Finding(
+                    after.at, f"The start time changed from {was:%T} to {f'{now:%T}' if now else 'nothing'}."
+                )
+
+
+@family.rule(
+    "A finished job MUST have a completion time, for each outcome for which its contract promises one.",
+    reason="TTL clean-up is measured from it, so without one the job is never removed.",
+)
+def completion_time_is_set(job: JobTrace) -> Findings:
+    final = job.settled()
+    promised = job.reader.reads("completion-time") and job.outcome in job.contract.terms.completion_time_on
+    if final and promised and not final.status.completed:
+        yield Finding(final.at, f"The job has {job.outcome}, with no completion time.")
+
+
+@family.rule(
+    "A job MUST NOT complete before it starts, start before it is created, or move a transition into the past.",
+    reason="Negative durations break accounting and sort a job's history wrongly.",
+)
+def times_run_forwards(job: JobTrace) -> Findings:
+    for version in job.versions:
+        status = version.status
+        if status.started and status.completed and status.completed < status.started:
+            yield Finding(
+                version.at, f"The job completed at {status.completed:%T} and started at {status.started:%T}."
+            )
+        if status.created and status.started and status.started < status.created - _OTHER_CLOCK:
+            yield Finding(
+                version.at, f"The job started at {status.started:%T} and was created at {status.created:%T}."
+            )
+    for before, after in pairwise(job.versions):
+        earlier = {c.type: c for c in before.status.conditions}
+        for condition in after.status.conditions:
+            old = earlier.get(condition.type)
+            if old and old.changed and condition.changed and condition.changed < old.changed:
+                yield Finding(
+                    after.at,
+                    f"The transition time of {condition.type} went back from {old.changed:%T} to {condition.changed:%T}.",
+                )
+
+
+@family.rule(
+    "A verdict's lastTransitionTime SHOULD NOT be earlier than the exit that caused it.",
+    reason="People subtract it from the start time, and get a run that took no time.",
+    advisory=True,
+)
+def transition_time_follows_its_cause(job: JobTrace) -> Findings:
+    decided_at = causes.decided_at(job)
+    if job.verdict is None or causes.deadline_may_have_passed(job, job.verdict.seconds):
+        return
+    cause = next((e for e in causes.exits(job, job.verdict.at) if e.at == decided_at), None)
+    finished = cause.pod.status.finished if cause and cause.kind != "over-limit" else None
+    for condition in job.verdict.status.conditions if cause and finished else ():
+        if (
+            condition.state == job.outcome
+            and condition.changed
+            and finished
+            and condition.changed < finished - _OTHER_CLOCK
+        ):
+            yield Finding(
+                job.verdict.at,
+                f"{condition.type} is dated {condition.changed:%T}, and the exit that caused it {finished:%T}.",
+            )
+
+
+@family.rule(
+    "A condition's lastTransitionTime SHOULD move when its status changes.",
+    reason="Otherwise Running=False is dated when the job began to run, not when it stopped.",
+    advisory=True,
+)
+def transition_time_marks_the_change(job: JobTrace) -> Findings:
+    first_seen: dict[tuple[str, str, object], float] = {}
+    for before, after in pairwise(job.versions):
+        earlier = {c.type: c for c in before.status.conditions}
+        for old in earlier.values():
+            first_seen.setdefault((old.type, old.status, old.changed), before.seconds)
+        for new in after.status.conditions:
+            was = earlier.get(new.type)
+            if was is None or was.status == new.status or new.changed is None or new.changed != was.changed:
+                continue
+            # The change cannot predate the step that caused it; within a second the stamps may be equal.
+            caused = max((t.step.seconds for t in job.steps if t.at == causes.decided_at(job)), default=0)
+            if after.status.outcomes and caused - first_seen[was.type, was.status, was.changed] > 1:
+                yield Finding(after.at, f"{new.type} became {new.status} and kept its old transition time.")

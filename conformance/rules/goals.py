@@ -1,0 +1,102 @@
+"""When each goal is reached. The harness waits on these tests, and the judge repeats them."""
+
+from collections.abc import Callable
+
+from conformance.model.history import Action, Expectation, Goal
+from conformance.model.shape import ReplicaId
+from conformance.rules import causes
+from conformance.rules.trace import JobTrace, PodLife
+
+
+def is_reached(job: JobTrace, expectation: Expectation) -> bool:
+    return _TESTS[expectation.goal](job, expectation.replica)
+
+
+def without_pod(job: JobTrace) -> list[ReplicaId]:
+    """Replicas that have work left and no pod to do it in."""
+    since = causes.forgotten_before(job)
+    done = {e.replica for e in causes.exits(job) if e.kind != "retry" and (e.at > since or not e.pod.gone_at)}
+    return [r for r in job.shape.replicas() if r not in done and not ((pod := job.pod(r)) and pod.live)]
+
+
+def true_active_counts(job: JobTrace) -> dict[str, int]:
+    counts = dict.fromkeys(job.shape.roles, 0)
+    for pod in job.pods.values():
+        if pod.live and pod.replica and pod.replica.role in counts:
+            counts[pod.replica.role] += 1
+    if job.contract.terms.count_unit == "role":
+        return {role: min(count, 1) for role, count in counts.items()}
+    return counts
+
+
+def awaiting_cleanup(job: JobTrace) -> list[PodLife]:
+    policy = job.contract.cleanup(job.shape)
+    return [
+        pod
+        for pod in job.pods.values()
+        if (policy == "all" and pod.deleting_at is None) or (policy == "running" and pod.live)
+    ]
+
+
+def surplus_pods(job: JobTrace) -> list[PodLife]:
+    wanted = set(job.shape.replicas())
+    return [pod for pod in job.pods.values() if pod.live and pod.replica not in wanted]
+
+
+def status_mentions_quota(job: JobTrace) -> bool:
+    return any(_mentions_quota(version.raw.get("status")) for version in job.versions)
+
+
+def _mentions_quota(value: object) -> bool:
+    return any(word in str(value).lower() for word in ("quota", "forbidden"))
+
+
+def _active_counts_are_true(job: JobTrace, _: ReplicaId | None) -> bool:
+    return all(job.status.count(role, "active") == count for role, count in true_active_counts(job).items())
+
+
+def _is_retried(job: JobTrace, replica: ReplicaId | None) -> bool:
+    failures = [exit_ for exit_ in causes.exits(job) if exit_.replica == replica]
+    pod = job.pod(replica) if replica else None
+    if not failures or pod is None:
+        return False
+    return pod is not failures[-1].pod or pod.status.restarts >= len(pod.taken(Action.EXIT))
+
+
+def _is_replaced_or_failed(job: JobTrace, replica: ReplicaId | None) -> bool:
+    pod = job.pod(replica) if replica else None
+    return job.outcome == "failed" or (pod is not None and not pod.taken(*causes.LOSSES))
+
+
+def _is_explained(job: JobTrace, _: ReplicaId | None) -> bool:
+    warned = any(notice.raw.get("type") == "Warning" for notice in job.notices)
+    says_why = any(c.message and (c.state is None or c.state == "suspended") for c in job.status.conditions)
+    return warned or says_why or job.verdict is not None
+
+
+_TESTS: dict[Goal, Callable[[JobTrace, ReplicaId | None], bool]] = {
+    Goal.PODS: lambda job, _: not without_pod(job),
+    Goal.RUNNING: lambda job, _: "running" in job.status.states,
+    Goal.ACTIVE_COUNT: _active_counts_are_true,
+    Goal.VERDICT: lambda job, _: job.verdict is not None,
+    Goal.RETRY: _is_retried,
+    Goal.REPLACEMENT: _is_replaced_or_failed,
+    Goal.SUSPENDED: lambda job, _: "suspended" in job.status.states and "running" not in job.status.states,
+    Goal.PODS_STOPPED: lambda job, _: not any(pod.live for pod in job.pods.values()),
+    Goal.RESUMED: lambda job, _: "suspended" not in job.status.states,
+    Goal.TERMINATING_UNCOUNTED: lambda job, _: (
+        job.verdict is not None
+        or all(job.status.count(role, "active") <= count for role, count in true_active_counts(job).items())
+    ),
+    Goal.CLEANUP: lambda job, _: not awaiting_cleanup(job),
+    Goal.EXPIRY: lambda job, _: bool(
+        job.deleted or job.versions[-1].raw["metadata"].get("deletionTimestamp")
+    ),
+    Goal.PODS_GONE: lambda job, _: all(pod.gone_at is not None for pod in job.pods.values()),
+    Goal.BLOCK_EXPLAINED: lambda job, _: (
+        status_mentions_quota(job)
+        or any(_mentions_quota(notice.raw.get("message")) for notice in job.notices)
+    ),
+    Goal.INVALID_EXPLAINED: _is_explained,
+    Goal.RESIZED: lambda job, _: not without_pod(job) and not surplus_pods(job),
+}

@@ -1,0 +1,88 @@
+"""From a history to a verdict."""
+
+from collections.abc import Iterator
+
+from conformance.model.contract import Contract
+from conformance.model.history import End, Expectation, History, Skip, Trouble
+from conformance.model.status import Reader
+from conformance.model.verdict import Judgement, Level, Verdict, Violation
+from conformance.rules import goals
+from conformance.rules.catalogue import RULES
+from conformance.rules.rule import Finding, Rule
+from conformance.rules.trace import Doubt, JobTrace, Trace
+
+
+def judge(history: History, contract: Contract, reader: Reader, *, strict: bool = False) -> Judgement:
+    """Judge by every rule. Only what precedes the first doubt is evidence."""
+    trace = replay(history, contract, reader)
+    troubles = [Doubt(at, e.detail) for at, e in enumerate(history.entries) if isinstance(e, Trouble)]
+    doubt = min([*trace.doubts, *troubles], default=None)
+    if doubt:
+        trace = replay(History(history.header, history.entries[: doubt.at]), contract, reader)
+    jobs = [job for job in trace.jobs.values() if not job.submission.canary]
+
+    found = _headline_first([v for rule in RULES.values() if (v := _violation(rule, jobs))], history)
+    violations = [violation for violation in found if violation.level is not Level.ADVISORY]
+    advisories = [violation for violation in found if violation.level is Level.ADVISORY]
+    if strict:
+        violations, advisories = violations + advisories, []
+    if violations:
+        return Judgement(verdict=Verdict.FAIL, violations=violations, advisories=advisories)
+    skip = next((entry for entry in history.entries if isinstance(entry, Skip)), None)
+    if skip and not doubt:
+        return Judgement(verdict=Verdict.NOT_APPLICABLE, reason=skip.detail, left_out=skip.left_out)
+    reason = doubt.detail if doubt else next(_what_was_not_seen(history, trace, jobs), None)
+    return Judgement(
+        verdict=Verdict.INCONCLUSIVE if reason else Verdict.PASS, advisories=advisories, reason=reason
+    )
+
+
+def replay(history: History, contract: Contract, reader: Reader) -> Trace:
+    """The trace of a whole history, with each expectation tested where it fell due."""
+    trace = Trace(contract, reader)
+    for at, entry in enumerate(history.entries):
+        trace.add(entry)
+        if (
+            isinstance(entry, Expectation)
+            and (job := trace.jobs.get(entry.job))
+            and not goals.is_reached(job, entry)
+        ):
+            job.unmet.append((at, entry))
+    return trace
+
+
+def _violation(rule: Rule, jobs: list[JobTrace]) -> Violation | None:
+    """The rule's earliest finding: the later ones mostly repeat it."""
+    findings: list[Finding] = []
+    for job in jobs:
+        if not rule.features or job.contract.features.intersection(rule.features):
+            findings.extend(rule.check(job))
+    if not findings:
+        return None
+    first = min(findings, key=lambda finding: finding.at)
+    message = first.message[:1].upper() + first.message[1:]
+    return Violation(rule=rule.id, level=rule.level, message=message, entry=first.at)
+
+
+def _headline_first(violations: list[Violation], history: History) -> list[Violation]:
+    rank = {rule: position for position, rule in enumerate(history.header.headline)}
+    return sorted(violations, key=lambda violation: (rank.get(violation.rule, len(rank)), violation.entry))
+
+
+def _what_was_not_seen(history: History, trace: Trace, jobs: list[JobTrace]) -> Iterator[str]:
+    """Reasons why a history without violations is still no pass."""
+    last = history.entries[-1] if history.entries else None
+    if not isinstance(last, End):
+        yield "The history ends before the case did."
+    elif last.stopped_early:
+        yield last.stopped_early
+    if not jobs:
+        yield "The case submitted no job."
+    for job in jobs:
+        for _, expectation in job.unmet:
+            yield f"The case waited in vain for the goal {expectation.goal.value!r}, which no rule demands here."
+    for entry in history.entries:
+        if isinstance(entry, Expectation) and entry.outcome and entry.job in trace.jobs:
+            outcome = trace.jobs[entry.job].outcome
+            if outcome != entry.outcome:
+                yield f"The job has {outcome}, with a cause that the case did not plan, so the case tested nothing."

@@ -1,0 +1,265 @@
+"""A history sorted by job and pod. It grows entry by entry, so the harness can wait on it too.
+
+Positions (`at`, `*_at`) index the history's entries.
+"""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from conformance.model.base import Json
+from conformance.model.contract import Contract
+from conformance.model.history import (
+    JOB_LABEL,
+    Action,
+    Checkpoint,
+    Crash,
+    Entry,
+    Expectation,
+    Observation,
+    Step,
+    Submission,
+)
+from conformance.model.shape import JobShape, ReplicaId
+from conformance.model.status import JobStatus, Outcome, PodStatus, Reader
+
+
+class Version(NamedTuple):
+    at: int
+    seconds: float
+    status: JobStatus
+    raw: Json
+    columns: Json
+
+
+class Taken(NamedTuple):
+    at: int
+    step: Step
+
+
+class Notice(NamedTuple):
+    """An Event about the job."""
+
+    at: int
+    raw: Json
+
+
+@dataclass
+class PodLife:
+    uid: str
+    name: str
+    replica: ReplicaId | None
+    created_at: int
+    owner: str | None  # the uid of its controller
+    status: PodStatus
+    previous: "PodLife | None" = None  # the replica's pod before this one
+    rivals: list["PodLife"] = field(default_factory=list)  # the replica's pods that were live at its creation
+    running_at: int | None = None
+    restarted_at: int | None = None
+    exited_at: int | None = None  # the main container, for good or until it restarts
+    ended_at: int | None = None
+    deleting_at: int | None = None
+    gone_at: int | None = None
+    steps: list[Taken] = field(default_factory=list)
+
+    @property
+    def live(self) -> bool:
+        return self.ended_at is None and self.deleting_at is None
+
+    @property
+    def stopped(self) -> bool:
+        return self.ended_at is not None or self.gone_at is not None
+
+    def taken(self, *actions: Action) -> list[Taken]:
+        return [taken for taken in self.steps if taken.step.action in actions]
+
+
+@dataclass
+class JobTrace:
+    submission: Submission
+    contract: Contract
+    reader: Reader
+    versions: list[Version] = field(default_factory=list)
+    pods: dict[str, PodLife] = field(default_factory=dict)
+    pods_of: dict[ReplicaId, list[PodLife]] = field(default_factory=dict)
+    children: dict[str, Json] = field(default_factory=dict)
+    notices: list[Notice] = field(default_factory=list)
+    steps: list[Taken] = field(default_factory=list)
+    checkpoints: list[tuple[int, Checkpoint]] = field(default_factory=list)
+    unmet: list[tuple[int, Expectation]] = field(default_factory=list)
+    crashes: list[tuple[int, Crash]] = field(default_factory=list)
+    shapes: list[tuple[int, JobShape]] = field(default_factory=list)
+    verdict: Version | None = None  # the first version with an outcome
+    deleted: Version | None = None
+
+    @property
+    def shape(self) -> JobShape:
+        return self.shapes[-1][1]
+
+    @property
+    def status(self) -> JobStatus:
+        return self.versions[-1].status if self.versions else JobStatus()
+
+    @property
+    def outcome(self) -> Outcome | None:
+        return self.verdict.status.outcomes[0] if self.verdict else None
+
+    def shape_at(self, at: int) -> JobShape:
+        return next(shape for since, shape in reversed(self.shapes) if since <= at)
+
+    def taken(self, *actions: Action, before: int | None = None) -> list[Taken]:
+        return [t for t in self.steps if t.step.action in actions and (before is None or t.at < before)]
+
+    def pod(self, replica: ReplicaId) -> PodLife | None:
+        """The replica's newest pod."""
+        pods = self.pods_of.get(replica)
+        return pods[-1] if pods else None
+
+    def first_with(self, outcome: Outcome) -> Version | None:
+        return next((version for version in self.versions if outcome in version.status.states), None)
+
+    def since_verdict(self) -> list[Version]:
+        return [version for version in self.versions if self.verdict and version.at >= self.verdict.at]
+
+    def settled(self) -> Version | None:
+        """The finished job as it stood when the operator had had its last chance to amend it."""
+        if self.verdict and any(at > self.verdict.at and mark.quiet for at, mark in self.checkpoints):
+            return self.versions[-1]
+        return None
+
+
+class Doubt(NamedTuple):
+    at: int
+    detail: str
+
+
+class Trace:
+    def __init__(self, contract: Contract, reader: Reader) -> None:
+        self.contract = contract
+        self.reader = reader
+        self.jobs: dict[int, JobTrace] = {}
+        self.doubts: list[Doubt] = []  # pods that did what nobody asked
+        self.length = 0
+        self._by_uid: dict[str, JobTrace] = {}
+        self._early_notices: dict[str, list[Notice]] = {}
+        self._last_step_at = 0
+
+    def add(self, entry: Entry) -> None:
+        at = self.length
+        self.length += 1
+        match entry:
+            case Submission():
+                self.jobs[entry.job] = JobTrace(entry, self.contract, self.reader, shapes=[(at, entry.shape)])
+                self._last_step_at = at
+            case Step():
+                self._add_step(at, entry)
+            case Observation(resource="event"):
+                self._add_event(at, entry.object)
+            case Observation():
+                self._add_object(at, entry)
+            case Checkpoint() if entry.job in self.jobs:
+                self.jobs[entry.job].checkpoints.append((at, entry))
+            case Crash():
+                for job in self.jobs.values():
+                    job.crashes.append((at, entry))
+
+    def _add_step(self, at: int, step: Step) -> None:
+        self._last_step_at = at
+        for number, job in self.jobs.items():
+            if step.job in (None, number):
+                job.steps.append(Taken(at, step))
+                if step.shape:
+                    job.shapes.append((at, step.shape))
+                if step.pod in job.pods:
+                    job.pods[step.pod].steps.append(Taken(at, step))
+
+    def _add_event(self, at: int, event: Json) -> None:
+        uid = (event.get("involvedObject") or {}).get("uid", "")
+        job = self._by_uid.get(uid)
+        # The Events watch can run ahead of the job's.
+        notices = job.notices if job else self._early_notices.setdefault(uid, [])
+        notices.append(Notice(at, event))
+
+    def _add_object(self, at: int, seen: Observation) -> None:
+        metadata = seen.object["metadata"]
+        if seen.resource == "child":
+            for each in self.jobs.values():
+                each.children[metadata["uid"]] = seen.object
+            return
+        label = (metadata.get("labels") or {}).get(JOB_LABEL, "")
+        job = self.jobs.get(int(label)) if label.isdecimal() else None
+        if job and seen.resource == "job":
+            self._add_version(job, at, seen)
+        elif job:
+            self._add_pod(job, at, seen)
+
+    def _add_version(self, job: JobTrace, at: int, seen: Observation) -> None:
+        version = Version(at, seen.seconds, self.reader.status(seen.object), seen.object, seen.columns or {})
+        if not job.versions:
+            uid = seen.object["metadata"]["uid"]
+            self._by_uid[uid] = job
+            job.notices = self._early_notices.pop(uid, [])
+        job.versions.append(version)
+        if job.verdict is None and version.status.outcomes:
+            job.verdict = version
+        if seen.deleted:
+            job.deleted = version
+
+    def _add_pod(self, job: JobTrace, at: int, seen: Observation) -> None:
+        status = PodStatus.of(seen.object)
+        pod = job.pods.get(seen.object["metadata"]["uid"]) or self._new_pod(job, at, seen.object, status)
+        restarted = status.restarts > pod.status.restarts
+        pod.status = status
+        if pod.running_at is None and status.running:
+            pod.running_at = at
+        if restarted:
+            pod.restarted_at = at
+        if pod.deleting_at is None and (status.deleting or seen.deleted):
+            pod.deleting_at = at
+        if status.exit_code is None or restarted:
+            pod.exited_at = None
+        if status.exit_code is not None and pod.exited_at is None:
+            pod.exited_at = at
+        if status.ended and pod.ended_at is None:
+            pod.ended_at = at
+        if seen.deleted:
+            pod.gone_at = at
+        if pod.deleting_at is None and (mischief := _mischief(pod)):
+            # Its effects on the job may have been seen before the pod itself was.
+            self.doubts.append(Doubt(self._last_step_at, f"Pod {pod.name} {mischief}."))
+
+    def _new_pod(self, job: JobTrace, at: int, raw: Json, status: PodStatus) -> PodLife:
+        metadata = raw["metadata"]
+        owner = next(
+            (ref["uid"] for ref in metadata.get("ownerReferences") or [] if ref.get("controller")), None
+        )
+        pod = PodLife(metadata["uid"], metadata["name"], self.reader.replica(raw), at, owner, status)
+        job.pods[pod.uid] = pod
+        if pod.replica is None:
+            self.doubts.append(
+                Doubt(
+                    at,
+                    f"The profile's `pods` expressions read no role and index from pod {pod.name}. "
+                    "`job-conformance doctor` shows what each expression reads.",
+                )
+            )
+        else:
+            earlier = job.pods_of.setdefault(pod.replica, [])
+            pod.previous = earlier[-1] if earlier else None
+            pod.rivals = [other for other in earlier if other.live]
+            earlier.append(pod)
+        return pod
+
+
+def _mischief(pod: PodLife) -> str | None:
+    """What the pod did that no step asked of it."""
+    if pod.taken(Action.FAIL_POD):
+        return None
+    codes = [taken.step.code for taken in pod.taken(Action.EXIT)]
+    status = pod.status
+    if status.restarts > len(codes):
+        return "restarted although no step told it to exit"
+    if status.exit_code is not None and status.exit_code not in codes[-1:]:
+        return f"exited with code {status.exit_code}, which no step asked for"
+    if status.ended and not codes:
+        return f"went to phase {status.phase} although no step told it to exit"
+    return None

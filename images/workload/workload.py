@@ -1,0 +1,108 @@
+"""The program in every pod: it does nothing until a request tells it how to end.
+
+It speaks just enough HTTP for the API server's pod proxy. Importing http.server would triple its start-up
+time, and a run starts hundreds of these.
+"""
+
+import os
+import select
+import signal
+import socket
+import sys
+
+MISSING_FILE = "/data/train-labels.gz.missing"
+MOST_MEBIBYTES = 512
+NOT_KILLED = 99
+
+
+def listen() -> socket.socket:
+    # Set by the stand-in node, whose pods have no network of their own.
+    if path := os.environ.get("WORKLOAD_SOCKET"):
+        server = socket.socket(socket.AF_UNIX)
+        server.bind(path)
+        server.listen()
+        return server
+    port = int(os.environ.get("WORKLOAD_PORT", "8080"))
+    if socket.has_dualstack_ipv6():
+        return socket.create_server(("", port), family=socket.AF_INET6, dualstack_ipv6=True)
+    return socket.create_server(("", port))
+
+
+def read_command(client: socket.socket) -> list[str]:
+    client.settimeout(5)
+    with client.makefile("rb") as stream:
+        request_line = stream.readline().decode(errors="replace").split()
+        while stream.readline().strip():
+            pass
+    return request_line[1].strip("/").split("/") if len(request_line) > 1 else []
+
+
+def reply(client: socket.socket, text: str, status: str = "200 OK") -> None:
+    body = text.encode()
+    client.sendall(
+        f"HTTP/1.1 {status}\r\nContent-Length: {len(body)}\r\nConnection: close\r\n\r\n".encode() + body
+    )
+    client.close()
+
+
+def obey_sigterm() -> None:
+    # Process 1 of a container has no default action for SIGTERM.
+    signal.signal(signal.SIGTERM, lambda *_: os._exit(128 + signal.SIGTERM))
+
+
+def read_missing_file(client: socket.socket) -> None:
+    try:
+        os.close(os.open(MISSING_FILE, os.O_RDONLY))
+    except OSError as error:
+        reply(client, f"{type(error).__name__}: {error.filename}")
+        raise
+    reply(client, f"{MISSING_FILE} exists", "500 Internal Server Error")
+
+
+def exhaust_memory() -> None:
+    try:
+        hoard = [b"x" * (1 << 20) + bytes([number % 256]) for number in range(MOST_MEBIBYTES)]
+    except MemoryError:
+        # The stand-in node limits the address space; a kernel with cgroups would have sent this signal.
+        os.kill(os.getpid(), signal.SIGKILL)
+    print(f"still alive with {len(hoard)} MiB", file=sys.stderr)
+    sys.exit(NOT_KILLED)
+
+
+def serve(client: socket.socket) -> None:
+    match read_command(client):
+        case ["ping"]:
+            reply(client, "ready")
+        case ["exit", code] if code.isdecimal():
+            reply(client, "exiting")
+            os._exit(int(code))
+        case ["read-missing-file"]:
+            read_missing_file(client)
+        case ["exhaust-memory"]:
+            reply(client, "allocating")
+            exhaust_memory()
+        case ["ignore-sigterm"]:
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)
+            reply(client, "ignoring")
+        case ["obey-sigterm"]:
+            reply(client, "stopping")
+            os._exit(128 + signal.SIGTERM)
+        case _:
+            reply(client, "unknown command", "404 Not Found")
+
+
+def main() -> None:
+    obey_sigterm()
+    server = listen()
+    # The stand-in node holds the other end of stdin, so the workload cannot outlive it.
+    lifeline = [sys.stdin.fileno()] if "WORKLOAD_SOCKET" in os.environ else []
+    while server in select.select([server, *lifeline], [], [])[0]:
+        client, _ = server.accept()
+        try:
+            serve(client)
+        except (ConnectionError, TimeoutError):
+            client.close()
+
+
+if __name__ == "__main__":
+    main()
