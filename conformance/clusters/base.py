@@ -27,6 +27,10 @@ class ClusterAccess:
     workload_sockets: Path | None = None  # None: workloads are reached through the pod proxy
     outlives_run: bool = False  # so each case must delete its namespaces
 
+    @property
+    def minor(self) -> int:
+        return int(self.version.split(".")[1])
+
 
 @dataclass(frozen=True)
 class Launch:

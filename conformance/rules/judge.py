@@ -37,6 +37,11 @@ def judge(history: History, contract: Contract, reader: Reader, *, strict: bool 
     )
 
 
+def broken_rules(history: History, contract: Contract, reader: Reader) -> set[str]:
+    """Of every level."""
+    return {violation.rule for violation in judge(history, contract, reader, strict=True).violations}
+
+
 def replay(history: History, contract: Contract, reader: Reader) -> Trace:
     """The trace of a whole history, with each expectation tested where it fell due."""
     trace = Trace(contract, reader)

@@ -120,6 +120,11 @@ class JobTrace:
     def since_verdict(self) -> list[Version]:
         return [version for version in self.versions if self.verdict and version.at >= self.verdict.at]
 
+    def at_rest_since(self) -> int | None:
+        """Where a canary showed that the operator had nothing left to write about the finished job."""
+        marks = (at for at, mark in self.checkpoints if mark.quiet and mark.proof == "canary")
+        return next((at for at in marks if self.verdict and at > self.verdict.at), None)
+
     def settled(self) -> Version | None:
         """The finished job as it stood when the operator had had its last chance to amend it."""
         if self.verdict and any(at > self.verdict.at and mark.quiet for at, mark in self.checkpoints):
@@ -142,6 +147,7 @@ class Trace:
         self._by_uid: dict[str, JobTrace] = {}
         self._early_notices: dict[str, list[Notice]] = {}
         self._last_step_at = 0
+        self._denial: list[Taken] = []  # a quota also concerns the jobs that come after it
 
     def add(self, entry: Entry) -> None:
         at = self.length
@@ -149,6 +155,7 @@ class Trace:
         match entry:
             case Submission():
                 self.jobs[entry.job] = JobTrace(entry, self.contract, self.reader, shapes=[(at, entry.shape)])
+                self.jobs[entry.job].steps.extend(self._denial)
                 self._last_step_at = at
             case Step():
                 self._add_step(at, entry)
@@ -164,6 +171,8 @@ class Trace:
 
     def _add_step(self, at: int, step: Step) -> None:
         self._last_step_at = at
+        if step.action in (Action.DENY_PODS, Action.ALLOW_PODS):
+            self._denial = [Taken(at, step)] if step.action is Action.DENY_PODS else []
         for number, job in self.jobs.items():
             if step.job in (None, number):
                 job.steps.append(Taken(at, step))

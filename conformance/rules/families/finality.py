@@ -43,7 +43,7 @@ def completion_time_is_final(job: JobTrace) -> Findings:
 def finished_status_is_frozen(job: JobTrace) -> Findings:
     if job.verdict is None:
         return
-    settled_at = min((at for at, mark in job.checkpoints if at > job.verdict.at and mark.quiet), default=None)
+    settled_at = job.at_rest_since()
     # Counts may follow a pod that stops later, and counts-are-kept watches over them.
     pods_at_rest = all((pod.ended_at or 0) < (settled_at or 0) for pod in job.pods.values())
     for before, after in pairwise(job.since_verdict()):

@@ -51,7 +51,7 @@ def finished_job_starts_no_pods(job: JobTrace) -> Findings:
     owed = job.taken(Action.RESUME, Action.RESIZE, *causes.LOSSES, before=verdict_at) or any(
         exit_.kind in ("retry", "over-limit") for exit_ in causes.exits(job, verdict_at)
     )
-    certain_at = min((at for at, mark in job.checkpoints if at > verdict_at and mark.quiet), default=None)
+    certain_at = job.at_rest_since()
     for pod in job.pods.values():
         replaces_a_cleaned_pod = pod.previous is not None and not owed and pod.created_at > verdict_at
         if replaces_a_cleaned_pod or (certain_at is not None and pod.created_at > certain_at):

@@ -1,0 +1,135 @@
+"""Owns the environment on behalf of cases, which may run in other processes."""
+
+import signal
+import threading
+from contextlib import suppress
+from dataclasses import dataclass
+from multiprocessing.connection import Connection, Listener
+from pathlib import Path
+
+from conformance.clusters.base import ClusterAccess
+from conformance.errors import ConformanceError, SetupError
+from conformance.harness.environment import Environment
+from conformance.harness.gate import Gate
+from conformance.model.case import Company
+from conformance.operators.base import Incident
+
+
+@dataclass(frozen=True)
+class Welcome:
+    access: ClusterAccess
+    run_id: str
+
+
+class Coordinator:
+    def __init__(self, environment: Environment) -> None:
+        self.environment = environment
+        # In the run's private folder, so only this user can connect.
+        self.address: Path = environment.workspace.path / "coordinator"
+        self.gate = Gate()
+        self.operator_is_down = False
+        self.failure: SetupError | None = None  # once set, no further case can be run
+        self._mutex = threading.Lock()
+        self._incidents_survived = 0
+
+    def serve(self) -> None:
+        listener = Listener(str(self.address), "AF_UNIX", backlog=64)
+        threading.Thread(target=self._accept, args=[listener], daemon=True).start()
+
+    def incidents(self) -> list[Incident]:
+        with self._mutex:
+            return self.environment.operator.incidents()
+
+    def stop_operator(self, how: signal.Signals) -> None:
+        self.operator_is_down = True
+        with self._mutex:
+            self.environment.stop_operator(how)
+
+    def start_operator(self) -> None:
+        self.operator_is_down = False
+        with self._mutex:
+            self.environment.restart_operator()
+
+    def tidy(self) -> None:
+        """Whatever the last cases did, the next ones find one operator that serves."""
+        if self.failure:
+            return
+        try:
+            self.environment.operator.promote_standby()
+            if self.operator_is_down:
+                self.start_operator()
+            elif len(self.incidents()) > self._incidents_survived:
+                self.environment.stop_operator(signal.SIGKILL)
+                self.start_operator()
+            self._incidents_survived = len(self.incidents())
+        except SetupError as error:
+            self.failure = error
+
+    def _accept(self, listener: Listener) -> None:
+        with suppress(OSError):
+            while True:
+                threading.Thread(target=self._answer, args=[listener.accept()], daemon=True).start()
+
+    def _answer(self, connection: Connection) -> None:
+        seat = Seat(self)
+        with connection, suppress(EOFError, OSError):
+            while True:
+                method, arguments = connection.recv()
+                try:
+                    connection.send((getattr(seat, method)(*arguments), None))
+                except ConformanceError as error:
+                    # Subclasses of SetupError do not survive pickling.
+                    connection.send((None, SetupError(str(error)) if isinstance(error, SetupError) else error))
+        seat.leave()
+
+
+class Seat:
+    """One worker's view of the coordinator. It holds one case at a time."""
+
+    def __init__(self, coordinator: Coordinator) -> None:
+        self._coordinator = coordinator
+        self._environment = coordinator.environment
+        self._gate = coordinator.gate
+        self._incidents_known = 0
+
+    def welcome(self) -> Welcome:
+        return Welcome(self._environment.cluster.access, self._environment.run_id)
+
+    def enter(self, company: Company) -> None:
+        if company in (Company.SIGKILL, Company.SIGTERM):
+            self._environment.operator.check_stoppable()
+        self._gate.enter(self, company)
+        if self._coordinator.failure:
+            raise self._coordinator.failure
+        self._incidents_known = len(self._coordinator.incidents())
+
+    def leave(self) -> None:
+        self._gate.leave(self, self._coordinator.tidy)
+
+    def check_health(self) -> None:
+        try:
+            self._environment.cluster.check_health()
+        except SetupError as error:
+            self._coordinator.failure = error
+            raise
+
+    def new_incidents(self) -> list[Incident]:
+        incidents = self._coordinator.incidents()
+        new, self._incidents_known = incidents[self._incidents_known :], len(incidents)
+        return new
+
+    def operator_log(self) -> str:
+        return self._environment.operator.log_text()
+
+    def stop_operator(self, how: signal.Signals) -> None:
+        self._gate.together(self, lambda: self._coordinator.stop_operator(how))
+
+    def start_operator(self) -> None:
+        self._gate.together(self, self._coordinator.start_operator)
+
+    def start_standby(self) -> None:
+        self._environment.operator.check_stoppable()
+        self._environment.operator.start_standby()
+
+    def promote_standby(self) -> None:
+        self._environment.operator.promote_standby()

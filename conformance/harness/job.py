@@ -1,0 +1,221 @@
+"""A submitted job, as a case sees it. Its methods wait and record; the rules do the judging."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from conformance.clusters.api import ApiError
+from conformance.errors import NotApplicable, SetupError
+from conformance.harness.catching_up import catch_up
+from conformance.harness.replica import Replica
+from conformance.harness.stage import CannotGoOn, Stage
+from conformance.model.base import Json
+from conformance.model.history import Action, Expectation, Goal, Step, Submission
+from conformance.model.shape import CLEANUP_FEATURES, JobShape, ReplicaId
+from conformance.model.status import Outcome
+from conformance.rules import causes
+
+
+class Job:
+    def __init__(self, stage: Stage, submission: Submission) -> None:
+        self.trace = stage.recorder.trace.jobs[submission.job]
+        self._stage = stage
+        self._submission = submission
+        self._contract = self.trace.contract
+        self._path = stage.site.job_path(submission)
+
+    @property
+    def replicas(self) -> list[Replica]:
+        return self._handles(self.trace.shape.replicas())
+
+    @property
+    def workers(self) -> list[Replica]:
+        """The replicas of every work role."""
+        return self._handles(self._contract.replicas_that("work", self.trace.shape))
+
+    @property
+    def support(self) -> list[Replica]:
+        return self._handles(self._contract.replicas_that("support", self.trace.shape))
+
+    @property
+    def deciders(self) -> list[Replica]:
+        """The workers whose success makes the job succeed."""
+        return self._handles(self._contract.deciders(self.trace.shape).replicas)
+
+    @property
+    def fatal_workers(self) -> list[Replica]:
+        return [worker for worker in self.workers if self._contract.roles[worker.id.role].fatal]
+
+    @property
+    def spare_worker(self) -> Replica:
+        """A worker whose success does not end the job."""
+        deciders = self._contract.deciders(self.trace.shape)
+        spare = [worker for worker in self.workers if not deciders.satisfied_by({worker.id})]
+        if not spare:
+            raise NotApplicable("The first worker to succeed ends the job.")
+        return spare[-1]
+
+    def gets_pods(self, extra_seconds: float = 0) -> None:
+        self.reaches(Goal.PODS, extra_seconds=extra_seconds)
+
+    def wait_until_running(self, extra_seconds: float = 0) -> None:
+        self.gets_pods(extra_seconds)
+        for replica in self.replicas:
+            if replica.is_live:
+                replica.await_running()
+        # A job that misreports these can still show the case's own bug.
+        if self.trace.reader.reads("running"):
+            self.expect(Goal.RUNNING)
+        if self.trace.reader.reads("active-count") and not causes.exits(self.trace):
+            self.expect(Goal.ACTIVE_COUNT)
+
+    def exit_together(self, replicas: Sequence[Replica], code: int = 0) -> None:
+        pods = [replica.begin_exit(code) for replica in replicas]
+        for replica, pod in zip(replicas, pods, strict=True):
+            replica.await_exit(pod)
+        if replicas:
+            catch_up(self._stage, self.trace)
+
+    def finish_work(self) -> None:
+        """Every worker that is still at work succeeds, a deciding one last."""
+        deciders = self._contract.deciders(self.trace.shape)
+        done = causes.succeeded_replicas(self.trace)
+        left = [worker for worker in self.workers if worker.is_live or worker.id not in done]
+        deciding = [worker for worker in left if worker.id in deciders.replicas]
+        bystanders = [worker for worker in left if worker.id not in deciders.replicas]
+        self.exit_together([w for w in bystanders if w.is_live] + ([] if deciders.any_one else deciding[:-1]))
+        self.exit_together(deciding[-1:])
+
+    def succeeds(self) -> None:
+        self.finish_work()
+        self.ends("succeeded")
+
+    def release_verdict(self) -> None:
+        """End the replicas that the contract says a verdict waits for."""
+        if not causes.verdict_is_due(self.trace) and self.trace.verdict is None:
+            failed = causes.first_fatal_exit(self.trace) is not None
+            self.exit_together([each for each in (self.replicas if failed else self.support) if each.is_live])
+
+    def reports(self, outcome: Outcome | None, extra_seconds: float = 0) -> None:
+        """Wait for the verdict. With None, either will do."""
+        if causes.decided_at(self.trace) is not None:
+            self.release_verdict()
+        self.reaches(Goal.VERDICT, outcome=outcome, extra_seconds=extra_seconds)
+
+    def ends(self, outcome: Outcome | None, extra_seconds: float = 0) -> None:
+        """Wait for the verdict and the clean-up, and watch on for second thoughts."""
+        self.reports(outcome, extra_seconds)
+        if self._contract.features.intersection(CLEANUP_FEATURES.values()):
+            self.expect(Goal.CLEANUP)
+        self.await_deleted_pods()
+        self._stage.watch_quietly(self._submission.job, by_canary=False)
+
+    def stays_as_it_is(self) -> None:
+        """Give the operator every chance to do what it must not."""
+        self._stage.watch_quietly(self._submission.job, by_canary=True)
+
+    def stays_unfinished(self) -> None:
+        """Watch on after an exit, which the operator has seen and must not take for the end."""
+        self._stage.pause(self._stage.timeouts.quiet)
+
+    def outlives(self, seconds: float) -> None:
+        """Watch, and touch nothing, until the job is this old."""
+        self._stage.pause(self.trace.submission.seconds + seconds - self._stage.recorder.seconds())
+
+    def await_deleted_pods(self) -> None:
+        def deleting() -> list[str]:
+            pods = self.trace.pods.values()
+            stubborn = (Action.IGNORE_SIGTERM,)
+            return [p.name for p in pods if p.deleting_at and not p.stopped and p.status.node and not p.taken(*stubborn)]
+
+        self._stage.await_cluster(lambda: not deleting(), lambda: f"the pods {deleting()} to stop")
+
+    def suspend(self) -> None:
+        self._respecify(Action.SUSPEND, suspend=True)
+
+    def resume(self) -> None:
+        self._respecify(Action.RESUME, suspend=False)
+
+    def is_suspended(self) -> None:
+        if self.trace.reader.reads("suspended"):
+            self.expect(Goal.SUSPENDED)
+        self.reaches(Goal.PODS_STOPPED)
+        self.await_deleted_pods()
+
+    def is_resumed(self) -> None:
+        # A controller may back off, taking the pods that it stopped for failures.
+        self.wait_until_running(self._stage.timeouts.backoff)
+        self.expect(Goal.RESUMED)
+
+    def resize(self, workers: int) -> None:
+        role = self.workers[-1].id.role
+        self._respecify(Action.RESIZE, {**self.trace.shape.roles, role: workers})
+
+    def annotate(self, times: int = 1) -> None:
+        """Write the job as another client would."""
+        self._step(Action.ANNOTATE)
+        for _ in range(times):
+            note = {"job-conformance/written-at": f"{self._stage.recorder.seconds():.6f}"}
+            self._stage.site.api.patch(self._path, {"metadata": {"annotations": note}})
+
+    def delete(self) -> None:
+        self._step(Action.DELETE_JOB)
+        self._stage.site.api.delete(self._path)
+        self._stage.await_cluster(lambda: self.trace.deleted, lambda: "the job to be deleted")
+
+    def expect(self, goal: Goal, outcome: Outcome | None = None, extra_seconds: float = 0) -> bool:
+        expectation = Expectation(job=self._submission.job, goal=goal, outcome=outcome)
+        return self._stage.expect(expectation, extra_seconds)
+
+    def reaches(self, goal: Goal, outcome: Outcome | None = None, extra_seconds: float = 0) -> None:
+        """Like `expect`, for a goal without which the case cannot go on."""
+        if not self.expect(goal, outcome, extra_seconds):
+            raise CannotGoOn(f"The job did not reach the goal {goal.value!r}.")
+
+    def run_as_canary(self, seconds: float) -> None:
+        """An operator that has counted this job's exit has seen every pod change before it."""
+        job = self.trace
+
+        def counted() -> bool:
+            return job.verdict is not None or any(counts.succeeded for counts in job.status.counts.values())
+
+        def await_reaction(test: Any, what: str) -> None:
+            if not self._stage.await_operator(test, seconds):
+                self._stage.seat.check_health()
+                raise SetupError(
+                    f"The operator did not {what} a fresh job within {seconds:.0f} s, so its silence proves "
+                    "nothing. `job-conformance doctor` shows whether the profile reads its jobs."
+                )
+
+        await_reaction(lambda: job.verdict or all(each.is_live for each in self.replicas), "start")
+        if job.verdict is None:
+            last = self.replicas if self._contract.terms.success_waits_for_support else self.workers
+            for replica in sorted(last, key=lambda each: each.id in self._contract.deciders(job.shape).replicas):
+                if replica.is_live and job.verdict is None:
+                    replica.begin_exit(0)
+            await_reaction(counted, "notice the end of")
+
+    def _respecify(self, action: Action, roles: dict[str, int] | None = None, **options: Any) -> None:
+        site, old = self._stage.site, self.trace.shape
+        new = JobShape(roles=roles or old.roles, options=old.options.model_copy(update=options))
+        before, after = (site.manifest(self._submission.model_copy(update={"shape": s})) for s in (old, new))
+        self._stage.record(Step(action=action, job=self._submission.job, shape=new))
+        try:
+            site.api.patch(self._path, _difference(before, after))
+        except ApiError as error:
+            raise SetupError(f"The profile claims that a job can {action.value}. {error}") from error
+
+    def _step(self, action: Action) -> None:
+        self._stage.record(Step(action=action, job=self._submission.job))
+
+    def _handles(self, replicas: Iterable[ReplicaId]) -> list[Replica]:
+        return [Replica(self._stage, self.trace, replica) for replica in replicas]
+
+
+def _difference(before: Json, after: Json) -> Json:
+    """A merge patch that leaves alone whatever defaults the API filled in."""
+    patch: Json = dict.fromkeys(before.keys() - after.keys())
+    for key, value in after.items():
+        old = before.get(key)
+        if old != value:
+            patch[key] = _difference(old, value) if isinstance(old, dict) and isinstance(value, dict) else value
+    return patch

@@ -1,0 +1,47 @@
+"""Everything about a run that can be settled, or refused, before a cluster starts."""
+
+from dataclasses import dataclass, replace
+
+from conformance.clusters import kind
+from conformance.clusters.embedded import releases
+from conformance.errors import UsageError
+from conformance.model.settings import ClusterKind, Settings
+from conformance.operators.installation import Installation, plan_installation
+from conformance.profiles.loading import load_profile
+from conformance.profiles.profile import Profile
+
+
+@dataclass(frozen=True)
+class Plan:
+    settings: Settings
+    profile: Profile
+    cluster: ClusterKind
+    why: str | None  # why `auto` chose this cluster
+    installation: Installation
+
+
+def make_plan(settings: Settings) -> Plan:
+    profile = load_profile(settings.operator, settings.variables)
+    if settings.kubernetes:
+        settings = replace(settings, kubernetes=releases.parse_version(settings.kubernetes))
+    cluster, why = _choose_cluster(settings, profile)
+    installation = plan_installation(profile, cluster)
+    if cluster == "embedded":
+        suited = profile.document.install.kubernetes or releases.DEFAULT_VERSION
+        settings = replace(settings, kubernetes=settings.kubernetes or releases.parse_version(suited))
+        releases.check_available(settings.kubernetes or "")
+    elif cluster == "kind":
+        kind.node_image(settings)
+    return Plan(settings, profile, cluster, why, installation)
+
+
+def _choose_cluster(settings: Settings, profile: Profile) -> tuple[ClusterKind, str | None]:
+    if settings.cluster == "kind" and (missing := kind.missing_tool()):
+        raise UsageError(f"{missing}, or use --cluster embedded.")
+    if settings.cluster != "auto":
+        return settings.cluster, None
+    if profile.variables["binary"]:
+        return "embedded", "a binary is set"
+    if missing := kind.missing_tool():
+        return "embedded", missing.partition(":")[0]
+    return "kind", "Docker and kind work"

@@ -1,0 +1,115 @@
+"""Watches a case's namespaces, and writes down everything in the order in which it arrives."""
+
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Literal
+
+from conformance.clusters.api import BATCH_JOBS, EVENTS, PODS, Kind
+from conformance.clusters.watch import Change, Watch
+from conformance.errors import SetupError
+from conformance.harness.site import Site
+from conformance.model.base import Json
+from conformance.model.history import Entry, Header, History, Observation, Trouble
+from conformance.rules.trace import Trace
+
+Resource = Literal["job", "pod", "event", "child"]
+
+
+class Recorder:
+    def __init__(self, header: Header, site: Site) -> None:
+        self.history = History(header)
+        self.trace = Trace(site.profile.contract, site.profile.reader)
+        # Hold it to read the trace, or to record an entry at the very point where a test held.
+        self.changed = threading.Condition()
+        self._site = site
+        self._started = time.monotonic()
+        self._watches: dict[tuple[Resource, str], Watch] = {}
+        self._versions: set[tuple[str, str]] = set()
+        self._present: dict[str, set[str]] = {}  # uids by collection
+        self._latest: dict[str, Json] = {}
+        self._trouble: str | None = None
+        self._closed = False
+
+    def watch(self, namespace: str) -> None:
+        kinds: dict[Resource, Kind] = {"job": self._site.job_kind, "pod": PODS, "event": EVENTS}
+        if self._site.profile.document.job.child_jobs:
+            kinds["child"] = BATCH_JOBS
+        for resource, kind in kinds.items():
+            path = kind.path(namespace)
+            self._present[path] = set()
+            observe = partial(self._observe, resource, path)
+            watch = Watch(self._site.api, path, observe, self._note_gap, with_columns=resource == "job")
+            self._watches[resource, path] = watch
+            watch.start()
+
+    def record(self, entry: Entry) -> None:
+        with self.changed:
+            if self._closed:
+                return
+            stamped = entry.model_copy(update={"seconds": round(self.seconds(), 3)})
+            self.history.entries.append(stamped)
+            self.trace.add(stamped)
+            self.changed.notify_all()
+
+    def seconds(self) -> float:
+        return time.monotonic() - self._started
+
+    def latest(self, uid: str) -> Json:
+        return self._latest[uid]
+
+    def wait(self, test: Callable[[], object], seconds: float) -> bool:
+        """Whether the test came true in time. Raises SetupError once the history is no evidence."""
+        with self.changed:
+            held = self.changed.wait_for(lambda: self._trouble or self.trace.doubts or test(), seconds)
+            if self._trouble or self.trace.doubts:
+                raise SetupError(self._trouble or self.trace.doubts[0].detail)
+            return bool(held)
+
+    def sync(self) -> None:
+        """On return, the history holds all that the API held when this was called."""
+        for resource, path in list(self._watches):
+            with self.changed:
+                known = set(self._present[path])
+            listed = {_version(item) for item in self._site.api.items(path) if _matters(resource, item)}
+            gone = known - {uid for uid, _ in listed}
+            if not self.wait(partial(self._has_seen, path, listed, gone), self._site.access.timeouts.request):
+                raise SetupError(f"The watch of {path} has stalled: it is behind what the API server lists.")
+
+    def close(self) -> None:
+        with self.changed:
+            self._closed = True
+        for watch in self._watches.values():
+            watch.stop()
+
+    def _has_seen(self, path: str, listed: set[tuple[str, str]], gone: set[str]) -> bool:
+        return listed <= self._versions and gone.isdisjoint(self._present[path])
+
+    def _observe(self, resource: Resource, path: str, change: Change) -> None:
+        if not _matters(resource, change.object):
+            return
+        change.object["metadata"].pop("managedFields", None)
+        uid, _ = version = _version(change.object)
+        with self.changed:
+            self._versions.add(version)
+            self._latest[uid] = change.object
+            (self._present[path].discard if change.deleted else self._present[path].add)(uid)
+            self.record(
+                Observation(resource=resource, deleted=change.deleted, object=change.object, columns=change.columns)
+            )
+
+    def _note_gap(self, detail: str) -> None:
+        with self.changed:
+            self._trouble = self._trouble or detail
+            self.record(Trouble(detail=detail))
+
+
+def _version(item: Json) -> tuple[str, str]:
+    return item["metadata"]["uid"], item["metadata"]["resourceVersion"]
+
+
+def _matters(resource: Resource, item: Json) -> bool:
+    """A node narrates every pod in five Events. Its warnings are kept, since they explain a stuck pod."""
+    about_pod = resource == "event" and (item.get("involvedObject") or {}).get("kind") == "Pod"
+    return not about_pod or item.get("type") == "Warning"

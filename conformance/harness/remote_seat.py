@@ -1,0 +1,32 @@
+"""A coordinator's seat, from another process."""
+
+from collections.abc import Callable
+from multiprocessing.connection import Client
+from typing import TYPE_CHECKING, Any, cast
+
+from conformance.errors import SetupError
+
+if TYPE_CHECKING:  # a worker has no use for the code that starts clusters
+    from conformance.harness.coordinator import Seat
+
+
+class _RemoteSeat:
+    def __init__(self, address: str) -> None:
+        self._connection = Client(address, "AF_UNIX")
+
+    def __getattr__(self, method: str) -> Callable[..., Any]:
+        def call(*arguments: object) -> Any:
+            try:
+                self._connection.send((method, arguments))
+                answer, error = self._connection.recv()
+            except (EOFError, OSError) as lost:
+                raise SetupError("The run's coordinating process no longer answers.") from lost
+            if error:
+                raise error
+            return answer
+
+        return call
+
+
+def take_seat(address: str) -> "Seat":
+    return cast("Seat", _RemoteSeat(address))

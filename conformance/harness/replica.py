@@ -1,0 +1,217 @@
+"""One replica of a job, and what a case can do to its pod."""
+
+import signal
+from functools import partial
+
+from conformance.clusters.api import BATCH_JOBS, NODES, PODS, ApiError, Unreachable
+from conformance.clusters.waiting import wait_until
+from conformance.clusters.workload import bind_pod, tell
+from conformance.errors import NotApplicable, SetupError
+from conformance.harness.catching_up import catch_up
+from conformance.harness.stage import CannotGoOn, Stage
+from conformance.model.base import Json
+from conformance.model.history import Action, Expectation, Goal, Step
+from conformance.model.shape import ReplicaId
+from conformance.profiles.workload_pod import MAIN_PORT, SIDECAR_PORT
+from conformance.rules import causes
+from conformance.rules.trace import JobTrace, PodLife
+
+_OUT_OF_MEMORY = 128 + signal.SIGKILL
+
+
+class Replica:
+    def __init__(self, stage: Stage, job: JobTrace, replica: ReplicaId) -> None:
+        self.id = replica
+        self._stage = stage
+        self._api = stage.site.api
+        self._job = job
+
+    @property
+    def pod(self) -> PodLife:
+        pod = self._job.pod(self.id)
+        if pod is None:
+            raise CannotGoOn(f"{self.id} has no pod.")
+        return pod
+
+    @property
+    def is_live(self) -> bool:
+        """Whether it has a pod that has not been told to end."""
+        pod = self._job.pod(self.id)
+        return pod is not None and pod.live and pod.status.restarts >= len(pod.taken(Action.EXIT))
+
+    def exit(self, code: int = 0) -> None:
+        """Returns once the exit is in the API, and the operator has seen it."""
+        self._exit(code, f"exit/{code}")
+
+    def read_missing_file(self) -> None:
+        self._exit(1, "read-missing-file", "opens a data file that is not there")
+
+    def exhaust_memory(self) -> None:
+        self._exit(_OUT_OF_MEMORY, "exhaust-memory", "runs out of memory")
+
+    def begin_exit(self, code: int, command: str | None = None, detail: str | None = None) -> PodLife:
+        pod = self.await_ready()
+        self._step(Action.EXIT, pod, code=code, detail=detail)
+        self._tell(pod, command or f"exit/{code}")
+        return pod
+
+    def await_exit(self, pod: PodLife) -> None:
+        options = self._job.shape.options
+        failed = pod.taken(Action.EXIT)[-1].step.code != 0
+        pod_runs_on = options.sidecar or (failed and options.restart == "in-place")
+
+        def is_in_api() -> bool:
+            restarted = pod.status.restarts >= len(pod.taken(Action.EXIT))
+            return pod.stopped or restarted or (pod_runs_on and not pod.status.running)
+
+        self._stage.await_cluster(is_in_api, lambda: f"pod {pod.name} to end")
+
+    def exit_sidecar(self) -> None:
+        pod = self.pod
+        if pod.live:
+            self._step(Action.EXIT_SIDECAR, pod)
+            try:
+                self._tell(pod, "exit/0", SIDECAR_PORT)
+            except SetupError:
+                self._stage.recorder.sync()
+                if pod.live:
+                    raise
+            self._await_stop(pod)
+
+    def is_retried(self) -> None:
+        earlier_retries = sum(exit_.kind == "retry" for exit_ in causes.exits(self._job)) - 1
+        self._expect(Goal.RETRY, self._stage.timeouts.backoff * 2 ** max(earlier_retries, 0))
+
+    def is_replaced_or_job_fails(self) -> bool:
+        """True if it was replaced."""
+        self._expect(Goal.REPLACEMENT, self._stage.timeouts.backoff)
+        return self._job.verdict is None
+
+    def delete_pod(self) -> None:
+        pod = self.await_ready()
+        self._step(Action.DELETE_POD, pod)
+        self._api.delete(self._path(pod), preconditions={"uid": pod.uid})
+        self._stage.await_cluster(lambda: pod.deleting_at, lambda: f"pod {pod.name} to be deleted")
+
+    def evict_pod(self) -> None:
+        pod = self.await_ready()
+        self._step(Action.EVICT_POD, pod)
+        metadata = {"name": pod.name, "namespace": self._job.submission.namespace}
+        version = "policy/v1" if self._stage.site.access.minor >= 22 else "policy/v1beta1"
+        self._api.create(self._path(pod, "eviction"), {"apiVersion": version, "kind": "Eviction", "metadata": metadata})
+        self._stage.await_cluster(lambda: pod.deleting_at, lambda: f"pod {pod.name} to be evicted")
+
+    def fail_pod(self) -> None:
+        """The node fails the pod as a whole, as it does when it shuts down or runs short."""
+        pod = self.await_ready()
+        self._step(Action.FAIL_POD, pod)
+        self._api.patch(self._path(pod), {"spec": {"activeDeadlineSeconds": 1}})
+        self._await_stop(pod)
+
+    def remove_pod(self) -> None:
+        """Delete a finished pod, as the pod garbage collector does."""
+        pod = self.pod
+        self._step(Action.REMOVE_POD, pod)
+        self._api.delete(self._path(pod), gracePeriodSeconds=0, preconditions={"uid": pod.uid})
+        self._stage.await_cluster(lambda: pod.deleting_at, lambda: f"pod {pod.name} to be deleted")
+
+    def remove_child(self) -> None:
+        """Delete the finished batch Job that ran the pod, as its own TTL would."""
+        pod = self.pod
+        child = self._job.children.get(pod.owner or "")
+        if child is None:
+            raise NotApplicable(f"No child Job stands between the job and {self.id}.")
+        self._step(Action.REMOVE_CHILD, pod)
+        self._api.delete(BATCH_JOBS.path_of(child))
+
+    def ignore_sigterm(self) -> None:
+        pod = self.await_ready()
+        self._step(Action.IGNORE_SIGTERM, pod)
+        self._tell(pod, "ignore-sigterm")
+
+    def obey_sigterm(self) -> None:
+        """End the pod that ignored SIGTERM."""
+        pod = next(pod for pod in reversed(self._job.pods_of[self.id]) if pod.taken(Action.IGNORE_SIGTERM))
+        if not pod.stopped:
+            self._step(Action.OBEY_SIGTERM, pod)
+            self._tell(pod, "obey-sigterm")
+            self._await_stop(pod)
+
+    def release(self) -> None:
+        """Give a held pod a node."""
+        pod = self.pod
+        self._step(Action.RELEASE_POD, pod)
+        nodes = [node for node in self._api.items(NODES.path()) if _takes(node, self._raw(pod))]
+        if not nodes:
+            raise SetupError(f"No ready node matches the selector and tolerations of pod {pod.name}.")
+        bind_pod(self._api, self._raw(pod), nodes[0]["metadata"]["name"])
+
+    def await_running(self) -> PodLife:
+        pod = self.pod
+        self._stage.await_cluster(
+            lambda: not pod.live or (pod.status.running and self.is_live),
+            lambda: f"pod {pod.name} to run{_why_not(self._raw(pod))}",
+        )
+        if not pod.live:
+            raise CannotGoOn(f"The pod of {self.id} was gone before the case had finished with it.")
+        return pod
+
+    def await_ready(self) -> PodLife:
+        """A container is running a moment before its workload listens."""
+        pod = self.await_running()
+        self._await_listening(pod, MAIN_PORT)
+        if not pod.live:
+            raise CannotGoOn(f"The pod of {self.id} was gone before the case had finished with it.")
+        return pod
+
+    def _exit(self, code: int, command: str, detail: str | None = None) -> None:
+        self.await_exit(self.begin_exit(code, command, detail))
+        catch_up(self._stage, self._job)
+
+    def _expect(self, goal: Goal, extra_seconds: float) -> None:
+        expectation = Expectation(job=self._job.submission.job, goal=goal, replica=self.id)
+        if not self._stage.expect(expectation, extra_seconds):
+            raise CannotGoOn(f"{self.id} was not run again.")
+
+    def _await_listening(self, pod: PodLife, port: int) -> None:
+        send = partial(tell, self._api, self._stage.site.access.workload_sockets)
+        what = f"the workload in pod {pod.name} to answer"
+        wait_until(lambda: not pod.live or send(self._raw(pod), port, "ping"), self._stage.timeouts.pod, what)
+
+    def _await_stop(self, pod: PodLife) -> None:
+        self._stage.await_cluster(lambda: pod.stopped, lambda: f"pod {pod.name} to end")
+
+    def _tell(self, pod: PodLife, command: str, port: int = MAIN_PORT) -> None:
+        if port != MAIN_PORT:
+            self._await_listening(pod, port)
+        try:
+            tell(self._api, self._stage.site.access.workload_sockets, self._raw(pod), port, command)
+        except (ApiError, Unreachable) as error:
+            raise SetupError(f"Pod {pod.name} did not take the command {command!r}. {error}") from error
+
+    def _step(self, action: Action, pod: PodLife, code: int | None = None, detail: str | None = None) -> None:
+        job = self._job.submission.job
+        self._stage.record(Step(action=action, job=job, replica=self.id, pod=pod.uid, code=code, detail=detail))
+
+    def _raw(self, pod: PodLife) -> Json:
+        return self._stage.recorder.latest(pod.uid)
+
+    def _path(self, pod: PodLife, subresource: str | None = None) -> str:
+        return PODS.path(self._job.submission.namespace, pod.name, subresource)
+
+
+def _takes(node: Json, pod: Json) -> bool:
+    spec = pod["spec"]
+    tolerated = {toleration.get("key") for toleration in spec.get("tolerations") or []}
+    taints = [taint for taint in node["spec"].get("taints") or [] if taint["effect"] != "PreferNoSchedule"]
+    selected = (spec.get("nodeSelector") or {}).items() <= (node["metadata"].get("labels") or {}).items()
+    return selected and all(taint["key"] in tolerated or None in tolerated for taint in taints)
+
+
+def _why_not(pod: Json) -> str:
+    status = pod.get("status") or {}
+    containers = [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]
+    waiting = [(each["name"], each["state"]["waiting"]) for each in containers if "waiting" in each["state"]]
+    reasons = [f"{name}: {state.get('message') or state.get('reason')}" for name, state in waiting]
+    reasons += [c["message"] for c in status.get("conditions", []) if c["status"] == "False" and c.get("message")]
+    return f" ({reasons[0]})" if reasons else ""

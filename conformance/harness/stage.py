@@ -1,0 +1,114 @@
+"""Waiting fairly. A node that is slow is trouble; an operator is slow only once it has served a canary."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from conformance.errors import SetupError
+from conformance.harness.recorder import Recorder
+from conformance.harness.site import Site
+from conformance.model.history import Checkpoint, Entry, Expectation, Goal, History
+from conformance.rules import goals
+from conformance.rules.judge import broken_rules
+
+if TYPE_CHECKING:
+    from conformance.harness.coordinator import Seat
+
+# What a job still owes, or can still do, once it has a verdict.
+_OUTLAST_VERDICT = (Goal.VERDICT, Goal.CLEANUP, Goal.EXPIRY, Goal.PODS_GONE)
+_INCIDENT_CHECK_SECONDS = 2
+
+
+class CannotGoOn(Exception):
+    """The job is not where the case's next step needs it. The rules decide whether that is a fault."""
+
+
+class Stage:
+    def __init__(self, site: Site, recorder: Recorder, seat: "Seat", run_canary: Callable[[], None]) -> None:
+        self.site = site
+        self.recorder = recorder
+        self.seat = seat
+        self.timeouts = site.access.timeouts
+        self.run_canary = run_canary
+        self.operator_is_down = False
+
+    def record(self, entry: Entry) -> None:
+        self.recorder.record(entry)
+
+    def note_incidents(self) -> None:
+        incidents = self.seat.new_incidents()
+        for incident in incidents:
+            self.record(incident)
+        if incidents:
+            raise CannotGoOn(incidents[0].detail)
+
+    def await_operator(self, test: Callable[[], object], seconds: float) -> bool:
+        """Whether the test came true in time. A crash ends the wait."""
+        end = self.recorder.seconds() + seconds
+        while not self.recorder.wait(test, min(_INCIDENT_CHECK_SECONDS, end - self.recorder.seconds())):
+            self.note_incidents()
+            if self.recorder.seconds() >= end:
+                return False
+        return True
+
+    def await_cluster(self, test: Callable[[], object], what: Callable[[], str]) -> None:
+        """Wait for what the operator has no part in. `what` completes "waiting for ..."."""
+        if not self.recorder.wait(test, self.timeouts.pod):
+            self.seat.check_health()
+            raise SetupError(f"Gave up after {self.timeouts.pod:.0f} s of waiting for {what()}.")
+
+    def expect(self, expectation: Expectation, extra_seconds: float = 0) -> bool:
+        """Record the expectation where it is met, or where the operator has no excuse left."""
+        job = self.recorder.trace.jobs[expectation.job]
+        met = False
+
+        def over() -> bool:
+            nonlocal met
+            if met or goals.is_reached(job, expectation):
+                if not met:
+                    self.record(expectation)  # under the recorder's lock, so nothing comes between
+                met = True
+            return met or bool(job.verdict and expectation.goal not in _OUTLAST_VERDICT) or gone()
+
+        def gone() -> bool:
+            return job.deleted is not None and expectation.goal is not Goal.PODS_GONE
+
+        if not self.await_operator(over, self.timeouts.reaction + extra_seconds):
+            self.run_canary()
+            self.await_operator(over, self.timeouts.last_chance)
+            self.vouch()
+        with self.recorder.changed:
+            if not over():
+                self.record(expectation)
+            elif not met:
+                ending = f"had {job.outcome}" if job.verdict else "was deleted"
+                raise CannotGoOn(f"The job {ending} while the case waited for {expectation.goal.value!r}.")
+        return met
+
+    def watch_quietly(self, job: int, *, by_canary: bool) -> None:
+        """Record a quiet window. One that would convict the operator is first backed by a canary."""
+        if not by_canary:
+            self.pause(self.timeouts.quiet)
+            checkpoint = Checkpoint(job=job, proof="status", quiet=self.timeouts.quiet)
+            with self.recorder.changed:
+                if not self._would_convict(checkpoint):
+                    return self.record(checkpoint)
+        self.run_canary()
+        self.pause(self.timeouts.quiet)
+        self.vouch()
+        return self.record(Checkpoint(job=job, proof="canary", quiet=self.timeouts.quiet))
+
+    def pause(self, seconds: float) -> None:
+        """Only for what is defined by time: a quiet window, or a timer that must not fire."""
+        self.recorder.wait(lambda: False, seconds)
+
+    def vouch(self) -> None:
+        """Make sure that the history is complete, and that the cluster is a fit witness."""
+        self.seat.check_health()
+        self.recorder.sync()
+        self.note_incidents()
+
+    def _would_convict(self, checkpoint: Checkpoint) -> bool:
+        history, profile = self.recorder.history, self.site.profile
+        longer = History(history.header, [*history.entries, checkpoint])
+        after = broken_rules(longer, profile.contract, profile.reader)
+        return bool(after and after - broken_rules(history, profile.contract, profile.reader))

@@ -1,0 +1,161 @@
+"""What a case is given: a way to submit jobs, and to do things to the operator and the namespace."""
+
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from conformance.clusters.api import QUOTAS, ApiError
+from conformance.clusters.waiting import wait_until
+from conformance.errors import NotApplicable, SetupError
+from conformance.harness.job import Job
+from conformance.harness.recorder import Recorder
+from conformance.harness.site import Site
+from conformance.harness.stage import Stage
+from conformance.model.case import Company
+from conformance.model.history import Action, Step, Submission
+from conformance.model.shape import JobOptions, JobShape
+from conformance.profiles.arranging import Others, arrange
+
+if TYPE_CHECKING:
+    from conformance.harness.coordinator import Seat
+
+_REFUSALS = (400, 403, 422)
+_LONGEST_NAME = 253
+_QUOTA = "pods"
+
+
+class Refused(NotApplicable):
+    """Validation rejected a job, although it accepts the simplest one."""
+
+
+class Trial:
+    def __init__(self, site: Site, recorder: Recorder, seat: "Seat", company: Company) -> None:
+        self.contract = site.profile.contract
+        self.timeouts = site.access.timeouts
+        self.stage = Stage(site, recorder, seat, self._run_canary)
+        self.jobs: list[Job] = []
+        self._company = company
+        self._submitted = 0
+
+    @cached_property
+    def namespace(self) -> str:
+        return self.new_namespace()
+
+    def new_namespace(self) -> str:
+        namespace = self.stage.site.new_namespace()
+        self.stage.recorder.watch(namespace)
+        return namespace
+
+    def submit(
+        self,
+        *,
+        workers: int = 2,
+        support: bool = False,
+        others: Others = "required",
+        name: str = "job",
+        namespace: str | None = None,
+        **options: Any,
+    ) -> Job:
+        """`support` adds a replica of each support role. `options` are the fields of JobOptions."""
+        roles = arrange(self.contract, workers, support, others)
+        return self.submit_shape(JobShape(roles=roles, options=JobOptions(**options)), name, namespace)
+
+    def submit_shape(self, shape: JobShape, name: str = "job", namespace: str | None = None) -> Job:
+        job = self._submit(shape, name, namespace or self.namespace, canary=False)
+        self.jobs.append(job)
+        return job
+
+    def require_support_role(self) -> None:
+        if not self.contract.roles_that("support"):
+            raise NotApplicable("The job API has no support role, such as a scheduler.")
+
+    def longest_name(self) -> str:
+        """The longest name that the API accepts for a job with every role."""
+        shape = JobShape(roles=arrange(self.contract, 2, support=True, others="every-role"))
+        accepted, refused = 1, _LONGEST_NAME + 1
+        while refused - accepted > 1:
+            length = (accepted + refused) // 2
+            if self._refusal(shape, "n" * length, self.namespace):
+                refused = length
+            else:
+                accepted = length
+        return "n" * accepted
+
+    @contextmanager
+    def operator_down(self) -> Iterator[None]:
+        """The operator sees all that happens inside this block at once, when it starts again."""
+        if self._company is Company.SHARED:
+            raise ValueError("a case that stops the operator needs a company other than SHARED")
+        how = signal.SIGTERM if self._company is Company.SIGTERM else signal.SIGKILL
+        self.stage.record(Step(action=Action.STOP_OPERATOR, detail=how.name))
+        self.stage.seat.stop_operator(how)
+        self.stage.operator_is_down = True
+        yield
+        self.stage.record(Step(action=Action.START_OPERATOR))
+        self.stage.seat.start_operator()
+        self.stage.operator_is_down = False
+
+    def restart_operator(self) -> None:
+        with self.operator_down():
+            pass
+
+    def start_standby(self) -> None:
+        self.stage.seat.start_standby()
+
+    def kill_leader(self) -> None:
+        """Returns once the standby has had the time to take over."""
+        self.stage.record(Step(action=Action.CHANGE_LEADER))
+        self.stage.seat.promote_standby()
+        self._run_canary(self.timeouts.failover)
+
+    def deny_pods(self, allowed: int = 0) -> None:
+        """Put a quota on the namespace."""
+        api, hard = self.stage.site.api, {"pods": str(allowed)}
+        api.create(QUOTAS.path(self.namespace), {"metadata": {"name": _QUOTA}, "spec": {"hard": hard}})
+        path = QUOTAS.path(self.namespace, _QUOTA)
+        wait_until(lambda: api.get(path).get("status", {}).get("used"), self.timeouts.pod, "a quota to be counted")
+        self.stage.record(Step(action=Action.DENY_PODS, code=allowed))
+
+    def allow_pods(self) -> None:
+        self.stage.record(Step(action=Action.ALLOW_PODS))
+        self.stage.site.api.delete(QUOTAS.path(self.namespace, _QUOTA))
+
+    @cached_property
+    def _canary_namespace(self) -> str:
+        return self.new_namespace()  # out of reach of the case's quota
+
+    @cached_property
+    def _simplest(self) -> JobShape:
+        return JobShape(roles=arrange(self.contract, workers=1, support=False, others="required"))
+
+    def _run_canary(self, extra_seconds: float = 0) -> None:
+        canary = self._submit(self._simplest, f"canary{self._submitted}", self._canary_namespace, canary=True)
+        canary.run_as_canary(self.timeouts.canary + extra_seconds)
+
+    def _submit(self, shape: JobShape, name: str, namespace: str, *, canary: bool) -> Job:
+        self._submitted += 1
+        submission = Submission(job=self._submitted, namespace=namespace, name=name, shape=shape, canary=canary)
+        self.stage.site.manifest(submission)  # a shape that the profile cannot express leaves no entry
+        self.stage.record(submission)
+        try:
+            self.stage.site.submit(submission)
+        except ApiError as error:
+            if error.status not in _REFUSALS or canary or self._refusal(self._simplest, "simplest", namespace):
+                raise
+            self.stage.record(Step(action=Action.REFUSED, job=submission.job, detail=error.message))
+            raise Refused(f"The job was refused: {error.message}") from error
+        job = Job(self.stage, submission)
+        if not self.stage.recorder.wait(lambda: job.trace.versions, self.timeouts.request):
+            raise SetupError(f"The job {name} was created, and its watch did not deliver it.")
+        return job
+
+    def _refusal(self, shape: JobShape, name: str, namespace: str) -> str | None:
+        try:
+            self.stage.site.submit(Submission(job=0, namespace=namespace, name=name, shape=shape), dry_run=True)
+        except ApiError as error:
+            if error.status not in _REFUSALS:
+                raise
+            return error.message
+        return None

@@ -1,0 +1,1 @@
+"""Install, stop and restart the operator under test."""

@@ -1,0 +1,68 @@
+"""What the harness needs from a running operator."""
+
+import re
+import signal
+from abc import ABC, abstractmethod
+
+from conformance.clusters.api import LEASES, Api, Kind
+from conformance.errors import NotApplicable
+from conformance.model.history import Crash, Trouble
+from conformance.model.text import printable
+from conformance.profiles.schema import LeaderLock
+
+Incident = Crash | Trouble
+
+_LOST_LEASE = re.compile(r"leader ?election lost", re.IGNORECASE)
+_CAUSE = re.compile(r"^(panic:|fatal error:|\w+Error\b).*", re.MULTILINE)
+
+
+class Operator(ABC):
+    @abstractmethod
+    def start(self) -> None:
+        """Also after `stop`. The operator need not serve yet."""
+
+    @abstractmethod
+    def stop(self, how: signal.Signals) -> None:
+        """On return nothing of it runs."""
+
+    @abstractmethod
+    def incidents(self) -> list[Incident]:
+        """Each time so far that it ended without being told to."""
+
+    @abstractmethod
+    def log_text(self) -> str:
+        """The end of its log."""
+
+    @abstractmethod
+    def identity(self) -> str:
+        """The image, or the binary's digest."""
+
+    def close(self) -> None:  # noqa: B027 - most operators end with their cluster
+        """Leave the cluster fit for its next user."""
+
+    def check_stoppable(self) -> None:  # noqa: B027 - we may stop whatever we started
+        """Raise NotPermitted if this run may not stop the operator."""
+
+    def start_standby(self) -> None:
+        """Run a second replica beside the leader."""
+        raise NotApplicable("A second replica of the operator cannot be run on this cluster.")
+
+    def promote_standby(self) -> None:
+        """Kill the leader, and leave its lease to expire. Does nothing without a standby."""
+        return
+
+
+def incident(ending: str, log: str, *, killed: bool) -> Incident:
+    """A SIGKILL comes from outside, and an operator that loses its lease is right to exit."""
+    if killed:
+        return Trouble(detail=f"The operator {ending}. Is the machine short of memory?")
+    if _LOST_LEASE.search(log[-2000:]):
+        return Trouble(detail="The operator lost its leader lease. Is the machine or the API server overloaded?")
+    causes = [match.group() for match in _CAUSE.finditer(log)] or log.strip().splitlines()
+    return Crash(detail=f"it {ending}" + (f" ({printable(causes[-1])[:300]})." if causes else "."))
+
+
+def remove_lock(api: Api, lock: LeaderLock | None) -> None:
+    if lock:
+        kind = LEASES if lock.resource == "leases" else Kind("v1", lock.resource)
+        api.delete(kind.path(lock.namespace, lock.name))

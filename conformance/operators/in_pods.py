@@ -1,0 +1,156 @@
+"""Operators that the cluster runs: a Deployment, or the controller manager's static pod."""
+
+import signal
+from abc import abstractmethod
+from contextlib import suppress
+
+from conformance.clusters.api import DEPLOYMENTS, PODS, ApiError
+from conformance.clusters.base import Cluster, StaticPod
+from conformance.clusters.waiting import wait_until
+from conformance.errors import SetupError
+from conformance.model.base import Json
+from conformance.operators.base import Incident, Operator, incident, remove_lock
+from conformance.profiles.schema import DeploymentName, LeaderLock
+
+_KILLED = 128 + signal.SIGKILL
+
+
+class _PodOperator(Operator):
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        self._api = cluster.api
+        self._seen: set[str] = set()  # the ids of containers that have ended
+        self._incidents: list[Incident] = []
+
+    @abstractmethod
+    def _pods(self) -> list[Json]: ...
+
+    def incidents(self) -> list[Incident]:
+        for pod, status, ending, previous in self._new_endings():
+            log = self._log(pod, status["name"], previous=previous)
+            code = ending.get("exitCode")
+            self._incidents.append(incident(f"exited with status {code}", log, killed=code == _KILLED))
+        return list(self._incidents)
+
+    def log_text(self) -> str:
+        for pod in self._pods():
+            for status in _containers(pod):
+                waiting = status["state"].get("waiting") or {}
+                log = self._log(pod, status["name"]) or self._log(pod, status["name"], previous=True)
+                return log or f"{waiting.get('reason', '')}: {waiting.get('message', '')}"
+        return ""
+
+    def identity(self) -> str:
+        statuses = [status for pod in self._pods() for status in _containers(pod)]
+        return f"{statuses[0]['image']} ({statuses[0]['imageID']})" if statuses else "unknown"
+
+    def _new_endings(self) -> list[tuple[Json, Json, Json, bool]]:
+        endings = []
+        for pod in self._pods():
+            for status in [] if pod["metadata"].get("deletionTimestamp") else _containers(pod):
+                for key in ("lastState", "state"):
+                    ending = (status.get(key) or {}).get("terminated")
+                    if ending and ending.get("containerID", "") not in self._seen:
+                        self._seen.add(ending.get("containerID", ""))
+                        endings.append((pod, status, ending, key == "lastState"))
+        return endings
+
+    def _log(self, pod: Json, container: str, *, previous: bool = False) -> str:
+        with suppress(ApiError):  # the container has not started, or its log is gone
+            path = PODS.path_of(pod, "log")
+            return self._api.text(path, container=container, tailLines="300", previous=str(previous).lower())
+        return ""
+
+
+class StaticPodOperator(_PodOperator):
+    def __init__(self, cluster: Cluster, pod: StaticPod) -> None:
+        super().__init__(cluster)
+        self._pod = pod
+
+    def start(self) -> None:
+        self._pod.start()
+        self._new_endings()  # what ended before now is not this run's
+
+    def stop(self, how: signal.Signals) -> None:
+        self.incidents()
+        self._pod.stop(how)
+
+    def _pods(self) -> list[Json]:
+        return [pod] if (pod := self._pod.pod()) else []
+
+
+class DeploymentOperator(_PodOperator):
+    def __init__(self, cluster: Cluster, name: DeploymentName, lock: LeaderLock | None) -> None:
+        super().__init__(cluster)
+        self._name = name
+        self._path = DEPLOYMENTS.path(name.namespace, name.name)
+        self._leader_lock = lock
+        self._leader: Json | None = None  # set while a standby runs
+        deployment = self._api.find(self._path)
+        if deployment is None:
+            raise SetupError(
+                f"There is no Deployment {name.name} in namespace {name.namespace}. "
+                "Correct `install.deployment` in the profile, or the manifests."
+            )
+        self._selector = ",".join(f"{k}={v}" for k, v in deployment["spec"]["selector"]["matchLabels"].items())
+        self._replicas = deployment["spec"].get("replicas") or 1
+        self._new_endings()  # what ended before now is not this run's
+
+    def start(self) -> None:
+        if not self._pods():
+            remove_lock(self._api, self._leader_lock)
+        self._scale(self._replicas)
+
+    def stop(self, how: signal.Signals) -> None:
+        self.incidents()
+        self._shrink(0, self._pods(), how)
+
+    def start_standby(self) -> None:
+        (self._leader, *_) = self._pods()
+        self._scale(2)
+        wait_until(lambda: sum(map(_runs, self._pods())) == 2, self._patience, "the operator's second pod")
+
+    def promote_standby(self) -> None:
+        leader, self._leader = self._leader, None
+        if leader:
+            first_to_go = {"controller.kubernetes.io/pod-deletion-cost": "-1000"}
+            self._api.patch(PODS.path_of(leader), {"metadata": {"annotations": first_to_go}})
+            self._shrink(1, [leader], signal.SIGKILL)
+
+    @property
+    def _patience(self) -> float:
+        return self._cluster.timeouts.startup
+
+    def _shrink(self, replicas: int, leaving: list[Json], how: signal.Signals) -> None:
+        # Frozen first, or it would see the kubelet's SIGTERM; killed last, or the kubelet would restart it.
+        frozen = [
+            pod for pod in leaving if how is signal.SIGKILL and self._cluster.signal_pod(pod, signal.SIGSTOP)
+        ]
+        uids = {pod["metadata"]["uid"] for pod in leaving}
+
+        def left() -> list[Json]:
+            return [pod for pod in self._pods() if pod["metadata"]["uid"] in uids]
+
+        self._scale(replicas)
+        wait_until(
+            lambda: all(pod["metadata"].get("deletionTimestamp") for pod in left()),
+            self._patience,
+            "the operator's Deployment to scale down",
+        )
+        for pod in frozen:
+            self._cluster.signal_pod(pod, signal.SIGKILL)
+        wait_until(lambda: not left(), self._patience, "the operator's pod to stop")
+
+    def _scale(self, replicas: int) -> None:
+        self._api.patch(f"{self._path}/scale", {"spec": {"replicas": replicas}})
+
+    def _pods(self) -> list[Json]:
+        return self._api.items(PODS.path(self._name.namespace), labelSelector=self._selector)
+
+
+def _containers(pod: Json) -> list[Json]:
+    return list((pod.get("status") or {}).get("containerStatuses") or [])
+
+
+def _runs(pod: Json) -> bool:
+    return any("running" in status["state"] for status in _containers(pod))

@@ -1,0 +1,96 @@
+"""An operator that runs on this machine. It is restarted after a crash, as a Deployment would be."""
+
+import hashlib
+import signal
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+from conformance.clusters.base import Cluster, Launch
+from conformance.clusters.workspace import Process, describe_exit
+from conformance.errors import SetupError
+from conformance.operators.base import Incident, Operator, incident, remove_lock
+from conformance.profiles.schema import LeaderLock
+
+_RESTART_DELAY_SECONDS = 0.5
+_LOG_BYTES = 64_000  # a Go panic prints every goroutine below its cause
+
+
+class ProcessOperator(Operator):
+    def __init__(self, cluster: Cluster, launch: Callable[[], Launch], lock: LeaderLock | None) -> None:
+        self._cluster = cluster
+        self._launch = launch
+        self._leader_lock = lock
+        self._mutex = threading.RLock()
+        self._closed = threading.Event()
+        self._process: Process | None = None  # None while it is meant to be down
+        self._standby: Process | None = None
+        self._latest: Process | None = None
+        self._program = ""
+        self._spawned = 0
+        self._incidents: list[Incident] = []
+
+    def start(self) -> None:
+        with self._mutex:
+            remove_lock(self._cluster.api, self._leader_lock)
+            self._process = self._latest = self._spawn()
+
+    def stop(self, how: signal.Signals) -> None:
+        with self._mutex:
+            process, self._process = self._process, None
+        if process:
+            process.stop(how)
+
+    def incidents(self) -> list[Incident]:
+        return list(self._incidents)
+
+    def log_text(self) -> str:
+        return self._latest.log_text(_LOG_BYTES) if self._latest else ""
+
+    def identity(self) -> str:
+        with Path(self._program).open("rb") as file:
+            return f"{Path(self._program).name}@sha256:{hashlib.file_digest(file, 'sha256').hexdigest()}"
+
+    def close(self) -> None:
+        self._closed.set()
+        self.promote_standby()
+        self.stop(signal.SIGKILL)
+
+    def start_standby(self) -> None:
+        with self._mutex:
+            self._standby = self._spawn()
+
+    def promote_standby(self) -> None:
+        with self._mutex:
+            if self._standby:
+                self.stop(signal.SIGKILL)
+                self._process = self._latest = self._standby
+                self._standby = None
+
+    def _spawn(self) -> Process:
+        launch = self._launch()
+        self._program = launch.command[0]
+        self._spawned += 1
+        process = self._cluster.workspace.spawn(f"operator {self._spawned}", launch.command, launch.env)
+        threading.Thread(target=self._supervise, args=[process], daemon=True).start()
+        return process
+
+    def _supervise(self, process: Process) -> None:
+        status = process.wait()
+        with self._mutex:
+            if process not in (self._process, self._standby):
+                return
+            log = process.log_text(_LOG_BYTES)
+            self._incidents.append(incident(describe_exit(status), log, killed=status == -signal.SIGKILL))
+            process.stop()
+            if process is self._standby:
+                self._standby = None
+                return
+        if self._closed.wait(_RESTART_DELAY_SECONDS):
+            return
+        with self._mutex:
+            try:
+                if process is self._process:
+                    self.start()
+            except SetupError as error:
+                self._incidents.append(incident(f"could not be restarted: {error}", "", killed=True))
