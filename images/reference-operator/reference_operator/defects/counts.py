@@ -1,0 +1,56 @@
+"""Replica counts that lie."""
+
+from reference_operator.client import Json
+from reference_operator.defects.registry import defect
+from reference_operator.objects import SUCCEEDED, Pod
+from reference_operator.reporter import Reporter
+
+
+@defect("counts-wiped")
+class CountsWiped(Reporter):
+    def revisit(self) -> None:
+        self.status["replicaStatuses"] = {role: {} for role in self.job.roles}
+
+
+@defect("failure-not-counted")
+class FailureNotCounted(Reporter):
+    def counts(self, role: str) -> Json:
+        return {**super().counts(role), "failed": 0}
+
+
+@defect("pod-counted-twice")
+class PodCountedTwice(Reporter):
+    def counts(self, role: str) -> Json:
+        counts = super().counts(role)
+        counts["succeeded"] += sum(pod.replica.role == role and pod.exit_code == 0 for pod in self.job.pods)
+        return counts
+
+
+@defect("live-pods-counted-succeeded")
+class LivePodsCountedSucceeded(Reporter):
+    def counts(self, role: str) -> Json:
+        counts = super().counts(role)
+        if self.job.decision and self.job.decision["outcome"] == SUCCEEDED:
+            counts["succeeded"] = self.job.roles[role]["replicas"]
+        return counts
+
+
+@defect("active-count-stays")
+class ActiveCountStays(Reporter):
+    def counts(self, role: str) -> Json:
+        counts = super().counts(role)
+        if self.job.decision:
+            counts["active"] = self.status.get("replicaStatuses", {}).get(role, {}).get("active", 0)
+        return counts
+
+
+@defect("active-count-missing")
+class ActiveCountMissing(Reporter):
+    def is_active(self, pod: Pod) -> bool:
+        return super().is_active(pod) and pod.replica.number == 0
+
+
+@defect("terminating-pod-is-active")
+class TerminatingPodIsActive(Reporter):
+    def is_active(self, pod: Pod) -> bool:
+        return super().is_active(pod) or (pod.deleting and not pod.stopped)

@@ -1,0 +1,95 @@
+"""Timestamps that mislead, and timers that misfire."""
+
+from reference_operator.accountant import Accountant
+from reference_operator.client import Json
+from reference_operator.defects.registry import defect
+from reference_operator.executor import Executor
+from reference_operator.objects import FAILED, seconds_of, stamp
+from reference_operator.reporter import Reporter
+
+_HOUR = 3600
+
+
+@defect("duration-keeps-rising")
+class DurationKeepsRising(Reporter):
+    def revisit(self) -> None:
+        if self.job.is_new_to_process:
+            self.status["runningSeconds"] = round(self.job.now - seconds_of(self.status["startTime"]))
+
+
+@defect("completion-time-moves")
+class CompletionTimeMoves(Reporter):
+    def revisit(self) -> None:
+        self.status["completionTime"] = stamp(self.job.now)
+
+
+@defect("no-start-time")
+class NoStartTime(Reporter):
+    def report_start(self) -> None:
+        pass
+
+
+@defect("restart-resets-start-time")
+class RestartResetsStartTime(Reporter):
+    def report_start(self) -> None:
+        if self.job.is_new_to_process:
+            self.status.pop("startTime", None)
+        super().report_start()
+
+
+@defect("no-completion-time-on-failure")
+class NoCompletionTimeOnFailure(Reporter):
+    def report_verdict(self, decision: Json) -> None:
+        super().report_verdict(decision)
+        if decision["outcome"] == FAILED:
+            del self.status["completionTime"]
+
+
+@defect("completion-before-start")
+class CompletionBeforeStart(Reporter):
+    def report_verdict(self, decision: Json) -> None:
+        super().report_verdict(decision)
+        self.status["completionTime"] = stamp(self.job.now - _HOUR)
+
+
+@defect("verdict-dated-at-start")
+class VerdictDatedAtStart(Reporter):
+    def report_verdict(self, decision: Json) -> None:
+        super().report_verdict(decision)
+        first, *_, last = self.status["conditions"]
+        last["lastTransitionTime"] = first["lastTransitionTime"]
+
+
+@defect("transition-time-stands-still")
+class TransitionTimeStandsStill(Reporter):
+    def withdraw(self, name: str, reason: str) -> None:
+        if condition := self.condition(name):
+            condition |= {"status": "False", "reason": reason}
+
+
+@defect("deadline-needs-an-event")
+class DeadlineNeedsAnEvent(Accountant):
+    def seconds_to_deadline(self) -> float | None:
+        left = super().seconds_to_deadline()
+        return left if left is not None and left <= 0 else None
+
+
+@defect("deadline-runs-while-suspended")
+class DeadlineRunsWhileSuspended(Accountant):
+    def seconds_to_deadline(self) -> float | None:
+        deadline, created = self.job.spec.get("deadlineSeconds"), self.job.raw["metadata"]["creationTimestamp"]
+        return None if deadline is None else float(seconds_of(created) + deadline - self.job.now)
+
+
+@defect("ttl-needs-an-event")
+class TtlNeedsAnEvent(Executor):
+    def seconds_to_expiry(self) -> float | None:
+        left = super().seconds_to_expiry()
+        return left if left is not None and left <= 0 else None
+
+
+@defect("ttl-counts-from-start")
+class TtlCountsFromStart(Executor):
+    def seconds_to_expiry(self) -> float | None:
+        left, status = super().seconds_to_expiry(), self.job.status
+        return None if left is None else left - (seconds_of(status["completionTime"]) - seconds_of(status["startTime"]))

@@ -1,0 +1,30 @@
+# What Kubeflow's separate operators of 2018 share. `prefix` starts their field names, labels and lock.
+variables: {prefix: null}
+job:
+  manifest:
+    spec:
+      cleanPodPolicy: None
+      "{{ prefix }}ReplicaSpecs": "{{ rolesByName }}"
+  role: {replicas: "{{ replicas }}", restartPolicy: Never, template: "{{ pod }}"}
+features:
+  cleanup-none: {source: &types "CleanPodPolicy in the API's types.go", manifest: {spec: {cleanPodPolicy: None}}}
+  cleanup-running: {source: *types, manifest: {spec: {cleanPodPolicy: Running}}}
+  cleanup-all: {source: *types, manifest: {spec: {cleanPodPolicy: All}}}
+pods:
+  job: metadata.labels.{{ prefix }}_job_name
+  role: metadata.labels."{{ prefix }}-replica-type"
+  index: metadata.labels."{{ prefix }}-replica-index"
+status:
+  conditions: status.conditions
+  conditionTypes: {created: Created, running: Running, restarting: Restarting, succeeded: Succeeded, failed: Failed}
+  counts:
+    active: status.{{ prefix }}ReplicaStatuses.{{ role }}.active
+    succeeded: status.{{ prefix }}ReplicaStatuses.{{ role }}.succeeded
+    failed: status.{{ prefix }}ReplicaStatuses.{{ role }}.failed
+  startTime: status.startTime
+  completionTime: status.completionTime
+install:
+  kubernetes: "1.21"
+  generatedCrd: {statusSubresource: false}
+  process:
+    command: ["{{ binary }}", --threadiness=4]

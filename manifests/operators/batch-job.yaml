@@ -1,0 +1,69 @@
+title: Kubernetes' batch Job
+resource: {apiVersion: batch/v1, kind: Job, plural: jobs}
+roles:
+  Worker: {does: work}
+contract:
+  source: &api k8s.io/api, batch/v1/types.go (JobSpec and JobStatus)
+  cleanup: running
+  completionTimeOn: [succeeded]
+  limitCountsLastRestart: [in-place]
+job:
+  manifest:
+    spec:
+      completionMode: Indexed
+      completions: "{{ sizes.Worker }}"
+      parallelism: "{{ sizes.Worker }}"
+      backoffLimit: 0
+      template: "{{ rolesByName.Worker.template }}"
+  role: {template: "{{ pod }}"}
+features:
+  restart-in-place:
+    source: &guide kubernetes.io/docs/concepts/workloads/controllers/job
+    pod: {spec: {restartPolicy: OnFailure}}
+    manifest: {spec: {backoffLimit: 6}}
+  restart-by-replacement: {source: *guide, manifest: {spec: {backoffLimit: 6}}}
+  retryable-exit-codes:
+    source: *api
+    manifest:
+      spec:
+        backoffLimit: 6
+        podFailurePolicy:
+          rules:
+            - action: FailJob
+              onExitCodes: {operator: In, values: "{{ range(1, 128) | list }}"}
+  retry-limit: {source: *api, manifest: {spec: {backoffLimit: "{{ retryLimit }}"}}}
+  deadline: {source: *api, manifest: {spec: {activeDeadlineSeconds: "{{ deadline }}"}}}
+  ttl: {source: *api, manifest: {spec: {ttlSecondsAfterFinished: "{{ ttl }}"}}}
+  suspend: {source: *api, manifest: {spec: {suspend: "{{ suspend }}"}}}
+  suspend-keeps-progress: {source: *guide}
+  cleanup-running: {source: *guide}  # its only policy
+  pending-pods: {source: *api}
+  pod-loss: {source: *guide}
+  pod-collection: {source: *guide}
+  terminating-pods: {source: *api}
+  verdict-after-termination: {source: *guide}  # from Kubernetes 1.31
+  sidecars: {source: *guide}
+  quota: {source: *guide}
+  blocked-reason: {source: "kubernetes/kubernetes, pkg/controller/controller_utils.go (FailedCreate Events)"}
+  invalid-specs: {source: *api}
+  long-names: {source: *guide}
+  name-reuse: {source: *api}
+  concurrent-writers: {source: *api}
+  leader-election: {source: kube-controller-manager --leader-elect}
+  resize: {source: *guide}
+  large-jobs: {source: *guide}
+pods:
+  job: metadata.labels."job-name"
+  role: "'Worker'"
+  index: metadata.annotations."batch.kubernetes.io/job-completion-index" || `0`
+status:
+  conditions: status.conditions
+  conditionTypes: {suspended: Suspended, succeeded: Complete, failed: Failed}
+  counts: {active: status.active, succeeded: status.succeeded, failed: status.failed}
+  startTime: status.startTime
+  completionTime: status.completionTime
+  column: {name: Status, succeeded: [Complete], failed: [Failed]}
+  events: {succeeded: [Completed], failed: [BackoffLimitExceeded, DeadlineExceeded, PodFailurePolicy]}
+install:
+  builtIn: job
+  leaderLock: {namespace: kube-system, name: job-controller}

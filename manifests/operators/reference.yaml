@@ -1,0 +1,71 @@
+title: The suite's reference operator
+variables:
+  defect: none  # `job-conformance list defects` names the others
+defects: ../reference-defects.yaml
+resource: {apiVersion: reference.job-conformance.test/v1, kind: ReferenceJob, plural: referencejobs}
+roles:
+  Coordinator: {does: support, max: 1}
+  Server: {does: support}
+  Worker: {does: work}
+contract:
+  source: &crd manifests/reference/crd.yaml
+  cleanup: running
+job:
+  manifest:
+    spec: {roles: "{{ rolesByName }}"}
+  role: {replicas: "{{ replicas }}", template: "{{ pod }}"}
+features:
+  restart-in-place: {source: *crd, role: {restartPolicy: OnFailure}}
+  restart-by-replacement: {source: *crd, role: {restartPolicy: Replace}}
+  retryable-exit-codes: {source: *crd, role: {restartPolicy: ExitCode}}
+  retry-limit: {source: *crd, manifest: {spec: {retryLimit: "{{ retryLimit }}"}}}
+  deadline: {source: *crd, manifest: {spec: {deadlineSeconds: "{{ deadline }}"}}}
+  ttl: {source: *crd, manifest: {spec: {ttlSeconds: "{{ ttl }}"}}}
+  suspend: {source: *crd, manifest: {spec: {suspend: "{{ suspend }}"}}}
+  cleanup-none: {source: *crd, manifest: {spec: {cleanupPolicy: None}}}
+  cleanup-running: {source: *crd, manifest: {spec: {cleanupPolicy: Running}}}
+  cleanup-all: {source: *crd, manifest: {spec: {cleanupPolicy: All}}}
+  suspend-keeps-progress: &promised {source: It exists to keep every promise that the suite can test.}
+  pending-pods: *promised
+  pod-loss: *promised
+  pod-collection: *promised
+  terminating-pods: *promised
+  verdict-after-termination: *promised
+  sidecars: *promised
+  main-container-decides: *promised
+  quota: *promised
+  blocked-reason: *promised
+  invalid-specs: *promised
+  long-names: *promised
+  name-reuse: *promised
+  concurrent-writers: *promised
+  leader-election: *promised
+  resize: *promised
+  large-jobs: *promised
+pods:
+  job: metadata.labels."reference.job-conformance.test/job-name"
+  role: metadata.labels."reference.job-conformance.test/role"
+  index: metadata.labels."reference.job-conformance.test/index"
+status:
+  conditions: status.conditions
+  conditionTypes: {created: Created, running: Running, suspended: Suspended, succeeded: Succeeded, failed: Failed}
+  states:
+    succeeded: status.terminalState == 'Succeeded'
+    failed: status.terminalState == 'Failed'
+  counts:
+    active: status.replicaStatuses.{{ role }}.active
+    succeeded: status.replicaStatuses.{{ role }}.succeeded
+    failed: status.replicaStatuses.{{ role }}.failed
+  startTime: status.startTime
+  completionTime: status.completionTime
+  column: {name: State, succeeded: [Succeeded], failed: [Failed]}
+  events: {succeeded: [JobSucceeded], failed: [JobFailed]}
+install:
+  manifests: ../reference
+  process:
+    command: ["{{ python }}", -B, -m, reference_operator]
+    env: {PYTHONPATH: "{{ images }}/reference-operator"}
+  deployment: {namespace: reference-operator, name: reference-operator}
+  image: {build: ../../images/reference-operator}
+  args: ["--defect={{ defect }}"]
+  leaderLock: {namespace: reference-operator, name: reference-operator}

@@ -1,0 +1,52 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: referencejobs.reference.job-conformance.test
+spec:
+  group: reference.job-conformance.test
+  scope: Namespaced
+  names: {kind: ReferenceJob, plural: referencejobs}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources: {status: {}}
+      additionalPrinterColumns:
+        - {name: State, type: string, jsonPath: .status.phase}
+        - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+      schema:
+        openAPIV3Schema:
+          type: object
+          required: [spec]
+          properties:
+            metadata:
+              type: object
+              properties:
+                name: {type: string, maxLength: 63}  # it becomes a label value
+            spec:
+              type: object
+              properties:
+                roles:
+                  description: >-
+                    Coordinator, Server and Worker. The job succeeds when every Worker has exited with 0,
+                    and fails when a replica of any role has failed for good.
+                  type: object
+                  additionalProperties:
+                    type: object
+                    required: [replicas, template]
+                    properties:
+                      replicas: {type: integer, minimum: 0}
+                      restartPolicy:
+                        description: >-
+                          OnFailure restarts the container, Replace makes a new pod, and ExitCode does so for
+                          codes from 128. A pod that is stopped from outside is always replaced, at no cost.
+                        type: string
+                        enum: [Never, OnFailure, Replace, ExitCode]
+                        default: Never
+                      template: {type: object, x-kubernetes-preserve-unknown-fields: true}
+                retryLimit: {type: integer, minimum: 0, description: One failure more than this fails the job.}
+                deadlineSeconds: {type: integer, minimum: 1, description: Counted from the last resumption.}
+                ttlSeconds: {type: integer, minimum: 0}
+                suspend: {type: boolean}
+                cleanupPolicy: {type: string, enum: [None, Running, All], default: Running}
+            status: {type: object, x-kubernetes-preserve-unknown-fields: true}
