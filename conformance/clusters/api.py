@@ -72,6 +72,7 @@ class ApiError(SetupError):
             self.message = body.decode(errors="replace").strip()[:500]
         super().__init__(f"The API server answered {status} to {method} {path}: {self.message}")
         self.status = status
+        self.is_refusal = status in (400, 403, 422)  # by validation or admission
 
 
 class Api:

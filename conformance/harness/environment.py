@@ -21,7 +21,6 @@ from conformance.operators.base import Operator
 from conformance.operators.installation import install_operator
 from conformance.profiles.arranging import arrange
 
-_REFUSALS = (400, 403, 422)
 
 
 class Environment:
@@ -77,7 +76,7 @@ class Environment:
             try:
                 site.submit(Submission(job=0, namespace=namespace, name="first", shape=shape))
             except ApiError as error:
-                if error.status in _REFUSALS:
+                if error.is_refusal:
                     raise SetupError(
                         f"The profile's simplest job was refused: {error.message}. Correct the profile's `job`."
                     ) from error

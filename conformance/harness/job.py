@@ -1,6 +1,9 @@
 """A submitted job, as a case sees it. Its methods wait and record; the rules do the judging."""
 
-from collections.abc import Iterable, Sequence
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any
 
 from conformance.clusters.api import ApiError
@@ -13,6 +16,9 @@ from conformance.model.history import Action, Expectation, Goal, Step, Submissio
 from conformance.model.shape import CLEANUP_FEATURES, JobShape, ReplicaId
 from conformance.model.status import Outcome
 from conformance.rules import causes
+
+# Often enough to conflict with status writes, and seldom enough that a retry can succeed.
+_SECONDS_BETWEEN_WRITES = 0.05
 
 
 class Job:
@@ -43,16 +49,18 @@ class Job:
 
     @property
     def fatal_workers(self) -> list[Replica]:
-        return [worker for worker in self.workers if self._contract.roles[worker.id.role].fatal]
+        return [worker for worker in self.workers if worker.is_fatal]
+
+    @property
+    def has_spare_worker(self) -> bool:
+        return bool(self._spare_workers())
 
     @property
     def spare_worker(self) -> Replica:
         """A worker whose success does not end the job."""
-        deciders = self._contract.deciders(self.trace.shape)
-        spare = [worker for worker in self.workers if not deciders.satisfied_by({worker.id})]
-        if not spare:
+        if not self.has_spare_worker:
             raise NotApplicable("The first worker to succeed ends the job.")
-        return spare[-1]
+        return self._spare_workers()[-1]
 
     def gets_pods(self, extra_seconds: float = 0) -> None:
         self.reaches(Goal.PODS, extra_seconds=extra_seconds)
@@ -74,6 +82,14 @@ class Job:
             replica.await_exit(pod)
         if replicas:
             catch_up(self._stage, self.trace)
+
+    def exit_in_turn(self, replicas: Sequence[Replica], code: int = 0) -> None:
+        """One after another, even past the verdict. Those that the clean-up takes first are left out."""
+        for replica in replicas:
+            if causes.verdict_is_due(self.trace) or self.trace.verdict:
+                self.reaches(Goal.VERDICT)
+                self._awaits_cleanup()
+            replica.exit_if_live(code)
 
     def finish_work(self) -> None:
         """Every worker that is still at work succeeds, a deciding one last."""
@@ -104,9 +120,7 @@ class Job:
     def ends(self, outcome: Outcome | None, extra_seconds: float = 0) -> None:
         """Wait for the verdict and the clean-up, and watch on for second thoughts."""
         self.reports(outcome, extra_seconds)
-        if self._contract.features.intersection(CLEANUP_FEATURES.values()):
-            self.expect(Goal.CLEANUP)
-        self.await_deleted_pods()
+        self._awaits_cleanup()
         self._stage.watch_quietly(self._submission.job, by_canary=False)
 
     def stays_as_it_is(self) -> None:
@@ -120,6 +134,9 @@ class Job:
     def outlives(self, seconds: float) -> None:
         """Watch, and touch nothing, until the job is this old."""
         self._stage.pause(self.trace.submission.seconds + seconds - self._stage.recorder.seconds())
+
+    def runs_for(self, seconds: float) -> None:
+        self._stage.pause(seconds)
 
     def await_deleted_pods(self) -> None:
         def deleting() -> list[str]:
@@ -150,12 +167,28 @@ class Job:
         role = self.workers[-1].id.role
         self._respecify(Action.RESIZE, {**self.trace.shape.roles, role: workers})
 
-    def annotate(self, times: int = 1) -> None:
+    def annotate(self) -> None:
         """Write the job as another client would."""
         self._step(Action.ANNOTATE)
-        for _ in range(times):
-            note = {"job-conformance/written-at": f"{self._stage.recorder.seconds():.6f}"}
-            self._stage.site.api.patch(self._path, {"metadata": {"annotations": note}})
+        self._write_annotation()
+
+    @contextmanager
+    def being_annotated(self) -> Iterator[None]:
+        """Another client writes the job again and again, for the length of the block."""
+        over = threading.Event()
+
+        def keep_writing() -> None:
+            while not over.wait(_SECONDS_BETWEEN_WRITES):
+                self._write_annotation()
+
+        self.annotate()
+        with ThreadPoolExecutor(1) as pool:
+            writer = pool.submit(keep_writing)
+            try:
+                yield
+            finally:
+                over.set()
+            writer.result()
 
     def delete(self) -> None:
         self._step(Action.DELETE_JOB)
@@ -193,6 +226,19 @@ class Job:
                 if replica.is_live and job.verdict is None:
                     replica.begin_exit(0)
             await_reaction(counted, "notice the end of")
+
+    def _awaits_cleanup(self) -> None:
+        if self._contract.features.intersection(CLEANUP_FEATURES.values()):
+            self.expect(Goal.CLEANUP)
+        self.await_deleted_pods()
+
+    def _spare_workers(self) -> list[Replica]:
+        deciders = self._contract.deciders(self.trace.shape)
+        return [worker for worker in self.workers if not deciders.satisfied_by({worker.id})]
+
+    def _write_annotation(self) -> None:
+        note = {"job-conformance/written-at": f"{self._stage.recorder.seconds():.6f}"}
+        self._stage.site.api.patch(self._path, {"metadata": {"annotations": note}})
 
     def _respecify(self, action: Action, roles: dict[str, int] | None = None, **options: Any) -> None:
         site, old = self._stage.site, self.trace.shape

@@ -39,9 +39,23 @@ class Replica:
         pod = self._job.pod(self.id)
         return pod is not None and pod.live and pod.status.restarts >= len(pod.taken(Action.EXIT))
 
+    @property
+    def is_fatal(self) -> bool:
+        return self._job.contract.roles[self.id.role].fatal
+
     def exit(self, code: int = 0) -> None:
         """Returns once the exit is in the API, and the operator has seen it."""
         self._exit(code, f"exit/{code}")
+
+    def exit_if_live(self, code: int = 0, *, missing_file: bool = False) -> None:
+        """For a pod that the operator may be deleting at this moment."""
+        try:
+            if self.is_live:
+                self.read_missing_file() if missing_file else self.exit(code)
+        except (SetupError, CannotGoOn):
+            self._stage.recorder.sync()
+            if self.pod.deleting_at is None:
+                raise
 
     def read_missing_file(self) -> None:
         self._exit(1, "read-missing-file", "opens a data file that is not there")
@@ -147,7 +161,10 @@ class Replica:
         bind_pod(self._api, self._raw(pod), nodes[0]["metadata"]["name"])
 
     def await_running(self) -> PodLife:
+        """A held pod is released first."""
         pod = self.pod
+        if self._job.shape.options.held and pod.live and not pod.taken(Action.RELEASE_POD):
+            self.release()
         self._stage.await_cluster(
             lambda: not pod.live or (pod.status.running and self.is_live),
             lambda: f"pod {pod.name} to run{_why_not(self._raw(pod))}",

@@ -14,14 +14,13 @@ from conformance.harness.recorder import Recorder
 from conformance.harness.site import Site
 from conformance.harness.stage import Stage
 from conformance.model.case import Company
-from conformance.model.history import Action, Step, Submission
+from conformance.model.history import Action, Checkpoint, Step, Submission
 from conformance.model.shape import JobOptions, JobShape
 from conformance.profiles.arranging import Others, arrange
 
 if TYPE_CHECKING:
     from conformance.harness.coordinator import Seat
 
-_REFUSALS = (400, 403, 422)
 _LONGEST_NAME = 253
 _QUOTA = "pods"
 
@@ -101,6 +100,11 @@ class Trial:
         with self.operator_down():
             pass
 
+    def await_catching_up(self, job: Job) -> None:
+        """Returns once the operator has served a job that came after this one."""
+        self._run_canary()
+        self.stage.record(Checkpoint(job=job.trace.submission.job, proof="canary"))
+
     def start_standby(self) -> None:
         self.stage.seat.start_standby()
 
@@ -142,7 +146,7 @@ class Trial:
         try:
             self.stage.site.submit(submission)
         except ApiError as error:
-            if error.status not in _REFUSALS or canary or self._refusal(self._simplest, "simplest", namespace):
+            if not error.is_refusal or canary or self._refusal(self._simplest, "simplest", namespace):
                 raise
             self.stage.record(Step(action=Action.REFUSED, job=submission.job, detail=error.message))
             raise Refused(f"The job was refused: {error.message}") from error
@@ -155,7 +159,7 @@ class Trial:
         try:
             self.stage.site.submit(Submission(job=0, namespace=namespace, name=name, shape=shape), dry_run=True)
         except ApiError as error:
-            if error.status not in _REFUSALS:
+            if not error.is_refusal:
                 raise
             return error.message
         return None

@@ -9,6 +9,7 @@ from conformance.errors import UsageError, nearest
 from conformance.model.history import Submission
 from conformance.model.shape import CLEANUP_FEATURES, RESTART_FEATURES, JobOptions, JobShape
 from conformance.profiles.arranging import arrange
+from conformance.profiles.defects import check_defect
 from conformance.profiles.profile import STANDARD_VARIABLES, Profile
 from conformance.profiles.schema import ProfileDocument
 from conformance.profiles.templates import TemplateMistake, merge
@@ -37,6 +38,7 @@ def load_profile(name_or_path: str, overrides: Mapping[str, str] | None = None) 
             remedy = nearest(key, known) or f" It has {', '.join(known)}."
             raise UsageError(f"--set {key}: the profile {path.stem} has no such variable.{remedy}")
     profile = Profile(path.stem, document, dict(overrides or {}), tuple(sources))
+    check_defect(profile)
     try:
         _try_out(profile)
     except TemplateMistake as error:

@@ -143,6 +143,7 @@ class ProfileDocument(Model):
     extends: str | None = Field(None, description="A shipped profile's name, or a path from this file.")
     title: str
     variables: dict[Word, str | None] = Field(default={}, description="Defaults for `--set KEY=VALUE`.")
+    defects: str | None = Field(None, description="A file that lists the values of the variable `defect`.")
     resource: Resource
     roles: dict[Word, Role] = Field(
         description="By the operator's names. List a scheduler before other support."

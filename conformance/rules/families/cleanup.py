@@ -44,7 +44,9 @@ def cleanup_keeps_pods(job: JobTrace) -> Findings:
         return
     exits = causes.exits(job)
     retried = {exit_.pod.uid for exit_ in exits if exit_.kind in ("retry", "over-limit")}
-    known_ended = {exit_.pod.uid for exit_ in causes.exits_known_at_verdict(job)}
+    # A pod whose sidecar runs on is live, whatever became of its main container.
+    known = [] if job.shape.options.sidecar else causes.exits_known_at_verdict(job)
+    known_ended = {exit_.pod.uid for exit_ in known}
     for pod in job.pods.values():
         if pod.deleting_at is None or pod.uid in retried or pod.taken(Action.REMOVE_POD, *causes.LOSSES):
             continue

@@ -1,0 +1,36 @@
+"""Every shipped case, without a pytest collection."""
+
+import importlib
+from collections.abc import Sequence
+from functools import cache
+
+from conformance.assets import CASES
+from conformance.cases.declaring import Case
+from conformance.errors import UsageError, nearest
+from conformance.model.case import CaseInfo
+from conformance.model.settings import Settings
+from conformance.model.verdict import Level
+
+
+@cache
+def all_cases() -> list[Case]:
+    modules = [importlib.import_module(f"conformance.cases.{path.stem}") for path in sorted(CASES.glob("test_*.py"))]
+    tests = [value for module in modules for name, value in vars(module).items() if name.startswith("test_")]
+    return [case for test in tests for case in test.cases]
+
+
+def is_selected(info: CaseInfo, settings: Settings) -> bool:
+    named = not settings.cases or info.name in settings.cases or info.id in settings.cases
+    return named and (settings.level == "all" or info.level is Level.CORE)
+
+
+def select(settings: Settings, offered: Sequence[CaseInfo] | None = None) -> list[CaseInfo]:
+    infos = [case.info for case in all_cases()] if offered is None else offered
+    known = {name: None for info in infos for name in (info.name, info.id)}
+    for name in settings.cases:
+        if name not in known:
+            raise UsageError(f"Unknown case {name!r}.{nearest(name, known)} `job-conformance list cases` names them all.")
+    selected = [info for info in infos if is_selected(info, settings)]
+    if not selected:
+        raise UsageError("None of the named cases is a core case. Leave out `--level core`.")
+    return selected

@@ -1,0 +1,79 @@
+"""Turn a function that drives a job into a parametrized pytest test."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import pytest
+
+from conformance.harness.trial import Trial
+from conformance.model.case import CaseInfo, Company
+from conformance.model.features import Feature
+from conformance.rules.catalogue import RULES
+
+Body = Callable[..., None]
+
+
+@dataclass(frozen=True)
+class Case:
+    info: CaseInfo
+    play: Callable[[Trial], None]
+
+
+class Variant:
+    """Arguments for the case's function, and what this variant needs beyond the case."""
+
+    def __init__(
+        self, *needs: Feature, company: Company | None = None, slow: bool = False, **arguments: Any
+    ) -> None:
+        self.needs = needs
+        self.company = company
+        self.slow = slow
+        self.arguments = arguments
+
+
+def case(
+    *headline: str,
+    needs: Sequence[Feature] = (),
+    company: Company = Company.SHARED,
+    slow: bool = False,
+    variants: Mapping[str, Variant] | None = None,
+) -> Callable[[Body], Body]:
+    """`headline` names the rules that the case is about. The function's name is its id and must never change."""
+    (family, *_) = [RULES[rule].family for rule in headline]
+
+    def declare(body: Body) -> Body:
+        name = body.__name__.removeprefix("test_").replace("_", "-")
+        summary = " ".join((inspect.getdoc(body) or "").split())
+        named: Mapping[str, Variant] = variants or {"": Variant()}
+        cases = [
+            Case(
+                CaseInfo(
+                    name=name,
+                    variant=label or None,
+                    summary=summary,
+                    family=family,
+                    headline=headline,
+                    needs=tuple(dict.fromkeys([*needs, *variant.needs])),
+                    company=variant.company or company,
+                    slow=slow or variant.slow,
+                ),
+                partial(body, **variant.arguments),
+            )
+            for label, variant in named.items()
+        ]
+        return as_test(cases, body)
+
+    return declare
+
+
+def as_test(cases: Sequence[Case], original: Body) -> Body:
+    @pytest.mark.parametrize("conformance_case", cases, ids=[each.info.variant or "" for each in cases])
+    def test(conduct: Callable[[Case], None], conformance_case: Case) -> None:
+        conduct(conformance_case)
+
+    test.__name__, test.__doc__, test.__module__ = original.__name__, original.__doc__, original.__module__
+    vars(test)["cases"] = list(cases)
+    return test

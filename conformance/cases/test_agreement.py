@@ -1,0 +1,48 @@
+from conformance.cases import Variant, case
+from conformance.cases.common import EACH_OUTCOME, bring_about, run_to
+from conformance.harness.trial import Trial
+from conformance.model.case import Company
+from conformance.model.status import OUTCOMES, Outcome
+
+ORDER = ("created-comes-first", "conditions-keep-their-order", "verdict-comes-last")
+# Timestamps are whole seconds, so one that is rewritten any sooner may look the same.
+NEXT_SECOND = 1.2
+
+
+@case(
+    *ORDER,
+    "one-pod-per-replica",
+    "start-time-is-stable",
+    variants={
+        f"{company}-{f'{outcome}-meanwhile' if outcome else 'still-running'}": Variant(
+            company=company, meanwhile=outcome
+        )
+        for company in (Company.SIGKILL, Company.SIGTERM)
+        for outcome in (None, *OUTCOMES)
+    },
+)
+def test_operator_restart_mid_job(trial: Trial, meanwhile: Outcome | None) -> None:
+    """A restarted operator picks a job up where it was, and notices what it missed."""
+    job = trial.submit(support=True)
+    job.wait_until_running()
+    job.outlives(NEXT_SECOND)
+    with trial.operator_down():
+        if meanwhile:
+            bring_about(job, meanwhile)
+    if meanwhile:
+        job.ends(meanwhile)
+    else:
+        trial.await_catching_up(job)
+        run_to(job, "succeeded")
+
+
+@case(*ORDER, "finished-status-is-frozen", "verdict-is-final", company=Company.SIGKILL, variants=EACH_OUTCOME)
+def test_operator_restart_after_completion(trial: Trial, outcome: Outcome) -> None:
+    """A restarted operator leaves a finished job's status as it is."""
+    job = trial.submit(support=True)
+    job.wait_until_running()
+    bring_about(job, outcome)
+    job.reports(outcome)
+    job.stays_as_it_is()
+    trial.restart_operator()
+    job.stays_as_it_is()

@@ -1,0 +1,54 @@
+from conformance.cases import Variant, case
+from conformance.cases.common import run_to
+from conformance.harness.trial import Refused, Trial
+from conformance.model.case import Company
+from conformance.model.features import Feature
+from conformance.model.history import Goal
+
+
+@case(
+    "replicas-are-started",
+    "running-needs-a-started-pod",
+    needs=[Feature.QUOTA],
+    slow=True,
+    variants={"all": Variant(allowed=0), "some": Variant(allowed=1)},
+)
+def test_quota_denies_pods(trial: Trial, allowed: int) -> None:
+    """A job whose pods are denied waits, and starts by itself once they are allowed."""
+    trial.deny_pods(allowed)
+    job = trial.submit(support=True)
+    job.stays_as_it_is()
+    trial.allow_pods()
+    # Its operator has been backing off for as long as the denial lasted.
+    job.gets_pods(extra_seconds=2 * trial.timeouts.backoff)
+    run_to(job, "succeeded")
+
+
+@case("blocked-job-says-why", "blocked-reason-is-in-status", needs=[Feature.BLOCKED_REASON])
+def test_denial_is_explained(trial: Trial) -> None:
+    """A job whose pods are denied tells its owner why."""
+    trial.deny_pods()
+    job = trial.submit()
+    job.expect(Goal.BLOCK_EXPLAINED)
+    job.stays_as_it_is()
+
+
+@case(
+    "operator-survives",
+    "invalid-job-says-why",
+    needs=[Feature.INVALID_SPECS],
+    company=Company.ALONE,
+    variants={
+        "no-workers": Variant(workers=0, without_containers=False),
+        "no-containers": Variant(workers=1, without_containers=True),
+    },
+)
+def test_unusable_spec(trial: Trial, workers: int, without_containers: bool) -> None:
+    """A job that cannot run is refused, ended or explained, and the operator lives on."""
+    try:
+        job = trial.submit(workers=workers, without_containers=without_containers)
+    except Refused:
+        return
+    if not job.workers or without_containers:
+        job.expect(Goal.INVALID_EXPLAINED)
+    trial.await_catching_up(job)

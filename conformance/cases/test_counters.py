@@ -1,0 +1,44 @@
+from conformance.cases import Variant, case
+from conformance.cases.common import bring_about, run_to
+from conformance.harness.trial import Trial
+from conformance.model.case import Company
+from conformance.model.features import Feature
+from conformance.model.shape import CLEANUP_FEATURES, Cleanup
+from conformance.model.status import OUTCOMES, Outcome
+
+COUNTS = ("counts-are-kept", "exits-are-counted", "counts-are-not-inflated")
+
+
+@case(
+    *COUNTS,
+    variants={
+        f"{outcome}-cleanup-{cleanup or 'default'}": Variant(outcome=outcome, cleanup=cleanup)
+        for outcome in OUTCOMES
+        for cleanup in (None, *CLEANUP_FEATURES)
+    },
+)
+def test_counts_survive_completion(trial: Trial, outcome: Outcome, cleanup: Cleanup | None) -> None:
+    """A finished job still says how many replicas succeeded and failed, whatever became of their pods."""
+    job = trial.submit(workers=3, support=True, cleanup=cleanup)
+    job.wait_until_running()
+    if job.has_spare_worker:
+        job.spare_worker.exit(0)
+    bring_about(job, outcome)
+    job.ends(outcome)
+
+
+@case(*COUNTS, "reaches-a-verdict", needs=[Feature.LARGE_JOBS], company=Company.ALONE)
+def test_hundred_replicas(trial: Trial) -> None:
+    """Each of 100 workers is counted once."""
+    job = trial.submit(workers=100)
+    job.gets_pods(extra_seconds=trial.timeouts.pod)
+    run_to(job, "succeeded")
+
+
+@case(*COUNTS, "success-needs-finished-work", "failure-needs-a-cause", needs=[Feature.NAME_REUSE])
+def test_one_name_in_two_namespaces(trial: Trial) -> None:
+    """Jobs that share a name do not share their pods."""
+    doomed, healthy = trial.submit(), trial.submit(namespace=trial.new_namespace())
+    healthy.wait_until_running()
+    run_to(doomed, "failed")
+    run_to(healthy, "succeeded")

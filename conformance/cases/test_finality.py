@@ -1,0 +1,53 @@
+from conformance.cases import case
+from conformance.cases.common import EACH_OUTCOME, bring_about, keeping_pods, run_to
+from conformance.harness.trial import Trial
+from conformance.model.features import Feature
+from conformance.model.status import Outcome
+
+FINAL = ("verdict-is-final", "verdicts-exclude-each-other", "events-agree-with-the-verdict")
+
+
+@case(*FINAL, needs=[Feature.DEADLINE], slow=True)
+def test_deadline_passes_after_success(trial: Trial) -> None:
+    """A job that beat its deadline stays successful once the deadline has passed."""
+    deadline = round(trial.timeouts.roomy_deadline)
+    job = trial.submit(workers=1, deadline=deadline)
+    run_to(job, "succeeded")
+    job.outlives(deadline + 1)
+    job.annotate()
+    job.stays_as_it_is()
+
+
+@case(*FINAL, "counts-are-kept", variants=EACH_OUTCOME)
+def test_contrary_exit_after_verdict(trial: Trial, outcome: Outcome) -> None:
+    """Replicas that outlive the verdict cannot change it, however they end."""
+    job = trial.submit(support=True, others="every-role", **keeping_pods(trial))
+    job.wait_until_running()
+    if outcome == "succeeded":
+        job.exit_in_turn(job.deciders)
+    else:
+        bring_about(job, outcome)
+    job.reports(outcome)
+    job.exit_in_turn(job.replicas, int(outcome == "succeeded"))
+    job.stays_as_it_is()
+
+
+@case(*FINAL, "counts-are-kept", "finished-job-starts-no-pods", needs=[Feature.POD_COLLECTION], variants=EACH_OUTCOME)
+def test_pods_are_collected_after_verdict(trial: Trial, outcome: Outcome) -> None:
+    """A finished job keeps its verdict and its counts when its pods are garbage-collected."""
+    job = trial.submit()
+    run_to(job, outcome)
+    for replica in job.replicas:
+        if replica.pod.ended_at is not None and replica.pod.deleting_at is None:
+            replica.remove_pod()
+    job.stays_as_it_is()
+
+
+@case("completion-time-is-final", "finished-status-is-frozen", needs=[Feature.CONCURRENT_WRITERS])
+def test_finished_job_is_annotated(trial: Trial) -> None:
+    """Waking a finished job rewrites nothing."""
+    job = trial.submit()
+    run_to(job, "succeeded")
+    job.stays_as_it_is()
+    job.annotate()
+    job.stays_as_it_is()

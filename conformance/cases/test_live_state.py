@@ -1,0 +1,80 @@
+from conformance.cases import Variant, case
+from conformance.cases.common import run_to
+from conformance.errors import NotApplicable
+from conformance.harness.trial import Trial
+from conformance.model.features import Feature
+from conformance.model.history import Goal
+
+SUSPENSION = ("suspension-is-reported", "suspended-job-runs-no-pods", "resumption-is-reported", "running-is-reported")
+
+
+@case("running-needs-a-started-pod", needs=[Feature.PENDING_PODS])
+def test_pods_stay_pending(trial: Trial) -> None:
+    """A job whose pods have no node is not running yet."""
+    job = trial.submit(support=True, others="every-role", held=True)
+    job.gets_pods()
+    job.stays_as_it_is()
+    for replica in job.replicas:
+        replica.release()
+    run_to(job, "succeeded")
+
+
+@case(*SUSPENSION, needs=[Feature.SUSPEND])
+def test_created_suspended(trial: Trial) -> None:
+    """A job that is created suspended starts nothing until it is resumed."""
+    job = trial.submit(suspend=True)
+    job.is_suspended()
+    job.stays_as_it_is()
+    job.resume()
+    job.is_resumed()
+    job.succeeds()
+
+
+@case(
+    *SUSPENSION,
+    needs=[Feature.SUSPEND],
+    variants={
+        "once": Variant(cycles=1, fails=False),
+        "once-then-fails": Variant(cycles=1, fails=True),
+        "three-times": Variant(cycles=3, fails=False, slow=True),
+    },
+)
+def test_suspended_mid_run(trial: Trial, cycles: int, fails: bool) -> None:
+    """A running job stops when it is suspended, and runs again when it is resumed."""
+    job = trial.submit(support=True, suspend=False)
+    job.wait_until_running()
+    for _ in range(cycles):
+        job.suspend()
+        job.is_suspended()
+        job.resume()
+        job.is_resumed()
+    run_to(job, "failed" if fails else "succeeded")
+
+
+@case("terminating-pod-is-not-active", needs=[Feature.TERMINATING_PODS])
+def test_pod_stays_terminating(trial: Trial) -> None:
+    """A pod that is stuck in deletion does no work, and is not counted as active."""
+    job = trial.submit(slow_shutdown=True)
+    job.wait_until_running()
+    stuck = job.workers[-1]
+    stuck.ignore_sigterm()
+    stuck.delete_pod()
+    job.expect(Goal.TERMINATING_UNCOUNTED)
+    stuck.obey_sigterm()
+    job.stays_as_it_is()
+
+
+@case("verdict-waits-for-terminating-pods", needs=[Feature.VERDICT_AFTER_TERMINATION])
+def test_pod_is_slow_to_stop(trial: Trial) -> None:
+    """A failed job says so only once the pods that it stops have stopped."""
+    job = trial.submit(slow_shutdown=True)
+    job.wait_until_running()
+    victim, slow = job.fatal_workers[0], job.replicas[-1]
+    if victim.id == slow.id:
+        raise NotApplicable("The job has only one replica.")
+    slow.ignore_sigterm()
+    victim.exit(1)
+    job.expect(Goal.PODS_STOPPED)
+    job.stays_as_it_is()
+    slow.obey_sigterm()
+    job.ends("failed")

@@ -1,0 +1,124 @@
+from conformance.cases import Variant, case
+from conformance.cases.common import EACH_OUTCOME, bring_about, run_to
+from conformance.harness.trial import Trial
+from conformance.model.case import Company
+from conformance.model.features import Feature
+from conformance.model.history import Goal
+from conformance.model.status import Outcome
+from conformance.profiles.arranging import Others
+
+
+@case(
+    "reaches-a-verdict",
+    "failure-needs-a-cause",
+    variants={
+        "one-worker": Variant(workers=1, support=False, others="required"),
+        "every-role": Variant(workers=3, support=True, others="every-role"),
+    },
+)
+def test_all_succeed(trial: Trial, workers: int, support: bool, others: Others) -> None:
+    """A job whose work all exits with 0 succeeds."""
+    run_to(trial.submit(workers=workers, support=support, others=others), "succeeded")
+
+
+@case("reaches-a-verdict", "failure-needs-a-cause", variants={"first": Variant(victim=0), "last": Variant(victim=-1)})
+def test_support_fails(trial: Trial, victim: int) -> None:
+    """A dead scheduler or parameter server fails the job, unless the contract tolerates it."""
+    trial.require_support_role()
+    job = trial.submit(support=True)
+    job.wait_until_running()
+    job.support[victim].exit(1)
+    if job.support[victim].is_fatal:
+        job.ends("failed")
+    else:
+        job.stays_unfinished()
+        job.succeeds()
+
+
+@case("reaches-a-verdict", needs=[Feature.PENDING_PODS], company=Company.SIGKILL, variants=EACH_OUTCOME)
+def test_ends_before_seen_running(trial: Trial, outcome: Outcome) -> None:
+    """A job can be over before its operator has seen a pod run."""
+    job = trial.submit(workers=1, held=True)
+    job.gets_pods()
+    with trial.operator_down():
+        for replica in job.replicas:
+            replica.release()
+        bring_about(job, outcome)
+    job.ends(outcome)
+
+
+@case(
+    "lost-pod-is-handled",
+    "success-needs-finished-work",
+    needs=[Feature.POD_LOSS],
+    slow=True,
+    variants={
+        "worker-deleted": Variant(how="delete_pod", of_support=False),
+        "worker-evicted": Variant(how="evict_pod", of_support=False),
+        "worker-failed-by-node": Variant(how="fail_pod", of_support=False),
+        "support-deleted": Variant(how="delete_pod", of_support=True),
+    },
+)
+def test_live_pod_is_lost(trial: Trial, how: str, of_support: bool) -> None:
+    """A replica that loses its pod gets another, or the job fails."""
+    if of_support:
+        trial.require_support_role()
+    job = trial.submit(support=of_support)
+    job.wait_until_running()
+    victim = job.support[0] if of_support else job.fatal_workers[0]
+    getattr(victim, how)()
+    if victim.is_replaced_or_job_fails():
+        run_to(job, "succeeded")
+    else:
+        job.ends("failed")
+
+
+@case("reaches-a-verdict", needs=[Feature.SIDECARS], variants=EACH_OUTCOME)
+def test_sidecar_lingers(trial: Trial, outcome: Outcome) -> None:
+    """A sidecar that exits with 0 after the main container does not change the result."""
+    job = trial.submit(workers=1, sidecar=True)
+    job.wait_until_running()
+    bring_about(job, outcome)
+    job.stays_as_it_is()
+    for worker in job.workers:
+        if not worker.is_live:
+            worker.exit_sidecar()
+    job.ends(outcome)
+
+
+@case("reaches-a-verdict", "completion-time-is-set", needs=[Feature.MAIN_CONTAINER_DECIDES], variants=EACH_OUTCOME)
+def test_sidecar_never_exits(trial: Trial, outcome: Outcome) -> None:
+    """The main container's exit ends the job, although its pod stays Running."""
+    run_to(trial.submit(workers=1, sidecar=True), outcome)
+
+
+@case(
+    "resize-is-followed",
+    "success-needs-finished-work",
+    needs=[Feature.RESIZE],
+    variants={"up": Variant(before=2, change=1), "down": Variant(before=3, change=-1)},
+)
+def test_resize(trial: Trial, before: int, change: int) -> None:
+    """After a resize the job runs, and waits for, the workers that its spec now names."""
+    job = trial.submit(workers=before)
+    job.wait_until_running()
+    job.resize(job.trace.shape.roles[job.workers[-1].id.role] + change)
+    job.reaches(Goal.RESIZED)
+    job.await_deleted_pods()
+    run_to(job, "succeeded")
+
+
+@case("reaches-a-verdict", needs=[Feature.CONCURRENT_WRITERS], variants=EACH_OUTCOME)
+def test_second_writer(trial: Trial, outcome: Outcome) -> None:
+    """Another client that keeps annotating the job costs it no status update."""
+    job = trial.submit()
+    with job.being_annotated():
+        job.wait_until_running()
+        bring_about(job, outcome)
+    job.ends(outcome)
+
+
+@case("replicas-are-started", "reaches-a-verdict", needs=[Feature.LONG_NAMES])
+def test_longest_name(trial: Trial) -> None:
+    """A job with the longest name that the API accepts runs like any other."""
+    run_to(trial.submit(support=True, others="every-role", name=trial.longest_name()), "succeeded")

@@ -1,0 +1,96 @@
+from contextlib import nullcontext
+
+from conformance.cases import Variant, case
+from conformance.cases.common import bring_about, run_to
+from conformance.harness.trial import Trial
+from conformance.model.case import Company
+from conformance.model.features import Feature
+from conformance.model.history import Goal
+from conformance.model.status import OUTCOMES, Outcome
+
+NO_RERUN = ("finished-work-is-not-rerun", "failure-needs-a-cause", "exits-are-counted")
+
+
+@case(
+    *NO_RERUN,
+    needs=[Feature.POD_COLLECTION],
+    variants={"once-counted": Variant(unseen=False), "unseen": Variant(unseen=True, company=Company.SIGKILL)},
+)
+def test_finished_pod_is_collected(trial: Trial, unseen: bool) -> None:
+    """A worker stays finished when its pod is garbage-collected."""
+    job = trial.submit(workers=3)
+    job.wait_until_running()
+    worker = job.spare_worker
+    with trial.operator_down() if unseen else nullcontext():
+        worker.exit(0)
+        worker.remove_pod()
+    job.stays_as_it_is()
+    job.succeeds()
+
+
+@case(*NO_RERUN, needs=[Feature.CHILD_COLLECTION])
+def test_finished_child_is_collected(trial: Trial) -> None:
+    """A worker stays finished when the child Job that ran it is deleted."""
+    job = trial.submit(workers=3)
+    job.wait_until_running()
+    worker = job.spare_worker
+    worker.exit(0)
+    worker.remove_child()
+    job.stays_as_it_is()
+    job.succeeds()
+
+
+@case("finished-work-is-not-rerun", needs=[Feature.PENDING_PODS])
+def test_worker_finishes_while_others_are_pending(trial: Trial) -> None:
+    """A worker that succeeds before the others have a node is not started again."""
+    job = trial.submit(workers=3, held=True)
+    job.gets_pods()
+    job.spare_worker.exit(0)
+    job.stays_as_it_is()
+    job.succeeds()
+
+
+@case("finished-work-is-not-rerun", "exits-are-counted", needs=[Feature.SUSPEND, Feature.SUSPEND_KEEPS_PROGRESS])
+def test_suspension_keeps_progress(trial: Trial) -> None:
+    """A worker that succeeded before a suspension is not run again after it."""
+    job = trial.submit(workers=3, suspend=False)
+    job.wait_until_running()
+    job.spare_worker.exit(0)
+    job.suspend()
+    job.is_suspended()
+    job.resume()
+    job.is_resumed()
+    job.succeeds()
+
+
+@case(
+    "success-needs-finished-work",
+    "failure-needs-a-cause",
+    "deleted-job-leaves-no-pods",
+    needs=[Feature.NAME_REUSE],
+    variants={"while-running": Variant(first=None), **{f"after-it-{o}": Variant(first=o) for o in OUTCOMES}},
+)
+def test_delete_and_recreate(trial: Trial, first: Outcome | None) -> None:
+    """A new job inherits nothing from a deleted one of the same name."""
+    old = trial.submit()
+    old.wait_until_running()
+    if first:
+        bring_about(old, first)
+        old.reports(first)
+    old.delete()
+    new = trial.submit()
+    old.reaches(Goal.PODS_GONE, extra_seconds=trial.timeouts.backoff)
+    new.gets_pods(extra_seconds=trial.timeouts.backoff)
+    run_to(new, "failed" if first == "succeeded" else "succeeded")
+
+
+@case("one-pod-per-replica", "reaches-a-verdict", needs=[Feature.LEADER_ELECTION], company=Company.ALONE)
+def test_leader_change(trial: Trial) -> None:
+    """A second replica of the operator stands by, and then carries on where the leader died."""
+    trial.start_standby()
+    job = trial.submit(workers=3)
+    job.wait_until_running()
+    if job.has_spare_worker:
+        job.spare_worker.exit(0)
+    trial.kill_leader()
+    job.succeeds()

@@ -1,0 +1,33 @@
+"""The bugs that an operator can be told to have, so that the suite can be shown to catch them."""
+
+from conformance.errors import UsageError, nearest
+from conformance.model.base import Model
+from conformance.profiles.profile import Profile
+from conformance.profiles.validation import validate
+from conformance.profiles.yaml_source import read_document
+
+NO_DEFECT = "none"
+
+
+class Defect(Model):
+    summary: str
+    rule: str  # the rule that must catch it
+    case: str  # in this case
+    source: str | None = None  # the report or the code that it is modelled on
+
+
+class _Catalogue(Model):
+    defects: dict[str, Defect]
+
+
+def defects_of(profile: Profile) -> dict[str, Defect]:
+    if profile.document.defects is None:
+        return {}
+    source = read_document(profile.folder_of("defects") / profile.document.defects)
+    return validate(_Catalogue, source.value, [source]).defects
+
+
+def check_defect(profile: Profile) -> None:
+    name = profile.overrides.get("defect", NO_DEFECT)
+    if name != NO_DEFECT and profile.document.defects and name not in (known := defects_of(profile)):
+        raise UsageError(f"Unknown defect {name!r}.{nearest(name, known)} `job-conformance list defects` names them all.")
