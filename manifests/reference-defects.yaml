@@ -5,10 +5,12 @@ defects:
     summary: A scheduler that exits with 0 makes the job succeed.
     rule: success-needs-finished-work
     case: scheduler-exits-early[before-a-worker-fails]
+    source: https://github.com/kubeflow/mxnet-operator/issues/38
   empty-role-succeeds:
     summary: A role with 0 replicas counts as finished, and the job succeeds at once.
     rule: success-needs-finished-work
     case: worker-only[others-zero-succeeded]
+    source: https://github.com/kubeflow/mxnet-operator/issues/32
   one-worker-is-enough:
     summary: The first worker to finish makes the job succeed.
     rule: success-needs-finished-work
@@ -18,7 +20,7 @@ defects:
     summary: A worker that has ended counts as done, whatever its exit code.
     rule: success-needs-finished-work
     case: missing-data-file[only-worker]
-    source: https://github.com/volcano-sh/volcano/issues/740
+    source: https://github.com/argoproj/argo-workflows/issues/3879
   success-checked-first:
     summary: With a failure and a success both in sight, success wins.
     rule: fatal-failure-forbids-success
@@ -48,20 +50,22 @@ defects:
     summary: A lingering sidecar keeps a finished job unfinished.
     rule: reaches-a-verdict
     case: sidecar-never-exits[succeeded]
-    source: https://github.com/ray-project/kuberay/issues/3553
+    source: https://github.com/argoproj/argo-workflows/issues/5337
   crash-on-empty-role:
     summary: A role with no containers crashes the operator.
     rule: operator-survives
     case: unusable-spec[no-containers]
+    source: https://github.com/kubeflow/trainer/issues/1842
   invalid-job-waits:
     summary: A job that cannot run neither ends nor says why.
     rule: invalid-job-says-why
     case: unusable-spec[no-workers]
-    source: https://github.com/kubeflow/trainer/issues/2351
+    source: https://github.com/kubeflow/trainer/issues/755
   namesake-pods-adopted:
     summary: A job counts the pods of its namesake in another namespace.
     rule: failure-needs-a-cause
     case: one-name-in-two-namespaces
+    source: https://github.com/kubeflow/trainer/commit/1f3f29a0bbac00e0410b8fc9b0f32cdf710dda30
   final-failure-retried:
     summary: A failed pod is replaced although restarts are off.
     rule: final-failure-is-not-retried
@@ -71,10 +75,12 @@ defects:
     summary: A retryable failure is noted, and no new pod follows.
     rule: retryable-failure-is-retried
     case: crash-heals[replace]
+    source: https://github.com/kubeflow/spark-operator/issues/858
   retry-limit-off-by-one:
     summary: The job fails with one retry left.
     rule: retries-are-not-cut-short
     case: retry-limit-is-just-met[replace]
+    source: https://github.com/kubernetes/kubernetes/issues/92245
   healed-crash-fails:
     summary: A crash that healed in place is taken for the result.
     rule: failure-needs-a-cause
@@ -89,7 +95,7 @@ defects:
     summary: Restarts in place do not count towards the retry limit.
     rule: retries-stop-at-the-limit
     case: retry-limit-is-exceeded[in-place-limit-2]
-    source: https://github.com/kubernetes/kubernetes/issues/109870
+    source: https://github.com/kubernetes/kubernetes/issues/54870
   suspension-uses-a-retry:
     summary: Pods that a suspension stops count as failures.
     rule: failure-needs-a-cause
@@ -98,6 +104,7 @@ defects:
     summary: The replica statuses are emptied once the job has ended.
     rule: counts-are-kept
     case: counts-survive-completion[succeeded-cleanup-default]
+    source: https://github.com/kubeflow/kubeflow/issues/1983
   failure-not-counted:
     summary: A failed job counts no failed replica.
     rule: exits-are-counted
@@ -112,10 +119,12 @@ defects:
     summary: Replicas that still run are counted as succeeded when the job succeeds.
     rule: live-pods-are-not-counted-succeeded
     case: all-succeed[every-role]
+    source: https://github.com/kubeflow/trainer/blob/4445c12aa62e4345b0c2c6ac9b215a70eca46ed7/pkg/controller.v1/common/job.go#L128-L136
   active-count-stays:
     summary: A finished job keeps the active counts that it last had.
     rule: active-returns-to-zero
     case: all-succeed[one-worker]
+    source: https://github.com/kubernetes/kubernetes/issues/64037
   active-count-missing:
     summary: Only the first replica of a role is counted as active.
     rule: active-counts-are-true
@@ -129,31 +138,37 @@ defects:
     summary: A restarted operator moves Created to the end of the conditions.
     rule: created-comes-first
     case: operator-restart-after-completion[succeeded]
+    source: https://github.com/kubeflow/pytorch-operator/issues/88
   restart-moves-running:
     summary: A restarted operator moves Running behind the verdict.
     rule: conditions-keep-their-order
     case: operator-restart-after-completion[succeeded]
+    source: https://github.com/kubeflow/katib/issues/694
   running-follows-verdict:
     summary: Pods that outlive the verdict put Running=True after it.
     rule: verdict-comes-last
     case: counts-survive-completion[failed-cleanup-none]
+    source: https://github.com/kubeflow/trainer/issues/712
   running-left-true:
     summary: Running stays True beside the verdict.
     rule: finished-job-is-not-running
     case: all-succeed[one-worker]
+    source: https://github.com/kubeflow/trainer/commit/c3214b2448e9fdfa4e5f467834260f91791d7b81
   conditions-pile-up:
     summary: A changed condition is added instead of replaced.
     rule: condition-types-are-unique
     case: all-succeed[one-worker]
+    source: https://github.com/volcano-sh/volcano/commit/fdb6ae056ea2798e027c5951df9e49fc7a5624f4
   deadline-fails-finished-job:
     summary: A deadline that passes after success adds Failed.
     rule: verdicts-exclude-each-other
     case: deadline-passes-after-success
+    source: https://github.com/tektoncd/pipeline/issues/6812
   verdict-recomputed:
     summary: A successful job turns Failed when its pods are gone.
     rule: verdict-is-final
     case: pods-are-collected-after-verdict[succeeded]
-    source: https://github.com/argoproj/argo-workflows/issues/13086
+    source: https://github.com/argoproj/argo-workflows/issues/4798
   state-field-misses-deadline:
     summary: On the deadline route, the state field is not set.
     rule: state-field-agrees
@@ -163,7 +178,7 @@ defects:
     summary: "`kubectl get` prints Running for a failed job."
     rule: printed-state-agrees
     case: missing-data-file[only-worker]
-    source: https://github.com/ray-project/kuberay/issues/1233
+    source: https://github.com/kubeflow/katib/issues/694
   contrary-event:
     summary: A failed job also gets an Event that says it has completed.
     rule: events-agree-with-the-verdict
@@ -182,6 +197,7 @@ defects:
     summary: Running stays True while the job is suspended.
     rule: suspension-is-reported
     case: suspended-mid-run[once]
+    source: https://github.com/kubeflow/trainer/pull/2159
   suspended-left-true:
     summary: Suspended stays True after a resumption.
     rule: resumption-is-reported
@@ -205,11 +221,12 @@ defects:
     summary: A finished job's duration grows with each start of the operator.
     rule: finished-status-is-frozen
     case: operator-restart-after-completion[succeeded]
-    source: https://github.com/volcano-sh/volcano/issues/1908
+    source: https://github.com/volcano-sh/volcano/issues/3715
   completion-time-moves:
     summary: Each look at a finished job renews its completion time.
     rule: completion-time-is-final
     case: finished-job-is-annotated
+    source: https://github.com/kubeflow/trainer/commit/6362623bc8ae59cde3c9119ffe4925f5e2508dbd
   no-start-time:
     summary: No start time is recorded.
     rule: start-time-is-set
@@ -219,32 +236,37 @@ defects:
     summary: A restarted operator renews a running job's start time.
     rule: start-time-is-stable
     case: operator-restart-mid-job[SIGKILL-still-running]
+    source: https://github.com/broadinstitute/cromwell/issues/2662
   no-completion-time-on-failure:
     summary: A failed job has no completion time.
     rule: completion-time-is-set
     case: missing-data-file[only-worker]
-    source: https://github.com/kubeflow/spark-operator/issues/841
+    source: https://github.com/kubeflow/trainer/commit/a11a0ee35af4b01c0a445c2e5960b51f58cd9264
   completion-before-start:
     summary: The completion time lies before the start time.
     rule: times-run-forwards
     case: all-succeed[one-worker]
+    source: https://github.com/ansible/awx/issues/12395
   verdict-dated-at-start:
     summary: The verdict carries the transition time of an earlier condition.
     rule: transition-time-follows-its-cause
     case: job-takes-some-seconds[succeeded]
+    source: https://github.com/kubeflow/trainer/issues/806
   transition-time-stands-still:
     summary: Running becomes False and keeps its transition time.
     rule: transition-time-marks-the-change
     case: job-takes-some-seconds[succeeded]
+    source: https://github.com/kubeflow/trainer/blob/4445c12aa62e4345b0c2c6ac9b215a70eca46ed7/pkg/util/status.go#L141-L144
   deadline-needs-an-event:
     summary: The deadline acts only when something else wakes the operator.
     rule: deadline-is-enforced
     case: deadline-passes[pending]
-    source: https://github.com/kubeflow/mpi-operator/issues/277
+    source: https://github.com/kubeflow/trainer/issues/3358
   deadline-runs-while-suspended:
     summary: The deadline runs while the job is suspended.
     rule: failure-needs-a-cause
     case: deadline-waits-for-resumption
+    source: https://github.com/argoproj/argo-workflows/issues/13722
   ttl-needs-an-event:
     summary: The TTL acts only when something else wakes the operator.
     rule: ttl-is-enforced
@@ -263,23 +285,27 @@ defects:
     summary: A restarted operator starts pods for a finished job.
     rule: finished-job-starts-no-pods
     case: operator-restart-after-completion[failed]
+    source: https://github.com/stackabletech/spark-k8s-operator/issues/457
   gives-up-after-denial:
     summary: A job whose pods were once denied never starts.
     rule: replicas-are-started
     case: quota-denies-pods[all]
+    source: https://github.com/volcano-sh/volcano/issues/1029
   long-name-never-starts:
     summary: A name that the API accepts gives pods that it refuses.
     rule: replicas-are-started
     case: longest-name
-    source: https://github.com/kubernetes-sigs/kueue/issues/13413
+    source: https://github.com/kubeflow/trainer/issues/1101
   scale-down-ignored:
     summary: Surplus workers run on after a resize.
     rule: resize-is-followed
     case: resize[down]
+    source: https://github.com/pytorch/elastic/issues/77
   suspension-leaves-pods:
     summary: A suspended job's pods run on.
     rule: suspended-job-runs-no-pods
     case: suspended-mid-run[once]
+    source: https://github.com/kubeflow/spark-operator/issues/2961
   failure-leaves-pods:
     summary: Live pods stay when the last retry fails.
     rule: cleanup-removes-pods
@@ -289,11 +315,14 @@ defects:
     summary: The clean-up overlooks Pending pods.
     rule: cleanup-removes-pods
     case: cleanup-after-failure[exit-running]
+    source: https://github.com/kubeflow/common/issues/104
   failed-pod-cleaned-up:
     summary: The failed pod is deleted under a policy that keeps it.
     rule: cleanup-keeps-pods
     case: cleanup-after-failure[exit-running]
+    source: https://github.com/kubeflow/mpi-operator/issues/312
   pods-have-no-owner:
     summary: A deleted job leaves its pods behind.
     rule: deleted-job-leaves-no-pods
     case: ttl-passes[zero]
+    source: https://github.com/stackabletech/spark-k8s-operator/issues/701
