@@ -14,7 +14,9 @@ from conformance.model.verdict import Level
 
 @cache
 def all_cases() -> list[Case]:
-    modules = [importlib.import_module(f"conformance.cases.{path.stem}") for path in sorted(CASES.glob("test_*.py"))]
+    modules = [
+        importlib.import_module(f"conformance.cases.{path.stem}") for path in sorted(CASES.glob("test_*.py"))
+    ]
     tests = [value for module in modules for name, value in vars(module).items() if name.startswith("test_")]
     return [case for test in tests for case in test.cases]
 
@@ -29,7 +31,9 @@ def select(settings: Settings, offered: Sequence[CaseInfo] | None = None) -> lis
     known = {name: None for info in infos for name in (info.name, info.id)}
     for name in settings.cases:
         if name not in known:
-            raise UsageError(f"Unknown case {name!r}.{nearest(name, known)} `job-conformance list cases` names them all.")
+            raise UsageError(
+                f"Unknown case {name!r}.{nearest(name, known)} `job-conformance list cases` names them all."
+            )
     selected = [info for info in infos if is_selected(info, settings)]
     if not selected:
         raise UsageError("None of the named cases is a core case. Leave out `--level core`.")

@@ -32,7 +32,13 @@ def test_contrary_exit_after_verdict(trial: Trial, outcome: Outcome) -> None:
     job.stays_as_it_is()
 
 
-@case(*FINAL, "counts-are-kept", "finished-job-starts-no-pods", needs=[Feature.POD_COLLECTION], variants=EACH_OUTCOME)
+@case(
+    *FINAL,
+    "counts-are-kept",
+    "finished-job-starts-no-pods",
+    needs=[Feature.POD_COLLECTION],
+    variants=EACH_OUTCOME,
+)
 def test_pods_are_collected_after_verdict(trial: Trial, outcome: Outcome) -> None:
     """A finished job keeps its verdict and its counts when its pods are garbage-collected."""
     job = trial.submit()

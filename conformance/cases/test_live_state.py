@@ -5,7 +5,12 @@ from conformance.harness.trial import Trial
 from conformance.model.features import Feature
 from conformance.model.history import Goal
 
-SUSPENSION = ("suspension-is-reported", "suspended-job-runs-no-pods", "resumption-is-reported", "running-is-reported")
+SUSPENSION = (
+    "suspension-is-reported",
+    "suspended-job-runs-no-pods",
+    "resumption-is-reported",
+    "running-is-reported",
+)
 
 
 @case("running-needs-a-started-pod", needs=[Feature.PENDING_PODS])

@@ -21,7 +21,11 @@ def test_all_succeed(trial: Trial, workers: int, support: bool, others: Others) 
     run_to(trial.submit(workers=workers, support=support, others=others), "succeeded")
 
 
-@case("reaches-a-verdict", "failure-needs-a-cause", variants={"first": Variant(victim=0), "last": Variant(victim=-1)})
+@case(
+    "reaches-a-verdict",
+    "failure-needs-a-cause",
+    variants={"first": Variant(victim=0), "last": Variant(victim=-1)},
+)
 def test_support_fails(trial: Trial, victim: int) -> None:
     """A dead scheduler or parameter server fails the job, unless the contract tolerates it."""
     trial.require_support_role()
@@ -86,7 +90,12 @@ def test_sidecar_lingers(trial: Trial, outcome: Outcome) -> None:
     job.ends(outcome)
 
 
-@case("reaches-a-verdict", "completion-time-is-set", needs=[Feature.MAIN_CONTAINER_DECIDES], variants=EACH_OUTCOME)
+@case(
+    "reaches-a-verdict",
+    "completion-time-is-set",
+    needs=[Feature.MAIN_CONTAINER_DECIDES],
+    variants=EACH_OUTCOME,
+)
 def test_sidecar_never_exits(trial: Trial, outcome: Outcome) -> None:
     """The main container's exit ends the job, although its pod stays Running."""
     run_to(trial.submit(workers=1, sidecar=True), outcome)

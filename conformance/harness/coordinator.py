@@ -79,7 +79,9 @@ class Coordinator:
                     connection.send((getattr(seat, method)(*arguments), None))
                 except ConformanceError as error:
                     # Subclasses of SetupError do not survive pickling.
-                    connection.send((None, SetupError(str(error)) if isinstance(error, SetupError) else error))
+                    connection.send(
+                        (None, SetupError(str(error)) if isinstance(error, SetupError) else error)
+                    )
         seat.leave()
 
 

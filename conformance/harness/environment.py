@@ -22,7 +22,6 @@ from conformance.operators.installation import install_operator
 from conformance.profiles.arranging import arrange
 
 
-
 class Environment:
     cluster: Cluster
     operator: Operator
@@ -49,6 +48,9 @@ class Environment:
 
     def close(self) -> None:
         self._undo.close()
+
+    def operator_log(self) -> str:
+        return self.operator.log_text() if hasattr(self, "operator") else ""
 
     def stop_operator(self, how: signal.Signals) -> None:
         self.operator.stop(how)

@@ -1,9 +1,10 @@
 """What a run found: the content of report.json."""
 
 from enum import StrEnum
-from typing import Literal
+from typing import Literal, Self
 
 from conformance.model.base import Model
+from conformance.model.case import CaseInfo
 from conformance.model.contract import Role, Terms
 from conformance.model.features import Feature
 from conformance.model.settings import ClusterKind
@@ -26,6 +27,11 @@ class CaseResult(Judgement):
     summary: str
     seconds: float
     history: str | None = None  # a path from the report's folder
+
+    @classmethod
+    def of(cls, info: CaseInfo, judgement: Judgement, seconds: float) -> Self:
+        facts = {"id": info.id, "level": info.level, "family": info.family, "summary": info.summary}
+        return cls.model_validate({**dict(judgement), **facts, "seconds": round(seconds, 2)})
 
 
 class OperatorFacts(Model):

@@ -92,7 +92,9 @@ class DeploymentOperator(_PodOperator):
                 f"There is no Deployment {name.name} in namespace {name.namespace}. "
                 "Correct `install.deployment` in the profile, or the manifests."
             )
-        self._selector = ",".join(f"{k}={v}" for k, v in deployment["spec"]["selector"]["matchLabels"].items())
+        self._selector = ",".join(
+            f"{k}={v}" for k, v in deployment["spec"]["selector"]["matchLabels"].items()
+        )
         self._replicas = deployment["spec"].get("replicas") or 1
         self._new_endings()  # what ended before now is not this run's
 

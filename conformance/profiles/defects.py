@@ -30,4 +30,6 @@ def defects_of(profile: Profile) -> dict[str, Defect]:
 def check_defect(profile: Profile) -> None:
     name = profile.overrides.get("defect", NO_DEFECT)
     if name != NO_DEFECT and profile.document.defects and name not in (known := defects_of(profile)):
-        raise UsageError(f"Unknown defect {name!r}.{nearest(name, known)} `job-conformance list defects` names them all.")
+        raise UsageError(
+            f"Unknown defect {name!r}.{nearest(name, known)} `job-conformance list defects` names them all."
+        )

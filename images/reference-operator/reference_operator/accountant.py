@@ -44,7 +44,11 @@ class Accountant:
             entry |= {"result": FAILED, "exitCode": code}
 
     def next_attempt(self, entry: Json) -> None:
-        entry |= {"attempt": entry["attempt"] + 1, "failures": entry["failures"] + entry["crashes"], "crashes": 0}
+        entry |= {
+            "attempt": entry["attempt"] + 1,
+            "failures": entry["failures"] + entry["crashes"],
+            "crashes": 0,
+        }
 
     def is_retryable(self, replica: Replica, code: int) -> bool:
         policy = self.job.roles.get(replica.role, {}).get("restartPolicy")
@@ -67,11 +71,15 @@ class Accountant:
     def failure(self) -> Json | None:
         for replica in self.fatal_replicas():
             if self.job.result(replica) == FAILED:
-                return decision(FAILED, "ReplicaFailed", f"{replica} exited with {self.job.entry(replica)['exitCode']}.")
+                return decision(
+                    FAILED, "ReplicaFailed", f"{replica} exited with {self.job.entry(replica)['exitCode']}."
+                )
         return None
 
     def retries_used(self) -> int:
-        return sum(entry["failures"] + entry["crashes"] for entry in self.job.status.get("ledger", {}).values())
+        return sum(
+            entry["failures"] + entry["crashes"] for entry in self.job.status.get("ledger", {}).values()
+        )
 
     def exhaustion(self) -> Json | None:
         limit = self.job.spec.get("retryLimit")

@@ -80,7 +80,9 @@ class Client:
             connection.close()
 
     def _send(self, connection: HTTPSConnection, method: str, path: str, body: Json | None) -> HTTPResponse:
-        headers = {"Content-Type": "application/merge-patch+json" if method == "PATCH" else "application/json"}
+        headers = {
+            "Content-Type": "application/merge-patch+json" if method == "PATCH" else "application/json"
+        }
         if token := self._token():
             headers["Authorization"] = f"Bearer {token}"
         connection.request(method, path, json.dumps(body).encode() if body is not None else None, headers)

@@ -3,7 +3,7 @@
 from reference_operator.client import Json
 from reference_operator.defects.registry import defect
 from reference_operator.executor import Executor
-from reference_operator.objects import FAILED, SUCCEEDED, seconds_of, stamp
+from reference_operator.objects import FAILED, SUCCEEDED, seconds_of
 from reference_operator.reporter import Reporter
 
 

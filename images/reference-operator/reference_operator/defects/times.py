@@ -77,7 +77,10 @@ class DeadlineNeedsAnEvent(Accountant):
 @defect("deadline-runs-while-suspended")
 class DeadlineRunsWhileSuspended(Accountant):
     def seconds_to_deadline(self) -> float | None:
-        deadline, created = self.job.spec.get("deadlineSeconds"), self.job.raw["metadata"]["creationTimestamp"]
+        deadline, created = (
+            self.job.spec.get("deadlineSeconds"),
+            self.job.raw["metadata"]["creationTimestamp"],
+        )
         return None if deadline is None else float(seconds_of(created) + deadline - self.job.now)
 
 
@@ -92,4 +95,8 @@ class TtlNeedsAnEvent(Executor):
 class TtlCountsFromStart(Executor):
     def seconds_to_expiry(self) -> float | None:
         left, status = super().seconds_to_expiry(), self.job.status
-        return None if left is None else left - (seconds_of(status["completionTime"]) - seconds_of(status["startTime"]))
+        return (
+            None
+            if left is None
+            else left - (seconds_of(status["completionTime"]) - seconds_of(status["startTime"]))
+        )

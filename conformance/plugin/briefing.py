@@ -1,0 +1,15 @@
+"""What passes between the process that directs a run and those that perform its cases."""
+
+from dataclasses import dataclass
+
+from conformance.model.settings import Settings
+
+# The attribute of a test report that carries a case's result and history.
+OUTCOME = "conformance_outcome"
+
+
+@dataclass(frozen=True)
+class Briefing:
+    settings: Settings
+    coordinator: str
+    allure_folder: str | None

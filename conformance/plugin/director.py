@@ -1,0 +1,118 @@
+"""Directs a run from pytest's main process: the environment before the cases, the reports after them."""
+
+import pickle
+import signal
+import threading
+from collections.abc import Generator
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from typing import Any
+
+import pytest
+
+from conformance.cases.catalogue import all_cases, select
+from conformance.errors import ConformanceError, SetupError
+from conformance.harness.coordinator import Coordinator
+from conformance.harness.environment import Environment
+from conformance.harness.plan import make_plan
+from conformance.model.results import CaseResult, Report
+from conformance.model.settings import Settings
+from conformance.plugin import BRIEFING, DIRECTOR
+from conformance.plugin.briefing import OUTCOME, Briefing
+from conformance.reports.progress import Progress
+from conformance.reports.run_record import RunRecord
+
+# Cases mostly wait, so more of them run at once than there are cores.
+DEFAULT_WORKERS = 8
+_ENVIRONMENT_FAILED = 3
+
+
+class Director:
+    __name__ = DIRECTOR  # under which pytest registers it
+
+    def __init__(self, settings: Settings, progress: Progress) -> None:
+        """Raises UsageError for bad settings. Nothing is started or written yet."""
+        self.selected = select(settings)
+        self.plan = make_plan(settings)
+        self.progress = progress
+        self.report: Report | None = None
+        self.failure: ConformanceError | None = None
+        self.record = RunRecord(self.plan, [case.info for case in all_cases()], self.selected)
+        self.was_interrupted = False
+        self._undo = ExitStack()
+        self._why_not_run = "The run ended before this case did."
+        self._environment: Environment | None = None
+
+    def prepare(self, config: pytest.Config) -> Briefing:
+        option = config.option
+        if getattr(option, "numprocesses", 0) is None:
+            # xdist hands each worker two cases at a time.
+            workers = min(DEFAULT_WORKERS, (len(self.selected) + 1) // 2)
+            option.numprocesses = workers if workers > 1 and not option.usepdb else 0
+        if getattr(option, "maxschedchunk", 0) is None:
+            option.maxschedchunk = 1
+        # As resolved, so that the command that repeats a failure names the same cluster.
+        settings = replace(self.plan.settings, cluster=self.plan.cluster)
+        if option.collectonly:
+            return Briefing(settings, "", None)
+        config.add_cleanup(self._undo.close)
+        self._end_like_ctrl_c(signal.SIGTERM, signal.SIGHUP)
+        self.record.open()
+        self._environment = Environment(self.plan)
+        self._undo.callback(self._environment.close)
+        self._coordinator = Coordinator(self._environment)
+        self._briefing = Briefing(settings, str(self._coordinator.address), str(self.record.allure_folder))
+        return self._briefing
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        node.workerinput[BRIEFING] = pickle.dumps(self._briefing)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtestloop(self) -> Generator[None, object, object]:
+        """By now the workers are starting, so their imports overlap the cluster's start."""
+        if self._environment:
+            try:
+                self._environment.start(self.progress.say)
+                self.record.note_environment(self._environment)
+            except ConformanceError as error:
+                self.failure, self._why_not_run = error, str(error)
+                pytest.exit(str(error), returncode=_ENVIRONMENT_FAILED)
+            self._coordinator.serve()
+            self.progress.begin(len(self.selected))
+        return (yield)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if outcome := getattr(report, OUTCOME, None):
+            result = CaseResult.model_validate(outcome["result"])
+            self.record.add(result, outcome["history"], outcome["explanation"])
+            self.progress.case_ended(result, outcome["explanation"])
+        elif report.failed:
+            cause = report.longreprtext.strip().splitlines()[-1:]
+            self._why_not_run = f"A worker process failed, and took its case with it: {''.join(cause)}"
+
+    def pytest_keyboard_interrupt(self) -> None:
+        self.was_interrupted = self.failure is None
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if self._environment is None:
+            return
+        if session.config.option.keyword or session.config.option.deselect:
+            self.record.forget_cases_not_run()
+        with suppress(SetupError):
+            self.record.keep_operator_log(self._environment.operator_log())
+        try:
+            self.report = self.record.close(self._why_not_run)
+        except SetupError as error:
+            self.failure = error
+            session.exitstatus = _ENVIRONMENT_FAILED
+            self.progress.say(str(error))
+        else:
+            self.progress.end(self.report, self.record.folder.path)
+
+    def _end_like_ctrl_c(self, *numbers: signal.Signals) -> None:
+        for number in numbers if threading.current_thread() is threading.main_thread() else ():
+            if signal.getsignal(number) is signal.SIG_DFL:
+                signal.signal(number, signal.default_int_handler)
+                self._undo.callback(signal.signal, number, signal.SIG_DFL)

@@ -1,0 +1,78 @@
+"""The options of a run, the same for the command and for plain pytest. Each fills a field of Settings."""
+
+import math
+from argparse import ArgumentTypeError, Namespace
+from collections.abc import Callable, Collection
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from conformance.model.settings import Settings
+
+_PREFIX = "conformance_"
+
+
+def positive_number(text: str) -> float:
+    try:
+        number = float(text)
+    except ValueError:
+        number = 0
+    if not 0 < number < math.inf:
+        raise ArgumentTypeError(f"{text!r} is not a number above 0")
+    return number
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not (key and equals):
+        raise ArgumentTypeError(f"{text!r} is not of the form KEY=VALUE")
+    return key, value
+
+
+RUN_OPTIONS: dict[str, dict[str, Any]] = {
+    "--operator": {"metavar": "NAME|FILE", "help": "a shipped profile, or the path of yours"},
+    "--cluster": {
+        "choices": ["auto", "embedded", "kind", "existing"],
+        "help": "default: auto, which is kind where Docker and kind work and no binary is set, or else embedded",
+    },
+    "--kubernetes": {"metavar": "VERSION", "help": "such as 1.33; kind needs a full version"},
+    "--level": {"choices": ["core", "all"], "help": "default: all"},
+    "--case": {
+        "field": "cases",
+        "action": "append",
+        "metavar": "NAME",
+        "help": "only this case, or this NAME[variant]; repeatable",
+    },
+    "--strict": {"action": "store_true", "help": "advisory rules fail cases too"},
+    "--set": {
+        "field": "variables",
+        "action": "append",
+        "type": _assignment,
+        "metavar": "KEY=VALUE",
+        "help": "a variable of the profile: binary, image, manifests, defect, ...; repeatable",
+    },
+    "--out": {"type": Path, "metavar": "DIR", "help": "default: results/<operator>"},
+    "--timeout-scale": {"type": positive_number, "metavar": "FACTOR", "help": "multiply every time-out"},
+    "--node-image": {"metavar": "REF", "help": "kind's node image"},
+    "--base-image": {"metavar": "REF", "help": "an image with python3, to build the suite's images on"},
+    "--kind-name": {"metavar": "NAME", "help": "use this kind cluster; one that exists is reused and left"},
+    "--keep": {"action": "store_true", "help": "leave the cluster up, for the next run with --keep to reuse"},
+}
+
+
+def add_run_options(add: Callable[..., object], without: Collection[str] = ()) -> None:
+    for flag, details in RUN_OPTIONS.items():
+        if flag not in without:
+            field = details.get("field", flag.removeprefix("--").replace("-", "_"))
+            add(
+                flag, dest=_PREFIX + field, default=None, **{k: v for k, v in details.items() if k != "field"}
+            )
+
+
+def settings_from(options: Namespace) -> Settings:
+    given = {field.name: getattr(options, _PREFIX + field.name, None) for field in fields(Settings)}
+    values: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    values["variables"] = dict(values.get("variables", ()))
+    return Settings(
+        **{name: tuple(each) if isinstance(each, list) else each for name, each in values.items()}
+    )

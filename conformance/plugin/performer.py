@@ -1,0 +1,99 @@
+"""Collects, runs and judges cases: in each xdist worker, or in the only process of a serial run."""
+
+from collections.abc import Callable, Generator
+from functools import cached_property
+from itertools import chain, zip_longest
+
+import pytest
+
+from conformance.cases import Case
+from conformance.cases.catalogue import is_selected
+from conformance.harness.conducting import Conductor
+from conformance.harness.remote_seat import take_seat
+from conformance.model.base import Json
+from conformance.model.case import Company
+from conformance.model.history_format import format_history
+from conformance.model.results import CaseResult
+from conformance.model.verdict import Verdict
+from conformance.plugin.briefing import OUTCOME, Briefing
+from conformance.profiles.loading import load_profile
+from conformance.reports import allure_results
+from conformance.reports.explanation import explain
+from conformance.rules.judge import judge
+
+_OUTCOME = pytest.StashKey[Json]()
+
+
+class Inconclusive(Exception):
+    """Not an AssertionError, so that Allure shows the case as broken and not as failed."""
+
+
+class Performer:
+    def __init__(self, briefing: Briefing) -> None:
+        self._briefing = briefing
+        self._settings = briefing.settings
+        self._next_company: Company | None = None
+
+    @cached_property
+    def _conductor(self) -> Conductor:
+        profile = load_profile(self._settings.operator, self._settings.variables)
+        return Conductor(profile, take_seat(self._briefing.coordinator))
+
+    def pytest_collection_modifyitems(self, config: pytest.Config, items: list[pytest.Item]) -> None:
+        cases = {item: case for item in items if (case := case_of(item))}
+        dropped = [item for item, case in cases.items() if not is_selected(case.info, self._settings)]
+        config.hook.pytest_deselected(items=dropped)
+        items[:] = [item for item in items if item not in cases]
+        for company in Company:
+            members = [
+                item for item, case in cases.items() if case.info.company is company and item not in dropped
+            ]
+            slow, quick = (
+                [item for item in members if cases[item].info.slow is wanted] for wanted in (True, False)
+            )
+            # xdist hands each worker two at a time, and no worker should get two slow ones.
+            items.extend(filter(None, chain.from_iterable(zip_longest(slow, quick))))
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_protocol(self, nextitem: pytest.Item | None) -> None:
+        following = case_of(nextitem) if nextitem else None
+        self._next_company = following.info.company if following else None
+
+    @pytest.fixture
+    def conduct(self, request: pytest.FixtureRequest) -> Callable[[Case], None]:
+        """Runs a case against the operator under test, and fails unless the case passes."""
+        return lambda case: self._perform(case, request.node)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if call.when == "call" and _OUTCOME in item.stash:
+            setattr(report, OUTCOME, outcome := item.stash[_OUTCOME])
+            del item.stash[_OUTCOME]
+            if report.failed:
+                report.longrepr = outcome["explanation"]
+        return report
+
+    def _perform(self, case: Case, item: pytest.Item) -> None:
+        profile = self._conductor.profile
+        recording = self._conductor.conduct(case.info, case.play, next_company=self._next_company)
+        history = recording.history
+        judgement = judge(history, profile.contract, profile.reader, strict=self._settings.strict)
+        result = CaseResult.of(case.info, judgement, recording.seconds)
+        explanation = explain(result, history, profile, self._settings)
+        text = format_history(history)
+        item.stash[_OUTCOME] = {"result": result.to_json(), "history": text, "explanation": explanation}
+        allure_results.describe_case(result, history, text, profile)
+        if result.verdict is Verdict.NOT_APPLICABLE:
+            pytest.skip(result.reason or "")
+        if result.verdict is Verdict.INCONCLUSIVE:
+            raise Inconclusive(explanation)
+        if result.verdict is Verdict.FAIL:
+            raise AssertionError(explanation)
+
+
+def case_of(item: pytest.Item) -> Case | None:
+    case: Case | None = item.callspec.params.get("conformance_case") if hasattr(item, "callspec") else None
+    return case

@@ -1,0 +1,55 @@
+"""The output folder. A run replaces what an earlier run wrote there, and nothing else."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+
+from conformance.errors import SetupError, UsageError
+
+_LEDGER = ".job-conformance-files"
+
+
+class OutputFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def open(self) -> None:
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            for name in self._earlier_files():
+                file = self.path / name
+                if file.parent.resolve().is_relative_to(self.path.resolve()) and not file.is_dir():
+                    file.unlink(missing_ok=True)
+            (self.path / _LEDGER).write_text("")
+        except OSError as error:
+            raise UsageError(
+                f"Cannot write to {self.path}: {error.strerror}. Choose another folder with --out."
+            ) from error
+
+    def write(self, name: str, text: str) -> None:
+        """Whole or not at all."""
+        file = self.path / name
+        draft = file.with_name(f".{file.name}.part")
+        try:
+            self.claim(name)
+            file.parent.mkdir(parents=True, exist_ok=True)
+            draft.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
+            draft.replace(file)
+        except OSError as error:
+            with suppress(OSError):
+                draft.unlink()
+            raise SetupError(
+                f"Cannot write {file}: {error.strerror}. Free some space, or change --out."
+            ) from error
+
+    def claim(self, name: str) -> None:
+        """Mark a file as this run's, for the next run to remove."""
+        with (self.path / _LEDGER).open("a") as ledger:
+            ledger.write(json.dumps(name) + "\n")
+
+    def _earlier_files(self) -> list[str]:
+        names = []
+        with suppress(FileNotFoundError, ValueError):
+            for line in (self.path / _LEDGER).read_text().splitlines():
+                names.append(str(json.loads(line)))
+        return names

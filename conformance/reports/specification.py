@@ -1,0 +1,50 @@
+"""docs/specification.md, from the rules and the cases."""
+
+from collections.abc import Iterator, Sequence
+
+from conformance.model.case import CaseInfo
+from conformance.model.features import PROMISES
+from conformance.rules.catalogue import FAMILIES, SPECIFICATION_VERSION
+
+_PREAMBLE = f"""\
+# Job status specification {SPECIFICATION_VERSION}
+
+<!-- Generated from conformance/rules and conformance/cases by `make docs`. -->
+
+What a job operator must report, in the words MUST and SHOULD of RFC 2119. Every rule judges the history of
+every case. [How cases are judged](judging.md) defines the terms: work and support roles, fatal, bounded time.
+
+| level | binds |
+|---|---|
+| core | every operator |
+| extended | an operator whose profile claims one of the rule's features |
+| advisory | nobody: it is reported, and fails a case only with `--strict` |
+"""
+
+
+def specification(cases: Sequence[CaseInfo]) -> str:
+    return "\n".join([_PREAMBLE, *_rules(), *_features(), *_cases(cases)])
+
+
+def _rules() -> Iterator[str]:
+    for family in FAMILIES:
+        yield f"## {family.title}\n\n{family.meaning}\n"
+        for rule in family.rules:
+            binds = f" ({', '.join(f'`{feature}`' for feature in rule.features)})" if rule.features else ""
+            yield f"### {rule.id}\n\n*{rule.level.capitalize()}*{binds}. {rule.statement}\n\nWhy: {rule.reason}\n"
+
+
+def _features() -> Iterator[str]:
+    yield "## Features\n\nA case that needs a feature which the profile does not claim is `not-applicable`.\n"
+    yield "| feature | promise |\n|---|---|"
+    yield from (f"| `{feature}` | {promise} |" for feature, promise in PROMISES.items())
+
+
+def _cases(cases: Sequence[CaseInfo]) -> Iterator[str]:
+    yield "\n## Cases\n\nA case that needs no feature is core. Some variants need more than is listed.\n"
+    yield "| case | variants | needs | what it shows |\n|---|---|---|---|"
+    for name in dict.fromkeys(case.name for case in cases):
+        variants = [case for case in cases if case.name == name]
+        needs = [f"`{need}`" for need in variants[0].needs if all(need in each.needs for each in variants)]
+        yield f"| `{name}` | {len(variants)} | {', '.join(needs)} | {variants[0].summary} |"
+    yield ""

@@ -1,0 +1,146 @@
+"""A history in words: one moment for each step, and for each change that a reader would notice."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from conformance.model.history import (
+    JOB_LABEL,
+    Action,
+    Checkpoint,
+    Crash,
+    Entry,
+    Expectation,
+    History,
+    Observation,
+    Step,
+    Submission,
+    Trouble,
+)
+from conformance.model.shape import JobShape
+from conformance.model.status import JobStatus, PodStatus, Reader
+from conformance.model.text import listing, printable
+
+Lane = Literal["step", "job", "pods", "event", "wait", "alarm"]
+
+_STEPS = {
+    Action.EXIT: "{replica} exits with code {code}",
+    Action.EXIT_SIDECAR: "the sidecar of {replica} exits with code 0",
+    Action.FAIL_POD: "the node fails the pod of {replica}",
+    Action.DELETE_POD: "the pod of {replica} is deleted",
+    Action.EVICT_POD: "the pod of {replica} is evicted",
+    Action.REMOVE_POD: "the finished pod of {replica} is collected",
+    Action.REMOVE_CHILD: "the finished child Job of {replica} is deleted",
+    Action.IGNORE_SIGTERM: "{replica} begins to ignore SIGTERM",
+    Action.OBEY_SIGTERM: "{replica} stops at last",
+    Action.RELEASE_POD: "{replica} gets a node",
+    Action.SUSPEND: "the job is suspended",
+    Action.RESUME: "the job is resumed",
+    Action.RESIZE: "the job is resized to {shape}",
+    Action.ANNOTATE: "another client annotates the job",
+    Action.DELETE_JOB: "the job is deleted",
+    Action.REFUSED: "the API server refuses the job",
+    Action.DENY_PODS: "a quota limits the namespace to {code} pods",
+    Action.ALLOW_PODS: "the quota is lifted",
+    Action.STOP_OPERATOR: "the operator is stopped",
+    Action.START_OPERATOR: "the operator is started",
+    Action.CHANGE_LEADER: "the operator's leader is killed",
+}
+
+
+class Moment(NamedTuple):
+    at: int  # the last history entry that it covers
+    seconds: float
+    lane: Lane
+    text: str
+    subjects: tuple[str, ...] = ()  # the replicas that `text` is said of
+
+    def __str__(self) -> str:
+        return f"{listing(self.subjects, most=6)} {self.text}".strip()
+
+
+def timeline(history: History, reader: Reader) -> list[Moment]:
+    """Canary jobs are left out. Pods that reach one state one after another share a moment."""
+    narrator = _Narrator(history, reader)
+    moments: list[Moment] = []
+    for at, entry in enumerate(history.entries):
+        for lane, text, subjects in narrator.tell(entry):
+            if subjects and moments and (moments[-1].lane, moments[-1].text) == (lane, text):
+                subjects = (*moments.pop().subjects, *subjects)
+            moments.append(Moment(at, entry.seconds, lane, printable(" ".join(text.split())), subjects))
+    return moments
+
+
+def describe_shape(shape: JobShape) -> str:
+    options = shape.options.model_dump(exclude_defaults=True, by_alias=True)
+    parts = [f"{size} {role}" for role, size in shape.roles.items()]
+    return ", ".join(
+        [*parts, *(name if value is True else f"{name} {value}" for name, value in options.items())]
+    )
+
+
+def describe_status(status: JobStatus) -> str:
+    states = [f"{c.type}={c.status}" for c in status.conditions if c.type != "None"] or sorted(status.states)
+    counts = [
+        f"{role} {' '.join(f'{number} {name}' for name, number in vars(each).items() if number)}"
+        for role, each in status.counts.items()
+        if any(vars(each).values())
+    ]
+    return " · ".join(filter(None, [", ".join(states), ", ".join(counts)]))
+
+
+def describe_pod(status: PodStatus) -> str:
+    code = f" (exit code {status.exit_code})" if status.exit_code else ""
+    restarts = f", restart {status.restarts}" if status.restarts else ""
+    return ("Terminating" if status.deleting and not status.ended else status.phase) + code + restarts
+
+
+class _Narrator:
+    def __init__(self, history: History, reader: Reader) -> None:
+        self._reader = reader
+        jobs = [entry.job for entry in history.entries if isinstance(entry, Submission) and not entry.canary]
+        self._prefixes = {str(job): f"job {n}: " if len(jobs) > 1 else "" for n, job in enumerate(jobs, 1)}
+        self._last_said: dict[str, str] = {}
+
+    def tell(self, entry: Entry) -> Iterator[tuple[Lane, str, tuple[str, ...]]]:
+        prefix = self._prefixes.get(str(getattr(entry, "job", "")), "")
+        match entry:
+            case Submission(canary=False):
+                yield "step", f"{prefix}the job is submitted: {describe_shape(entry.shape)}", ()
+            case Step() if entry.job is None or str(entry.job) in self._prefixes:
+                shape = describe_shape(entry.shape) if entry.shape else ""
+                text = _STEPS.get(entry.action, entry.action).format(
+                    replica=entry.replica, code=entry.code, shape=shape
+                )
+                yield "step", prefix + text + (f" ({entry.detail})" if entry.detail else ""), ()
+            case Observation():
+                yield from self._observation(entry)
+            case Expectation():
+                yield "wait", f"{prefix}the wait for {entry.goal.value!r} is over", ()
+            case Checkpoint(proof="canary"):
+                yield "wait", "the operator has served a later job", ()
+            case Crash():
+                yield "alarm", f"the operator crashed: {entry.detail}", ()
+            case Trouble():
+                yield "alarm", entry.detail, ()
+
+    def _observation(self, seen: Observation) -> Iterator[tuple[Lane, str, tuple[str, ...]]]:
+        raw, metadata = seen.object, seen.object["metadata"]
+        prefix = self._prefixes.get((metadata.get("labels") or {}).get(JOB_LABEL, ""))
+        if seen.resource == "event":
+            about_ours = (raw.get("involvedObject") or {}).get("uid") in self._last_said
+            notable = raw.get("type") == "Warning" or self._reader.event_outcome(raw)
+            if about_ours and notable and self._is_news(metadata["uid"], "seen"):
+                yield "event", f"{raw.get('reason')}: {raw.get('message')}", ()
+        elif prefix is not None and seen.resource == "job":
+            text = "deleted" if seen.deleted else describe_status(self._reader.status(raw))
+            if self._is_news(metadata["uid"], text):
+                yield "job", prefix + (text or "no status"), ()
+        elif prefix is not None and seen.resource == "pod":
+            text = "gone" if seen.deleted else describe_pod(PodStatus.of(raw))
+            if self._is_news(metadata["uid"], text):
+                yield "pods", text, (f"{prefix}{self._reader.replica(raw) or metadata['name']}",)
+
+    def _is_news(self, uid: str, text: str) -> bool:
+        is_news = self._last_said.get(uid) != text
+        self._last_said[uid] = text
+        return is_news
