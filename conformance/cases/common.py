@@ -8,7 +8,7 @@ from conformance.harness.trial import Trial
 from conformance.model.features import Feature
 from conformance.model.status import OUTCOMES, Outcome
 
-EACH_OUTCOME = {outcome: Variant(outcome=outcome) for outcome in OUTCOMES}
+EACH_OUTCOME: dict[str, Variant] = {outcome: Variant(outcome=outcome) for outcome in OUTCOMES}
 
 
 def keeping_pods(trial: Trial) -> dict[str, Any]:

@@ -25,9 +25,7 @@ class Case:
 class Variant:
     """Arguments for the case's function, and what this variant needs beyond the case."""
 
-    def __init__(
-        self, *needs: Feature, company: Company | None = None, slow: bool = False, **arguments: Any
-    ) -> None:
+    def __init__(self, *needs: Feature, company: Company | None = None, slow: bool = False, **arguments: Any) -> None:
         self.needs = needs
         self.company = company
         self.slow = slow

@@ -58,9 +58,7 @@ def fail_with_a_pending_pod(trial: Trial, route: Route, **options: Any) -> Job:
     "cleanup-keeps-pods",
     needs=[Feature.PENDING_PODS],
     variants={
-        f"{name}-{cleanup}": Variant(
-            *route.needs, feature, slow=name == "deadline", route=route, cleanup=cleanup
-        )
+        f"{name}-{cleanup}": Variant(*route.needs, feature, slow=name == "deadline", route=route, cleanup=cleanup)
         for name, route in ROUTES.items()
         for cleanup, feature in CLEANUP_FEATURES.items()
     },
@@ -74,9 +72,7 @@ def test_cleanup_after_failure(trial: Trial, route: Route, cleanup: Cleanup) -> 
     "ttl-is-enforced",
     "deleted-job-leaves-no-pods",
     needs=[Feature.PENDING_PODS, Feature.TTL],
-    variants={
-        name: Variant(*route.needs, slow=name == "deadline", route=route) for name, route in ROUTES.items()
-    },
+    variants={name: Variant(*route.needs, slow=name == "deadline", route=route) for name, route in ROUTES.items()},
 )
 def test_ttl_after_failure(trial: Trial, route: Route) -> None:
     """On every route to failure, the TTL removes the job and its pods."""

@@ -50,9 +50,7 @@ def test_worker_finishes_while_others_are_pending(trial: Trial) -> None:
     job.succeeds()
 
 
-@case(
-    "finished-work-is-not-rerun", "exits-are-counted", needs=[Feature.SUSPEND, Feature.SUSPEND_KEEPS_PROGRESS]
-)
+@case("finished-work-is-not-rerun", "exits-are-counted", needs=[Feature.SUSPEND, Feature.SUSPEND_KEEPS_PROGRESS])
 def test_suspension_keeps_progress(trial: Trial) -> None:
     """A worker that succeeded before a suspension is not run again after it."""
     job = trial.submit(workers=3, suspend=False)

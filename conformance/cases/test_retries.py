@@ -29,9 +29,7 @@ def test_crash_heals(trial: Trial, restart: Restart) -> None:
     "final-failure-is-not-retried",
     *RETRIED,
     needs=[Feature.RETRYABLE_EXIT_CODES],
-    variants={
-        str(code): Variant(code=code, slow=code >= FIRST_RETRYABLE_EXIT_CODE) for code in (1, 127, 128, 255)
-    },
+    variants={str(code): Variant(code=code, slow=code >= FIRST_RETRYABLE_EXIT_CODE) for code in (1, 127, 128, 255)},
 )
 def test_exit_code(trial: Trial, code: int) -> None:
     """Exit codes up to 127 are final, and those from 128 are retried."""

@@ -31,9 +31,7 @@ def test_deadline_waits_for_resumption(trial: Trial) -> None:
     job.ends("failed", extra_seconds=deadline)
 
 
-@case(
-    "deadline-is-enforced", "failure-needs-a-cause", needs=[Feature.DEADLINE, Feature.NAME_REUSE], slow=True
-)
+@case("deadline-is-enforced", "failure-needs-a-cause", needs=[Feature.DEADLINE, Feature.NAME_REUSE], slow=True)
 def test_deadline_of_a_recreated_job(trial: Trial) -> None:
     """A job's deadline is its own, not that of a deleted job of the same name."""
     deadline = round(trial.timeouts.roomy_deadline)

@@ -22,11 +22,7 @@ def execute(options: Namespace) -> int:
         return 0
     widths = [max(len(item[column]) for item in items) for column in columns]
     for item in items:
-        print(
-            "  ".join(
-                item[column].ljust(width) for column, width in zip(columns, widths, strict=True)
-            ).rstrip()
-        )
+        print("  ".join(item[column].ljust(width) for column, width in zip(columns, widths, strict=True)).rstrip())
     return 0
 
 

@@ -24,10 +24,7 @@ _PYTEST_ARGUMENTS = [
     "--assert=plain",
     "--capture=no",
     "--tb=line",
-    *(
-        f"-p{plugin}"
-        for plugin in ("conformance.plugin", "xdist.plugin", "allure_pytest.plugin", "no:cacheprovider")
-    ),
+    *(f"-p{plugin}" for plugin in ("conformance.plugin", "xdist.plugin", "allure_pytest.plugin", "no:cacheprovider")),
 ]
 
 
@@ -43,9 +40,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def execute(options: Namespace) -> int:
     if not options.conformance_operator:
-        raise UsageError(
-            "Name the operator with --operator. `job-conformance list operators` shows those we ship."
-        )
+        raise UsageError("Name the operator with --operator. `job-conformance list operators` shows those we ship.")
     director = Director(settings_from(options), TerminalProgress(sys.stdout))
     workers = [] if options.workers is None else [f"-n{options.workers}"]
     with pytest.MonkeyPatch.context() as patch, redirect_stdout(io.StringIO()) as pytest_output:
@@ -57,9 +52,7 @@ def execute(options: Namespace) -> int:
     if status == pytest.ExitCode.INTERRUPTED and director.was_interrupted:
         return INTERRUPTED
     if director.report is None or status not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
-        raise SetupError(
-            f"pytest ended with status {status}, which is a bug in the suite:\n{pytest_output.getvalue()}"
-        )
+        raise SetupError(f"pytest ended with status {status}, which is a bug in the suite:\n{pytest_output.getvalue()}")
     return exit_status(director.report)
 
 

@@ -36,9 +36,7 @@ class Kind:
     api_version: str
     plural: str
 
-    def path(
-        self, namespace: str | None = None, name: str | None = None, subresource: str | None = None
-    ) -> str:
+    def path(self, namespace: str | None = None, name: str | None = None, subresource: str | None = None) -> str:
         root = "apis" if "/" in self.api_version else "api"
         scope = ["namespaces", namespace] if namespace else []
         parts = [quote(part, safe=":") for part in (*scope, self.plural, name) if part]
@@ -178,9 +176,7 @@ class Api:
                         resource["namespaced"],
                     )
         if key not in self._kinds:
-            raise SetupError(
-                f"The cluster does not serve {key[1]} in {key[0]}. Is its CRD among the manifests?"
-            )
+            raise SetupError(f"The cluster does not serve {key[1]} in {key[0]}. Is its CRD among the manifests?")
         return self._kinds[key]
 
     def apply(self, obj: Json, default_namespace: str = "default") -> Json:

@@ -27,9 +27,7 @@ def is_installed(specs: Sequence[str]) -> bool:
     prefix = _prefix(specs)
     try:
         sizes = json.loads((prefix / _RECEIPT).read_text())
-        return bool(sizes) and all(
-            (prefix / "bin" / name).stat().st_size == size for name, size in sizes.items()
-        )
+        return bool(sizes) and all((prefix / "bin" / name).stat().st_size == size for name, size in sizes.items())
     except (OSError, ValueError, AttributeError):
         return False
 
@@ -61,9 +59,7 @@ def versions(package: str) -> list[str]:
         gateway = Gateway(cache_dir=cache_folder() / "repodata")
         found = asyncio.run(gateway.query([CHANNEL], [Subdir.current()], [package], recursive=False))
     except Exception as error:
-        raise SetupError(
-            f"Cannot list the versions of {package} on {CHANNEL}: {error}. Check the network."
-        ) from error
+        raise SetupError(f"Cannot list the versions of {package} on {CHANNEL}: {error}. Check the network.") from error
     return [str(version) for version in sorted({record.version for records in found for record in records})]
 
 

@@ -24,7 +24,10 @@ from conformance.profiles.workload_pod import Placement
 NAME_PREFIX = "job-conformance"
 _MANAGER = "kube-controller-manager"
 # $1 is a signal and $2 a container id, which the cgroup of each of the container's processes names.
-_SIGNAL_SCRIPT = 'for file in $(grep -l "$2" /proc/[0-9]*/cgroup); do kill -"$1" "$(echo "$file" | cut -d/ -f3)"; done; true'
+_SIGNAL_SCRIPT = """
+for file in $(grep -l "$2" /proc/[0-9]*/cgroup); do kill -"$1" "$(echo "$file" | cut -d/ -f3)"; done
+true
+"""
 
 
 def missing_tool() -> str | None:
@@ -56,9 +59,7 @@ class KindCluster(Cluster):
     def __init__(self, workspace: Workspace, timeouts: Timeouts, settings: Settings) -> None:
         super().__init__(workspace, timeouts)
         self._settings = settings
-        self.name = settings.kind_name or (
-            NAME_PREFIX if settings.keep else f"{NAME_PREFIX}-{secrets.token_hex(3)}"
-        )
+        self.name = settings.kind_name or (NAME_PREFIX if settings.keep else f"{NAME_PREFIX}-{secrets.token_hex(3)}")
         self.kubeconfig = workspace.path / "kubeconfig"
         self._created = False
         self._usable = False
@@ -83,9 +84,7 @@ class KindCluster(Cluster):
         wait_until(self._nodes_take_pods, self.timeouts.startup, "kind's node to be ready")
         version = self.api.get("/version")["gitVersion"]
         outlives_run = self._settings.keep or not self._created
-        self.access = ClusterAccess(
-            "kind", version, endpoint, placement, self.timeouts, outlives_run=outlives_run
-        )
+        self.access = ClusterAccess("kind", version, endpoint, placement, self.timeouts, outlives_run=outlives_run)
         self._usable = True
 
     def close(self) -> None:
@@ -110,29 +109,21 @@ class KindCluster(Cluster):
                 digest.update(str(path.relative_to(folder)).encode() + path.read_bytes())
         image = f"{NAME_PREFIX}/{folder.name.lower()}:{digest.hexdigest()[:12]}"
         arguments = [f"--build-arg=BASE_IMAGE={base}"] if base else []
-        self.workspace.run(
-            "docker build", ["docker", "build", "--force-rm", f"--tag={image}", *arguments, folder]
-        )
+        self.workspace.run("docker build", ["docker", "build", "--force-rm", f"--tag={image}", *arguments, folder])
         self.load_image(image)
         return image
 
     def load_image(self, image: str) -> None:
         if (
-            subprocess.run(
-                ["docker", "image", "inspect", "--", image], capture_output=True, check=False
-            ).returncode
+            subprocess.run(["docker", "image", "inspect", "--", image], capture_output=True, check=False).returncode
             == 0
         ):
-            self.workspace.run(
-                "kind load", ["kind", "load", "docker-image", f"--name={self.name}", "--", image]
-            )
+            self.workspace.run("kind load", ["kind", "load", "docker-image", f"--name={self.name}", "--", image])
 
     def signal_pod(self, pod: Json, number: signal.Signals) -> bool:
         for status in pod["status"].get("containerStatuses") or []:
             if container := status.get("containerID", "").rpartition("/")[2]:
-                self.on_node(
-                    pod["spec"]["nodeName"], _SIGNAL_SCRIPT, number.name.removeprefix("SIG"), container
-                )
+                self.on_node(pod["spec"]["nodeName"], _SIGNAL_SCRIPT, number.name.removeprefix("SIG"), container)
         return True
 
     def on_node(self, node: str, script: str, *arguments: str) -> str:

@@ -21,9 +21,7 @@ def read_kubeconfig(path: Path | None, context: str | None, scratch: Path) -> En
             temp_file_path=str(scratch),
         )
     except config.ConfigException as error:
-        raise SetupError(
-            f"Cannot use the kubeconfig: {error}. Check it with `kubectl config view`."
-        ) from error
+        raise SetupError(f"Cannot use the kubeconfig: {error}. Check it with `kubectl config view`.") from error
     bearer = loaded.auth_settings().get("BearerToken") or {}
     return Endpoint(
         server=loaded.host.rstrip("/"),

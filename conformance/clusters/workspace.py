@@ -21,10 +21,7 @@ _LOG_TAIL_BYTES = 4000
 
 
 def tail(text: str, lines: int = 15) -> str:
-    return (
-        "\n".join("    " + line[:300] for line in printable(text).strip().splitlines()[-lines:])
-        or "    (nothing)"
-    )
+    return "\n".join("    " + line[:300] for line in printable(text).strip().splitlines()[-lines:]) or "    (nothing)"
 
 
 class Process:
@@ -49,9 +46,7 @@ class Process:
 
     def check_alive(self) -> None:
         if (status := self.exit_status()) is not None:
-            raise SetupError(
-                f"{self.name} {describe_exit(status)}. The end of its log:\n{tail(self.log_text())}"
-            )
+            raise SetupError(f"{self.name} {describe_exit(status)}. The end of its log:\n{tail(self.log_text())}")
 
     def stop(self, first: signal.Signals = signal.SIGKILL, grace: float = 10) -> None:
         """Signal it, and then kill whatever is left of its process group."""
@@ -89,9 +84,7 @@ class Workspace:
         (self.path / name).mkdir(exist_ok=True, parents=True)
         return self.path / name
 
-    def spawn(
-        self, name: str, command: Sequence[str | Path], env: Mapping[str, str] | None = None
-    ) -> Process:
+    def spawn(self, name: str, command: Sequence[str | Path], env: Mapping[str, str] | None = None) -> Process:
         """Start a process in a group of its own, so that Ctrl-C reaches it only through us."""
         log = self.folder("logs") / f"{name.replace(' ', '-')}.log"
         with self._lock, log.open("ab") as output:

@@ -27,8 +27,7 @@ def catch_up(stage: Stage, job: JobTrace) -> None:
 
     def shown() -> bool:
         return job.verdict is not None or all(
-            job.status.count(role, "succeeded" if well else "failed") >= exits
-            for (role, well), exits in owed.items()
+            job.status.count(role, "succeeded" if well else "failed") >= exits for (role, well), exits in owed.items()
         )
 
     can_show = job.contract.terms.count_unit != "role" and job.reader.reads("succeeded-count")

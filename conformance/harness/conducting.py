@@ -38,9 +38,7 @@ class Conductor:
     def conduct(
         self, case: CaseInfo, body: Callable[[Trial], object], *, next_company: Company | None = None
     ) -> Recording:
-        header = Header(
-            case=case.id, level=case.level, headline=list(case.headline), operator=self.profile.name
-        )
+        header = Header(case=case.id, level=case.level, headline=list(case.headline), operator=self.profile.name)
         try:
             for feature in case.needs:
                 if feature not in self.profile.contract.features:

@@ -1,10 +1,11 @@
 """Owns the environment on behalf of cases, which may run in other processes."""
 
 import signal
+import socket
 import threading
 from contextlib import suppress
 from dataclasses import dataclass
-from multiprocessing.connection import Connection, Listener
+from multiprocessing.connection import Connection
 from pathlib import Path
 
 from conformance.clusters.base import ClusterAccess
@@ -33,7 +34,10 @@ class Coordinator:
         self._incidents_survived = 0
 
     def serve(self) -> None:
-        listener = Listener(str(self.address), "AF_UNIX", backlog=64)
+        # Not multiprocessing's Listener, which wants to remove its socket after our folder has gone.
+        listener = socket.socket(socket.AF_UNIX)
+        listener.bind(str(self.address))
+        listener.listen()
         threading.Thread(target=self._accept, args=[listener], daemon=True).start()
 
     def incidents(self) -> list[Incident]:
@@ -65,10 +69,11 @@ class Coordinator:
         except SetupError as error:
             self.failure = error
 
-    def _accept(self, listener: Listener) -> None:
+    def _accept(self, listener: socket.socket) -> None:
         with suppress(OSError):
             while True:
-                threading.Thread(target=self._answer, args=[listener.accept()], daemon=True).start()
+                connection = Connection(listener.accept()[0].detach())
+                threading.Thread(target=self._answer, args=[connection], daemon=True).start()
 
     def _answer(self, connection: Connection) -> None:
         seat = Seat(self)
@@ -79,9 +84,7 @@ class Coordinator:
                     connection.send((getattr(seat, method)(*arguments), None))
                 except ConformanceError as error:
                     # Subclasses of SetupError do not survive pickling.
-                    connection.send(
-                        (None, SetupError(str(error)) if isinstance(error, SetupError) else error)
-                    )
+                    connection.send((None, SetupError(str(error)) if isinstance(error, SetupError) else error))
         seat.leave()
 
 

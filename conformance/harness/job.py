@@ -143,9 +143,7 @@ class Job:
             pods = self.trace.pods.values()
             stubborn = (Action.IGNORE_SIGTERM,)
             return [
-                p.name
-                for p in pods
-                if p.deleting_at and not p.stopped and p.status.node and not p.taken(*stubborn)
+                p.name for p in pods if p.deleting_at and not p.stopped and p.status.node and not p.taken(*stubborn)
             ]
 
         self._stage.await_cluster(lambda: not deleting(), lambda: f"the pods {deleting()} to stop")
@@ -226,9 +224,7 @@ class Job:
         await_reaction(lambda: job.verdict or all(each.is_live for each in self.replicas), "start")
         if job.verdict is None:
             last = self.replicas if self._contract.terms.success_waits_for_support else self.workers
-            for replica in sorted(
-                last, key=lambda each: each.id in self._contract.deciders(job.shape).replicas
-            ):
+            for replica in sorted(last, key=lambda each: each.id in self._contract.deciders(job.shape).replicas):
                 if replica.is_live and job.verdict is None:
                     replica.begin_exit(0)
             await_reaction(counted, "notice the end of")
@@ -269,7 +265,5 @@ def _difference(before: Json, after: Json) -> Json:
     for key, value in after.items():
         old = before.get(key)
         if old != value:
-            patch[key] = (
-                _difference(old, value) if isinstance(old, dict) and isinstance(value, dict) else value
-            )
+            patch[key] = _difference(old, value) if isinstance(old, dict) and isinstance(value, dict) else value
     return patch

@@ -96,9 +96,7 @@ class Recorder:
             self._latest[uid] = change.object
             (self._present[path].discard if change.deleted else self._present[path].add)(uid)
             self.record(
-                Observation(
-                    resource=resource, deleted=change.deleted, object=change.object, columns=change.columns
-                )
+                Observation(resource=resource, deleted=change.deleted, object=change.object, columns=change.columns)
             )
 
     def _note_gap(self, detail: str) -> None:

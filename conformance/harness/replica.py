@@ -112,9 +112,7 @@ class Replica:
         self._step(Action.EVICT_POD, pod)
         metadata = {"name": pod.name, "namespace": self._job.submission.namespace}
         version = "policy/v1" if self._stage.site.access.minor >= 22 else "policy/v1beta1"
-        self._api.create(
-            self._path(pod, "eviction"), {"apiVersion": version, "kind": "Eviction", "metadata": metadata}
-        )
+        self._api.create(self._path(pod, "eviction"), {"apiVersion": version, "kind": "Eviction", "metadata": metadata})
         self._stage.await_cluster(lambda: pod.deleting_at, lambda: f"pod {pod.name} to be evicted")
 
     def fail_pod(self) -> None:
@@ -210,9 +208,7 @@ class Replica:
 
     def _step(self, action: Action, pod: PodLife, code: int | None = None, detail: str | None = None) -> None:
         job = self._job.submission.job
-        self._stage.record(
-            Step(action=action, job=job, replica=self.id, pod=pod.uid, code=code, detail=detail)
-        )
+        self._stage.record(Step(action=action, job=job, replica=self.id, pod=pod.uid, code=code, detail=detail))
 
     def _raw(self, pod: PodLife) -> Json:
         return self._stage.recorder.latest(pod.uid)
@@ -234,7 +230,5 @@ def _why_not(pod: Json) -> str:
     containers = [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]
     waiting = [(each["name"], each["state"]["waiting"]) for each in containers if "waiting" in each["state"]]
     reasons = [f"{name}: {state.get('message') or state.get('reason')}" for name, state in waiting]
-    reasons += [
-        c["message"] for c in status.get("conditions", []) if c["status"] == "False" and c.get("message")
-    ]
+    reasons += [c["message"] for c in status.get("conditions", []) if c["status"] == "False" and c.get("message")]
     return f" ({reasons[0]})" if reasons else ""

@@ -119,9 +119,7 @@ class Trial:
         api, hard = self.stage.site.api, {"pods": str(allowed)}
         api.create(QUOTAS.path(self.namespace), {"metadata": {"name": _QUOTA}, "spec": {"hard": hard}})
         path = QUOTAS.path(self.namespace, _QUOTA)
-        wait_until(
-            lambda: api.get(path).get("status", {}).get("used"), self.timeouts.pod, "a quota to be counted"
-        )
+        wait_until(lambda: api.get(path).get("status", {}).get("used"), self.timeouts.pod, "a quota to be counted")
         self.stage.record(Step(action=Action.DENY_PODS, code=allowed))
 
     def allow_pods(self) -> None:
@@ -142,9 +140,7 @@ class Trial:
 
     def _submit(self, shape: JobShape, name: str, namespace: str, *, canary: bool) -> Job:
         self._submitted += 1
-        submission = Submission(
-            job=self._submitted, namespace=namespace, name=name, shape=shape, canary=canary
-        )
+        submission = Submission(job=self._submitted, namespace=namespace, name=name, shape=shape, canary=canary)
         self.stage.site.manifest(submission)  # a shape that the profile cannot express leaves no entry
         self.stage.record(submission)
         try:
@@ -161,9 +157,7 @@ class Trial:
 
     def _refusal(self, shape: JobShape, name: str, namespace: str) -> str | None:
         try:
-            self.stage.site.submit(
-                Submission(job=0, namespace=namespace, name=name, shape=shape), dry_run=True
-            )
+            self.stage.site.submit(Submission(job=0, namespace=namespace, name=name, shape=shape), dry_run=True)
         except ApiError as error:
             if not error.is_refusal:
                 raise

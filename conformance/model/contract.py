@@ -34,9 +34,7 @@ class Terms(Model):
         description="The first clause whose roles have replicas decides. Without one, all work must succeed.",
     )
     success_waits_for_support: bool = Field(False, description="Success also needs support roles to exit.")
-    failure: Literal["at-once", "after-all-end"] = Field(
-        "at-once", description="When a fatal failure fails the job."
-    )
+    failure: Literal["at-once", "after-all-end"] = Field("at-once", description="When a fatal failure fails the job.")
     count_unit: Literal["pod", "child", "role"] = Field(
         "pod", description="What one count stands for: a pod, a child Job with one pod, or a whole role."
     )

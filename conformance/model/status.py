@@ -86,9 +86,7 @@ class PodStatus:
     def of(cls, pod: Json) -> "PodStatus":
         spec, status = pod.get("spec") or {}, pod.get("status") or {}
         main_name = (spec.get("containers") or [{}])[0].get("name")
-        main: Json = next(
-            (c for c in status.get("containerStatuses") or [] if c.get("name") == main_name), {}
-        )
+        main: Json = next((c for c in status.get("containerStatuses") or [] if c.get("name") == main_name), {})
         state = main.get("state") or {}
         terminated = state.get("terminated") or {}
         return cls(

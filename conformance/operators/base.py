@@ -57,9 +57,7 @@ def incident(ending: str, log: str, *, killed: bool) -> Incident:
     if killed:
         return Trouble(detail=f"The operator {ending}. Is the machine short of memory?")
     if _LOST_LEASE.search(log[-2000:]):
-        return Trouble(
-            detail="The operator lost its leader lease. Is the machine or the API server overloaded?"
-        )
+        return Trouble(detail="The operator lost its leader lease. Is the machine or the API server overloaded?")
     causes = [match.group() for match in _CAUSE.finditer(log)] or log.strip().splitlines()
     return Crash(detail=f"it {ending}" + (f" ({printable(causes[-1])[:300]})." if causes else "."))
 

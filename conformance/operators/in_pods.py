@@ -92,9 +92,7 @@ class DeploymentOperator(_PodOperator):
                 f"There is no Deployment {name.name} in namespace {name.namespace}. "
                 "Correct `install.deployment` in the profile, or the manifests."
             )
-        self._selector = ",".join(
-            f"{k}={v}" for k, v in deployment["spec"]["selector"]["matchLabels"].items()
-        )
+        self._selector = ",".join(f"{k}={v}" for k, v in deployment["spec"]["selector"]["matchLabels"].items())
         self._replicas = deployment["spec"].get("replicas") or 1
         self._new_endings()  # what ended before now is not this run's
 
@@ -125,9 +123,7 @@ class DeploymentOperator(_PodOperator):
 
     def _shrink(self, replicas: int, leaving: list[Json], how: signal.Signals) -> None:
         # Frozen first, or it would see the kubelet's SIGTERM; killed last, or the kubelet would restart it.
-        frozen = [
-            pod for pod in leaving if how is signal.SIGKILL and self._cluster.signal_pod(pod, signal.SIGSTOP)
-        ]
+        frozen = [pod for pod in leaving if how is signal.SIGKILL and self._cluster.signal_pod(pod, signal.SIGSTOP)]
         uids = {pod["metadata"]["uid"] for pod in leaving}
 
         def left() -> list[Json]:

@@ -39,9 +39,7 @@ def plan_installation(profile: Profile, cluster: ClusterKind) -> Installation:
     install, variables = profile.document.install, profile.variables
     if install.built_in:
         for key in filter(variables.get, ("binary", "image", "manifests")):
-            raise UsageError(
-                f"--set {key}: {profile.name} is part of Kubernetes. Choose it with --kubernetes."
-            )
+            raise UsageError(f"--set {key}: {profile.name} is part of Kubernetes. Choose it with --kubernetes.")
         return Installation(profile, "built-in", [])
     if install.deployment and cluster != "embedded" and not variables["binary"]:
         objects = _manifests(profile)

@@ -19,9 +19,7 @@ _MOST_NODES = 10_000_000
 def read_manifests(path: Path) -> list[Json]:
     """A file, or the YAML and JSON files of a folder."""
     if not path.exists():
-        raise UsageError(
-            f"There are no manifests at {path}. Check `--set manifests=` or `install.manifests`."
-        )
+        raise UsageError(f"There are no manifests at {path}. Check `--set manifests=` or `install.manifests`.")
     in_folder = (each for each in path.glob("*") if each.suffix in (".yaml", ".yml", ".json"))
     objects = []
     for file in sorted(in_folder) if path.is_dir() else [path]:

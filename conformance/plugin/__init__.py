@@ -2,7 +2,7 @@
 
 import pickle
 from collections.abc import Generator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import pytest
 
@@ -35,9 +35,7 @@ def pytest_cmdline_main(config: pytest.Config) -> Generator[None, int, int]:
 
     if config.args_source is not pytest.Config.ArgsSource.ARGS:
         config.args = [str(CASES)]
-    config.option.allure_report_dir = (
-        getattr(config.option, "allure_report_dir", None) or briefing.allure_folder
-    )
+    config.option.allure_report_dir = getattr(config.option, "allure_report_dir", None) or briefing.allure_folder
     config.pluginmanager.register(Performer(briefing))
     return (yield)
 
@@ -49,9 +47,10 @@ def conduct_without_operator() -> None:
 
 
 def _director(config: pytest.Config) -> "Director | None":
-    director: Director | None = config.pluginmanager.get_plugin(DIRECTOR)
-    if director or not config.option.conformance_operator or config.option.help:
-        return director
+    if config.pluginmanager.has_plugin(DIRECTOR):
+        return cast("Director", config.pluginmanager.get_plugin(DIRECTOR))
+    if not config.option.conformance_operator or config.option.help:
+        return None
 
     from conformance.plugin.director import Director
     from conformance.plugin.terminal import PytestProgress

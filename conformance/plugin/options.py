@@ -64,15 +64,12 @@ def add_run_options(add: Callable[..., object], without: Collection[str] = ()) -
     for flag, details in RUN_OPTIONS.items():
         if flag not in without:
             field = details.get("field", flag.removeprefix("--").replace("-", "_"))
-            add(
-                flag, dest=_PREFIX + field, default=None, **{k: v for k, v in details.items() if k != "field"}
-            )
+            add(flag, dest=_PREFIX + field, default=None, **{k: v for k, v in details.items() if k != "field"})
 
 
 def settings_from(options: Namespace) -> Settings:
     given = {field.name: getattr(options, _PREFIX + field.name, None) for field in fields(Settings)}
     values: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     values["variables"] = dict(values.get("variables", ()))
-    return Settings(
-        **{name: tuple(each) if isinstance(each, list) else each for name, each in values.items()}
-    )
+    values |= {name: tuple(each) for name, each in values.items() if isinstance(each, list)}
+    return Settings(**values)

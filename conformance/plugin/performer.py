@@ -45,12 +45,8 @@ class Performer:
         config.hook.pytest_deselected(items=dropped)
         items[:] = [item for item in items if item not in cases]
         for company in Company:
-            members = [
-                item for item, case in cases.items() if case.info.company is company and item not in dropped
-            ]
-            slow, quick = (
-                [item for item in members if cases[item].info.slow is wanted] for wanted in (True, False)
-            )
+            members = [item for item, case in cases.items() if case.info.company is company and item not in dropped]
+            slow, quick = ([item for item in members if cases[item].info.slow is wanted] for wanted in (True, False))
             # xdist hands each worker two at a time, and no worker should get two slow ones.
             items.extend(filter(None, chain.from_iterable(zip_longest(slow, quick))))
 

@@ -92,9 +92,7 @@ def _lies(document: ProfileDocument) -> Iterator[tuple[Location, str]]:
         for name in clause.roles:
             if name not in work:
                 known = name in document.roles
-                problem = (
-                    "is a support role, which never decides success" if known else "is not one of the roles"
-                )
+                problem = "is a support role, which never decides success" if known else "is not one of the roles"
                 yield (
                     ["contract", "success", position, "roles"],
                     f"{name} {problem}. Name {' or '.join(work)}.",

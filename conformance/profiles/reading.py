@@ -32,9 +32,7 @@ class Expression:
             self._parsed: ParsedResult = jmespath.compile(self.text)
         except JMESPathError as error:
             problem = f"{self.text!r} is not JMESPath: {str(error).splitlines()[0].rstrip(':')}"
-            raise TemplateMistake(
-                location, f'{problem}. Put "double quotes" around keys with - . or /.'
-            ) from error
+            raise TemplateMistake(location, f'{problem}. Put "double quotes" around keys with - . or /.') from error
 
     def read(self, source: Json) -> Any:
         try:
@@ -54,14 +52,9 @@ class ProfileReader:
             return expression(template, *location) if template else None
 
         self.conditions = optional(status.conditions, "status", "conditions")
-        self.states = {
-            state: expression(text, "status", "states", state) for state, text in status.states.items()
-        }
+        self.states = {state: expression(text, "status", "states", state) for state, text in status.states.items()}
         self.counts = {
-            role: {
-                name: expression(text, "status", "counts", name, role=role)
-                for name, text in status.counts.items()
-            }
+            role: {name: expression(text, "status", "counts", name, role=role) for name, text in status.counts.items()}
             for role in document.roles
         }
         self.start_time = optional(status.start_time, "status", "startTime")
@@ -96,9 +89,7 @@ class ProfileReader:
             created=parse_time(job["metadata"].get("creationTimestamp")),
             started=parse_time(self.start_time.read(job)) if self.start_time else None,
             completed=parse_time(self.completion_time.read(job)) if self.completion_time else None,
-            field_outcomes=frozenset(o for o in repeated if o in tested)
-            if len(repeated) == len(OUTCOMES)
-            else None,
+            field_outcomes=frozenset(o for o in repeated if o in tested) if len(repeated) == len(OUTCOMES) else None,
         )
 
     def replica(self, pod: Json) -> ReplicaId | None:
@@ -122,11 +113,7 @@ class ProfileReader:
         text = str(cells[0] or "")
         return (
             text,
-            "succeeded"
-            if text in self._column.succeeded
-            else "failed"
-            if text in self._column.failed
-            else None,
+            "succeeded" if text in self._column.succeeded else "failed" if text in self._column.failed else None,
         )
 
     def reads(self, what: Readable) -> bool:

@@ -30,9 +30,7 @@ class Fragments(Model):
 
 
 class JobTemplate(Fragments):
-    container: DnsName = Field(
-        "main", description="The name that the operator wants the main container to have."
-    )
+    container: DnsName = Field("main", description="The name that the operator wants the main container to have.")
     companions: list[Json] = Field(default=[], description="Objects to create beside the job, before it.")
     child_jobs: bool = Field(False, description="Whether the operator runs pods through batch Jobs.")
 
@@ -62,15 +60,11 @@ class StatusExpressions(Model):
         default={},
         description="A JMESPath test for each state that has no condition, or whose condition a field repeats.",
     )
-    counts: dict[Counter, str] = Field(
-        default={}, description="JMESPath to each count; {{ role }} is the role."
-    )
+    counts: dict[Counter, str] = Field(default={}, description="JMESPath to each count; {{ role }} is the role.")
     start_time: str | None = None
     completion_time: str | None = None
     column: Column | None = None
-    events: dict[Outcome, list[str]] = Field(
-        default={}, description="Event reasons that announce each verdict."
-    )
+    events: dict[Outcome, list[str]] = Field(default={}, description="Event reasons that announce each verdict.")
 
     @model_validator(mode="after")
     def _reads_both_verdicts(self) -> Self:
@@ -78,9 +72,7 @@ class StatusExpressions(Model):
             raise ValueError("`conditionTypes` needs `conditions`, the path to the list")
         for outcome in ("succeeded", "failed"):
             if outcome not in self.condition_types and outcome not in self.states:
-                raise ValueError(
-                    f"nothing reads the state {outcome!r}; add it to `conditionTypes` or `states`"
-                )
+                raise ValueError(f"nothing reads the state {outcome!r}; add it to `conditionTypes` or `states`")
         return self
 
 
@@ -89,9 +81,7 @@ class GeneratedCrd(Model):
 
 
 class HostProcess(Model):
-    command: list[str] = Field(
-        min_length=1, description="The program and its arguments. No shell is involved."
-    )
+    command: list[str] = Field(min_length=1, description="The program and its arguments. No shell is involved.")
     env: dict[str, str] = {}
 
 
@@ -111,23 +101,17 @@ class LocalImage(Model):
 
 
 class Install(Model):
-    kubernetes: str | None = Field(
-        None, description="The version that `embedded` runs unless told otherwise."
-    )
+    kubernetes: str | None = Field(None, description="The version that `embedded` runs unless told otherwise.")
     built_in: Literal["job"] | None = Field(None, description="A controller of kube-controller-manager.")
     manifests: str | None = Field(None, description="A file or folder. `--set manifests=` overrides it.")
     generated_crd: GeneratedCrd | None = Field(
         None, description="A permissive CRD for a host process, used unless `--set manifests=` gives one."
     )
     process: HostProcess | None = Field(None, description="How to run the operator as a host process.")
-    deployment: DeploymentName | None = Field(
-        None, description="The operator's Deployment among the manifests."
-    )
+    deployment: DeploymentName | None = Field(None, description="The operator's Deployment among the manifests.")
     image: LocalImage | None = Field(None, description="An image to build for that Deployment.")
     args: list[str] = Field(default=[], description="Added to the process's or the Deployment's arguments.")
-    leader_lock: LeaderLock | None = Field(
-        None, description="Removed on a restart, so that no lease must expire."
-    )
+    leader_lock: LeaderLock | None = Field(None, description="Removed on a restart, so that no lease must expire.")
 
     @model_validator(mode="after")
     def _can_run(self) -> Self:
@@ -145,9 +129,7 @@ class ProfileDocument(Model):
     variables: dict[Word, str | None] = Field(default={}, description="Defaults for `--set KEY=VALUE`.")
     defects: str | None = Field(None, description="A file that lists the values of the variable `defect`.")
     resource: Resource
-    roles: dict[Word, Role] = Field(
-        description="By the operator's names. List a scheduler before other support."
-    )
+    roles: dict[Word, Role] = Field(description="By the operator's names. List a scheduler before other support.")
     contract: Terms
     job: JobTemplate
     features: dict[Feature, Claim] = {}

@@ -25,8 +25,7 @@ def fill(template: Any, context: Mapping[str, Any], location: Location = ()) -> 
     """A string that is one expression takes that expression's type, and vanishes if that is none."""
     if isinstance(template, dict):
         pairs = (
-            (fill(key, context, location), fill(item, context, [*location, key]))
-            for key, item in template.items()
+            (fill(key, context, location), fill(item, context, [*location, key])) for key, item in template.items()
         )
         return {key: item for key, item in pairs if item is not None}
     if isinstance(template, list):
@@ -39,9 +38,7 @@ def fill(template: Any, context: Mapping[str, Any], location: Location = ()) -> 
         if isinstance(value, Undefined):
             str(value)  # raises, and names what is undefined
     except Exception as error:  # an expression can raise anything
-        raise TemplateMistake(
-            location, f"cannot fill {template!r}: {error}. Correct the expression."
-        ) from error
+        raise TemplateMistake(location, f"cannot fill {template!r}: {error}. Correct the expression.") from error
     return value
 
 

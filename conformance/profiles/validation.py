@@ -39,9 +39,7 @@ def _explain(model: type[BaseModel], details: ErrorDetails) -> str:
     if kind in ("enum", "literal_error"):
         expected = str(details.get("ctx", {}).get("expected", ""))
         choices = expected.replace(" or ", ", ").replace("'", "").split(", ")
-        return f"{details['input']!r} is unknown." + (
-            nearest(str(details["input"]), choices) or f" Use {expected}."
-        )
+        return f"{details['input']!r} is unknown." + (nearest(str(details["input"]), choices) or f" Use {expected}.")
     if kind in ("model_type", "dict_type"):
         return "expected keys and values here."
     hint = " Put it in quotes." if kind == "string_type" and isinstance(details["input"], int | float) else ""
@@ -55,9 +53,7 @@ def _keys_at(model: type[BaseModel], location: Location) -> list[str]:
             fields = {field.alias or name: field for name, field in inner.model_fields.items()}
             annotation = fields[str(step)].annotation if str(step) in fields else None
         else:
-            container = next(
-                (a for a in (annotation, *get_args(annotation)) if get_origin(a) in (dict, list)), None
-            )
+            container = next((a for a in (annotation, *get_args(annotation)) if get_origin(a) in (dict, list)), None)
             annotation = get_args(container)[-1] if container else None
     inner = _model_in(annotation)
     return [field.alias or name for name, field in inner.model_fields.items()] if inner else []

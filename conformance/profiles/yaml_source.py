@@ -95,9 +95,7 @@ def parse_documents(text: str, path: Path, most_nodes: int = MOST_NODES) -> list
         problem = " ".join(filter(None, [error.context, error.problem]))
         raise UsageError(f"{path}{where}: not valid YAML: {problem}.{hint} Correct it there.") from error
     except (yaml.YAMLError, ValueError) as error:
-        raise UsageError(
-            f"{path}: not valid YAML: {str(error).splitlines()[0]}. Save it as UTF-8 text."
-        ) from error
+        raise UsageError(f"{path}: not valid YAML: {str(error).splitlines()[0]}. Save it as UTF-8 text.") from error
     return documents
 
 
@@ -127,9 +125,7 @@ def _refuse_bombs(text: str, path: Path, most_nodes: int) -> None:
             nodes += 1
         if deepest[-1] > MOST_DEPTH or nodes > most_nodes:
             limit = (
-                f"{MOST_DEPTH} levels of nesting"
-                if nodes <= most_nodes
-                else f"{most_nodes:,} values, aliases expanded"
+                f"{MOST_DEPTH} levels of nesting" if nodes <= most_nodes else f"{most_nodes:,} values, aliases expanded"
             )
             line = event.start_mark.line + 1 if event.start_mark else 1
             raise UsageError(f"{path}, line {line}: past the limit of {limit}. Simplify the file.")

@@ -42,9 +42,7 @@ def _excerpt(moments: list[Moment], history: History, marked: int | None) -> lis
         here = sum(moment.at < marked for moment in moments)
         covers = here < len(moments) and (moments[here].at == marked or moments[here].lane == lane == "pods")
         if not covers:
-            moments.insert(
-                here, Moment(marked, entry.seconds, "job" if lane == "job" else "pods", "is updated")
-            )
+            moments.insert(here, Moment(marked, entry.seconds, "job" if lane == "job" else "pods", "is updated"))
     lines = [f"{moment.seconds:7.2f}s  {moment.lane:<6} {moment}" for moment in moments]
     if marked is not None:
         lines[here] = f"{lines[here]:<70} ◀ here"

@@ -38,9 +38,7 @@ class OutputFolder:
         except OSError as error:
             with suppress(OSError):
                 draft.unlink()
-            raise SetupError(
-                f"Cannot write {file}: {error.strerror}. Free some space, or change --out."
-            ) from error
+            raise SetupError(f"Cannot write {file}: {error.strerror}. Free some space, or change --out.") from error
 
     def claim(self, name: str) -> None:
         """Mark a file as this run's, for the next run to remove."""

@@ -26,14 +26,10 @@ def junit_xml(report: Report, explanations: Mapping[str, str]) -> str:
         timestamp=report.started,
     )
     for case in report.cases:
-        element = SubElement(
-            suite, "testcase", classname=case.family, name=printable(case.id), time=str(case.seconds)
-        )
+        element = SubElement(suite, "testcase", classname=case.family, name=printable(case.id), time=str(case.seconds))
         if tag := _ELEMENTS.get(case.verdict):
             first = case.violations[0] if case.violations else None
-            problem = SubElement(
-                element, tag, message=printable(first.message if first else case.reason or "")
-            )
+            problem = SubElement(element, tag, message=printable(first.message if first else case.reason or ""))
             problem.text = printable(explanations.get(case.id, ""))
             if first:
                 problem.set("type", first.rule)

@@ -104,9 +104,7 @@ class RunRecord:
                 departures=differences,
             ),
             cluster=ClusterFacts(kind=plan.cluster, kubernetes=self._kubernetes),
-            contract=Declaration(
-                roles=document.roles, terms=document.contract, features=list(document.features)
-            ),
+            contract=Declaration(roles=document.roles, terms=document.contract, features=list(document.features)),
             cases=cases,
         )
 

@@ -73,9 +73,7 @@ def timeline(history: History, reader: Reader) -> list[Moment]:
 def describe_shape(shape: JobShape) -> str:
     options = shape.options.model_dump(exclude_defaults=True, by_alias=True)
     parts = [f"{size} {role}" for role, size in shape.roles.items()]
-    return ", ".join(
-        [*parts, *(name if value is True else f"{name} {value}" for name, value in options.items())]
-    )
+    return ", ".join([*parts, *(name if value is True else f"{name} {value}" for name, value in options.items())])
 
 
 def describe_status(status: JobStatus) -> str:

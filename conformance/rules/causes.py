@@ -96,9 +96,7 @@ def seconds_unsuspended(job: JobTrace, until: float) -> float:
             since = step.seconds
         elif step.action is Action.SUSPEND and since is not None:
             # The operator learns of a suspension some time after the step.
-            noticed = [
-                v.seconds for v in job.versions if v.seconds > step.seconds and "suspended" in v.status.states
-            ]
+            noticed = [v.seconds for v in job.versions if v.seconds > step.seconds and "suspended" in v.status.states]
             total += min([*noticed[:1], until]) - since
             since = None
     return total if since is None else total + until - since
@@ -116,10 +114,7 @@ def cannot_run(job: JobTrace) -> bool:
 
 def may_fail(job: JobTrace, at: int, seconds: float) -> bool:
     return bool(
-        first_fatal_exit(job, at)
-        or losses(job, at)
-        or deadline_may_have_passed(job, seconds)
-        or cannot_run(job)
+        first_fatal_exit(job, at) or losses(job, at) or deadline_may_have_passed(job, seconds) or cannot_run(job)
     )
 
 
@@ -143,9 +138,7 @@ def verdict_is_due(job: JobTrace) -> bool:
         return noticeable and (terms.failure == "at-once" or all_ended)
     if not job.contract.deciders(job.shape).satisfied_by(ended & succeeded_replicas(job)):
         return False
-    return not terms.success_waits_for_support or ended >= set(
-        job.contract.replicas_that("support", job.shape)
-    )
+    return not terms.success_waits_for_support or ended >= set(job.contract.replicas_that("support", job.shape))
 
 
 def exits_known_at_verdict(job: JobTrace) -> list[Exit]:
@@ -185,6 +178,4 @@ def is_suspended(job: JobTrace) -> bool:
 
 
 def _has_ended(job: JobTrace, pod: PodLife) -> bool:
-    return pod.stopped or (
-        pod.exited_at is not None and Feature.MAIN_CONTAINER_DECIDES in job.contract.features
-    )
+    return pod.stopped or (pod.exited_at is not None and Feature.MAIN_CONTAINER_DECIDES in job.contract.features)

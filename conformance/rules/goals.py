@@ -89,13 +89,10 @@ _TESTS: dict[Goal, Callable[[JobTrace, ReplicaId | None], bool]] = {
         or all(job.status.count(role, "active") <= count for role, count in true_active_counts(job).items())
     ),
     Goal.CLEANUP: lambda job, _: not awaiting_cleanup(job),
-    Goal.EXPIRY: lambda job, _: bool(
-        job.deleted or job.versions[-1].raw["metadata"].get("deletionTimestamp")
-    ),
+    Goal.EXPIRY: lambda job, _: bool(job.deleted or job.versions[-1].raw["metadata"].get("deletionTimestamp")),
     Goal.PODS_GONE: lambda job, _: all(pod.gone_at is not None for pod in job.pods.values()),
     Goal.BLOCK_EXPLAINED: lambda job, _: (
-        status_mentions_quota(job)
-        or any(_mentions_quota(notice.raw.get("message")) for notice in job.notices)
+        status_mentions_quota(job) or any(_mentions_quota(notice.raw.get("message")) for notice in job.notices)
     ),
     Goal.INVALID_EXPLAINED: _is_explained,
     Goal.RESIZED: lambda job, _: not without_pod(job) and not surplus_pods(job),

@@ -32,9 +32,7 @@ def judge(history: History, contract: Contract, reader: Reader, *, strict: bool 
     if skip and not doubt:
         return Judgement(verdict=Verdict.NOT_APPLICABLE, reason=skip.detail, left_out=skip.left_out)
     reason = doubt.detail if doubt else next(_what_was_not_seen(history, trace, jobs), None)
-    return Judgement(
-        verdict=Verdict.INCONCLUSIVE if reason else Verdict.PASS, advisories=advisories, reason=reason
-    )
+    return Judgement(verdict=Verdict.INCONCLUSIVE if reason else Verdict.PASS, advisories=advisories, reason=reason)
 
 
 def broken_rules(history: History, contract: Contract, reader: Reader) -> set[str]:
@@ -47,11 +45,7 @@ def replay(history: History, contract: Contract, reader: Reader) -> Trace:
     trace = Trace(contract, reader)
     for at, entry in enumerate(history.entries):
         trace.add(entry)
-        if (
-            isinstance(entry, Expectation)
-            and (job := trace.jobs.get(entry.job))
-            and not goals.is_reached(job, entry)
-        ):
+        if isinstance(entry, Expectation) and (job := trace.jobs.get(entry.job)) and not goals.is_reached(job, entry):
             job.unmet.append((at, entry))
     return trace
 

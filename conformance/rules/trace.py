@@ -238,9 +238,7 @@ class Trace:
 
     def _new_pod(self, job: JobTrace, at: int, raw: Json, status: PodStatus) -> PodLife:
         metadata = raw["metadata"]
-        owner = next(
-            (ref["uid"] for ref in metadata.get("ownerReferences") or [] if ref.get("controller")), None
-        )
+        owner = next((ref["uid"] for ref in metadata.get("ownerReferences") or [] if ref.get("controller")), None)
         pod = PodLife(metadata["uid"], metadata["name"], self.reader.replica(raw), at, owner, status)
         job.pods[pod.uid] = pod
         if pod.replica is None:

@@ -39,9 +39,7 @@ def read_command(client: socket.socket) -> list[str]:
 
 def reply(client: socket.socket, text: str, status: str = "200 OK") -> None:
     body = text.encode()
-    client.sendall(
-        f"HTTP/1.1 {status}\r\nContent-Length: {len(body)}\r\nConnection: close\r\n\r\n".encode() + body
-    )
+    client.sendall(f"HTTP/1.1 {status}\r\nContent-Length: {len(body)}\r\nConnection: close\r\n\r\n".encode() + body)
     client.close()
 
 

@@ -51,9 +51,7 @@ class EmbeddedCluster(Cluster):
 
     def built_in_controller(self, name: str) -> Launch:
         # A process of its own, so that garbage collection goes on while it is down.
-        return Launch(
-            [*self._manager_command([name]), f"--leader-elect-resource-name={name}-controller"], _GO_TUNING
-        )
+        return Launch([*self._manager_command([name]), f"--leader-elect-resource-name={name}-controller"], _GO_TUNING)
 
     def check_health(self) -> None:
         for process in self.processes.values():

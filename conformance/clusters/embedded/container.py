@@ -23,9 +23,7 @@ def now() -> str:
 class Container:
     def __init__(self, spec: Json, pod_uid: str, sockets: Path, on_exit: Callable[[], None]) -> None:
         self._spec = spec
-        port = next(
-            (each.get("value") for each in spec.get("env") or [] if each["name"] == PORT_VARIABLE), None
-        )
+        port = next((each.get("value") for each in spec.get("env") or [] if each["name"] == PORT_VARIABLE), None)
         # A container that an operator injected gets no port, and so no commands.
         name = port if port and port.isdecimal() else f"c{id(self) % 10_000}"
         self._socket = socket_path(sockets, pod_uid, name)

@@ -41,9 +41,7 @@ class Node:
             for worker in self._workers.values():
                 worker.forget()
         for thread in self._threads:
-            thread.join(
-                timeout=1
-            )  # one that waits on a frozen API server leaves its workload to the lifeline
+            thread.join(timeout=1)  # one that waits on a frozen API server leaves its workload to the lifeline
 
     def check_health(self) -> None:
         if self._failure:
@@ -91,7 +89,5 @@ class Node:
 
 def _is_ours_to_schedule(pod: Json) -> bool:
     spec = pod["spec"]
-    waiting = not (
-        spec.get("nodeName") or spec.get("schedulingGates") or pod["metadata"].get("deletionTimestamp")
-    )
+    waiting = not (spec.get("nodeName") or spec.get("schedulingGates") or pod["metadata"].get("deletionTimestamp"))
     return waiting and spec.get("schedulerName") == "default-scheduler"

@@ -21,9 +21,7 @@ class PodWorker:
         self._uid = pod["metadata"]["uid"]
         self._wake: queue.SimpleQueue[None] = queue.SimpleQueue()
         self._gone = False
-        self._containers = [
-            Container(spec, self._uid, sockets, self._nudge) for spec in pod["spec"]["containers"]
-        ]
+        self._containers = [Container(spec, self._uid, sockets, self._nudge) for spec in pod["spec"]["containers"]]
         self._started = now()
         self._kill_at: float | None = None  # set once the pod is being stopped
         self._failure: Json = {}  # set if the pod fails as a whole
@@ -105,9 +103,7 @@ class PodWorker:
     def _will_restart(self, container: Container) -> bool:
         policy, code = self._pod["spec"].get("restartPolicy", "Always"), container.exit_code
         return (
-            self._kill_at is None
-            and code is not None
-            and (policy == "Always" or (policy == "OnFailure" and code != 0))
+            self._kill_at is None and code is not None and (policy == "Always" or (policy == "OnFailure" and code != 0))
         )
 
     def _ended(self) -> bool:
@@ -115,14 +111,8 @@ class PodWorker:
 
     def _phase(self) -> str:
         if self._ended():
-            return (
-                "Failed" if self._failure or any(each.exit_code for each in self._containers) else "Succeeded"
-            )
-        return (
-            "Running"
-            if any(each.running or each.exit_code is not None for each in self._containers)
-            else "Pending"
-        )
+            return "Failed" if self._failure or any(each.exit_code for each in self._containers) else "Succeeded"
+        return "Running" if any(each.running or each.exit_code is not None for each in self._containers) else "Pending"
 
     def _report(self) -> None:
         ready = all(container.running for container in self._containers)

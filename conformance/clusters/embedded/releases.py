@@ -13,9 +13,7 @@ ETCD = "etcd>=3.4.10"  # for --unsafe-no-fsync
 def parse_version(text: str) -> str:
     match = re.fullmatch(r"v?(1\.\d+(?:\.\d+)?)", text.strip())
     if not match:
-        raise UsageError(
-            f"{text!r} is not a Kubernetes version. Give one such as --kubernetes {DEFAULT_VERSION}."
-        )
+        raise UsageError(f"{text!r} is not a Kubernetes version. Give one such as --kubernetes {DEFAULT_VERSION}.")
     return match.group(1)
 
 

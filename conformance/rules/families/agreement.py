@@ -29,13 +29,8 @@ def verdicts_exclude_each_other(job: JobTrace) -> Findings:
 def created_comes_first(job: JobTrace) -> Findings:
     for version in job.versions:
         conditions = version.status.conditions
-        if (
-            any(condition.state == "created" for condition in conditions[1:])
-            and conditions[0].state != "created"
-        ):
-            yield Finding(
-                version.at, f"The conditions are in the order {_order(conditions)}: Created is not first."
-            )
+        if any(condition.state == "created" for condition in conditions[1:]) and conditions[0].state != "created":
+            yield Finding(version.at, f"The conditions are in the order {_order(conditions)}: Created is not first.")
 
 
 @family.rule(
@@ -58,9 +53,7 @@ def conditions_keep_their_order(job: JobTrace) -> Findings:
     for before, after in pairwise(job.versions):
         old, new = ([(c.type, c.status, c.reason) for c in v.status.conditions] for v in (before, after))
         unchanged = set(old) & set(new)
-        if [c for c in dict.fromkeys(old) if c in unchanged] != [
-            c for c in dict.fromkeys(new) if c in unchanged
-        ]:
+        if [c for c in dict.fromkeys(old) if c in unchanged] != [c for c in dict.fromkeys(new) if c in unchanged]:
             yield Finding(
                 after.at,
                 f"Unchanged conditions were reordered from {_order(before.status.conditions)} "
@@ -87,9 +80,7 @@ def finished_job_is_not_running(job: JobTrace) -> Findings:
     final = job.settled()
     if final and final.status.outcomes:
         for state in sorted(final.status.states & {"running", "restarting"}):
-            yield Finding(
-                final.at, f"The job has {final.status.outcomes[0]} and still says that it is {state}."
-            )
+            yield Finding(final.at, f"The job has {final.status.outcomes[0]} and still says that it is {state}.")
 
 
 @family.rule(

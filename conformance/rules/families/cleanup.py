@@ -6,9 +6,7 @@ from conformance.rules import causes, goals
 from conformance.rules.rule import Family, Finding, Findings, missed
 from conformance.rules.trace import JobTrace
 
-family = Family(
-    "Cleanup follows policy", "On every route to a verdict, the right pods go and the right ones stay."
-)
+family = Family("Cleanup follows policy", "On every route to a verdict, the right pods go and the right ones stay.")
 
 _POLICIES = tuple(CLEANUP_FEATURES.values())
 
@@ -22,9 +20,7 @@ def cleanup_removes_pods(job: JobTrace) -> Findings:
     for at, _ in missed(job, Goal.CLEANUP):
         left = listing(pod.replica for pod in goals.awaiting_cleanup(job)) or "some replicas"
         policy = job.contract.cleanup(job.shape)
-        yield Finding(
-            at, f"The job has {job.outcome} under clean-up policy {policy!r}, and left the pod of {left}."
-        )
+        yield Finding(at, f"The job has {job.outcome} under clean-up policy {policy!r}, and left the pod of {left}.")
 
 
 @family.rule(
@@ -35,12 +31,7 @@ def cleanup_removes_pods(job: JobTrace) -> Findings:
 def cleanup_keeps_pods(job: JobTrace) -> Findings:
     policy = job.contract.cleanup(job.shape)
     others_delete = job.taken(Action.SUSPEND, Action.RESIZE, Action.DELETE_JOB, Action.REMOVE_CHILD)
-    if (
-        job.verdict is None
-        or policy not in ("none", "running")
-        or job.shape.options.ttl is not None
-        or others_delete
-    ):
+    if job.verdict is None or policy not in ("none", "running") or job.shape.options.ttl is not None or others_delete:
         return
     exits = causes.exits(job)
     retried = {exit_.pod.uid for exit_ in exits if exit_.kind in ("retry", "over-limit")}
@@ -51,9 +42,7 @@ def cleanup_keeps_pods(job: JobTrace) -> Findings:
         if pod.deleting_at is None or pod.uid in retried or pod.taken(Action.REMOVE_POD, *causes.LOSSES):
             continue
         if policy == "none" or pod.uid in known_ended:
-            yield Finding(
-                pod.deleting_at, f"The pod of {pod.replica} was deleted under clean-up policy {policy!r}."
-            )
+            yield Finding(pod.deleting_at, f"The pod of {pod.replica} was deleted under clean-up policy {policy!r}.")
 
 
 @family.rule(

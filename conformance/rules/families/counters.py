@@ -9,9 +9,7 @@ from conformance.rules.causes import Exit
 from conformance.rules.rule import Family, Finding, Findings
 from conformance.rules.trace import JobTrace
 
-family = Family(
-    "Counters are true", "Each replica is counted once, in the right bucket, also after it is gone."
-)
+family = Family("Counters are true", "Each replica is counted once, in the right bucket, also after it is gone.")
 
 
 @family.rule(
@@ -53,9 +51,7 @@ def exits_are_counted(job: JobTrace) -> Findings:
             succeeded, failed = int(0 < size <= succeeded), min(failed, 1)
         for outcome, least in zip(OUTCOMES, (succeeded, failed), strict=True):
             reported = final.status.count(role, outcome)
-            if reported < least and job.reader.reads(
-                "succeeded-count" if outcome == "succeeded" else "failed-count"
-            ):
+            if reported < least and job.reader.reads("succeeded-count" if outcome == "succeeded" else "failed-count"):
                 yield Finding(
                     final.at,
                     f"The finished job counts {reported} {outcome} in role {role}, where {least} had {outcome}.",
@@ -85,9 +81,7 @@ def counts_are_not_inflated(job: JobTrace) -> Findings:
             attempts = max(pods[role], size) + (failures - final_failures)
             most_succeeded = max(successes, size - final_failures) if ending else successes
             # Pods that the operator stops, or that it loses, may be counted as failed.
-            most_failed = (
-                attempts - successes if ending or disturbed or failures > final_failures else failures
-            )
+            most_failed = attempts - successes if ending or disturbed or failures > final_failures else failures
             if ending:
                 most_failed = attempts - tally[role].seen_successes(decided_at or version.at)
             for outcome, most in zip(OUTCOMES, (most_succeeded, most_failed), strict=True):
@@ -113,8 +107,7 @@ def live_pods_are_not_counted_succeeded(job: JobTrace) -> Findings:
         if counts.succeeded > finished[role]:
             yield Finding(
                 final.at,
-                f"The job counts {counts.succeeded} succeeded in role {role}, "
-                f"but only {finished[role]} exited with 0.",
+                f"The job counts {counts.succeeded} succeeded in role {role}, but only {finished[role]} exited with 0.",
             )
 
 

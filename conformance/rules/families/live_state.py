@@ -4,9 +4,7 @@ from conformance.model.text import listing
 from conformance.rules.rule import Family, Finding, Findings, missed
 from conformance.rules.trace import JobTrace, Version
 
-family = Family(
-    "Live state is true", "Running, Suspended and the active counts match what the pods are doing."
-)
+family = Family("Live state is true", "Running, Suspended and the active counts match what the pods are doing.")
 
 
 @family.rule(
@@ -99,17 +97,11 @@ def verdict_waits_for_terminating_pods(job: JobTrace) -> Findings:
         return
     for pod in job.pods.values():
         stubborn = [
-            t
-            for t in pod.taken(Action.IGNORE_SIGTERM, Action.OBEY_SIGTERM, Action.EXIT)
-            if t.at < job.verdict.at
+            t for t in pod.taken(Action.IGNORE_SIGTERM, Action.OBEY_SIGTERM, Action.EXIT) if t.at < job.verdict.at
         ]
-        held = (
-            stubborn and stubborn[-1].step.action is Action.IGNORE_SIGTERM and job.shape.options.slow_shutdown
-        )
+        held = stubborn and stubborn[-1].step.action is Action.IGNORE_SIGTERM and job.shape.options.slow_shutdown
         if held and pod.deleting_at is not None:
-            yield Finding(
-                job.verdict.at, f"The job reported its verdict while {pod.replica} was still shutting down."
-            )
+            yield Finding(job.verdict.at, f"The job reported its verdict while {pod.replica} was still shutting down.")
 
 
 def _version_before(job: JobTrace, at: int) -> Version | None:

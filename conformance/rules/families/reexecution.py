@@ -18,9 +18,7 @@ def finished_work_is_not_rerun(job: JobTrace) -> Findings:
             continue
         for pod in job.pods_of[exit_.replica]:
             if exit_.seen_before(pod.created_at) and exit_.pod.status.exit_code == 0:
-                yield Finding(
-                    pod.created_at, f"{exit_.replica} had succeeded, and got a new pod, {pod.name}."
-                )
+                yield Finding(pod.created_at, f"{exit_.replica} had succeeded, and got a new pod, {pod.name}.")
 
 
 @family.rule(
@@ -30,13 +28,9 @@ def finished_work_is_not_rerun(job: JobTrace) -> Findings:
 def one_pod_per_replica(job: JobTrace) -> Findings:
     for pod in job.pods.values():
         # A pod whose container has exited is spent, even if a sidecar keeps it in phase Running.
-        rivals = [
-            rival for rival in pod.rivals if not any(t.at < pod.created_at for t in rival.taken(Action.EXIT))
-        ]
+        rivals = [rival for rival in pod.rivals if not any(t.at < pod.created_at for t in rival.taken(Action.EXIT))]
         if rivals:
-            yield Finding(
-                pod.created_at, f"{pod.replica} got pod {pod.name} while {rivals[0].name} was live."
-            )
+            yield Finding(pod.created_at, f"{pod.replica} got pod {pod.name} while {rivals[0].name} was live.")
 
 
 @family.rule(
@@ -55,6 +49,4 @@ def finished_job_starts_no_pods(job: JobTrace) -> Findings:
     for pod in job.pods.values():
         replaces_a_cleaned_pod = pod.previous is not None and not owed and pod.created_at > verdict_at
         if replaces_a_cleaned_pod or (certain_at is not None and pod.created_at > certain_at):
-            yield Finding(
-                pod.created_at, f"The job had finished, and {pod.replica} got a new pod, {pod.name}."
-            )
+            yield Finding(pod.created_at, f"The job had finished, and {pod.replica} got a new pod, {pod.name}.")

@@ -6,9 +6,7 @@ from conformance.rules import causes
 from conformance.rules.rule import Family, Finding, Findings, missed
 from conformance.rules.trace import JobTrace
 
-family = Family(
-    "Retry budget is exact", "Restarts follow the policy, stop at the limit, and only failures use it up."
-)
+family = Family("Retry budget is exact", "Restarts follow the policy, stop at the limit, and only failures use it up.")
 
 _RESTARTS = tuple(RESTART_FEATURES.values())
 
@@ -47,11 +45,7 @@ def retryable_failure_is_retried(job: JobTrace) -> Findings:
 )
 def retries_are_not_cut_short(job: JobTrace) -> Findings:
     version = job.first_with("failed")
-    if (
-        version
-        and not causes.may_fail(job, version.at, version.seconds)
-        and causes.was_retrying(job, version.at)
-    ):
+    if version and not causes.may_fail(job, version.at, version.seconds) and causes.was_retrying(job, version.at):
         failures = sum(exit_.kind == "retry" for exit_ in causes.exits(job, version.at))
         limit = job.shape.options.retry_limit
         budget = "no retry limit" if limit is None else f"a retry limit of {limit}"

@@ -4,9 +4,7 @@ from conformance.rules import causes
 from conformance.rules.rule import Family, Finding, Findings, missed
 from conformance.rules.trace import JobTrace
 
-family = Family(
-    "Timers fire unaided", "Deadline and TTL act on time, with no other event to wake the operator."
-)
+family = Family("Timers fire unaided", "Deadline and TTL act on time, with no other event to wake the operator.")
 
 
 @family.rule(
@@ -53,13 +51,9 @@ def ttl_is_not_early(job: JobTrace) -> Findings:
         return
     # The verdict may have been seen late, but cannot have been written before its cause.
     decided_at = causes.decided_at(job)
-    earliest = [
-        taken.step.seconds for taken in job.steps if taken.at == decided_at and taken.at < job.verdict.at
-    ]
+    earliest = [taken.step.seconds for taken in job.steps if taken.at == decided_at and taken.at < job.verdict.at]
     if (deadline := job.shape.options.deadline) is not None:
         earliest.append(job.submission.seconds + deadline - causes.TIMER_SLACK)
     age = job.deleted.seconds - min(earliest, default=job.submission.seconds)
     if age < ttl - causes.TIMER_SLACK:
-        yield Finding(
-            job.deleted.at, f"The job was deleted within {age:.1f} s of its end, with a TTL of {ttl} s."
-        )
+        yield Finding(job.deleted.at, f"The job was deleted within {age:.1f} s of its end, with a TTL of {ttl} s.")

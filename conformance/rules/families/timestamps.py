@@ -6,9 +6,7 @@ from conformance.rules import causes
 from conformance.rules.rule import Family, Finding, Findings
 from conformance.rules.trace import JobTrace
 
-family = Family(
-    "Timestamps are sound", "Start and end times are set on every route, and do not run backwards."
-)
+family = Family("Timestamps are sound", "Start and end times are set on every route, and do not run backwards.")
 
 # The API server, the operator and the node each stamp times with their own clock, cut to whole seconds.
 _OTHER_CLOCK = timedelta(seconds=1)
@@ -21,13 +19,7 @@ _OTHER_CLOCK = timedelta(seconds=1)
 def start_time_is_set(job: JobTrace) -> Findings:
     final = job.settled()
     ran = any(pod.running_at is not None for pod in job.pods.values())
-    if (
-        final
-        and ran
-        and job.reader.reads("start-time")
-        and not final.status.started
-        and not causes.is_suspended(job)
-    ):
+    if final and ran and job.reader.reads("start-time") and not final.status.started and not causes.is_suspended(job):
         yield Finding(final.at, f"The job ran and has {job.outcome}, with no start time.")
 
 
@@ -43,9 +35,7 @@ def start_time_is_stable(job: JobTrace) -> Findings:
         if was is not None and now != was:
             changes += 1
             if changes > sum(at < after.at for at in switches):
-                yield Finding(
-                    after.at, f"The start time changed from {was:%T} to {f'{now:%T}' if now else 'nothing'}."
-                )
+                yield Finding(after.at, f"The start time changed from {was:%T} to {f'{now:%T}' if now else 'nothing'}.")
 
 
 @family.rule(
@@ -67,13 +57,9 @@ def times_run_forwards(job: JobTrace) -> Findings:
     for version in job.versions:
         status = version.status
         if status.started and status.completed and status.completed < status.started:
-            yield Finding(
-                version.at, f"The job completed at {status.completed:%T} and started at {status.started:%T}."
-            )
+            yield Finding(version.at, f"The job completed at {status.completed:%T} and started at {status.started:%T}.")
         if status.created and status.started and status.started < status.created - _OTHER_CLOCK:
-            yield Finding(
-                version.at, f"The job started at {status.started:%T} and was created at {status.created:%T}."
-            )
+            yield Finding(version.at, f"The job started at {status.started:%T} and was created at {status.created:%T}.")
     for before, after in pairwise(job.versions):
         earlier = {c.type: c for c in before.status.conditions}
         for condition in after.status.conditions:
@@ -81,7 +67,7 @@ def times_run_forwards(job: JobTrace) -> Findings:
             if old and old.changed and condition.changed and condition.changed < old.changed:
                 yield Finding(
                     after.at,
-                    f"The transition time of {condition.type} went back from {old.changed:%T} to {condition.changed:%T}.",
+                    f"{condition.type}'s transition time went back from {old.changed:%T} to {condition.changed:%T}.",
                 )
 
 

@@ -77,9 +77,7 @@ class Accountant:
         return None
 
     def retries_used(self) -> int:
-        return sum(
-            entry["failures"] + entry["crashes"] for entry in self.job.status.get("ledger", {}).values()
-        )
+        return sum(entry["failures"] + entry["crashes"] for entry in self.job.status.get("ledger", {}).values())
 
     def exhaustion(self) -> Json | None:
         limit = self.job.spec.get("retryLimit")

@@ -5,6 +5,7 @@ import os
 import ssl
 import threading
 from collections.abc import Callable, Iterator
+from functools import partial
 from http.client import HTTPException, HTTPResponse, HTTPSConnection
 from pathlib import Path
 from typing import Any
@@ -26,7 +27,7 @@ class ApiError(Exception):
 
 class Client:
     def __init__(self, host: str, port: int, tls: ssl.SSLContext, token: Callable[[], str | None]) -> None:
-        self._connect = lambda: HTTPSConnection(host, port, context=tls, timeout=_TIMEOUT_SECONDS)
+        self._connect = partial(HTTPSConnection, host, port, context=tls, timeout=_TIMEOUT_SECONDS)
         self._token = token
         self._local = threading.local()
 
@@ -80,9 +81,7 @@ class Client:
             connection.close()
 
     def _send(self, connection: HTTPSConnection, method: str, path: str, body: Json | None) -> HTTPResponse:
-        headers = {
-            "Content-Type": "application/merge-patch+json" if method == "PATCH" else "application/json"
-        }
+        headers = {"Content-Type": "application/merge-patch+json" if method == "PATCH" else "application/json"}
         if token := self._token():
             headers["Authorization"] = f"Bearer {token}"
         connection.request(method, path, json.dumps(body).encode() if body is not None else None, headers)

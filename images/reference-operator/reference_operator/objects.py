@@ -98,9 +98,7 @@ class Job:
         self.path = job_path(self.namespace, self.name)
         self.spec: Json = raw.get("spec", {})
         self.roles: Json = self.spec.get("roles", {})
-        self.replicas = [
-            Replica(role, n) for role, spec in self.roles.items() for n in range(spec["replicas"])
-        ]
+        self.replicas = [Replica(role, n) for role, spec in self.roles.items() for n in range(spec["replicas"])]
         self.workers = [replica for replica in self.replicas if replica.role == WORKER]
         self.status: Json = copy.deepcopy(raw.get("status", {}))  # as it will be written
         self._pods = {(pod.replica, pod.attempt): pod for pod in pods}
@@ -119,9 +117,7 @@ class Job:
         return any(self.holds(outcome) for outcome in (SUCCEEDED, FAILED))
 
     def holds(self, condition: str) -> bool:
-        return any(
-            c["type"] == condition and c["status"] == "True" for c in self.status.get("conditions", [])
-        )
+        return any(c["type"] == condition and c["status"] == "True" for c in self.status.get("conditions", []))
 
     def entry(self, replica: Replica) -> Json:
         """The replica's line in the ledger, which outlives its pods."""

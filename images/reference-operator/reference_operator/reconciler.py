@@ -80,6 +80,4 @@ class Reconciler:
     def _write_status(self, job: Job) -> None:
         """Conflicts if the job has changed since it was read."""
         if job.status != job.raw.get("status"):
-            job.raw = self._client.call(
-                "PUT", f"{job.path}/status", {**job.raw, "status": copy.deepcopy(job.status)}
-            )
+            job.raw = self._client.call("PUT", f"{job.path}/status", {**job.raw, "status": copy.deepcopy(job.status)})

@@ -54,9 +54,7 @@ class Reporter:
         return pod.running and not self.job.decision and not self.job.result(pod.replica)
 
     def counts(self, role: str) -> Json:
-        results = [
-            each.get("result") for each in self.status.get("ledger", {}).values() if each["role"] == role
-        ]
+        results = [each.get("result") for each in self.status.get("ledger", {}).values() if each["role"] == role]
         return {
             "active": sum(self.is_active(pod) for pod in self.job.pods if pod.replica.role == role),
             "succeeded": results.count(SUCCEEDED),

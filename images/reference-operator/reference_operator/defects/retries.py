@@ -37,9 +37,7 @@ class HealedCrashFails(Accountant):
 @defect("retry-limit-per-replica")
 class RetryLimitPerReplica(Accountant):
     def retries_used(self) -> int:
-        return max(
-            (e["failures"] + e["crashes"] for e in self.job.status.get("ledger", {}).values()), default=0
-        )
+        return max((e["failures"] + e["crashes"] for e in self.job.status.get("ledger", {}).values()), default=0)
 
 
 @defect("crashes-not-counted")

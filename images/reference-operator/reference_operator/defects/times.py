@@ -95,8 +95,4 @@ class TtlNeedsAnEvent(Executor):
 class TtlCountsFromStart(Executor):
     def seconds_to_expiry(self) -> float | None:
         left, status = super().seconds_to_expiry(), self.job.status
-        return (
-            None
-            if left is None
-            else left - (seconds_of(status["completionTime"]) - seconds_of(status["startTime"]))
-        )
+        return None if left is None else left - (seconds_of(status["completionTime"]) - seconds_of(status["startTime"]))
