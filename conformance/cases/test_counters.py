@@ -25,6 +25,7 @@ def test_counts_survive_completion(trial: Trial, outcome: Outcome, cleanup: Clea
         job.spare_worker.exit(0)
     bring_about(job, outcome)
     job.ends(outcome)
+    job.stays_as_it_is()  # counts are wiped on a later pass, which a busy operator is slow to make
 
 
 @case(*COUNTS, "reaches-a-verdict", needs=[Feature.LARGE_JOBS], company=Company.ALONE)

@@ -14,6 +14,16 @@ from conformance.model.text import printable
 COMMANDS = {
     "run": ("run", "judge an operator"),
     "list": ("listing", "show the cases, rules, operators or defects"),
+    "init": ("init", "draft a profile from a CRD and a sample job"),
+    "doctor": ("doctor", "check the tools, and show what a profile reads from a job"),
+    "explore": ("explore", "search for bugs with crash points and random scenarios"),
+    "replay": ("replay", "run a scenario file, and count how often it fails"),
+    "audit": ("audit", "judge saved or live jobs"),
+    "verify": ("verify", "check a run's folder or archive, and judge its histories again"),
+    "diff": ("diff", "show the regressions and fixes between two runs"),
+    "matrix": ("matrix", "tabulate several runs"),
+    "merge": ("merge", "join the shards of a run"),
+    "clean": ("clean", "remove what a killed run left"),
 }
 INTERRUPTED = 130
 

@@ -18,6 +18,9 @@ class Role(Model):
     fatal: bool = Field(True, description="Whether a replica's final failure fails the job.")
     min: int = Field(0, ge=0, description="The fewest replicas that a job can have in this role.")
     max: int | None = Field(None, ge=1, description="The most replicas that a job can have in this role.")
+    must_be_listed: bool = Field(
+        False, description="Every job names this role, if only with 0 replicas. An ordinary job has one in it."
+    )
 
 
 class SuccessClause(Model):

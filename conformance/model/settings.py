@@ -22,3 +22,17 @@ class Settings:
     base_image: str | None = None
     kind_name: str | None = None
     keep: bool = False
+    context: str | None = None
+    allow_disruption: bool = False
+    workload_image: str | None = None
+    pull_secrets: tuple[str, ...] = ()
+    node_selectors: tuple[str, ...] = ()
+    tolerations: tuple[str, ...] = ()
+    allow_open_ports: bool = False
+    proxy: bool = False
+    scenarios: tuple[Path, ...] = ()
+    shard: str | None = None
+    known_failures: Path | None = None
+    vendor: str | None = None
+    product: str | None = None
+    contact: str | None = None

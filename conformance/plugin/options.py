@@ -57,6 +57,20 @@ RUN_OPTIONS: dict[str, dict[str, Any]] = {
     "--base-image": {"metavar": "REF", "help": "an image with python3, to build the suite's images on"},
     "--kind-name": {"metavar": "NAME", "help": "use this kind cluster; one that exists is reused and left"},
     "--keep": {"action": "store_true", "help": "leave the cluster up, for the next run with --keep to reuse"},
+    "--context": {"metavar": "NAME", "help": "the kubeconfig context of --cluster existing"},
+    "--allow-disruption": {"action": "store_true", "help": "let cases stop an operator that the run did not install"},
+    "--workload-image": {"metavar": "REF", "help": "images/workload, in a registry that your nodes can pull from"},
+    "--pull-secrets": {"action": "append", "metavar": "NAMESPACE/NAME", "help": "copied to each case; repeatable"},
+    "--node-selectors": {"action": "append", "metavar": "KEY=VALUE", "help": "for workload pods; repeatable"},
+    "--tolerations": {"action": "append", "metavar": "KEY[=VALUE][:EFFECT]", "help": "for workload pods; repeatable"},
+    "--allow-open-ports": {"action": "store_true", "help": "run a host process that listens on every interface"},
+    "--proxy": {"action": "store_true", "help": "send the operator's requests through the fault proxy in every case"},
+    "--scenarios": {"action": "append", "type": Path, "metavar": "DIR", "help": "add these scenario files as cases"},
+    "--shard": {"metavar": "I/N", "help": "run only the Ith of N parts of the cases"},
+    "--known-failures": {"type": Path, "metavar": "FILE", "help": "failures that do not change the exit status"},
+    "--vendor": {"metavar": "NAME", "help": "for certification.yaml"},
+    "--product": {"metavar": "NAME", "help": "for certification.yaml"},
+    "--contact": {"metavar": "ADDRESS", "help": "for certification.yaml"},
 }
 
 

@@ -20,9 +20,11 @@ def arrange(contract: Contract, workers: int, support: bool, others: Others) -> 
         elif others in ("omitted", "zero"):
             if role.min:
                 raise NotApplicable(f"Every job needs a replica in role {name}.")
+            if role.must_be_listed and others == "omitted":
+                raise NotApplicable(f"Every job must list role {name}.")
             if others == "zero":
                 sizes[name] = 0
-        elif role.min or (support if role.does == "support" else others == "every-role"):
+        elif role.min or role.must_be_listed or (support if role.does == "support" else others == "every-role"):
             sizes[name] = max(role.min, 1)
     if others == "zero" and len(sizes) == 1:
         raise NotApplicable("The job API has only one role.")

@@ -3,8 +3,8 @@ title: MXJob v1beta1 (kubeflow/mxnet-operator)
 variables: {prefix: mx}
 resource: {apiVersion: kubeflow.org/v1beta1, kind: MXJob, plural: mxjobs}
 roles:
-  Scheduler: {does: support, max: 1}
-  Server: {does: support}
+  Scheduler: {does: support, max: 1, mustBeListed: true}
+  Server: {does: support, mustBeListed: true}
   Worker: {does: work}
 contract:
   source: kubeflow/mxnet-operator, pkg/apis/mxnet/v1beta1/types.go (MXJobSucceeded, MXJobFailed)

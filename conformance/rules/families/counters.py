@@ -1,11 +1,10 @@
 from collections import Counter
 from itertools import pairwise
 
-from conformance.model.history import Action
 from conformance.model.status import OUTCOMES
 from conformance.model.text import counted
 from conformance.rules import causes
-from conformance.rules.causes import Exit
+from conformance.rules.bounds import UpperBounds
 from conformance.rules.rule import Family, Finding, Findings
 from conformance.rules.trace import JobTrace
 
@@ -63,34 +62,13 @@ def exits_are_counted(job: JobTrace) -> Findings:
     reason="A replica counted twice can meet a success rule, or use up a retry limit, that the work did not.",
 )
 def counts_are_not_inflated(job: JobTrace) -> Findings:
-    exits = causes.exits(job)
-    decided_at = causes.decided_at(job)
-    disturbed_at = min((t.at for t in job.taken(Action.SUSPEND, Action.RESIZE, *causes.LOSSES)), default=None)
-    pods = Counter(pod.replica.role for pod in job.pods.values() if pod.replica)
-    tally = {role: _Tally([e for e in exits if e.replica.role == role]) for role in job.contract.roles}
-    for version in job.versions:
-        ending = (
-            bool(version.status.outcomes)
-            or (decided_at is not None and decided_at < version.at)
-            or causes.deadline_may_have_passed(job, version.seconds)
-        )
-        disturbed = disturbed_at is not None and disturbed_at < version.at
-        for role, counts in version.status.counts.items():
-            successes, failures, final_failures = tally[role].before(version.at)
-            size = max(shape.roles.get(role, 0) for _, shape in job.shapes)
-            attempts = max(pods[role], size) + (failures - final_failures)
-            most_succeeded = max(successes, size - final_failures) if ending else successes
-            # Pods that the operator stops, or that it loses, may be counted as failed.
-            most_failed = attempts - successes if ending or disturbed or failures > final_failures else failures
-            if ending:
-                most_failed = attempts - tally[role].seen_successes(decided_at or version.at)
-            for outcome, most in zip(OUTCOMES, (most_succeeded, most_failed), strict=True):
-                if counts.of(outcome) > most:
-                    yield Finding(
-                        version.at,
-                        f"The job counts {counts.of(outcome)} {outcome} in role {role}, "
-                        f"where at most {most} can have {outcome}.",
-                    )
+    for role in job.contract.roles:
+        bounds = UpperBounds(job, role)
+        for version in job.versions:
+            for outcome, most in bounds.at(version).items():
+                if (count := version.status.count(role, outcome)) > most:
+                    message = f"The job counts {count} {outcome} in role {role}, where at most {most} can have."
+                    yield Finding(version.at, message)
 
 
 @family.rule(
@@ -127,29 +105,6 @@ def active_returns_to_zero(job: JobTrace) -> Findings:
                 final.at,
                 f"The finished job counts {counts.active} active in role {role}, with {counted(up[role], 'pod')} up.",
             )
-
-
-class _Tally:
-    """One role's exits, counted up to positions that only move forwards."""
-
-    def __init__(self, exits: list[Exit]) -> None:
-        self._exits = exits
-        self._kinds: Counter[str] = Counter()
-        self._next = 0
-        self._seen: dict[int, int] = {}
-
-    def before(self, at: int) -> tuple[int, int, int]:
-        """Successes, failures, and those of the failures that get no retry."""
-        while self._next < len(self._exits) and self._exits[self._next].at < at:
-            self._kinds[self._exits[self._next].kind] += 1
-            self._next += 1
-        successes = self._kinds["success"]
-        return successes, self._next - successes, self._kinds["fatal"] + self._kinds["tolerated"]
-
-    def seen_successes(self, at: int) -> int:
-        if at not in self._seen:
-            self._seen[at] = sum(e.kind == "success" and e.seen_before(at) for e in self._exits)
-        return self._seen[at]
 
 
 def _had_retries(job: JobTrace) -> bool:

@@ -1,0 +1,45 @@
+# Every target sets up what it needs in .venv. Python 3.11 or newer is all that must be there.
+PYTHON ?= python3
+OPERATOR ?= batch-job reference
+CLUSTER ?= auto
+ARGS ?=
+BIN := .venv/bin
+READY := .venv/.ready
+TEST := $(BIN)/pytest
+
+.PHONY: conformance test test-kind test-browser test-frameworks lint mutants bench soak docs lock setup
+
+# Every operator is run; the first status that is not 0 is the result.
+conformance: $(READY)
+	@worst=0; for operator in $(OPERATOR); do \
+		$(BIN)/job-conformance run --operator "$$operator" --cluster "$(CLUSTER)" $(ARGS); status=$$?; \
+		[ $$status -ne 130 ] || exit 130; [ $$worst -ne 0 ] || worst=$$status; \
+	done; exit $$worst
+
+test: $(READY)
+	$(TEST) -m "not kind and not browser and not frameworks" -n 4 --dist worksteal $(ARGS)
+
+test-kind test-browser test-frameworks: test-%: $(READY)
+	$(TEST) -m $* $(ARGS)
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+mutants bench soak docs: $(READY)
+	$(BIN)/python -m tools.$@ $(ARGS)
+
+lock:
+	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-annotate \
+		--custom-compile-command "make lock" -o requirements.lock $(ARGS)
+
+setup: $(READY)
+
+$(READY): requirements.lock pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=...")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -r requirements.lock
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps --no-build-isolation -e .
+	@touch $@
