@@ -14,12 +14,14 @@ from conformance.harness.environment import Environment
 from conformance.harness.gate import Gate
 from conformance.model.case import Company
 from conformance.operators.base import Incident
+from conformance.operators.task_layer import TaskLayer
 
 
 @dataclass(frozen=True)
 class Welcome:
     access: ClusterAccess
     run_id: str
+    tasks: TaskLayer | None
 
 
 class Coordinator:
@@ -98,7 +100,7 @@ class Seat:
         self._incidents_known = 0
 
     def welcome(self) -> Welcome:
-        return Welcome(self._environment.cluster.access, self._environment.run_id)
+        return Welcome(self._environment.cluster.access, self._environment.run_id, self._environment.tasks)
 
     def enter(self, company: Company) -> None:
         if company in (Company.SIGKILL, Company.SIGTERM):

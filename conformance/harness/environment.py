@@ -5,6 +5,7 @@ import signal
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 
+from conformance.clusters.absent import NoCluster
 from conformance.clusters.api import PODS, ApiError
 from conformance.clusters.base import Cluster
 from conformance.clusters.embedded.cluster import EmbeddedCluster
@@ -17,14 +18,17 @@ from conformance.harness.site import Site
 from conformance.model import timeouts
 from conformance.model.history import Submission
 from conformance.model.shape import JobShape
+from conformance.operators.absent import NoOperator
 from conformance.operators.base import Operator
 from conformance.operators.installation import install_operator
+from conformance.operators.task_layer import TaskLayer, prepare_task_layer
 from conformance.profiles.arranging import arrange
 
 
 class Environment:
     cluster: Cluster
     operator: Operator
+    tasks: TaskLayer | None
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
@@ -35,6 +39,8 @@ class Environment:
 
     def start(self, say: Callable[[str], None] = lambda _: None) -> None:
         """On return the operator serves. `close` is due even if this fails."""
+        if self.plan.cluster == "none":
+            return self._start_without_cluster(say)
         why = f" ({self.plan.why})" if self.plan.why else ""
         say(f"Starting the {self.plan.cluster} cluster{why}")
         self.cluster = self._new_cluster()
@@ -44,7 +50,8 @@ class Environment:
         self.operator = install_operator(self.plan.installation, self.cluster)
         self._undo.callback(self.operator.close)
         self.operator.start()
-        self.await_serving()
+        self.tasks = prepare_task_layer(self.plan.profile, self.cluster, say)
+        return self.await_serving()
 
     def close(self) -> None:
         self._undo.close()
@@ -97,6 +104,12 @@ class Environment:
         finally:
             with suppress(SetupError):
                 site.clear()
+
+    def _start_without_cluster(self, say: Callable[[str], None]) -> None:
+        self.cluster = NoCluster(self.workspace, timeouts.EMBEDDED.scaled(self.plan.settings.timeout_scale))
+        self.cluster.start()
+        self.tasks = prepare_task_layer(self.plan.profile, self.cluster, say)
+        self.operator = NoOperator(self.tasks.identity if self.tasks else "")
 
     def _new_cluster(self) -> Cluster:
         settings = self.plan.settings

@@ -19,9 +19,16 @@ class Plan:
     why: str | None  # why `auto` chose this cluster
     installation: Installation
 
+    @property
+    def resolved_settings(self) -> Settings:
+        """With `auto` decided, so that a command made from them does the same again."""
+        return replace(self.settings, cluster="auto" if self.cluster == "none" else self.cluster)
+
 
 def make_plan(settings: Settings) -> Plan:
     profile = load_profile(settings.operator, settings.variables)
+    if not profile.document.has_job_api:
+        return Plan(settings, profile, "none", None, Installation(profile, "task-driver", []))
     if settings.kubernetes:
         settings = replace(settings, kubernetes=releases.parse_version(settings.kubernetes))
     cluster, why = _choose_cluster(settings, profile)

@@ -43,6 +43,8 @@ class Trial:
         return self.new_namespace()
 
     def new_namespace(self) -> str:
+        if not self.stage.site.profile.document.has_job_api:
+            raise NotApplicable("The system has a task layer and no job API.")
         namespace = self.stage.site.new_namespace()
         self.stage.recorder.watch(namespace)
         return namespace

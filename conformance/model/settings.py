@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-ClusterKind = Literal["embedded", "kind", "existing"]
+ClusterKind = Literal["embedded", "kind", "existing", "none"]
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ from conformance.profiles.validation import mistake
 @dataclass(frozen=True)
 class Installation:
     profile: Profile
-    method: Literal["built-in", "process", "deployment"]
+    method: Literal["built-in", "process", "deployment", "task-driver"]
     objects: list[Json]
     crd_is_generated: bool = False
 

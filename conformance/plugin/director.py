@@ -5,7 +5,6 @@ import signal
 import threading
 from collections.abc import Generator
 from contextlib import ExitStack, suppress
-from dataclasses import replace
 from typing import Any
 
 import pytest
@@ -51,8 +50,7 @@ class Director:
             option.numprocesses = workers if workers > 1 and not option.usepdb else 0
         if getattr(option, "maxschedchunk", 0) is None:
             option.maxschedchunk = 1
-        # As resolved, so that the command that repeats a failure names the same cluster.
-        settings = replace(self.plan.settings, cluster=self.plan.cluster)
+        settings = self.plan.resolved_settings
         if option.collectonly:
             return Briefing(settings, "", None)
         config.add_cleanup(self._undo.close)

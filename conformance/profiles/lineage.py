@@ -9,6 +9,8 @@ from conformance.profiles.profile import Profile
 
 def departures(profile: Profile) -> list[str]:
     """Where its roles, expressions or contract differ. Such a profile could excuse what ours would not."""
+    if not profile.document.has_job_api:
+        return []
     ours = [load_profile(name) for name in _candidates(profile)]
     same_kind = [each for each in ours if _kind(each) == _kind(profile)]
     return min((list(_differences(_judging(each), _judging(profile), "")) for each in same_kind), key=len, default=[])

@@ -8,6 +8,7 @@ from conformance.model.base import Json, Model
 from conformance.model.contract import Contract, Role, Terms
 from conformance.model.features import Feature
 from conformance.model.status import Counter, Outcome, State
+from conformance.profiles.task_driver import TaskDriver
 
 PROFILE_VERSION = 1
 
@@ -120,6 +121,16 @@ class Install(Model):
         return self
 
 
+# Stands in for the job API of a system that has only a task layer. It reads nothing, and is never submitted.
+_NO_JOB_API: Json = {
+    "resource": {"apiVersion": "none", "kind": "None", "plural": "none"},
+    "job": {},
+    "pods": dict.fromkeys(("job", "role", "index"), "`null`"),
+    "status": {"states": dict.fromkeys(("succeeded", "failed"), "`false`")},
+    "install": {"process": {"command": ["false"]}},
+}
+
+
 class ProfileDocument(Model):
     """How to install, submit to and read one operator, and what it promises."""
 
@@ -136,6 +147,17 @@ class ProfileDocument(Model):
     pods: PodExpressions
     status: StatusExpressions
     install: Install
+    tasks: TaskDriver | None = Field(None, description="For a system that hands out tasks to its workers.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tasks_need_no_job_api(cls, given: object) -> object:
+        only_tasks = isinstance(given, dict) and "tasks" in given and not given.keys() & _NO_JOB_API.keys()
+        return {**_NO_JOB_API, **given} if only_tasks and isinstance(given, dict) else given
+
+    @property
+    def has_job_api(self) -> bool:
+        return self.resource.api_version != "none"
 
     def to_contract(self) -> Contract:
         return Contract(self.roles, self.contract, frozenset(self.features))

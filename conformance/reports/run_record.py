@@ -4,7 +4,6 @@ import json
 import re
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -46,7 +45,7 @@ class RunRecord:
 
     def note_environment(self, environment: Environment) -> None:
         self._identity = environment.operator.identity()
-        self._kubernetes = environment.cluster.access.version
+        self._kubernetes = environment.cluster.access.version or None
 
     def add(self, result: CaseResult, history: str, explanation: str) -> None:
         name = f"histories/{history_stem(result.id)}.jsonl"
@@ -79,7 +78,7 @@ class RunRecord:
 
     def _report(self, cases: list[CaseResult]) -> Report:
         plan, profile = self._plan, self._plan.profile
-        document, settings = profile.document, replace(plan.settings, cluster=plan.cluster)
+        document, settings = profile.document, plan.resolved_settings
         differences = departures(profile)
         result, reasons = overall(cases, self._catalogue, differences)
         return Report(
