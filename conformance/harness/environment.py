@@ -16,11 +16,13 @@ from conformance.errors import SetupError
 from conformance.harness.plan import Plan
 from conformance.harness.site import Site
 from conformance.model import timeouts
+from conformance.model.case import Company
 from conformance.model.history import Submission
 from conformance.model.shape import JobShape
 from conformance.operators.absent import NoOperator
 from conformance.operators.base import Operator
 from conformance.operators.installation import install_operator
+from conformance.operators.installed import check_disruption_is_allowed
 from conformance.operators.task_layer import TaskLayer, prepare_task_layer
 from conformance.profiles.arranging import arrange
 
@@ -58,6 +60,20 @@ class Environment:
 
     def operator_log(self) -> str:
         return self.operator.log_text() if hasattr(self, "operator") else ""
+
+    def check_permitted(self, company: Company) -> None:
+        """Raise NotPermitted if this run may not do to the operator what the company's cases do."""
+        if company in (Company.SIGKILL, Company.SIGTERM):
+            self.operator.check_stoppable()
+        elif company is not Company.SHARED and self.plan.cluster == "existing":
+            check_disruption_is_allowed(self.plan.settings)
+
+    def revive_operator(self) -> None:
+        """After a crash. An operator that was there before the run is left to its own Deployment."""
+        if self.plan.cluster != "existing":
+            self.operator.stop(signal.SIGKILL)
+            self.operator.start()
+        self.await_serving()
 
     def stop_operator(self, how: signal.Signals) -> None:
         self.operator.stop(how)

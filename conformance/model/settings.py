@@ -6,6 +6,16 @@ from typing import Literal
 
 ClusterKind = Literal["embedded", "kind", "existing", "none"]
 
+# A repeatable flag is named for one value, and its field for all of them.
+_SINGULAR = ("cases", "pull_secrets", "node_selectors", "tolerations", "namespace_labels")
+
+
+def flag_for(name: str) -> str:
+    """The flag that fills this field of Settings."""
+    if name == "variables":
+        return "--set"
+    return "--" + (name.removesuffix("s") if name in _SINGULAR else name).replace("_", "-")
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -28,6 +38,8 @@ class Settings:
     pull_secrets: tuple[str, ...] = ()
     node_selectors: tuple[str, ...] = ()
     tolerations: tuple[str, ...] = ()
+    namespace_labels: tuple[str, ...] = ()
+    deployment: str | None = None
     allow_open_ports: bool = False
     proxy: bool = False
     scenarios: tuple[Path, ...] = ()

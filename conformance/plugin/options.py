@@ -7,7 +7,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from conformance.model.settings import Settings
+from conformance.model.settings import Settings, flag_for
 
 _PREFIX = "conformance_"
 
@@ -38,14 +38,12 @@ RUN_OPTIONS: dict[str, dict[str, Any]] = {
     "--kubernetes": {"metavar": "VERSION", "help": "such as 1.33; kind needs a full version"},
     "--level": {"choices": ["core", "all"], "help": "default: all"},
     "--case": {
-        "field": "cases",
         "action": "append",
         "metavar": "NAME",
         "help": "only this case, or this NAME[variant]; repeatable",
     },
     "--strict": {"action": "store_true", "help": "advisory rules fail cases too"},
     "--set": {
-        "field": "variables",
         "action": "append",
         "type": _assignment,
         "metavar": "KEY=VALUE",
@@ -54,15 +52,20 @@ RUN_OPTIONS: dict[str, dict[str, Any]] = {
     "--out": {"type": Path, "metavar": "DIR", "help": "default: results/<operator>"},
     "--timeout-scale": {"type": positive_number, "metavar": "FACTOR", "help": "multiply every time-out"},
     "--node-image": {"metavar": "REF", "help": "kind's node image"},
-    "--base-image": {"metavar": "REF", "help": "an image with python3, to build the suite's images on"},
+    "--base-image": {"metavar": "REF", "help": "an image with python3, on which the suite's programs run"},
     "--kind-name": {"metavar": "NAME", "help": "use this kind cluster; one that exists is reused and left"},
     "--keep": {"action": "store_true", "help": "leave the cluster up, for the next run with --keep to reuse"},
     "--context": {"metavar": "NAME", "help": "the kubeconfig context of --cluster existing"},
-    "--allow-disruption": {"action": "store_true", "help": "let cases stop an operator that the run did not install"},
+    "--allow-disruption": {
+        "action": "store_true",
+        "help": "run the cases that stop or may crash an installed operator",
+    },
     "--workload-image": {"metavar": "REF", "help": "images/workload, in a registry that your nodes can pull from"},
-    "--pull-secrets": {"action": "append", "metavar": "NAMESPACE/NAME", "help": "copied to each case; repeatable"},
-    "--node-selectors": {"action": "append", "metavar": "KEY=VALUE", "help": "for workload pods; repeatable"},
-    "--tolerations": {"action": "append", "metavar": "KEY[=VALUE][:EFFECT]", "help": "for workload pods; repeatable"},
+    "--pull-secret": {"action": "append", "metavar": "NAMESPACE/NAME", "help": "copied to each case; repeatable"},
+    "--node-selector": {"action": "append", "metavar": "KEY=VALUE", "help": "for workload pods; repeatable"},
+    "--toleration": {"action": "append", "metavar": "KEY[=VALUE][:EFFECT]", "help": "for workload pods; repeatable"},
+    "--namespace-label": {"action": "append", "metavar": "KEY=VALUE", "help": "for the run's namespaces; repeatable"},
+    "--deployment": {"metavar": "NAMESPACE/NAME", "help": "the installed operator, if not where its profile says"},
     "--allow-open-ports": {"action": "store_true", "help": "run a host process that listens on every interface"},
     "--proxy": {"action": "store_true", "help": "send the operator's requests through the fault proxy in every case"},
     "--scenarios": {"action": "append", "type": Path, "metavar": "DIR", "help": "add these scenario files as cases"},
@@ -75,10 +78,10 @@ RUN_OPTIONS: dict[str, dict[str, Any]] = {
 
 
 def add_run_options(add: Callable[..., object], without: Collection[str] = ()) -> None:
+    field_of = {flag_for(field.name): field.name for field in fields(Settings)}
     for flag, details in RUN_OPTIONS.items():
         if flag not in without:
-            field = details.get("field", flag.removeprefix("--").replace("-", "_"))
-            add(flag, dest=_PREFIX + field, default=None, **{k: v for k, v in details.items() if k != "field"})
+            add(flag, dest=_PREFIX + field_of[flag], default=None, **details)
 
 
 def settings_from(options: Namespace) -> Settings:
