@@ -58,6 +58,7 @@ class Cluster(ABC):
     def __init__(self, workspace: Workspace, timeouts: Timeouts) -> None:
         self.workspace = workspace
         self.timeouts = timeouts
+        self.detour: Endpoint | None = None  # the fault proxy, set before the operator is installed
 
     @abstractmethod
     def start(self) -> None:
@@ -72,6 +73,10 @@ class Cluster(ABC):
 
     def start_controllers(self, *, without: str | None) -> None:  # noqa: B027 - most clusters bring their own
         """Called once the CRDs are in, since the garbage collector is slow to learn of later ones."""
+
+    def operator_endpoint(self) -> Endpoint:
+        """Where an operator that runs on this machine sends its requests."""
+        return self.detour or self.access.endpoint
 
     def check_health(self) -> None:
         """Raise SetupError if the cluster is in no state to be a witness."""

@@ -32,7 +32,7 @@ def make_plan(settings: Settings) -> Plan:
     if settings.kubernetes:
         settings = replace(settings, kubernetes=releases.parse_version(settings.kubernetes))
     cluster, why = _choose_cluster(settings, profile)
-    installation = plan_installation(profile, cluster)
+    installation = plan_installation(profile, cluster, settings)
     if cluster == "embedded":
         suited = profile.document.install.kubernetes or releases.DEFAULT_VERSION
         settings = replace(settings, kubernetes=settings.kubernetes or releases.parse_version(suited))

@@ -29,6 +29,7 @@ class Feature(StrEnum):
     LONG_NAMES = "long-names"
     NAME_REUSE = "name-reuse"
     CONCURRENT_WRITERS = "concurrent-writers"
+    API_FAULTS = "api-faults"
     LEADER_ELECTION = "leader-election"
     RESIZE = "resize"
     LARGE_JOBS = "large-jobs"
@@ -60,6 +61,7 @@ PROMISES: dict[Feature, str] = {
     Feature.LONG_NAMES: "Any name that the API accepts works.",
     Feature.NAME_REUSE: "Jobs that share a name, over time or across namespaces, stay apart.",
     Feature.CONCURRENT_WRITERS: "Other clients may write the job's metadata at any time.",
+    Feature.API_FAULTS: "The status stays true through stale caches, failed writes and a crash at any write.",
     Feature.LEADER_ELECTION: "A second replica of the operator takes over when the leader dies.",
     Feature.RESIZE: "The number of workers can change while the job runs.",
     Feature.LARGE_JOBS: "A job may have 100 replicas.",

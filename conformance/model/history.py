@@ -76,6 +76,11 @@ class Action(StrEnum):
     STOP_OPERATOR = "stop-operator"
     START_OPERATOR = "start-operator"
     CHANGE_LEADER = "change-leader"
+    ARM_FAULT = "arm-fault"
+    FAULT = "fault"
+    HOLD_WATCH = "hold-watch"
+    RELEASE_WATCH = "release-watch"
+    EXPIRE_WATCH = "expire-watch"
 
 
 class Step(_Entry):

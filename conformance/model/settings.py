@@ -41,7 +41,7 @@ class Settings:
     namespace_labels: tuple[str, ...] = ()
     deployment: str | None = None
     allow_open_ports: bool = False
-    proxy: bool = False
+    proxy: Literal["auto", "on", "off"] = "auto"
     scenarios: tuple[Path, ...] = ()
     shard: str | None = None
     known_failures: Path | None = None

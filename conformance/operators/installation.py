@@ -15,7 +15,7 @@ from conformance.clusters.kubeconfig import write_kubeconfig
 from conformance.clusters.waiting import wait_until
 from conformance.errors import UsageError
 from conformance.model.base import Json
-from conformance.model.settings import ClusterKind
+from conformance.model.settings import ClusterKind, Settings
 from conformance.operators.base import Operator
 from conformance.operators.in_pods import DeploymentOperator, StaticPodOperator
 from conformance.operators.manifests import apply_all, definitions, generated_crd, read_manifests
@@ -34,7 +34,7 @@ class Installation:
     crd_is_generated: bool = False
 
 
-def plan_installation(profile: Profile, cluster: ClusterKind) -> Installation:
+def plan_installation(profile: Profile, cluster: ClusterKind, settings: Settings) -> Installation:
     """Raises UsageError for whatever is missing."""
     install, variables = profile.document.install, profile.variables
     if install.built_in:
@@ -75,7 +75,7 @@ def install_operator(installation: Installation, cluster: Cluster) -> Operator:
     if installation.method == "deployment" and install.deployment:
         _await_old_pods(cluster, install.deployment)
         return DeploymentOperator(cluster, install.deployment, install.leader_lock)
-    kubeconfig = write_kubeconfig(cluster.access.endpoint, cluster.workspace.path / "operator.kubeconfig")
+    kubeconfig = write_kubeconfig(cluster.operator_endpoint(), cluster.workspace.path / "operator.kubeconfig")
     return ProcessOperator(cluster, lambda: _launch(profile, kubeconfig), install.leader_lock)
 
 

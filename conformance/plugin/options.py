@@ -67,7 +67,7 @@ RUN_OPTIONS: dict[str, dict[str, Any]] = {
     "--namespace-label": {"action": "append", "metavar": "KEY=VALUE", "help": "for the run's namespaces; repeatable"},
     "--deployment": {"metavar": "NAMESPACE/NAME", "help": "the installed operator, if not where its profile says"},
     "--allow-open-ports": {"action": "store_true", "help": "run a host process that listens on every interface"},
-    "--proxy": {"action": "store_true", "help": "send the operator's requests through the fault proxy in every case"},
+    "--proxy": {"choices": ["auto", "on", "off"], "help": "the fault proxy; default: auto, when a case needs it"},
     "--scenarios": {"action": "append", "type": Path, "metavar": "DIR", "help": "add these scenario files as cases"},
     "--shard": {"metavar": "I/N", "help": "run only the Ith of N parts of the cases"},
     "--known-failures": {"type": Path, "metavar": "FILE", "help": "failures that do not change the exit status"},

@@ -44,6 +44,11 @@ _STEPS = {
     Action.STOP_OPERATOR: "the operator is stopped",
     Action.START_OPERATOR: "the operator is started",
     Action.CHANGE_LEADER: "the operator's leader is killed",
+    Action.ARM_FAULT: "the proxy awaits a write",
+    Action.FAULT: "the proxy strikes",
+    Action.HOLD_WATCH: "the operator's watch is held back",
+    Action.RELEASE_WATCH: "the operator's watch flows again",
+    Action.EXPIRE_WATCH: "the operator's watch ends with 410 Gone",
 }
 
 

@@ -49,6 +49,7 @@ features:
   long-names: {source: *guide}
   name-reuse: {source: *api}
   concurrent-writers: {source: *api}
+  api-faults: {source: "kubernetes/community, contributors/devel/sig-api-machinery/controllers.md"}
   leader-election: {source: kube-controller-manager --leader-elect}
   resize: {source: *guide}
   large-jobs: {source: *guide}

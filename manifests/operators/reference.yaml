@@ -39,6 +39,7 @@ features:
   long-names: *promised
   name-reuse: *promised
   concurrent-writers: *promised
+  api-faults: *promised
   leader-election: *promised
   resize: *promised
   large-jobs: *promised

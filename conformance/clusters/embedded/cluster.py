@@ -1,5 +1,7 @@
 """etcd, kube-apiserver and kube-controller-manager as child processes."""
 
+from pathlib import Path
+
 from conformance.clusters.api import NAMESPACES, Api, Endpoint
 from conformance.clusters.base import Cluster, ClusterAccess, Launch
 from conformance.clusters.embedded import releases
@@ -47,11 +49,16 @@ class EmbeddedCluster(Cluster):
 
     def start_controllers(self, *, without: str | None) -> None:
         controllers = [name for name in _CONTROLLERS if name != without]
-        self._spawn("kube-controller-manager", [*self._manager_command(controllers), "--leader-elect=false"])
+        self._spawn(
+            "kube-controller-manager", [*self._manager_command(controllers, self.kubeconfig), "--leader-elect=false"]
+        )
 
     def built_in_controller(self, name: str) -> Launch:
         # A process of its own, so that garbage collection goes on while it is down.
-        return Launch([*self._manager_command([name]), f"--leader-elect-resource-name={name}-controller"], _GO_TUNING)
+        kubeconfig = write_kubeconfig(self.operator_endpoint(), self.workspace.path / "operator.kubeconfig")
+        return Launch(
+            [*self._manager_command([name], kubeconfig), f"--leader-elect-resource-name={name}-controller"], _GO_TUNING
+        )
 
     def check_health(self) -> None:
         for process in self.processes.values():
@@ -118,10 +125,10 @@ class EmbeddedCluster(Cluster):
             ],
         )
 
-    def _manager_command(self, controllers: list[str]) -> list[str]:
+    def _manager_command(self, controllers: list[str], kubeconfig: Path) -> list[str]:
         return [
             str(self._programs / "kube-controller-manager"),
-            f"--kubeconfig={self.kubeconfig}",
+            f"--kubeconfig={kubeconfig}",
             f"--controllers={','.join(controllers)}",
             "--secure-port=0",
             *(["--port=0"] if self._minor < 22 else []),
