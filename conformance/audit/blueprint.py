@@ -1,0 +1,179 @@
+"""Read a job's spec by running its profile's templates backwards.
+
+The templates are filled with marker values, and where a marker lands is where a real job keeps that value.
+What a job sets beyond them is its own setting, which may change what success and failure mean.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeGuard
+
+from conformance.model.base import Json
+from conformance.model.history import Submission
+from conformance.model.shape import CLEANUP_FEATURES, RESTART_FEATURES, Cleanup, JobOptions, JobShape
+from conformance.profiles.profile import Profile
+from conformance.profiles.templates import TemplateMistake
+from conformance.profiles.workload_pod import Placement
+
+Path = tuple[str, ...]
+Leaves = dict[Path, Any]
+
+_NAME = "marker-name"
+_FIRST_MARKER = 1009
+# batch Job's words for how pods map to replicas. Other APIs embed its spec.
+_INDEXING = frozenset({"completionMode", "parallelism"})
+_RETRYING = frozenset({"restartPolicy", "backoffLimit", "maxRetry"})
+_DEADLINE = "activeDeadlineSeconds"
+# Where and how pods run, and what happens after the end: nothing here bears on which verdict is right.
+_NEUTRAL = frozenset(
+    """
+    cleanPodPolicy launcherCreationPolicy manualSelector minResources mpiImplementation network nprocPerNode plugins
+    podReplacementPolicy priorityClassName queue schedulerName schedulingPolicy selector slotsPerWorker
+    sshAuthMountPath startupPolicy suspend ttlSecondsAfterFinished volumes
+    """.split()  # noqa: SIM905
+)
+
+
+@dataclass(frozen=True)
+class Spec:
+    sizes: dict[str, int]
+    own_settings: list[str]
+    retries: bool  # a failed replica may be run again
+    indexed: bool  # a pod's role and index name its replica
+    may_time_out: bool
+    deadline: int | None
+    ttl: int | None
+    suspended: bool
+    cleanup: Cleanup | None
+
+
+class Blueprint:
+    def __init__(self, profile: Profile) -> None:
+        self._profile = profile
+        self._plain_job = cache(lambda sizes: self._render(dict(sizes), JobOptions()))
+        self._markers = {role: _FIRST_MARKER + 100 * number for number, role in enumerate(profile.contract.roles)}
+        self._marked = self._render(self._markers, JobOptions())
+        self._size_paths = {role: _landing(self._marked, marker) for role, marker in self._markers.items()}
+        self._restarts = [self._changes(JobOptions(restart=restart)) for restart in RESTART_FEATURES]
+        self._restart_paths = {path for changes in self._restarts for path in changes}
+        self._cleanups = {policy: self._changes(JobOptions(cleanup=policy)) for policy in CLEANUP_FEATURES}
+        self._cleanup_paths = {path for changes in self._cleanups.values() for path in changes}
+        self._option_paths = {
+            option: _landing(self._changes(JobOptions.model_validate({option: marker})), marker)
+            for option, marker in (("retry_limit", 71), ("deadline", 73), ("ttl", 79), ("suspend", True))
+        }
+        self._understood = {*self._cleanup_paths, *self._option_paths.values(), *self._size_paths.values()}
+
+    def read(self, job: Json) -> Spec:
+        given = _leaves(job, job["metadata"]["name"])
+        sizes, unread = self._sizes(given)
+        try:
+            plain = self._plain_job(tuple(sizes.items()))
+        except TemplateMistake:
+            plain, unread = {}, ["sizes that the profile cannot write"]
+        differing = [path for path in {**given, **plain} if (given.get(path) or None) != (plain.get(path) or None)]
+        # Where the profile turns retries off, a job that says nothing gets the operator's default.
+        differing += [path for path in plain if path not in given and path[-1] in _RETRYING]
+        own = [_shown(path, plain) for path in differing if self._is_own(path, given, plain)]
+        options = {option: given.get(path or ()) for option, path in self._option_paths.items()}
+        return Spec(
+            sizes=sizes,
+            own_settings=list(dict.fromkeys([*unread, *own])),
+            retries=any(self._allows_retries(path, given) for path in differing),
+            indexed=not any(path[-1] in _INDEXING for path in differing),
+            may_time_out=options["deadline"] is not None or any(path[-1] == _DEADLINE for path in given),
+            deadline=options["deadline"] if _is_count(options["deadline"]) else None,
+            ttl=options["ttl"] if _is_count(options["ttl"]) else None,
+            suspended=bool(options["suspend"]),
+            cleanup=self._cleanup(given),
+        )
+
+    def _sizes(self, given: Leaves) -> tuple[dict[str, int], list[str]]:
+        sizes, unread = {}, []
+        for role, path in self._size_paths.items():
+            if path is None:
+                unread.append("sizes that are kept in another object")
+            elif any(each[: len(path) - 1] == path[:-1] for each in given):
+                size = given.get(path, 1)  # Kubernetes' usual default
+                if _is_count(size):
+                    sizes[role] = size
+                else:
+                    unread.append(".".join(path))
+        return sizes, unread or ([] if sizes else ["none of the profile's roles"])
+
+    def _is_own(self, path: Path, given: Leaves, plain: Leaves) -> bool:
+        if path in self._understood or path[-1] in {*_INDEXING, *_RETRYING, _DEADLINE} or _NEUTRAL.intersection(path):
+            return False
+        if path not in given:
+            # A missing word is a default. A missing list of rules, or a missing threshold, is another policy.
+            return isinstance(plain[path], list) or plain[path] != self._marked.get(path)
+        if path in self._restart_paths:
+            return isinstance(given[path], list) and all(given[path] != each.get(path) for each in self._restarts)
+        return True
+
+    def _allows_retries(self, path: Path, given: Leaves) -> bool:
+        if path[-2:] == ("spec", "restartPolicy") and path not in given:
+            return False  # a pod template's, which the operator fills in from the role's
+        if path[-1] == "restartPolicy":
+            return given.get(path) != "Never"
+        return path in self._restart_paths or (path[-1] in _RETRYING and path not in given)
+
+    def _cleanup(self, given: Leaves) -> Cleanup | None:
+        if not any(path in given for path in self._cleanup_paths):
+            return self._profile.contract.terms.cleanup
+        for policy, changes in self._cleanups.items():
+            wanted = {**self._marked, **changes}
+            claimed = CLEANUP_FEATURES[policy] in self._profile.contract.features
+            if claimed and all(given.get(path) == wanted.get(path) for path in self._cleanup_paths):
+                return policy
+        return None
+
+    def _changes(self, options: JobOptions) -> Leaves:
+        """What these options do to a job; None for a value that they remove."""
+        if not self._profile.contract.features.issuperset(options.features()):
+            return {}
+        changed = self._render(self._markers, options)
+        paths = {**changed, **self._marked}
+        return {path: changed.get(path) for path in paths if changed.get(path) != self._marked.get(path)}
+
+    def _render(self, sizes: dict[str, int], options: JobOptions) -> Leaves:
+        submission = Submission(job=0, namespace="audit", name=_NAME, shape=JobShape(roles=sizes, options=options))
+        return _leaves(self._profile.render(submission, Placement()).job, _NAME)
+
+
+def _leaves(job: Json, name: str) -> Leaves:
+    """Every value of the spec by its path. Of a pod template only the restart policy matters."""
+    found: Leaves = {}
+
+    def visit(value: Any, path: Path) -> None:
+        if isinstance(value, list) and value and all(isinstance(item, dict) and "name" in item for item in value):
+            value = {str(item["name"]): item for item in value}
+        if not isinstance(value, dict):
+            if value is not None:
+                found[path] = _NAME if value == name and path[-2:] != (name, "name") else value
+        elif "containers" in value:
+            found[*path, "containers"] = None  # shows that the role is there
+            visit(value.get("restartPolicy"), (*path, "restartPolicy"))
+        else:
+            for key, item in value.items():
+                if key != "metadata":
+                    visit(item, (*path, key))
+
+    visit({key: value for key, value in job.items() if key not in ("apiVersion", "kind", "status")}, ())
+    return found
+
+
+def _landing(leaves: Leaves, marker: int) -> Path | None:
+    paths = [path for path, value in leaves.items() if value == marker]
+    return min(paths, key=lambda path: path[-1] != "replicas", default=None)
+
+
+def _shown(path: Path, plain: Leaves) -> str:
+    """The path down to its first step that the profile does not know."""
+    lengths = range(1, len(path))
+    unknown = next((n for n in lengths if all(each[:n] != path[:n] for each in plain)), len(path))
+    return ".".join(path[:unknown])
+
+
+def _is_count(value: object) -> TypeGuard[int]:
+    return type(value) is int and 0 <= value < 1 << 31

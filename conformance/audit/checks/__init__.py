@@ -1,0 +1,1 @@
+"""What a snapshot shows of each rule, a file per kind of evidence."""

@@ -1,0 +1,52 @@
+"""An audit for people to read."""
+
+from collections.abc import Iterator
+
+from conformance.audit.auditing import Audit, JobAudit
+from conformance.model.text import counted, listing, printable
+from conformance.model.verdict import Level
+
+
+def describe(result: Audit, *, strict: bool) -> str:
+    return "\n".join(printable(line).replace("\n", "\\n") for line in _lines(result, strict))
+
+
+def _lines(result: Audit, strict: bool) -> Iterator[str]:
+    explained: set[str] = set()
+    for job in result.jobs:
+        for finding in job.findings:
+            word = "ADVISORY" if finding.level is Level.ADVISORY and not strict else "FAIL"
+            yield f"{word} {_title(job)} · rule {finding.rule} ({finding.level})"
+            yield finding.message
+            if finding.rule not in explained:
+                explained.add(finding.rule)
+                yield f"  The rule: {finding.statement}"
+                yield f"  Why it matters: {finding.reason}"
+            yield ""
+    yield from _gaps(result)
+    yield from result.notes
+    failing = len(result.failing(strict=strict))
+    outcome = f"{failing} broke a rule" if failing else "no rule is broken, as far as a snapshot can show"
+    profiles = list(dict.fromkeys(job.profile for job in result.jobs))
+    yield f"{counted(len(result.jobs), 'job')} judged by {listing(profiles, most=len(profiles))}: {outcome}."
+
+
+def _gaps(result: Audit) -> Iterator[str]:
+    """Jobs that share a reason share a paragraph."""
+    jobs: dict[str, list[str]] = {}
+    rules: dict[str, dict[str, None]] = {}
+    for job in result.jobs:
+        for gap in job.not_judged:
+            jobs.setdefault(gap.reason, []).append(_title(job))
+            rules.setdefault(gap.reason, {}).update(dict.fromkeys(gap.rules))
+    for reason, titles in jobs.items():
+        yield f"NOT JUDGED for {listing(titles, most=3)}"
+        yield reason
+        yield f"  Left open: {', '.join(rules[reason])}"
+        yield ""
+    if any(job.not_judged and not job.pods for job in result.jobs):
+        yield "More can be judged with the pods, if they still exist: kubectl get KIND,pods -o yaml"
+
+
+def _title(job: JobAudit) -> str:
+    return f"{job.kind} {job.namespace}/{job.name}" if job.namespace else f"{job.kind} {job.name}"

@@ -1,0 +1,49 @@
+"""Snapshots out of the histories of real runs."""
+
+import json
+
+from conformance.audit.auditing import audit
+from conformance.audit.gathering import profiles_by_kind
+from conformance.audit.objects import Capture
+from conformance.model.history import Observation
+from conformance.model.history_format import parse_history
+from conformance.profiles.loading import load_profile
+
+
+def snapshots(history):
+    """What the API held after each write, and each version of a job beside the pods as they ended up.
+
+    Watches run ahead of each other, so the history's order is not the API's. These clusters have one etcd,
+    whose revisions give the true order.
+    """
+    seen = [entry for entry in history.entries if isinstance(entry, Observation) and entry.resource != "child"]
+    held, moments = {}, []
+    for entry in sorted(seen, key=lambda entry: int(entry.object["metadata"]["resourceVersion"])):
+        uid = entry.object["metadata"]["uid"]
+        if entry.deleted:
+            held.pop(uid, None)
+        else:
+            held[uid] = entry
+        if jobs := [each.object for each in held.values() if each.resource == "job"]:
+            moments.append((jobs, [each.object for each in held.values() if each.resource != "job"]))
+    for jobs, others in moments:
+        yield [*jobs, *others]
+    for jobs in {tuple(map(id, jobs)): jobs for jobs, _ in moments}.values():
+        yield jobs
+        yield [*jobs, *(each for each in moments[-1][1] if each["kind"] == "Pod")]
+
+
+def audited_cases(folder):
+    """Each case of a run's report, with the findings of all its snapshots by rule."""
+    report = json.loads((folder / "report.json").read_text())
+    profiles = profiles_by_kind([load_profile(report["operator"]["name"])])
+    for case in report["cases"]:
+        if case.get("history"):
+            history = parse_history((folder / case["history"]).read_text(), case["history"])
+            audits = [audit(Capture(case["id"], [objects]), profiles) for objects in snapshots(history)]
+            yield case, audits
+
+
+def accusations(audits):
+    findings = (finding for each in audits for job in each.jobs for finding in job.findings)
+    return {finding.rule: finding.message for finding in findings if finding.level != "advisory"}
