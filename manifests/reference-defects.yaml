@@ -326,3 +326,38 @@ defects:
     rule: deleted-job-leaves-no-pods
     case: ttl-passes[zero]
     source: https://github.com/stackabletech/spark-k8s-operator/issues/701
+  batch-error-dropped:
+    summary: A task is reported with the outcome of its last batch, so an error in the middle is lost.
+    rule: failed-batch-fails-its-task
+    case: failed-batch-mid-task[middle]
+    source: https://github.com/sql-machine-learning/elasticdl/issues/1241
+  batch-error-hits-one-task:
+    summary: A failed batch that spans two tasks fails only the task that it completes.
+    rule: failed-batch-fails-its-task
+    case: failed-batch-mid-task[spanning]
+    source: https://pypi.org/project/dlrover/0.6.1/  # report_batch_done, in elastic_agent/sharding/client.py
+  worker-carries-on:
+    summary: A worker runs the rest of a task after a batch has failed, and only then reports the failure.
+    rule: worker-stops-failed-task
+    case: failed-batch-mid-task[first]
+    source: https://github.com/sql-machine-learning/elasticdl/issues/1241
+  task-not-queued-again:
+    summary: The master strikes off a task that is reported failed.
+    rule: failed-task-is-handed-out-again
+    case: failed-batch-mid-task[last]
+    source: https://github.com/sql-machine-learning/elasticdl/pull/1853
+  hopeless-task-dropped:
+    summary: A task whose retries have run out is dropped, and the job succeeds.
+    rule: failed-task-is-handed-out-again
+    case: task-always-fails
+    source: https://github.com/sql-machine-learning/elasticdl/pull/1854
+  dead-workers-task-forgotten:
+    summary: The task of a worker that died is ignored.
+    rule: dead-workers-task-is-handed-out-again
+    case: worker-killed-mid-task
+    source: https://github.com/sql-machine-learning/elasticdl/issues/1253
+  success-with-tasks-left:
+    summary: The job succeeds once its workers are gone, whatever is still queued.
+    rule: success-needs-every-record
+    case: worker-killed-mid-task
+    source: https://pypi.org/project/dlrover/0.6.1/  # DistributedJobMaster.run, in master/dist_master.py

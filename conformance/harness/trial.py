@@ -13,10 +13,13 @@ from conformance.harness.job import Job
 from conformance.harness.recorder import Recorder
 from conformance.harness.site import Site
 from conformance.harness.stage import Stage
+from conformance.harness.task_job import run_task_job
 from conformance.model.case import Company
 from conformance.model.history import Action, Checkpoint, Step, Submission
+from conformance.model.ledger import WorkPlan
 from conformance.model.shape import JobOptions, JobShape
 from conformance.profiles.arranging import Others, arrange
+from conformance.rules.ledger import Ledger
 
 if TYPE_CHECKING:
     from conformance.harness.coordinator import Seat
@@ -67,6 +70,10 @@ class Trial:
         job = self._submit(shape, name, namespace or self.namespace, canary=False)
         self.jobs.append(job)
         return job
+
+    def run_tasks(self, plan: WorkPlan) -> Ledger:
+        """Run a job on the system's task layer, to its master's verdict."""
+        return run_task_job(self.stage, plan)
 
     def require_support_role(self) -> None:
         if not self.contract.roles_that("support"):

@@ -33,6 +33,7 @@ class Feature(StrEnum):
     LEADER_ELECTION = "leader-election"
     RESIZE = "resize"
     LARGE_JOBS = "large-jobs"
+    TASK_ACCOUNTING = "task-accounting"
 
 
 PROMISES: dict[Feature, str] = {
@@ -65,4 +66,5 @@ PROMISES: dict[Feature, str] = {
     Feature.LEADER_ELECTION: "A second replica of the operator takes over when the leader dies.",
     Feature.RESIZE: "The number of workers can change while the job runs.",
     Feature.LARGE_JOBS: "A job may have 100 replicas.",
+    Feature.TASK_ACCOUNTING: "A master hands out the data as tasks, and hands out again what did not get done.",
 }

@@ -11,6 +11,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from conformance.model.base import Json, Model
+from conformance.model.ledger import DriverEntry, WorkPlan
 from conformance.model.shape import JobShape, ReplicaId
 from conformance.model.status import Outcome
 from conformance.model.verdict import Level
@@ -160,7 +161,7 @@ class End(_Entry):
 
 
 Entry = Annotated[
-    Submission | Observation | Step | Expectation | Checkpoint | Crash | Trouble | Skip | End,
+    Submission | Observation | Step | Expectation | Checkpoint | Crash | Trouble | Skip | End | WorkPlan | DriverEntry,
     Field(discriminator="type"),
 ]
 

@@ -13,6 +13,7 @@ from conformance.rules.families import (
     retries,
     success,
     survival,
+    tasks,
     timers,
     timestamps,
 )
@@ -35,5 +36,6 @@ FAMILIES: list[Family] = [
     timestamps.family,
     timers.family,
     blocked.family,
+    tasks.family,
 ]
 RULES: dict[str, Rule] = {rule.id: rule for family in FAMILIES for rule in family.rules}

@@ -8,7 +8,8 @@ from conformance.model.status import Reader
 from conformance.model.verdict import Judgement, Level, Verdict, Violation
 from conformance.rules import goals
 from conformance.rules.catalogue import RULES
-from conformance.rules.rule import Finding, Rule
+from conformance.rules.ledger import Ledger, read_ledgers
+from conformance.rules.rule import Finding, Rule, Subject
 from conformance.rules.trace import Doubt, JobTrace, Trace
 
 
@@ -20,8 +21,12 @@ def judge(history: History, contract: Contract, reader: Reader, *, strict: bool 
     if doubt:
         trace = replay(History(history.header, history.entries[: doubt.at]), contract, reader)
     jobs = [job for job in trace.jobs.values() if not job.submission.canary]
+    ledgers = read_ledgers(history.entries, contract)
+    # A driver stands between us and the system, so its ledger is evidence as a whole or not at all.
+    ran_to_its_end = not doubt and any(isinstance(entry, End) for entry in history.entries[-1:])
+    subjects: list[Subject] = [*jobs, *(ledger for ledger in ledgers if ledger.is_evidence and ran_to_its_end)]
 
-    found = _headline_first([v for rule in RULES.values() if (v := _violation(rule, jobs))], history)
+    found = _headline_first([v for rule in RULES.values() if (v := _violation(rule, subjects))], history)
     violations = [violation for violation in found if violation.level is not Level.ADVISORY]
     advisories = [violation for violation in found if violation.level is Level.ADVISORY]
     if strict:
@@ -31,7 +36,7 @@ def judge(history: History, contract: Contract, reader: Reader, *, strict: bool 
     skip = next((entry for entry in history.entries if isinstance(entry, Skip)), None)
     if skip and not doubt:
         return Judgement(verdict=Verdict.NOT_APPLICABLE, reason=skip.detail, left_out=skip.left_out)
-    reason = doubt.detail if doubt else next(_what_was_not_seen(history, trace, jobs), None)
+    reason = doubt.detail if doubt else next(_what_was_not_seen(history, trace, jobs, ledgers), None)
     return Judgement(verdict=Verdict.INCONCLUSIVE if reason else Verdict.PASS, advisories=advisories, reason=reason)
 
 
@@ -50,12 +55,12 @@ def replay(history: History, contract: Contract, reader: Reader) -> Trace:
     return trace
 
 
-def _violation(rule: Rule, jobs: list[JobTrace]) -> Violation | None:
+def _violation(rule: Rule, subjects: list[Subject]) -> Violation | None:
     """The rule's earliest finding: the later ones mostly repeat it."""
     findings: list[Finding] = []
-    for job in jobs:
-        if not rule.features or job.contract.features.intersection(rule.features):
-            findings.extend(rule.check(job))
+    for subject in subjects:
+        if not rule.features or subject.contract.features.intersection(rule.features):
+            findings.extend(rule.check(subject))
     if not findings:
         return None
     first = min(findings, key=lambda finding: finding.at)
@@ -68,15 +73,17 @@ def _headline_first(violations: list[Violation], history: History) -> list[Viola
     return sorted(violations, key=lambda violation: (rank.get(violation.rule, len(rank)), violation.entry))
 
 
-def _what_was_not_seen(history: History, trace: Trace, jobs: list[JobTrace]) -> Iterator[str]:
+def _what_was_not_seen(history: History, trace: Trace, jobs: list[JobTrace], ledgers: list[Ledger]) -> Iterator[str]:
     """Reasons why a history without violations is still no pass."""
     last = history.entries[-1] if history.entries else None
     if not isinstance(last, End):
         yield "The history ends before the case did."
     elif last.stopped_early:
         yield last.stopped_early
-    if not jobs:
+    if not jobs and not ledgers:
         yield "The case submitted no job."
+    for ledger in ledgers:
+        yield from ledger.gaps()
     for job in jobs:
         for _, expectation in job.unmet:
             yield f"The case waited in vain for the goal {expectation.goal.value!r}, which no rule demands here."

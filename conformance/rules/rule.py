@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from conformance.model.features import Feature
 from conformance.model.history import Expectation, Goal
 from conformance.model.verdict import Level
+from conformance.rules.ledger import Ledger
 from conformance.rules.trace import JobTrace
 
 
@@ -16,7 +17,9 @@ class Finding(NamedTuple):
 
 
 Findings = Iterator[Finding]
-Check = Callable[[JobTrace], Findings]
+Subject = JobTrace | Ledger
+_S = TypeVar("_S", JobTrace, Ledger)
+Check = Callable[[_S], Findings]
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Rule:
     statement: str
     reason: str
     features: tuple[Feature, ...]  # an extended rule binds a profile that claims any of these
-    check: Check
+    check: Callable[[Subject], Findings]  # finds nothing in the kind of subject that it is not about
 
 
 @dataclass
@@ -38,13 +41,27 @@ class Family:
 
     def rule(
         self, statement: str, *, reason: str, binds: tuple[Feature, ...] = (), advisory: bool = False
-    ) -> Callable[[Check], Check]:
-        """Register a check. Its function's name, with dashes, is the rule's id and must never change."""
+    ) -> Callable[[Check[JobTrace]], Check[JobTrace]]:
+        """Register a check of a job. Its function's name, with dashes, is the rule's id and must never change."""
+        return self._registrar(JobTrace, statement, reason, binds, advisory)
+
+    def ledger_rule(
+        self, statement: str, *, reason: str, binds: tuple[Feature, ...]
+    ) -> Callable[[Check[Ledger]], Check[Ledger]]:
+        """The same for a check of a work ledger."""
+        return self._registrar(Ledger, statement, reason, binds, advisory=False)
+
+    def _registrar(
+        self, about: type[_S], statement: str, reason: str, binds: tuple[Feature, ...], advisory: bool
+    ) -> Callable[[Check[_S]], Check[_S]]:
         level = Level.ADVISORY if advisory else Level.EXTENDED if binds else Level.CORE
 
-        def register(check: Check) -> Check:
+        def register(check: Check[_S]) -> Check[_S]:
+            def check_any(subject: Subject) -> Findings:
+                return check(subject) if isinstance(subject, about) else iter(())
+
             rule_id = check.__name__.replace("_", "-")
-            self.rules.append(Rule(rule_id, level, self.title, statement, reason, binds, check))
+            self.rules.append(Rule(rule_id, level, self.title, statement, reason, binds, check_any))
             return check
 
         return register

@@ -43,6 +43,7 @@ features:
   leader-election: *promised
   resize: *promised
   large-jobs: *promised
+  task-accounting: *promised
 pods:
   job: metadata.labels."reference.job-conformance.test/job-name"
   role: metadata.labels."reference.job-conformance.test/role"
@@ -70,3 +71,8 @@ install:
   image: {build: ../../images/reference-operator}
   args: ["--defect={{ defect }}"]
   leaderLock: {namespace: reference-operator, name: reference-operator}
+tasks:
+  command: ["{{ python }}", -B, -m, reference_queue, "--defect={{ defect }}"]
+  env: {PYTHONPATH: "{{ images }}/reference-operator"}
+  privateNetwork: false  # it talks over pipes
+  podCommand: [python3, -B, -m, reference_queue, "--defect={{ defect }}"]

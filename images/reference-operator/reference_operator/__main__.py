@@ -2,6 +2,8 @@ import argparse
 import os
 import signal
 
+from reference_queue.defects import QUEUE_DEFECTS
+
 from reference_operator.client import Client
 from reference_operator.controller import Controller
 from reference_operator.defects import DEFECTS
@@ -10,7 +12,7 @@ from reference_operator.reconciler import Parts, Reconciler
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="reference_operator")
-    parser.add_argument("--defect", choices=["none", *DEFECTS], default="none", metavar="NAME")
+    parser.add_argument("--defect", choices=["none", *DEFECTS, *QUEUE_DEFECTS], default="none", metavar="NAME")
     defect = DEFECTS.get(parser.parse_args().defect)
     # Process 1 of a container has no default action for SIGTERM. Nothing needs saving: it is all in the API.
     signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
