@@ -5,19 +5,23 @@ it costs each worker 0.6 s to import, and histories need the objects as the serv
 """
 
 import json
+import re
 import ssl
-from dataclasses import dataclass
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import quote, urlencode
+from urllib.parse import quote, unquote, urlencode
 
 import urllib3
 
-from conformance.errors import SetupError
+from conformance.errors import NotPermitted, SetupError
 from conformance.model.base import Json
 
 FIELD_MANAGER = "job-conformance"
 MERGE_PATCH = "application/merge-patch+json"
 STRATEGIC_PATCH = "application/strategic-merge-patch+json"
+_DENIED_BY_AUTHORIZER = re.compile(rb"is forbidden: User .+ cannot \w+ resource")
 
 
 @dataclass(frozen=True)
@@ -26,9 +30,12 @@ class Endpoint:
     ca_file: str | None = None
     cert_file: str | None = None
     key_file: str | None = None
-    authorization: str | None = None
+    authorization: str | None = field(default=None, repr=False)
     verify: bool = True
     server_name: str | None = None
+    proxy: str | None = field(default=None, repr=False)
+    # Logs in again, for credentials that expire. It must survive pickling.
+    renew: "Callable[[], Endpoint] | None" = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -73,18 +80,21 @@ class ApiError(SetupError):
         self.is_refusal = status in (400, 403, 422)  # by validation or admission
 
 
+class Forbidden(ApiError, NotPermitted):
+    """The user lacks a permission. A case that meets this is left out."""
+
+    def __init__(self, method: str, path: str, status: int, body: bytes) -> None:
+        super().__init__(method, path, status, body)
+        self.is_refusal = False
+
+
 class Api:
     def __init__(self, endpoint: Endpoint, timeout: float = 30) -> None:
         self.endpoint = endpoint
         self.timeout = timeout
         self._kinds: dict[tuple[str, str], tuple[Kind, bool]] = {}
-        self._pool = urllib3.PoolManager(
-            maxsize=32,
-            ssl_context=_tls(endpoint),
-            server_hostname=endpoint.server_name,
-            retries=False,
-            cert_reqs="CERT_REQUIRED" if endpoint.verify else "CERT_NONE",
-        )
+        self._pool = _pool_for(endpoint)
+        self._renewing = threading.Lock()
 
     def open(
         self,
@@ -95,6 +105,30 @@ class Api:
         query: dict[str, str] | None = None,
         headers: dict[str, str] | None = None,
         stream: bool = False,
+    ) -> urllib3.BaseHTTPResponse:
+        used = self.endpoint
+        try:
+            return self._send(method, path, body, query, headers, stream)
+        except ApiError as error:
+            if error.status != 401 or used.renew is None:
+                raise
+        # A request that was not authenticated has done nothing, so it can be repeated.
+        with self._renewing:
+            if self.endpoint is used:
+                renewed = used.renew()
+                if renewed.server != used.server:
+                    raise SetupError(f"The kubeconfig now names another server than {used.server}. Start again.")
+                self._pool, self.endpoint = _pool_for(renewed), renewed
+        return self._send(method, path, body, query, headers, stream)
+
+    def _send(
+        self,
+        method: str,
+        path: str,
+        body: Json | None,
+        query: dict[str, str] | None,
+        headers: dict[str, str] | None,
+        stream: bool,
     ) -> urllib3.BaseHTTPResponse:
         sent = {"Content-Type": "application/json", "User-Agent": FIELD_MANAGER, **(headers or {})}
         if self.endpoint.authorization:
@@ -120,7 +154,8 @@ class Api:
                 ),
             )
             if response.status >= 300:
-                raise ApiError(method, path, response.status, response.data)
+                denied = response.status == 403 and _DENIED_BY_AUTHORIZER.search(response.data)
+                raise (Forbidden if denied else ApiError)(method, path, response.status, response.data)
         except urllib3.exceptions.HTTPError as error:
             cause = getattr(error, "reason", None) or error
             raise Unreachable(f"The API server did not answer {method} {path}: {cause}") from error
@@ -198,6 +233,28 @@ class Api:
 
 def _json(response: urllib3.BaseHTTPResponse) -> Json:
     return dict(json.loads(response.data))
+
+
+def _pool_for(endpoint: Endpoint) -> urllib3.PoolManager:
+    try:
+        options: dict[str, Any] = {
+            "maxsize": 32,
+            "ssl_context": _tls(endpoint),
+            "server_hostname": endpoint.server_name,
+            "retries": False,
+            "cert_reqs": "CERT_REQUIRED" if endpoint.verify else "CERT_NONE",
+        }
+    except OSError as error:
+        raise SetupError(
+            f"Cannot load the certificates for {endpoint.server}: {error}. Check the kubeconfig."
+        ) from error
+    if not endpoint.verify:
+        urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)  # the kubeconfig asks for it
+    if not endpoint.proxy:
+        return urllib3.PoolManager(**options)
+    login = urllib3.util.parse_url(endpoint.proxy).auth
+    headers = urllib3.make_headers(proxy_basic_auth=unquote(login)) if login else None
+    return urllib3.ProxyManager(endpoint.proxy, proxy_headers=headers, **options)
 
 
 def _tls(endpoint: Endpoint) -> ssl.SSLContext:

@@ -2,11 +2,12 @@
 
 import signal
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
 from conformance.clusters.api import Api, Endpoint
+from conformance.clusters.namespaces import Furnishing
 from conformance.clusters.workspace import Workspace
 from conformance.errors import NotApplicable
 from conformance.model.base import Json
@@ -26,6 +27,7 @@ class ClusterAccess:
     timeouts: Timeouts
     workload_sockets: Path | None = None  # None: workloads are reached through the pod proxy
     outlives_run: bool = False  # so each case must delete its namespaces
+    furnishing: Furnishing = field(default_factory=Furnishing)
 
     @property
     def minor(self) -> int:

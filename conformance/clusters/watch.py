@@ -87,6 +87,8 @@ class Watch:
 
     def _stream(self) -> None:
         query = {**self._query, "watch": "true", "resourceVersion": self._version}
+        # On a busy cluster a quiet collection's version soon expires. A watch that the server ends gets a newer one.
+        query |= {"allowWatchBookmarks": "true", "timeoutSeconds": str(max(1, int(self._api.timeout * 0.8)))}
         try:
             response = self._api.open("GET", self._path, query=query, headers=self._headers, stream=True)
         except ApiError as error:
@@ -101,6 +103,10 @@ class Watch:
                 event = json.loads(line)
                 if event["type"] == "ERROR":
                     self._fail(event["object"])
+                if event["type"] == "BOOKMARK":
+                    self._name_columns(event["object"])
+                    self._version = event["object"]["metadata"].get("resourceVersion") or self._version
+                    continue
                 for item, columns in self._rows(event["object"]):
                     self._version = item["metadata"]["resourceVersion"]
                     self._on_change(Change(item, event["type"] == "DELETED", columns))
@@ -116,11 +122,14 @@ class Watch:
         if body.get("kind") != "Table":
             yield from ((item, None) for item in (body["items"] or [] if "items" in body else [body]))
             return
-        # A stream names its columns once.
-        if definitions := body.get("columnDefinitions"):
-            self._column_names = [column["name"] for column in definitions]
+        self._name_columns(body)
         for row in body.get("rows") or []:
             yield row["object"], dict(zip(self._column_names, row["cells"], strict=False))
+
+    def _name_columns(self, body: Json) -> None:
+        """A stream names them once."""
+        if definitions := body.get("columnDefinitions"):
+            self._column_names = [column["name"] for column in definitions]
 
 
 def _lines(response: urllib3.BaseHTTPResponse) -> Iterator[bytes]:

@@ -3,28 +3,25 @@
 import secrets
 import signal
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
 from conformance.clusters.absent import NoCluster
-from conformance.clusters.api import PODS, ApiError
 from conformance.clusters.base import Cluster
 from conformance.clusters.embedded.cluster import EmbeddedCluster
+from conformance.clusters.existing.cluster import ExistingCluster
 from conformance.clusters.kind import KindCluster
-from conformance.clusters.waiting import wait_until
-from conformance.clusters.workspace import Workspace, tail
-from conformance.errors import SetupError
+from conformance.clusters.ledger import Belongings, LedgerEntry
+from conformance.clusters.workspace import Workspace
+from conformance.harness.first_job import FirstJob
 from conformance.harness.plan import Plan
 from conformance.harness.site import Site
 from conformance.model import timeouts
 from conformance.model.case import Company
-from conformance.model.history import Submission
-from conformance.model.shape import JobShape
 from conformance.operators.absent import NoOperator
 from conformance.operators.base import Operator
 from conformance.operators.installation import install_operator
-from conformance.operators.installed import check_disruption_is_allowed
+from conformance.operators.installed import check_disruption_is_allowed, find_installed
 from conformance.operators.task_layer import TaskLayer, prepare_task_layer
-from conformance.profiles.arranging import arrange
 
 
 class Environment:
@@ -38,25 +35,38 @@ class Environment:
         self.workspace = Workspace()
         self._undo = ExitStack()
         self._undo.callback(self.workspace.close)
+        self._ledger_entry: LedgerEntry | None = None
 
     def start(self, say: Callable[[str], None] = lambda _: None) -> None:
         """On return the operator serves. `close` is due even if this fails."""
         if self.plan.cluster == "none":
             return self._start_without_cluster(say)
         why = f" ({self.plan.why})" if self.plan.why else ""
-        say(f"Starting the {self.plan.cluster} cluster{why}")
+        context = self.plan.settings.context
+        say(f"Using the cluster of context {context}" if context else f"Starting the {self.plan.cluster} cluster{why}")
         self.cluster = self._new_cluster()
+        self._ledger_entry = LedgerEntry(self._belongings())
         self._undo.callback(self.cluster.close)
         self.cluster.start()
-        say(f"Starting {self.plan.profile.name} on Kubernetes {self.cluster.access.version}")
-        self.operator = install_operator(self.plan.installation, self.cluster)
+        if isinstance(self.cluster, ExistingCluster):
+            say(f"Using {self.plan.profile.name} as it is installed on Kubernetes {self.cluster.access.version}")
+            self.operator = find_installed(self.plan.profile, self.cluster, say)
+        else:
+            say(f"Starting {self.plan.profile.name} on Kubernetes {self.cluster.access.version}")
+            self.operator = install_operator(self.plan.installation, self.cluster)
         self._undo.callback(self.operator.close)
         self.operator.start()
         self.tasks = prepare_task_layer(self.plan.profile, self.cluster, say)
-        return self.await_serving()
+        return self.await_serving(and_workload=self.plan.cluster == "existing")
 
     def close(self) -> None:
-        self._undo.close()
+        left_nothing = False
+        try:
+            self._undo.close()
+            left_nothing = True
+        finally:
+            if self._ledger_entry:
+                self._ledger_entry.close(left_nothing=left_nothing)
 
     def operator_log(self) -> str:
         return self.operator.log_text() if hasattr(self, "operator") else ""
@@ -82,44 +92,17 @@ class Environment:
         self.operator.start()
         self.await_serving()
 
-    def await_serving(self) -> None:
-        """Only a job that gets pods shows that the webhooks answer and the controller has its lease."""
-        profile, cluster = self.plan.profile, self.cluster
-        known_incidents = len(self.operator.incidents())
-        site = Site(cluster.api, cluster.access, profile, self.run_id)
-        shape = JobShape(roles=arrange(profile.contract, workers=1, support=False, others="required"))
+    def await_serving(self, *, and_workload: bool = False) -> None:
+        FirstJob(self.new_site(), self.cluster, self.operator).run(and_workload=and_workload)
 
-        def unless_dead(test: Callable[[], object]) -> Callable[[], object]:
-            def guarded() -> object:
-                for incident in self.operator.incidents()[known_incidents:]:
-                    raise SetupError(f"The operator did not start: {incident.detail}")
-                return test()
+    def new_site(self) -> Site:
+        return Site(self.cluster.api, self.cluster.access, self.plan.profile, self.run_id)
 
-            return guarded
-
-        def submit() -> bool:
-            try:
-                site.submit(Submission(job=0, namespace=namespace, name="first", shape=shape))
-            except ApiError as error:
-                if error.is_refusal:
-                    raise SetupError(
-                        f"The profile's simplest job was refused: {error.message}. Correct the profile's `job`."
-                    ) from error
-                raise
-            return True
-
-        try:
-            namespace = site.new_namespace()
-            patience = cluster.timeouts.startup
-            wait_until(unless_dead(submit), patience, "the API server to accept a job")
-            has_pods = unless_dead(lambda: cluster.api.items(PODS.path(namespace)))
-            wait_until(has_pods, patience, "the operator to create a pod for its first job")
-        except SetupError as error:
-            cluster.check_health()
-            raise SetupError(f"{error}\nThe end of its log:\n{tail(self.operator.log_text())}") from error
-        finally:
-            with suppress(SetupError):
-                site.clear()
+    def _belongings(self) -> Belongings:
+        settings, cluster = self.plan.settings, self.cluster
+        # A cluster that the user named may be, or become, the user's own.
+        ours = cluster.name if isinstance(cluster, KindCluster) and not (settings.keep or settings.kind_name) else None
+        return Belongings(self.run_id, str(self.workspace.path), ours, settings.context)
 
     def _start_without_cluster(self, say: Callable[[str], None]) -> None:
         self.cluster = NoCluster(self.workspace, timeouts.EMBEDDED.scaled(self.plan.settings.timeout_scale))
@@ -132,4 +115,7 @@ class Environment:
         if self.plan.cluster == "embedded":
             scaled = timeouts.EMBEDDED.scaled(settings.timeout_scale)
             return EmbeddedCluster(self.workspace, scaled, settings.kubernetes or "")
-        return KindCluster(self.workspace, timeouts.REAL_NODES.scaled(settings.timeout_scale), settings)
+        scaled = timeouts.REAL_NODES.scaled(settings.timeout_scale)
+        if self.plan.cluster == "existing":
+            return ExistingCluster(self.workspace, scaled, settings, self.plan.profile, self.run_id)
+        return KindCluster(self.workspace, scaled, settings)

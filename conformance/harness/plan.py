@@ -4,7 +4,10 @@ from dataclasses import dataclass, replace
 
 from conformance.clusters import kind
 from conformance.clusters.embedded import releases
+from conformance.clusters.existing.wishes import parse_wishes
+from conformance.clusters.kubeconfig import check_context
 from conformance.errors import UsageError
+from conformance.harness.fitting import check_nothing_is_to_be_installed, check_options_fit, without_unfit_options
 from conformance.model.settings import ClusterKind, Settings
 from conformance.operators.installation import Installation, plan_installation
 from conformance.profiles.loading import load_profile
@@ -22,13 +25,22 @@ class Plan:
     @property
     def resolved_settings(self) -> Settings:
         """With `auto` decided, so that a command made from them does the same again."""
-        return replace(self.settings, cluster="auto" if self.cluster == "none" else self.cluster)
+        if self.cluster == "none":
+            return self.settings
+        return without_unfit_options(replace(self.settings, cluster=self.cluster))
 
 
 def make_plan(settings: Settings) -> Plan:
     profile = load_profile(settings.operator, settings.variables)
+    check_options_fit(settings)
     if not profile.document.has_job_api:
         return Plan(settings, profile, "none", None, Installation(profile, "task-driver", []))
+    if settings.cluster == "existing":
+        check_nothing_is_to_be_installed(profile)
+        parse_wishes(settings)
+        check_context(settings.context or "")
+        installed = Installation(profile, "installed", [])  # type: ignore[arg-type,unused-ignore]
+        return Plan(settings, profile, "existing", None, installed)
     if settings.kubernetes:
         settings = replace(settings, kubernetes=releases.parse_version(settings.kubernetes))
     cluster, why = _choose_cluster(settings, profile)

@@ -2,13 +2,13 @@
 
 import secrets
 
-from conformance.clusters.api import NAMESPACES, PODS, SERVICE_ACCOUNTS, Api, Kind
+from conformance.clusters.api import SERVICE_ACCOUNTS, Api, Kind
 from conformance.clusters.base import ClusterAccess
+from conformance.clusters.namespaces import create_namespace, remove_namespace, remove_pods
+from conformance.errors import SetupError
 from conformance.model.base import Json
 from conformance.model.history import Submission
 from conformance.profiles.profile import Profile
-
-RUN_LABEL = "job-conformance/run"
 
 
 class Site:
@@ -23,12 +23,13 @@ class Site:
         self._jobs: list[str] = []
 
     def new_namespace(self) -> str:
-        name = f"jc-{self._run_id}-{secrets.token_hex(3)}"
-        self.api.create(NAMESPACES.path(), {"metadata": {"name": name, "labels": {RUN_LABEL: self._run_id}}})
+        name = create_namespace(self.api, self._run_id, secrets.token_hex(3), self.access.furnishing)
         self._namespaces.append(name)
         if self.access.kind != "embedded":
             # A pod that comes before this account is refused, and its operator then backs off.
             self.api.ensure(SERVICE_ACCOUNTS.path(name), {"metadata": {"name": "default"}})
+        for kind, each in self.access.furnishing.objects:
+            self.api.ensure(kind.path(name), each)
         return name
 
     def manifest(self, submission: Submission) -> Json:
@@ -37,7 +38,7 @@ class Site:
     def submit(self, submission: Submission, *, dry_run: bool = False) -> Json:
         rendered = self.profile.render(submission, self.access.placement)
         for companion in rendered.companions:
-            self.api.apply(companion, submission.namespace)
+            self._provide(companion, submission.namespace)
         path = self.job_kind.path(submission.namespace)
         if dry_run:
             return self.api.create(path, rendered.job, dryRun="All")
@@ -52,6 +53,15 @@ class Site:
         for path in dict.fromkeys(self._jobs):
             self.api.delete(path)
         for namespace in self._namespaces:
-            self.api.delete(PODS.path(namespace), gracePeriodSeconds=1)
-            if self.access.outlives_run:
-                self.api.delete(NAMESPACES.path(name=namespace))
+            (remove_namespace if self.access.outlives_run else remove_pods)(self.api, namespace)
+
+    def _provide(self, companion: Json, namespace: str) -> None:
+        kind, namespaced = self.api.kind_of(companion)
+        name = companion["metadata"]["name"]
+        if namespaced or self.access.kind != "existing":
+            self.api.apply(companion, namespace)
+        elif self.api.find(kind.path(name=name)) is None:
+            raise SetupError(
+                f"Jobs need the {companion['kind']} {name}, and the suite creates nothing outside its own "
+                "namespaces in an existing cluster. Create it first."
+            )

@@ -85,15 +85,15 @@ class DeploymentOperator(_PodOperator):
         self._name = name
         self._path = DEPLOYMENTS.path(name.namespace, name.name)
         self._leader_lock = lock
-        self._leader: Json | None = None  # set while a standby runs
-        deployment = self._api.find(self._path)
-        if deployment is None:
+        self._elders: list[Json] = []  # while a standby runs, the pods that were there before it
+        scale = self._api.find(f"{self._path}/scale")
+        if scale is None:
             raise SetupError(
                 f"There is no Deployment {name.name} in namespace {name.namespace}. "
                 "Correct `install.deployment` in the profile, or the manifests."
             )
-        self._selector = ",".join(f"{k}={v}" for k, v in deployment["spec"]["selector"]["matchLabels"].items())
-        self._replicas = deployment["spec"].get("replicas") or 1
+        self._selector: str = scale["status"]["selector"]
+        self._replicas: int = scale["spec"].get("replicas") or 1
         self._new_endings()  # what ended before now is not this run's
 
     def start(self) -> None:
@@ -106,16 +106,22 @@ class DeploymentOperator(_PodOperator):
         self._shrink(0, self._pods(), how)
 
     def start_standby(self) -> None:
-        (self._leader, *_) = self._pods()
-        self._scale(2)
-        wait_until(lambda: sum(map(_runs, self._pods())) == 2, self._patience, "the operator's second pod")
+        self._elders = self._pods()
+        wanted = self._replicas + 1
+        self._scale(wanted)
+        wait_until(lambda: sum(map(_runs, self._pods())) == wanted, self._patience, "the operator's standby pod")
 
     def promote_standby(self) -> None:
-        leader, self._leader = self._leader, None
-        if leader:
+        elders, self._elders = self._elders, []
+        if not elders:
+            return
+        try:
             first_to_go = {"controller.kubernetes.io/pod-deletion-cost": "-1000"}
-            self._api.patch(PODS.path_of(leader), {"metadata": {"annotations": first_to_go}})
-            self._shrink(1, [leader], signal.SIGKILL)
+            for pod in elders:  # whichever of them leads
+                self._api.patch(PODS.path_of(pod), {"metadata": {"annotations": first_to_go}})
+            self._shrink(1, elders, signal.SIGKILL)
+        finally:
+            self._scale(self._replicas)
 
     @property
     def _patience(self) -> float:
@@ -143,7 +149,9 @@ class DeploymentOperator(_PodOperator):
         self._api.patch(f"{self._path}/scale", {"spec": {"replicas": replicas}})
 
     def _pods(self) -> list[Json]:
-        return self._api.items(PODS.path(self._name.namespace), labelSelector=self._selector)
+        pods = self._api.items(PODS.path(self._name.namespace), labelSelector=self._selector)
+        # A pod that its node evicted stays in the API, and never goes when the Deployment shrinks.
+        return [pod for pod in pods if pod["status"].get("phase") not in ("Succeeded", "Failed")]
 
 
 def _containers(pod: Json) -> list[Json]:

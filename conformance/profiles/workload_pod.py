@@ -1,6 +1,6 @@
 """The pod template that every job gets. It is admitted under the `restricted` Pod Security level."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from conformance.model.base import Json
 from conformance.model.history import HOLDING_SCHEDULER, JOB_LABEL
@@ -10,7 +10,10 @@ MAIN_PORT = 8080
 SIDECAR_PORT = 8081
 PORT_VARIABLE = "WORKLOAD_PORT"
 MEMORY_LIMIT_MIB = 96
+PROGRAM_FILE = "workload.py"
+PROGRAM_MAP = "job-conformance-workload"
 _SLOW_SHUTDOWN_SECONDS = 600
+_NOBODY = 65532
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,10 @@ class Placement:
     """What a cluster needs a workload pod to say."""
 
     image: str = "job-conformance/workload:local"
+    mounts_program: bool = False  # the image is a stock Python, and the program comes from a ConfigMap
+    pull_secrets: tuple[str, ...] = ()
+    node_selector: dict[str, str] = field(default_factory=dict)
+    tolerations: tuple[Json, ...] = ()
 
 
 def workload_pod(job: int, container: str, options: JobOptions, placement: Placement) -> Json:
@@ -36,7 +43,22 @@ def workload_pod(job: int, container: str, options: JobOptions, placement: Place
     }
     if options.held:
         spec["schedulerName"] = HOLDING_SCHEDULER
+    if placement.mounts_program:
+        _mount_program(spec)
+    placing = {
+        "imagePullSecrets": [{"name": name} for name in placement.pull_secrets],
+        "nodeSelector": dict(placement.node_selector),
+        "tolerations": list(placement.tolerations),
+    }
+    spec |= {key: value for key, value in placing.items() if value}
     return {"metadata": {"labels": {JOB_LABEL: str(job)}}, "spec": spec}
+
+
+def _mount_program(spec: Json) -> None:
+    spec["securityContext"]["runAsUser"] = _NOBODY  # a stock image's own user is root
+    spec["volumes"] = [{"name": PROGRAM_MAP, "configMap": {"name": PROGRAM_MAP}}]
+    for container in spec["containers"]:
+        container["volumeMounts"] = [{"name": PROGRAM_MAP, "mountPath": f"/{PROGRAM_FILE}", "subPath": PROGRAM_FILE}]
 
 
 def _container(name: str, port: int, placement: Placement) -> Json:
@@ -45,7 +67,7 @@ def _container(name: str, port: int, placement: Placement) -> Json:
         "image": placement.image,
         "imagePullPolicy": "IfNotPresent",
         # Spelt out, because some operators give a container without a command their own.
-        "command": ["python3", "-I", "-S", "/workload.py"],
+        "command": ["python3", "-I", "-S", f"/{PROGRAM_FILE}"],
         "env": [{"name": PORT_VARIABLE, "value": str(port)}],
         "securityContext": {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}},
     }

@@ -1,0 +1,64 @@
+"""Refuse an option that the chosen cluster would ignore, so that no report claims what was not done."""
+
+import json
+import re
+from dataclasses import replace
+
+from conformance.errors import UsageError
+from conformance.model.settings import ClusterKind, Settings, flag_for
+from conformance.profiles.profile import Profile
+
+_OURS: tuple[ClusterKind, ...] = ("embedded", "kind")
+_ONLY_EXISTING = (
+    "context",
+    "allow_disruption",
+    "workload_image",
+    "pull_secrets",
+    "node_selectors",
+    "tolerations",
+    "namespace_labels",
+    "deployment",
+)
+_FITS: dict[str, tuple[ClusterKind, ...]] = {
+    **dict.fromkeys(_ONLY_EXISTING, ("existing",)),
+    **dict.fromkeys(("node_image", "kind_name", "keep"), ("kind",)),
+    **dict.fromkeys(("kubernetes", "allow_open_ports", "proxy"), _OURS),
+    "base_image": ("kind", "existing"),
+}
+
+
+def check_options_fit(settings: Settings) -> None:
+    if settings.cluster == "existing" and not settings.context:
+        raise UsageError(
+            "--cluster existing needs --context NAME: the current context is never assumed. "
+            "`kubectl config get-contexts` lists yours."
+        )
+    for name in _unfit(settings):
+        raise UsageError(
+            f"{flag_for(name)} is for --cluster {' or '.join(_FITS[name])}, and this run has "
+            f"--cluster {settings.cluster}. Change one of them."
+        )
+
+
+def without_unfit_options(settings: Settings) -> Settings:
+    """For when `auto` has chosen."""
+    return replace(settings, **{name: getattr(Settings, name) for name in _unfit(settings)})
+
+
+def check_nothing_is_to_be_installed(profile: Profile) -> None:
+    """A variable that only `install` uses cannot change an operator that is already there."""
+    in_use = {key: value for key, value in profile.document.to_json().items() if key != "install"}
+    templates = " ".join(re.findall(r"\{[{%].*?[}%]\}", json.dumps(in_use)))
+    for key in profile.overrides:
+        if not re.search(rf"\b{re.escape(key)}\b", templates):
+            raise UsageError(
+                f"--set {key} changes how the operator is installed, and --cluster existing uses the operator "
+                "that is there as it is. Leave it out, or use --cluster kind."
+            )
+
+
+def _unfit(settings: Settings) -> list[str]:
+    # `auto` takes kind's options, for the case that it chooses kind.
+    possible = set(_OURS if settings.cluster == "auto" else [settings.cluster])
+    given = [name for name in _FITS if getattr(settings, name) != getattr(Settings, name)]
+    return [name for name in given if possible.isdisjoint(_FITS[name])]

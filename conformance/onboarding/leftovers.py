@@ -1,0 +1,102 @@
+"""Find what killed runs left. Nothing counts as left unless its run is known, or long overdue, to be dead."""
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+
+from conformance.clusters import kind
+from conformance.clusters.api import DEPLOYMENTS, Api
+from conformance.clusters.existing.marker import PRESUMED_DEAD_AFTER, Debt, SeenRun, runs_in
+from conformance.clusters.ledger import Belongings
+from conformance.clusters.namespaces import remove_namespace
+from conformance.clusters.workspace import tail
+from conformance.errors import SetupError
+
+_TEMPORARY_CLUSTER = re.compile(rf"{kind.NAME_PREFIX}-[0-9a-f]+")
+
+
+@dataclass(frozen=True)
+class Leftover:
+    run_id: str
+    action: str  # in the imperative
+    undo: Callable[[], object]
+
+
+@dataclass(frozen=True)
+class Spared:
+    run_id: str | None
+    what: str
+    why: str
+    is_outstanding: bool = False  # its run's ledger entry is still needed
+
+
+Finding = Leftover | Spared
+
+
+def in_cluster(api: Api, live: list[Belongings], dead: list[Belongings]) -> Iterator[Finding]:
+    for run in runs_in(api):
+        what = f"the namespaces of run {run.id}"
+        if any(each.run_id == run.id for each in live):
+            yield Spared(run.id, what, "it is running on this machine")
+        elif not any(each.run_id == run.id for each in dead) and (why := _why_it_may_live(run)):
+            yield Spared(run.id, what, why)
+        else:
+            # The operator first: it has finalizers to remove, and the marker is the only record of its size.
+            if run.debt and api.find(DEPLOYMENTS.path(*run.debt[:2], "scale")):
+                yield Leftover(run.id, _describe(run.debt), partial(run.debt.repay, api))
+            for name in run.namespaces:
+                yield Leftover(run.id, f"delete the namespace {name}", partial(remove_namespace, api, name))
+
+
+def on_this_machine(live: list[Belongings], dead: list[Belongings], context: str | None) -> Iterator[Finding]:
+    for run in dead:
+        folder = Path(run.folder)
+        if folder.name.startswith("jc-") and folder.is_dir() and folder.lstat().st_uid == os.getuid():
+            yield Leftover(run.run_id, f"delete the folder {folder}", partial(shutil.rmtree, folder))
+        if run.context and run.context != context:
+            why = f"run `job-conformance clean --context {run.context}`"
+            yield Spared(run.run_id, f"what run {run.run_id} left in another cluster", why, is_outstanding=True)
+    yield from _kind_clusters(live, dead)
+
+
+def _kind_clusters(live: list[Belongings], dead: list[Belongings]) -> Iterator[Finding]:
+    owners = {run.kind_cluster: run for run in [*dead, *live] if run.kind_cluster}
+    if missing := kind.missing_tool():
+        for name, run in owners.items():
+            yield Spared(run.run_id, f"the kind cluster {name}", missing.partition(":")[0], is_outstanding=True)
+        return
+    for name in _kind("get", "clusters").split():
+        owner, what = owners.get(name), f"the kind cluster {name}"
+        if owner in live:
+            yield Spared(None, what, "a run is using it")
+        elif owner and _TEMPORARY_CLUSTER.fullmatch(name):
+            yield Leftover(owner.run_id, f"delete {what}", partial(_kind, "delete", "cluster", f"--name={name}"))
+        elif name.startswith(kind.NAME_PREFIX):
+            yield Spared(None, what, f"it was kept, or is another user's (`kind delete cluster --name {name}`)")
+
+
+def _why_it_may_live(run: SeenRun) -> str | None:
+    silence = datetime.now(UTC) - run.last_sign_of_life
+    if silence > PRESUMED_DEAD_AFTER:
+        return None
+    wait = (PRESUMED_DEAD_AFTER - silence).total_seconds()
+    return f"it may be running on another machine; if it stays silent for {wait:.0f} s more, it counts as killed"
+
+
+def _describe(debt: Debt) -> str:
+    return f"scale the Deployment {debt.namespace}/{debt.name} back to {debt.replicas}"
+
+
+def _kind(*arguments: str) -> str:
+    # kind edits the kubeconfig when it deletes a cluster, and the user's never held this one.
+    env = {**os.environ, "KUBECONFIG": os.devnull}
+    done = subprocess.run(["kind", *arguments], capture_output=True, text=True, errors="replace", env=env, check=False)
+    if done.returncode:
+        raise SetupError(f"`kind {' '.join(arguments)}` failed:\n{tail(done.stderr)}")
+    return done.stdout
