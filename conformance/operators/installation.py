@@ -1,29 +1,26 @@
 """Decide how an operator will run, before any cluster starts, and then install it that way."""
 
 import copy
-import os
-import shutil
-import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
-from conformance.assets import IMAGES
 from conformance.clusters.api import DEPLOYMENTS
 from conformance.clusters.base import Cluster, Launch
-from conformance.clusters.kubeconfig import write_kubeconfig
 from conformance.clusters.waiting import wait_until
 from conformance.errors import UsageError
 from conformance.model.base import Json
 from conformance.model.settings import ClusterKind, Settings
 from conformance.operators.base import Operator
 from conformance.operators.in_pods import DeploymentOperator, StaticPodOperator
-from conformance.operators.manifests import apply_all, definitions, generated_crd, read_manifests
+from conformance.operators.manifests import apply_all, generated_crd
+from conformance.operators.on_host import HostOperator, assign_services, check_programs
 from conformance.operators.process import ProcessOperator
+from conformance.operators.programs import extra_arguments, fill_install, programs_of
+from conformance.operators.sources import Release, read_manifests
+from conformance.operators.webhooks import objects_for_host
 from conformance.profiles.profile import Profile
 from conformance.profiles.schema import DeploymentName
-from conformance.profiles.templates import TemplateMistake, fill
-from conformance.profiles.validation import mistake
 
 
 @dataclass(frozen=True)
@@ -44,93 +41,88 @@ def plan_installation(profile: Profile, cluster: ClusterKind, settings: Settings
     if install.deployment and cluster != "embedded" and not variables["binary"]:
         objects = _manifests(profile)
         _deployment_in(objects, install.deployment)
+        extra_arguments(profile)
         return Installation(profile, "deployment", objects)
     if not install.process:
         raise UsageError(
             f"{profile.name} runs only as a Deployment, which needs a real node. Use --cluster kind without "
             "`--set binary=`, or give the profile `install.process`."
         )
-    _launch(profile, Path("kubeconfig"))
+    check_programs(profile, cluster, allow_open_ports=settings.allow_open_ports)
     if install.generated_crd and not variables["manifests"]:
         crd = generated_crd(profile.document.resource, install.generated_crd)
         return Installation(profile, "process", [crd], crd_is_generated=True)
-    return Installation(profile, "process", definitions(_manifests(profile)))
+    objects = _manifests(profile)
+    assign_services(profile, objects)
+    return Installation(profile, "process", objects)
 
 
 def install_operator(installation: Installation, cluster: Cluster) -> Operator:
     """The operator, ready to be started."""
     profile, install = installation.profile, installation.profile.document.install
-    objects = installation.objects
-    if installation.method == "deployment" and install.deployment:
-        objects = copy.deepcopy(objects)
-        _customise(_deployment_in(objects, install.deployment), profile, cluster)
-    apply_all(cluster.api, objects, cluster.timeouts.startup)
-    cluster.start_controllers(without=install.built_in)
-
     if install.built_in:
+        cluster.start_controllers(without=install.built_in)
         controller = cluster.built_in_controller(install.built_in)
         if isinstance(controller, Launch):
             return ProcessOperator(cluster, lambda: controller, install.leader_lock)
         return StaticPodOperator(cluster, controller)
     if installation.method == "deployment" and install.deployment:
-        _await_old_pods(cluster, install.deployment)
-        return DeploymentOperator(cluster, install.deployment, install.leader_lock)
-    kubeconfig = write_kubeconfig(cluster.operator_endpoint(), cluster.workspace.path / "operator.kubeconfig")
-    return ProcessOperator(cluster, lambda: _launch(profile, kubeconfig), install.leader_lock)
+        return _deploy(installation, install.deployment, cluster)
+    services = assign_services(profile, installation.objects)
+    operator = HostOperator(cluster, programs_of(profile)[0], services, install.leader_lock)
+    apply_all(cluster.api, objects_for_host(installation.objects, operator.fronts), cluster.timeouts.startup)
+    cluster.start_controllers(without=None)
+    return operator
+
+
+def _deploy(installation: Installation, wanted: DeploymentName, cluster: Cluster) -> Operator:
+    objects = copy.deepcopy(installation.objects)
+    deployment = _deployment_in(objects, wanted)
+    metadata = deployment["metadata"]
+    name = DeploymentName(namespace=metadata.get("namespace") or wanted.namespace, name=metadata["name"])
+    _customise(deployment, installation.profile, cluster)
+    namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name.namespace}}
+    apply_all(cluster.api, [namespace, *objects], cluster.timeouts.startup, name.namespace)
+    cluster.start_controllers(without=None)
+    _await_old_pods(cluster, name)
+    lock = installation.profile.document.install.leader_lock
+    if lock and lock.namespace == wanted.namespace:
+        lock = lock.model_copy(update={"namespace": name.namespace})
+    return DeploymentOperator(cluster, name, lock)
 
 
 def _manifests(profile: Profile) -> list[Json]:
+    install = profile.document.install
+    release = Release(
+        install.helm.name or profile.document.resource.kind.lower(),
+        install.deployment.namespace if install.deployment else "default",
+        fill_install(profile, install.helm.values, {}, "helm", "values"),
+    )
     if given := profile.variables["manifests"]:
-        return read_manifests(Path(given).expanduser())
-    if named := profile.document.install.manifests:
-        return read_manifests(profile.folder_of("install", "manifests") / named)
+        return read_manifests(given, Path(), release)
+    if named := fill_install(profile, install.manifests, {}, "manifests"):
+        return read_manifests(str(named), profile.folder_of("install", "manifests"), release)
     raise UsageError(f"{profile.name} needs its operator's CRD. Give it with --set manifests=PATH.")
 
 
-def _launch(profile: Profile, kubeconfig: Path) -> Launch:
-    install = profile.document.install
-    assert install.process
-    context = {"kubeconfig": str(kubeconfig), "python": sys.executable, "images": str(IMAGES)}
-    program = _fill(profile, install.process.command[0], context, "process", "command")
-    if not program:
-        raise UsageError(
-            f"{profile.name} runs here as a host process, so it needs the operator's program. "
-            "Give it with --set binary=PATH."
-        )
-    found = shutil.which(Path(program).expanduser()) or shutil.which(Path(program).absolute())
-    if not found:
-        problem = "is not an executable file" if Path(program).exists() else "does not exist"
-        raise UsageError(f"The operator's program {program} {problem}. Check `--set binary=PATH`.")
-    arguments = _fill(profile, install.process.command[1:], context, "process", "command")
-    env = _fill(profile, install.process.env, context, "process", "env")
-    return Launch(
-        # Not resolved: a virtual environment's Python is a link, and must be run as that.
-        [os.path.abspath(found), *map(str, arguments), *_arguments(profile)],  # noqa: PTH100
-        {"KUBECONFIG": str(kubeconfig), **{name: str(value) for name, value in env.items()}},
-    )
-
-
-def _arguments(profile: Profile) -> list[str]:
-    return [str(each) for each in _fill(profile, profile.document.install.args, {}, "args")]
-
-
-def _fill(profile: Profile, template: object, context: Json, *key: str) -> Any:
-    try:
-        return fill(template, {**profile.variables, **context}, ["install", *key])
-    except TemplateMistake as error:
-        raise mistake(profile.sources, error.location, str(error)) from error
-
-
 def _deployment_in(objects: list[Json], name: DeploymentName) -> Json:
-    for each in objects:
-        if each["kind"] == "Deployment" and each["metadata"]["name"] == name.name:
-            return each
-    raise UsageError(f"The manifests hold no Deployment {name.name}. Check them, or `install.deployment`.")
+    """A project's chart and its kustomization often name the same Deployment differently."""
+    deployments = [each for each in objects if each["kind"] == "Deployment"]
+    found = [each for each in deployments if each["metadata"]["name"] == name.name] or deployments
+    if len(found) != 1:
+        others = f", only {', '.join(each['metadata']['name'] for each in found)}" if found else ""
+        raise UsageError(f"The manifests hold no Deployment {name.name}{others}. Check them, or `install.deployment`.")
+    if not (((found[0].get("spec") or {}).get("template") or {}).get("spec") or {}).get("containers"):
+        raise UsageError(f"The Deployment {found[0]['metadata']['name']} has no containers. Check the manifests.")
+    return found[0]
 
 
 def _customise(deployment: Json, profile: Profile, cluster: Cluster) -> None:
-    container = deployment["spec"]["template"]["spec"]["containers"][0]
-    container["args"] = [*container.get("args", []), *_arguments(profile)]
+    template = deployment["spec"]["template"]
+    annotations = (template.get("metadata") or {}).get("annotations") or {}
+    main, containers = annotations.get("kubectl.kubernetes.io/default-container"), template["spec"]["containers"]
+    container = next((each for each in containers if each.get("name") == main), containers[0])
+    container["args"] = [*(container.get("args") or []), *extra_arguments(profile)]
     if image := profile.variables["image"]:
         cluster.load_image(image)
     elif local := profile.document.install.image:

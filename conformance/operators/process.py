@@ -16,8 +16,16 @@ _RESTART_DELAY_SECONDS = 0.5
 _LOG_BYTES = 64_000  # a Go panic prints every goroutine below its cause
 
 
+def digest_of(program: Path) -> str:
+    with program.open("rb") as file:
+        return f"{program.name}@sha256:{hashlib.file_digest(file, 'sha256').hexdigest()}"
+
+
 class ProcessOperator(Operator):
-    def __init__(self, cluster: Cluster, launch: Callable[[], Launch], lock: LeaderLock | None) -> None:
+    def __init__(
+        self, cluster: Cluster, launch: Callable[[], Launch], lock: LeaderLock | None, name: str = "operator"
+    ) -> None:
+        self._name = name
         self._cluster = cluster
         self._launch = launch
         self._leader_lock = lock
@@ -26,7 +34,7 @@ class ProcessOperator(Operator):
         self._process: Process | None = None  # None while it is meant to be down
         self._standby: Process | None = None
         self._latest: Process | None = None
-        self._program = ""
+        self._launches: dict[Process, Launch] = {}
         self._spawned = 0
         self._incidents: list[Incident] = []
 
@@ -48,8 +56,12 @@ class ProcessOperator(Operator):
         return self._latest.log_text(_LOG_BYTES) if self._latest else ""
 
     def identity(self) -> str:
-        with Path(self._program).open("rb") as file:
-            return f"{Path(self._program).name}@sha256:{hashlib.file_digest(file, 'sha256').hexdigest()}"
+        launch = self.latest_launch()
+        return digest_of(Path(launch.command[0])) if launch else "unknown"
+
+    def latest_launch(self) -> Launch | None:
+        """That of the process that leads, or last led."""
+        return self._launches[self._latest] if self._latest else None
 
     def close(self) -> None:
         self._closed.set()
@@ -69,9 +81,9 @@ class ProcessOperator(Operator):
 
     def _spawn(self) -> Process:
         launch = self._launch()
-        self._program = launch.command[0]
         self._spawned += 1
-        process = self._cluster.workspace.spawn(f"operator {self._spawned}", launch.command, launch.env)
+        process = self._cluster.workspace.spawn(f"{self._name} {self._spawned}", launch.command, launch.env)
+        self._launches[process] = launch
         threading.Thread(target=self._supervise, args=[process], daemon=True).start()
         return process
 

@@ -30,6 +30,8 @@ def render_job(
     for feature in options.features():
         if feature not in document.features:
             raise NotApplicable(f"The profile does not claim the feature {feature.value!r}.")
+        for other in set(document.features[feature].not_with).intersection(options.features()):
+            raise NotApplicable(f"The profile does not claim {feature.value!r} together with {other.value!r}.")
         layers.append((["features", feature.value], document.features[feature]))
 
     def build(part: Literal["manifest", "role", "pod"], base: Json, context: Mapping[str, Any]) -> Json:
@@ -42,6 +44,7 @@ def render_job(
         **variables,
         "name": submission.name,
         "namespace": submission.namespace,
+        "number": submission.job,
         "workloadImage": placement.image,
         "sizes": dict(shape.roles),
         "workRoles": [role for role in shape.roles if role in contract.roles_that("work")],

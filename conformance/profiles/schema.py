@@ -14,6 +14,7 @@ PROFILE_VERSION = 1
 
 Word = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")]
 DnsName = Annotated[str, StringConstraints(pattern=r"^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$")]
+FileName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$")]
 
 
 class Resource(Model):
@@ -40,6 +41,7 @@ class Claim(Fragments):
     """A feature that the operator promises. Its fragments are merged into jobs that use the feature."""
 
     source: str = Field(min_length=1, description="Where the operator makes this promise.")
+    not_with: list[Feature] = Field(default=[], description="Job options that the promise does not cover.")
 
 
 class PodExpressions(Model):
@@ -81,9 +83,31 @@ class GeneratedCrd(Model):
     status_subresource: bool = True
 
 
+class WebhookServer(Model):
+    """The process serves the manifests' webhooks on {{ webhookPort }}, with the certificate in {{ certDir }}."""
+
+    service: DnsName | None = Field(None, description="The Service that it stands in for. Default: all that are left.")
+    secret: DnsName | None = Field(None, description="A Secret in which the process expects its certificates too.")
+    cert_dir: str | None = Field(
+        None, pattern=r"^/tmp(/[\w-][\w.-]*)+$", description="Where the process insists on finding tls.crt and tls.key."
+    )
+
+
 class HostProcess(Model):
     command: list[str] = Field(min_length=1, description="The program and its arguments. No shell is involved.")
     env: dict[str, str] = {}
+    files: dict[FileName, str | Json] = Field(
+        default={}, description="Written into the folder {{ files }}: text as it is, a mapping as JSON, which is YAML."
+    )
+    webhook: WebhookServer | None = None
+    opens_ports: bool = Field(
+        False, description="It cannot be kept from listening on all interfaces, so it gets a network of its own."
+    )
+
+
+class HelmRelease(Model):
+    name: DnsName | None = Field(None, description="The release's name. Default: the job's kind.")
+    values: Json = {}
 
 
 class DeploymentName(Model):
@@ -104,11 +128,17 @@ class LocalImage(Model):
 class Install(Model):
     kubernetes: str | None = Field(None, description="The version that `embedded` runs unless told otherwise.")
     built_in: Literal["job"] | None = Field(None, description="A controller of kube-controller-manager.")
-    manifests: str | None = Field(None, description="A file or folder. `--set manifests=` overrides it.")
+    manifests: str | None = Field(
+        None, description="A file, folder, URL, kustomization or Helm chart. `--set manifests=` overrides it."
+    )
+    helm: HelmRelease = Field(default_factory=HelmRelease, description="Used if the manifests are a chart.")
     generated_crd: GeneratedCrd | None = Field(
         None, description="A permissive CRD for a host process, used unless `--set manifests=` gives one."
     )
     process: HostProcess | None = Field(None, description="How to run the operator as a host process.")
+    helpers: dict[Word, HostProcess] = Field(
+        default={}, description="Controllers that a host process needs beside it. They are not under test."
+    )
     deployment: DeploymentName | None = Field(None, description="The operator's Deployment among the manifests.")
     image: LocalImage | None = Field(None, description="An image to build for that Deployment.")
     args: list[str] = Field(default=[], description="Added to the process's or the Deployment's arguments.")

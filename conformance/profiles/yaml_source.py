@@ -77,7 +77,7 @@ def read_document(path: Path) -> YamlSource:
     return documents[0] if documents else YamlSource(path, None, None)
 
 
-def parse_documents(text: str, path: Path, most_nodes: int = MOST_NODES) -> list[YamlSource]:
+def parse_documents(text: str, path: Path | str, most_nodes: int = MOST_NODES) -> list[YamlSource]:
     """The documents that are not empty."""
     documents = []
     try:
@@ -87,7 +87,7 @@ def parse_documents(text: str, path: Path, most_nodes: int = MOST_NODES) -> list
             root = loader.get_node()
             _refuse_repeated_keys(root, path)
             if (value := loader.construct_document(root)) is not None:
-                documents.append(YamlSource(path, value, root))
+                documents.append(YamlSource(Path(path), value, root))
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         where = f", line {mark.line + 1}" if mark else ""
@@ -99,7 +99,7 @@ def parse_documents(text: str, path: Path, most_nodes: int = MOST_NODES) -> list
     return documents
 
 
-def _refuse_bombs(text: str, path: Path, most_nodes: int) -> None:
+def _refuse_bombs(text: str, path: Path | str, most_nodes: int) -> None:
     """Measure from the event stream, before anything recurses or expands."""
     anchors: dict[str, tuple[int, int]] = {}  # nodes and height
     open_nodes: list[tuple[str | None, int]] = []
@@ -131,7 +131,7 @@ def _refuse_bombs(text: str, path: Path, most_nodes: int) -> None:
             raise UsageError(f"{path}, line {line}: past the limit of {limit}. Simplify the file.")
 
 
-def _refuse_repeated_keys(node: yaml.Node, path: Path) -> None:
+def _refuse_repeated_keys(node: yaml.Node, path: Path | str) -> None:
     """YAML would keep the last and silently drop the other."""
     if isinstance(node, yaml.SequenceNode):
         for item in node.value:

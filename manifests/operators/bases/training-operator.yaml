@@ -1,0 +1,20 @@
+# How to run training-operator v1.9.
+extends: kubeflow-v1.yaml
+variables:
+  initTemplate: null  # a file in the operator's container; /dev/null leaves PyTorchJob's init container out
+install:
+  manifests: https://github.com/kubeflow/trainer//manifests/overlays/standalone?ref=v1.9.4
+  process:
+    command:
+      - "{{ binary }}"
+      - --metrics-bind-address=0
+      - --health-probe-bind-address=0
+      - --webhook-server-port={{ webhookPort }}
+    webhook: {secret: training-operator-webhook-cert, certDir: /tmp/k8s-webhook-server/serving-certs}
+    opensPorts: true  # no flag names the webhook server's address
+  args:
+    - --enable-scheme={{ kind }}
+    - --controller-threads=4
+    - --kube-api-qps=500
+    - --kube-api-burst=500
+    - "{{ initTemplate and '--pytorch-init-container-template-file=' ~ initTemplate }}"

@@ -1,0 +1,87 @@
+# Each replica is a child Job with one pod, so that JobSet's counts of Jobs are counts of replicas.
+title: JobSet (v0.12)
+resource: {apiVersion: jobset.x-k8s.io/v1alpha2, kind: JobSet, plural: jobsets}
+roles:
+  coordinator: {does: support, max: 1}
+  server: {does: support}
+  worker: {does: work}
+contract:
+  source: &api api/jobset/v1alpha2/jobset_types.go (JobSetSpec and JobSetStatus)
+  countUnit: child
+  cleanup: running
+  completionTimeOn: []
+job:
+  childJobs: true
+  manifest:
+    spec:
+      successPolicy: {operator: All, targetReplicatedJobs: "{{ workRoles }}"}
+      replicatedJobs: "{{ roleList }}"
+  role:
+    name: "{{ role }}"
+    replicas: "{{ replicas }}"
+    template:
+      spec: {parallelism: 1, completions: 1, backoffLimit: 0, template: "{{ pod }}"}
+features:
+  restart-in-place:
+    source: &template api/jobset/v1alpha2/jobset_types.go (ReplicatedJob.Template is any batch Job)
+    pod: {spec: {restartPolicy: OnFailure}}
+    role: &retries {template: {spec: {backoffLimit: 6}}}
+  restart-by-replacement: {source: *template, role: *retries}
+  retryable-exit-codes:
+    source: *template
+    role:
+      template:
+        spec:
+          backoffLimit: 6
+          podFailurePolicy:
+            rules:
+              - action: FailJob
+                onExitCodes: {operator: In, values: "{{ range(1, 128) | list }}"}
+  deadline: {source: *template, role: {template: {spec: {activeDeadlineSeconds: "{{ deadline }}"}}}}
+  ttl: {source: *api, manifest: {spec: {ttlSecondsAfterFinished: "{{ ttl }}"}}}
+  suspend: {source: *api, manifest: {spec: {suspend: "{{ suspend }}"}}}
+  suspend-keeps-progress: {source: *api}  # it suspends the running child Jobs only
+  cleanup-running: {source: pkg/controllers/jobset_controller.go (a finished JobSet's active Jobs are deleted)}
+  pending-pods: {source: *api}
+  pod-loss: {source: *template}
+  pod-collection: {source: *template}
+  sidecars: {source: *template}
+  quota: {source: *template}
+  large-jobs: {source: *api}
+  invalid-specs: &validation {source: pkg/webhooks/jobset_webhook.go}
+  long-names: *validation
+  name-reuse: &conventions {source: Kubernetes API conventions (names and uids; concurrency control)}
+  concurrent-writers: *conventions
+  leader-election: {source: api/config/v1alpha1/configuration_types.go (LeaderElection)}
+pods:
+  job: metadata.labels."jobset.sigs.k8s.io/jobset-name"
+  role: metadata.labels."jobset.sigs.k8s.io/replicatedjob-name"
+  index: metadata.labels."jobset.sigs.k8s.io/job-index"
+status:
+  conditions: status.conditions
+  conditionTypes: {suspended: Suspended, succeeded: Completed, failed: Failed}
+  states:
+    succeeded: status.terminalState == 'Completed'
+    failed: status.terminalState == 'Failed'
+  counts:
+    active: status.replicatedJobsStatus[?name == '{{ role }}'] | [0].active
+    succeeded: status.replicatedJobsStatus[?name == '{{ role }}'] | [0].succeeded
+    failed: status.replicatedJobsStatus[?name == '{{ role }}'] | [0].failed
+  column: {name: TerminalState, succeeded: [Completed], failed: [Failed]}
+  events: {succeeded: [AllJobsCompleted], failed: [FailedJobs, ReachedMaxRestarts]}
+install:
+  manifests: https://github.com/kubernetes-sigs/jobset/releases/download/v0.12.0/manifests.yaml
+  process:
+    command: ["{{ binary }}", "--config={{ files }}/config.yaml", --zap-devel=false]
+    webhook: {}
+    files:
+      config.yaml:
+        apiVersion: config.jobset.x-k8s.io/v1alpha1
+        kind: Configuration
+        webhook: {host: 127.0.0.1, port: "{{ webhookPort }}", certDir: "{{ certDir }}"}
+        metrics: {bindAddress: "0"}
+        health: {healthProbeBindAddress: "0"}
+        internalCertManagement: {enable: false}
+        leaderElection: {leaderElect: true, resourceNamespace: jobset-system}
+  deployment: {namespace: jobset-system, name: jobset-controller-manager}
+  leaderLock: {namespace: jobset-system, name: 6d4f6a47.jobset.x-k8s.io}

@@ -1,0 +1,12 @@
+extends: bases/training-operator.yaml
+title: PyTorchJob (Kubeflow training-operator v1.9)
+variables: {prefix: pytorch, kind: PyTorchJob}
+resource: {kind: PyTorchJob, plural: pytorchjobs}
+job: {container: pytorch}
+roles:
+  Master: {does: work, max: 1}
+  Worker: {does: work}
+contract:
+  source: pkg/controller.v1/pytorch/pytorchjob_controller.go (the comments in UpdateJobStatus)
+  success:
+    - {roles: [Master]}

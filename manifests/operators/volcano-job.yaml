@@ -1,0 +1,78 @@
+# The job spells out what Volcano's admission webhook would fill in: that is a third program, and is not run on the host.
+title: Volcano Job (v1.14)
+variables:
+  schedulerBinary: null  # vc-scheduler, without which no pod is made
+resource: {apiVersion: batch.volcano.sh/v1alpha1, kind: Job, plural: jobs}
+roles:
+  worker: {does: work}
+contract:
+  source: docs/design/job-api.md and docs/design/minsuccess.md
+  failure: after-all-end
+  cleanup: running
+  completionTimeOn: []
+job:
+  manifest:
+    spec:
+      schedulerName: volcano
+      queue: default
+      maxRetry: 3
+      minAvailable: "{{ sizes.values() | sum }}"
+      tasks: "{{ roleList }}"
+  role: {name: "{{ role }}", replicas: "{{ replicas }}", minAvailable: "{{ replicas }}", template: "{{ pod }}"}
+features:
+  restart-in-place:
+    source: &api volcano.sh/apis, pkg/apis/batch/v1alpha1/job.go (JobSpec and TaskSpec)
+    pod: {spec: {restartPolicy: OnFailure}}
+  restart-by-replacement:
+    source: docs/user-guide/how_to_use_job_policy.md
+    manifest: {spec: {policies: [{event: PodFailed, action: RestartPod}]}}
+  retry-limit:
+    source: *api
+    notWith: [restart-in-place]  # maxRetry counts the controller's restarts, not the kubelet's
+    manifest: {spec: {maxRetry: "{{ retryLimit }}"}}
+  ttl: {source: docs/user-guide/how_to_use_job_ttl.md, manifest: {spec: {ttlSecondsAfterFinished: "{{ ttl }}"}}}
+  pending-pods: &phases {source: "volcano.sh/apis, pkg/apis/batch/v1alpha1/job.go (JobPhase and JobStatus)"}
+  terminating-pods: *phases
+  pod-loss: {source: docs/design/job-api.md}
+  sidecars: {source: *api}
+  quota: {source: *api}
+  large-jobs: {source: *api}
+  resize: {source: docs/design/job-scale-up-down.md}
+  name-reuse: &conventions {source: Kubernetes API conventions (names and uids; concurrency control)}
+  concurrent-writers: *conventions
+  leader-election: {source: cmd/controller-manager/main.go (--leader-elect)}
+pods:
+  job: metadata.labels."volcano.sh/job-name"
+  role: metadata.labels."volcano.sh/task-spec"
+  index: metadata.labels."volcano.sh/task-index"
+status:
+  states:
+    running: status.state.phase == 'Running'
+    restarting: status.state.phase == 'Restarting'
+    succeeded: status.state.phase == 'Completed'
+    failed: status.state.phase == 'Failed' || status.state.phase == 'Terminated'
+  counts:
+    active: status.taskStatusCount.{{ role }}.phase.Running
+    succeeded: status.taskStatusCount.{{ role }}.phase.Succeeded
+    failed: status.taskStatusCount.{{ role }}.phase.Failed
+  column: {name: Status, succeeded: [Completed], failed: [Failed, Terminated]}
+install:
+  manifests: https://raw.githubusercontent.com/volcano-sh/volcano/v1.14.4/installer/volcano-development.yaml
+  process:
+    command: ["{{ binary }}", "--kubeconfig={{ kubeconfig }}"]
+  helpers:
+    scheduler:
+      command:
+        - "{{ schedulerBinary }}"
+        - --kubeconfig={{ kubeconfig }}
+        - --leader-elect=false
+        - --cache-dumper=false
+        - --schedule-period=200ms
+      env: {DEBUG_SOCKET_DIR: "{{ files }}"}
+  deployment: {namespace: volcano-system, name: volcano-controllers}
+  args:
+    - --leader-elect=true
+    - --leader-elect-resource-namespace=volcano-system
+    - --kube-api-qps=500
+    - --kube-api-burst=500
+  leaderLock: {namespace: volcano-system, name: vc-controller-manager}
