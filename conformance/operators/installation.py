@@ -13,7 +13,7 @@ from conformance.model.base import Json
 from conformance.model.settings import ClusterKind, Settings
 from conformance.operators.base import Operator
 from conformance.operators.in_pods import DeploymentOperator, StaticPodOperator
-from conformance.operators.manifests import apply_all, generated_crd
+from conformance.operators.manifests import apply_all, generated_crd, namespace_named
 from conformance.operators.on_host import HostOperator, assign_services, check_programs
 from conformance.operators.process import ProcessOperator
 from conformance.operators.programs import extra_arguments, fill_install, programs_of
@@ -81,8 +81,7 @@ def _deploy(installation: Installation, wanted: DeploymentName, cluster: Cluster
     metadata = deployment["metadata"]
     name = DeploymentName(namespace=metadata.get("namespace") or wanted.namespace, name=metadata["name"])
     _customise(deployment, installation.profile, cluster)
-    namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name.namespace}}
-    apply_all(cluster.api, [namespace, *objects], cluster.timeouts.startup, name.namespace)
+    apply_all(cluster.api, [namespace_named(name.namespace), *objects], cluster.timeouts.startup, name.namespace)
     cluster.start_controllers(without=None)
     _await_old_pods(cluster, name)
     lock = installation.profile.document.install.leader_lock

@@ -33,6 +33,10 @@ def generated_crd(resource: Resource, options: GeneratedCrd) -> Json:
     }
 
 
+def namespace_named(name: str) -> Json:
+    return {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}
+
+
 def definitions(objects: list[Json]) -> list[Json]:
     """What must exist before anything else can."""
     return [each for each in objects if each["kind"] in _FIRST]

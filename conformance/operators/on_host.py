@@ -75,7 +75,7 @@ class HostOperator(ProcessOperator):
         self._exposed = program.process.opens_ports and bool(_obstacle(cluster.access.kind))
         self.fronts: list[Front] = []
         if webhook := program.process.webhook:
-            front = Front(webhook, services[program.name], self._certs)
+            front = Front(cluster.api, webhook, services[program.name], self._certs)
             front.serve(self._webhook_port)
             self._undo.callback(front.close)
             self.fronts.append(front)
@@ -161,6 +161,7 @@ def _link(path: Path, target: Path) -> bool:
         path.symlink_to(target)
     except OSError as error:
         raise SetupError(
-            f"The operator wants its certificates in {path}: {error.strerror}. Move that away, or end the run that has it."
+            f"The operator wants its certificates in {path}: {error.strerror}. "
+            "Move that away, or end the run that has it."
         ) from error
     return True

@@ -16,6 +16,7 @@ from conformance.clusters import conda
 from conformance.clusters.workspace import tail
 from conformance.errors import SetupError, UsageError
 from conformance.model.base import Json
+from conformance.operators.manifests import namespace_named
 from conformance.profiles.yaml_source import decode, parse_documents, read_text
 
 MOST_BYTES = 64 << 20
@@ -88,7 +89,7 @@ def _render_chart(chart: str, release: Release, remedy: str) -> Iterator[Json]:
         chart = tagged.group(1)
         arguments.append(f"--version={tagged.group(2)}")
     text = _run("helm", [*arguments, "--", release.name, chart], remedy, json.dumps(release.values))
-    yield {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": release.namespace}}
+    yield namespace_named(release.namespace)
     for each in _parse(text, f"Helm's {chart}"):
         hooks = (each["metadata"].get("annotations") or {}).get("helm.sh/hook", "install")
         if "install" in hooks:  # a hook for deletion would undo the rest

@@ -10,11 +10,14 @@ from pathlib import Path
 
 import trustme
 
+from conformance.clusters.api import Api, Kind
+from conformance.clusters.watch import Change, Watch
 from conformance.model.base import Json
-from conformance.operators.manifests import CRD, definitions
+from conformance.operators.manifests import CRD, definitions, namespace_named
 from conformance.operators.relay import LOOPBACK, listen, relay
 from conformance.profiles.schema import WebhookServer
 
+_SECRETS = Kind("v1", "secrets")
 _CONFIGURATIONS = ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
 
 
@@ -25,42 +28,66 @@ def services_in(objects: list[Json]) -> dict[str, str]:
 
 
 class Front:
-    """Stands in for a Service: one address, whichever replica of the process is behind it."""
+    """Stands in for a pod's Service and its certificate volume, whichever replica of the process is behind it."""
 
-    def __init__(self, server: WebhookServer, services: Mapping[str, str], folder: Path) -> None:
+    def __init__(self, api: Api, server: WebhookServer, services: Mapping[str, str], folder: Path) -> None:
         self.services = services
+        self._folder = folder
         self._secret = server.secret
         self._listener = listen()
-        self.url = f"https://{LOOPBACK}:{self._listener.getsockname()[1]}"
-        # An operator's own certificate rotator keeps what it finds valid for its Service, and reads only RSA.
-        keys = trustme.KeyType.RSA if server.secret else trustme.KeyType.ECDSA
-        authority = trustme.CA(organization_name="job-conformance", key_type=keys)
-        names = [f"{name}.{namespace}.svc" for name, namespace in services.items()]
-        leaf = authority.issue_cert(LOOPBACK, *names, key_type=keys)
-        files = {
-            "ca.crt": authority.cert_pem,
-            "ca.key": authority.private_key_pem,
-            "tls.crt": leaf.cert_chain_pems[0],
-            "tls.key": leaf.private_key_pem,
-        }
-        for name, blob in files.items():
-            (folder / name).write_bytes(blob.bytes())
-        self._data = {name: base64.b64encode(blob.bytes()).decode() for name, blob in files.items()}
+        self._trust: Json = {}
+        self._watch: Watch | None = None
+        if server.secret:
+            self._namespace = next(iter(services.values()))
+            self._watch = Watch(api, _SECRETS.path(self._namespace), self._mount_secret, lambda _: None)
+        else:
+            self._issue_certificate()
 
     def serve(self, port: Callable[[], int]) -> None:
         threading.Thread(target=relay, args=[self._listener, port], daemon=True).start()
+        if self._watch:
+            self._watch.start()
 
     def close(self) -> None:
+        if self._watch:
+            self._watch.stop()
         with self._listener, suppress(OSError):
             self._listener.shutdown(socket.SHUT_RDWR)
 
-    def client_config(self, path: str) -> Json:
-        return {"url": self.url + path, "caBundle": self._data["ca.crt"]}
+    def redirect(self, client_config: Json) -> None:
+        client_config["service"]["port"] = self._listener.getsockname()[1]
+        client_config.update(self._trust)
 
-    def secrets(self) -> Iterator[Json]:
-        for namespace in set(self.services.values()) if self._secret else ():
-            metadata = {"name": self._secret, "namespace": namespace}
-            yield {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": self._data}
+    def objects(self) -> Iterator[Json]:
+        """The API server still checks the certificate against the Service's name, as it would for a pod."""
+        for name, namespace in self.services.items():
+            spec = {"type": "ExternalName", "externalName": LOOPBACK}
+            yield {
+                "apiVersion": "v1",
+                "kind": "Service",
+                "metadata": {"name": name, "namespace": namespace},
+                "spec": spec,
+            }
+        if self._secret:
+            yield {
+                "apiVersion": "v1",
+                "kind": "Secret",
+                "metadata": {"name": self._secret, "namespace": self._namespace},
+            }
+
+    def _issue_certificate(self) -> None:
+        authority = trustme.CA(organization_name="job-conformance")
+        leaf = authority.issue_cert(*(f"{name}.{namespace}.svc" for name, namespace in self.services.items()))
+        leaf.cert_chain_pems[0].write_to_path(str(self._folder / "tls.crt"))
+        leaf.private_key_pem.write_to_path(str(self._folder / "tls.key"))
+        self._trust = {"caBundle": base64.b64encode(authority.cert_pem.bytes()).decode()}
+
+    def _mount_secret(self, change: Change) -> None:
+        if change.object["metadata"]["name"] == self._secret:
+            # In reverse, so that the key is there by the time that tls.crt, which programs wait for, is.
+            for name, data in sorted((change.object.get("data") or {}).items(), reverse=True):
+                (self._folder / ".partial").write_bytes(base64.b64decode(data))
+                (self._folder / ".partial").replace(self._folder / name)
 
 
 def objects_for_host(objects: list[Json], fronts: list[Front]) -> list[Json]:
@@ -70,11 +97,17 @@ def objects_for_host(objects: list[Json], fronts: list[Front]) -> list[Json]:
     kept = [copy.deepcopy(each) if any(_client_configs(each)) else each for each in wanted]
     for each in kept:
         for config in _client_configs(each):
-            if front := by_service.get((config.get("service") or {}).get("name", "")):
-                config.update(front.client_config(config.pop("service").get("path", "")))
+            if front := by_service.get(_service_of(config)):
+                front.redirect(config)
         if each["kind"] in _CONFIGURATIONS:
-            each["webhooks"] = [hook for hook in each.get("webhooks") or [] if "url" in hook.get("clientConfig", {})]
-    return [*kept, *(secret for front in fronts for secret in front.secrets())]
+            hooks = each.get("webhooks") or []
+            each["webhooks"] = [hook for hook in hooks if _service_of(hook.get("clientConfig") or {}) in by_service]
+    namespaces = {namespace for front in fronts for namespace in front.services.values()}
+    return [*map(namespace_named, sorted(namespaces)), *kept, *(each for front in fronts for each in front.objects())]
+
+
+def _service_of(client_config: Json) -> str:
+    return str((client_config.get("service") or {}).get("name", ""))
 
 
 def _client_configs(obj: Json) -> Iterator[Json]:

@@ -87,7 +87,9 @@ class WebhookServer(Model):
     """The process serves the manifests' webhooks on {{ webhookPort }}, with the certificate in {{ certDir }}."""
 
     service: DnsName | None = Field(None, description="The Service that it stands in for. Default: all that are left.")
-    secret: DnsName | None = Field(None, description="A Secret in which the process expects its certificates too.")
+    secret: DnsName | None = Field(
+        None, description="For a process that makes its own certificates: the Secret, which is copied to {{ certDir }}."
+    )
     cert_dir: str | None = Field(
         None, pattern=r"^/tmp(/[\w-][\w.-]*)+$", description="Where the process insists on finding tls.crt and tls.key."
     )
