@@ -13,7 +13,7 @@ from conformance.errors import NotApplicable, SetupError, UsageError
 from conformance.model.base import Json
 from conformance.model.history import Trouble
 from conformance.model.settings import ClusterKind
-from conformance.operators import sandbox
+from conformance.operators import isolation
 from conformance.operators.base import Incident
 from conformance.operators.process import ProcessOperator, digest_of
 from conformance.operators.programs import Program, Surroundings, programs_of
@@ -56,7 +56,7 @@ def assign_services(profile: Profile, objects: list[Json]) -> dict[str, dict[str
 
 
 def _obstacle(cluster: ClusterKind) -> str | None:
-    return "only an API server on loopback can be relayed" if cluster == "existing" else sandbox.obstacle()
+    return "only an API server on loopback can be relayed" if cluster == "existing" else isolation.obstacle()
 
 
 @dataclass(frozen=True)
@@ -138,7 +138,7 @@ class HostOperator(ProcessOperator):
         env = {"TMPDIR": str(temp), **launch.env}
         fixed = process.webhook.cert_dir if process.webhook else None
         if process.opens_ports and not self._exposed:
-            command = sandbox.wrap(
+            command = isolation.wrap(
                 launch.command,
                 outbound=urlsplit(endpoint.server).port,
                 inbound=port if process.webhook else None,
