@@ -1,0 +1,68 @@
+"""Scenario files as cases."""
+
+import json
+import re
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+
+import yaml
+
+from conformance.cases.declaring import Case
+from conformance.errors import UsageError, nearest
+from conformance.harness.scenario_player import play
+from conformance.model.case import CaseInfo, Company
+from conformance.model.fault import CRASHES
+from conformance.model.features import Feature
+from conformance.model.scenario import OPERATOR_VERBS, WATCH_VERBS, Scenario
+from conformance.profiles.validation import mistake, validate
+from conformance.profiles.yaml_source import read_document
+from conformance.rules.catalogue import RULES
+
+CASE_NAME = "scenario"
+FAMILY = "Scenario files"
+_SUFFIXES = (".yaml", ".yml", ".json")
+
+
+def read_scenario(path: Path) -> Scenario:
+    source = read_document(path)
+    if not isinstance(source.value, dict):
+        raise UsageError(f"{path} is not a scenario: it must hold the keys `job` and `steps`.")
+    scenario = validate(Scenario, source.value, [source])
+    for position, rule in enumerate(scenario.rules):
+        if rule not in RULES:
+            remedy = nearest(rule, RULES) or " `job-conformance list rules` names them."
+            raise mistake([source], ["rules", position], f"there is no rule {rule!r}.{remedy}")
+    return scenario
+
+
+def format_scenario(scenario: Scenario) -> str:
+    return yaml.safe_dump(json.loads(json.dumps(scenario.to_file())), sort_keys=False, default_flow_style=None, width=120)
+
+
+def scenario_case(scenario: Scenario, name: str) -> Case:
+    disturbs = any(step.do in (*CRASHES, *WATCH_VERBS, *OPERATOR_VERBS) for step in scenario.steps)
+    info = CaseInfo(
+        name=CASE_NAME,
+        variant=re.sub(r"[^A-Za-z0-9_.-]", "_", name),
+        summary=scenario.summary or "A scenario file.",
+        family=FAMILY,
+        headline=tuple(scenario.rules),
+        needs=(*scenario.features(), *[Feature.API_FAULTS] * scenario.needs_proxy),
+        company=Company.ALONE if disturbs else Company.SHARED,
+    )
+    return Case(info, partial(play, scenario))
+
+
+def scenario_cases(paths: Iterable[Path]) -> list[Case]:
+    """Each path is a file, or a folder of them."""
+    cases: dict[str, Case] = {}
+    for path in paths:
+        files = sorted(each for each in path.iterdir() if each.suffix in _SUFFIXES) if path.is_dir() else [path]
+        if not files:
+            raise UsageError(f"{path} holds no scenario. Put .yaml files in it, or leave out --scenarios.")
+        for file in files:
+            case = scenario_case(read_scenario(file), file.stem)
+            if cases.setdefault(case.info.id, case) is not case:
+                raise UsageError(f"Two scenarios would be the case {case.info.id}. Rename {file}.")
+    return list(cases.values())

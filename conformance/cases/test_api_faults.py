@@ -1,0 +1,115 @@
+from conformance.cases import Variant, case
+from conformance.cases.common import EACH_OUTCOME, bring_about, run_to
+from conformance.harness.faults import injecting
+from conformance.harness.trial import Trial
+from conformance.model.case import Company
+from conformance.model.fault import Effect, Target, Watched
+from conformance.model.features import Feature
+from conformance.model.status import Outcome
+
+NEEDS = [Feature.API_FAULTS]
+STARTS_ONCE = ("one-pod-per-replica", "replicas-are-started", "failure-needs-a-cause")
+
+
+@case(*STARTS_ONCE, needs=NEEDS, company=Company.ALONE)
+def test_stale_pods(trial: Trial) -> None:
+    """An operator that does not yet see the pods that it created neither repeats them nor misses them."""
+    with injecting(trial) as faults:
+        faults.hold("pods")
+        job = trial.submit()
+        faults.await_idle()
+        faults.release()
+        run_to(job, "succeeded")
+
+
+@case("finished-work-is-not-rerun", "counts-are-not-inflated", "counts-are-kept", needs=NEEDS, company=Company.ALONE)
+def test_stale_job(trial: Trial) -> None:
+    """An operator that does not yet see its own status writes counts each exit once."""
+    with injecting(trial) as faults:
+        job = trial.submit(workers=3)
+        job.wait_until_running()
+        worker = job.spare_worker if job.has_spare_worker else job.workers[0]
+        faults.hold("job")
+        worker.exit(0)
+        faults.await_idle()
+        if Feature.POD_COLLECTION in trial.contract.features and job.has_spare_worker:
+            worker.remove_pod()
+            faults.await_idle()
+        faults.release()
+        job.succeeds()
+
+
+@case(
+    "reaches-a-verdict",
+    needs=NEEDS,
+    company=Company.ALONE,
+    variants={watched: Variant(watched=watched) for watched in ("pods", "job")},
+)
+def test_watch_expires(trial: Trial, watched: Watched) -> None:
+    """An operator whose watch ends with 410 Gone finds what it missed."""
+    with injecting(trial) as faults:
+        job = trial.submit()
+        job.wait_until_running()
+        faults.hold(watched)
+        bring_about(job, "failed")
+        faults.expire(watched)
+        job.ends("failed")
+
+
+@case("reaches-a-verdict", "exits-are-counted", needs=NEEDS, variants=EACH_OUTCOME)
+def test_status_conflict(trial: Trial, outcome: Outcome) -> None:
+    """A status write that meets 409 Conflict is made again."""
+    with injecting(trial) as faults:
+        job = trial.submit(workers=1)
+        job.wait_until_running()
+        faults.arm("conflict", of="job")
+        run_to(job, outcome)
+        faults.must_have_struck()
+
+
+@case(
+    *STARTS_ONCE,
+    needs=NEEDS,
+    variants={effect: Variant(effect=effect) for effect in ("lose-reply", "error", "throttle")},
+)
+def test_pod_creation_goes_wrong(trial: Trial, effect: Effect) -> None:
+    """Whether or not a failed request did create the pod, its replica ends up with exactly one."""
+    with injecting(trial) as faults:
+        faults.arm(effect, of="child")
+        job = trial.submit()
+        job.gets_pods(extra_seconds=trial.timeouts.backoff)
+        run_to(job, "succeeded")
+        faults.must_have_struck()
+
+
+@case(
+    *STARTS_ONCE,
+    needs=NEEDS,
+    company=Company.ALONE,
+    variants={
+        "before-the-first-pod": Variant(effect="crash-before", of="child"),
+        "between-pods-and-status": Variant(effect="crash-after", of="child"),
+    },
+)
+def test_crash_while_starting_job(trial: Trial, effect: Effect, of: Target) -> None:
+    """An operator that is killed halfway through starting a job finishes starting it."""
+    with injecting(trial) as faults:
+        faults.arm(effect, of=of)
+        job = trial.submit(workers=1)
+        faults.await_idle()
+        run_to(job, "succeeded")
+        faults.must_have_struck()
+
+
+@case("completion-time-is-set", "exits-are-counted", "reaches-a-verdict", needs=NEEDS, company=Company.ALONE)
+def test_crash_while_ending_job(trial: Trial) -> None:
+    """An operator that is killed after its first write about the last exit finishes the report."""
+    with injecting(trial) as faults:
+        job = trial.submit(workers=1)
+        job.wait_until_running()
+        faults.await_idle()
+        faults.arm("crash-after", of="job")
+        job.finish_work()
+        faults.await_idle()
+        job.ends("succeeded")
+        faults.must_have_struck()

@@ -1,0 +1,114 @@
+"""The fault proxy, as a case sees it. Everything that it does goes into the history."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from conformance.errors import NotApplicable, SetupError
+from conformance.harness.trial import Trial
+from conformance.model.case import Company
+from conformance.model.fault import CRASHES, Effect, Target, Traffic, Watched, WriteFault
+from conformance.model.history import Action, Step
+
+_POLL_SECONDS = 0.03
+
+
+class Faults:
+    def __init__(self, trial: Trial) -> None:
+        self._trial = trial
+        self._stage = trial.stage
+        self._seat = trial.stage.seat
+        self._namespace = trial.namespace
+        self._held: set[Watched] = set()
+        self._recording = threading.Lock()
+        self.strikes = 0
+
+    @property
+    def holds_a_watch(self) -> bool:
+        return bool(self._held)
+
+    def arm(self, effect: Effect, write: int = 1, of: Target = "any") -> None:
+        """Strike at the Nth write from now on in the case's namespace."""
+        if effect in CRASHES:
+            self._needs_operator_alone()
+        fault = WriteFault(effect, write, of)
+        self._stage.record(Step(action=Action.ARM_FAULT, detail=str(fault)))
+        self._seat.set_proxy("arm", self._namespace, fault)
+
+    def disarm(self) -> None:
+        self._seat.set_proxy("arm", self._namespace, None)
+        self.await_restart()
+
+    def must_have_struck(self) -> None:
+        self.traffic()
+        if not self.strikes:
+            raise NotApplicable("The operator made no write of the kind at which this case's fault strikes.")
+
+    def hold(self, watched: Watched) -> None:
+        """Until it is released, nothing can be expected of the operator."""
+        self._needs_operator_alone()
+        self._switch(Action.HOLD_WATCH, "hold", watched, self._held | {watched})
+
+    def release(self, watched: Watched | None = None) -> None:
+        for each in [watched] if watched else sorted(self._held):
+            self._switch(Action.RELEASE_WATCH, "release", each, self._held - {each})
+
+    def expire(self, watched: Watched) -> None:
+        self._needs_operator_alone()
+        self._switch(Action.EXPIRE_WATCH, "expire", watched, self._held - {watched})
+
+    def await_idle(self) -> None:
+        """Let the operator do all that it will on what it can see. One that never rests is left to go on."""
+        # A controller may gather changes for a second before it acts on them.
+        quiet, started = self._stage.timeouts.quiet * 1.3, self._stage.recorder.seconds()
+        self._stage.pause(quiet)
+        while (traffic := self.traffic()).idle_seconds < quiet:
+            if not traffic.restarting and self._stage.recorder.seconds() - started > self._stage.timeouts.reaction:
+                return
+            self._stage.pause(_POLL_SECONDS)
+
+    def await_restart(self) -> None:
+        while self.traffic().restarting:
+            self._stage.pause(_POLL_SECONDS)
+
+    def traffic(self) -> Traffic:
+        with self._recording:
+            traffic = self._seat.traffic(self._namespace)
+            for strike in traffic.strikes[self.strikes :]:
+                self._stage.record(Step(action=Action.FAULT, detail=strike))
+            self.strikes = len(traffic.strikes)
+        return traffic
+
+    def _switch(self, action: Action, setting: str, watched: Watched, held: set[Watched]) -> None:
+        self._stage.record(Step(action=action, detail=watched))
+        self._seat.set_proxy(setting, watched)
+        self._held = held
+        self._stage.operator_is_down = bool(held)
+
+    def _needs_operator_alone(self) -> None:
+        if self._trial.company is not Company.ALONE:
+            raise ValueError("a case that crashes the operator or holds its watches needs the company ALONE")
+
+
+@contextmanager
+def injecting(trial: Trial) -> Iterator[Faults]:
+    seat = trial.stage.seat
+    seat.set_proxy("observe", trial.namespace)
+    faults, over = Faults(trial), threading.Event()
+
+    def record_strikes() -> None:
+        with suppress(SetupError):
+            while not over.wait(_POLL_SECONDS):
+                faults.traffic()
+
+    recorder = threading.Thread(target=record_strikes, daemon=True)
+    recorder.start()
+    try:
+        yield faults
+    finally:
+        over.set()
+        recorder.join()
+        with suppress(SetupError):
+            faults.release()
+            faults.disarm()
+            seat.set_proxy("forget", trial.namespace)

@@ -1,0 +1,1 @@
+"""The fault proxy, between a host-process operator and the API server."""

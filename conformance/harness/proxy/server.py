@@ -1,0 +1,163 @@
+"""Passes the operator's requests on, byte for byte, unless a fault is due. Loopback and mutual TLS only."""
+
+import asyncio
+import socket
+import ssl
+import threading
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
+from pathlib import Path
+
+from aiohttp import ClientError, ClientResponse, ClientSession, ClientTimeout, TCPConnector, web
+from yarl import URL
+
+from conformance.clusters.api import MERGE_PATCH, Endpoint, tls_context
+from conformance.clusters.embedded.pki import Authority
+from conformance.harness.proxy.calls import Call
+from conformance.harness.proxy.frames import expiry_event, failure, split_events
+from conformance.harness.proxy.switchboard import Switchboard
+from conformance.model.fault import CRASHES, Effect, Watched
+
+_REQUEST_HEADERS = ("Accept", "Content-Type", "User-Agent")
+_RESPONSE_HEADERS = ("Content-Type", "Retry-After", "Warning")
+_MOST_BODY_BYTES = 64 << 20
+_REFUSALS: dict[Effect | None, tuple[int, str]] = {"throttle": (429, "TooManyRequests"), "error": (500, "InternalError")}
+
+
+class FaultProxy:
+    def __init__(self, upstream: Endpoint, switchboard: Switchboard, folder: Path) -> None:
+        self.switchboard = switchboard
+        self.on_crash: Callable[[], None] = lambda: None  # kills the operator, and starts it again
+        self._upstream = upstream
+        authority = Authority(folder, "proxy")
+        serving, client = authority.issue("proxy"), authority.issue("operator")
+        self._tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=authority.cert)
+        self._tls.load_cert_chain(serving.cert, serving.key)
+        self._tls.verify_mode = ssl.CERT_REQUIRED  # whoever gets in has the cluster's admin rights
+        self._socket = socket.create_server(("127.0.0.1", 0))
+        address = f"https://127.0.0.1:{self._socket.getsockname()[1]}"
+        self.endpoint = Endpoint(address, str(authority.cert), str(client.cert), str(client.key))
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, name="fault proxy", daemon=True)
+        self._watch_changed = asyncio.Event()
+
+    def start(self) -> None:
+        self._thread.start()
+        asyncio.run_coroutine_threadsafe(self._open(), self._loop).result()
+        self.switchboard.on_watch_change = self._wake_watches
+
+    def close(self) -> None:
+        self.switchboard.on_watch_change = lambda: None
+        asyncio.run_coroutine_threadsafe(self._close(), self._loop).result()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
+    async def _open(self) -> None:
+        upstream = self._upstream
+        self._session = ClientSession(
+            connector=TCPConnector(ssl=tls_context(upstream), limit=0),
+            timeout=ClientTimeout(),
+            skip_auto_headers=("Accept-Encoding", "Content-Type"),
+        )
+        # A dead operator's watches must end with it, and its last write must not.
+        self._runner = web.ServerRunner(
+            web.Server(self._handle, handler_cancellation=True, access_log=None), shutdown_timeout=0.01
+        )
+        await self._runner.setup()
+        await web.SockSite(self._runner, self._socket, ssl_context=self._tls).start()
+
+    async def _close(self) -> None:
+        await self._session.close()
+        await self._runner.cleanup()
+
+    def _wake_watches(self) -> None:
+        def wake() -> None:
+            changed, self._watch_changed = self._watch_changed, asyncio.Event()
+            changed.set()
+
+        self._loop.call_soon_threadsafe(wake)
+
+    async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
+        call = Call.of(request.method, request.path, request.query)
+        with suppress(ClientError, ConnectionError):
+            body = await request.clone(client_max_size=_MOST_BODY_BYTES).read()
+            if call.is_watch:
+                return await self._stream(request, self.switchboard.watched(call))
+            if not self.switchboard.is_dying and (response := await asyncio.shield(self._pass(request, call, body))):
+                return response
+        if request.transport:
+            request.transport.abort()
+        raise asyncio.CancelledError
+
+    async def _pass(self, request: web.BaseRequest, call: Call, body: bytes) -> web.Response | None:
+        """None if the operator is to get no answer."""
+        with self.switchboard.passing(call) as effect:
+            if refusal := _REFUSALS.get(effect):
+                status = failure(*refusal, "refused by the fault proxy")
+                headers = {"Retry-After": "1"} if effect == "throttle" else {}
+                return web.json_response(status, status=refusal[0], headers=headers)
+            response = None
+            with suppress(ClientError, ConnectionError):
+                if effect == "conflict":
+                    await self._write_first(request.path.removesuffix(f"/{call.subresource}" if call.subresource else ""))
+                if effect != "crash-before":
+                    async with await self._send(request, body) as answer:
+                        response = web.Response(status=answer.status, headers=_headers(answer), body=await answer.read())
+            if effect in CRASHES:
+                threading.Thread(target=self.on_crash, name="crash", daemon=True).start()
+            return response if effect in (None, "conflict") else None
+
+    async def _write_first(self, path: str) -> None:
+        """A made-up 409 would be unfair: a real one is always followed by a watch event."""
+        patch = {"metadata": {"annotations": {"job-conformance/written-at": str(time.time())}}}
+        url = URL(self._upstream.server + path)
+        async with self._session.patch(url, json=patch, headers={"Content-Type": MERGE_PATCH}) as answer:
+            await answer.read()
+
+    async def _send(self, request: web.BaseRequest, body: bytes) -> ClientResponse:
+        headers = {name: request.headers[name] for name in _REQUEST_HEADERS if name in request.headers}
+        url = URL(self._upstream.server + request.raw_path, encoded=True)
+        return await self._session.request(request.method, url, data=body or None, headers=headers, allow_redirects=False)
+
+    async def _stream(self, request: web.BaseRequest, watched: Watched | None) -> web.StreamResponse:
+        async with await self._send(request, b"") as answer:
+            response = web.StreamResponse(status=answer.status, headers=_headers(answer))
+            await response.prepare(request)
+            chunks = answer.content.iter_any()
+            if watched is None or answer.status != 200:
+                async for chunk in chunks:
+                    await response.write(chunk)
+            elif await self._relay_until_expired(split_events(chunks, answer.content_type), response, watched):
+                await response.write(expiry_event(answer.content_type))
+            await response.write_eof()
+            return response
+
+    async def _relay_until_expired(
+        self, events: AsyncIterator[bytes], response: web.StreamResponse, watched: Watched
+    ) -> bool:
+        board, expiries = self.switchboard, self.switchboard.expiries[watched]
+
+        async def relay() -> None:
+            async for event in events:
+                while watched in board.held or board.expiries[watched] != expiries:
+                    await self._watch_changed.wait()
+                await response.write(event)
+
+        async def expiry() -> None:
+            while board.expiries[watched] == expiries:
+                await self._watch_changed.wait()
+
+        tasks = [asyncio.create_task(relay()), asyncio.create_task(expiry())]
+        try:
+            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+        return board.expiries[watched] != expiries
+
+
+def _headers(answer: ClientResponse) -> dict[str, str]:
+    return {name: answer.headers[name] for name in _RESPONSE_HEADERS if name in answer.headers}
