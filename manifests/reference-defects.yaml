@@ -100,6 +100,39 @@ defects:
     summary: Pods that a suspension stops count as failures.
     rule: failure-needs-a-cause
     case: suspension-is-no-failure
+  status-claims-unmade-pods:
+    summary: After a crash between the first status write and the pods, the pods never come.
+    rule: replicas-are-started
+    case: crash-while-starting-job[before-the-first-pod]
+  second-submission-fails:
+    summary: After a crash between the pods and the status write, the job fails because its pods exist.
+    rule: failure-needs-a-cause
+    case: crash-while-starting-job[between-pods-and-status]
+    source: https://github.com/kubeflow/spark-operator/issues/2788
+  verdict-in-two-writes:
+    summary: The completion time follows the verdict in a second write, which a crash loses.
+    rule: completion-time-is-set
+    case: crash-while-ending-job
+  lost-reply-duplicates-pod:
+    summary: A pod creation whose reply is lost is repeated under a new name.
+    rule: one-pod-per-replica
+    case: pod-creation-goes-wrong[lose-reply]
+  failed-creation-still-expected:
+    summary: A pod whose creation met a server error is awaited for ever.
+    rule: replicas-are-started
+    case: pod-creation-goes-wrong[error]
+  conflict-drops-verdict:
+    summary: A verdict whose write meets a conflict is never written again.
+    rule: reaches-a-verdict
+    case: status-conflict[succeeded]
+  stale-pods-fail-job:
+    summary: A new job fails because its pods are not in the cache yet.
+    rule: failure-needs-a-cause
+    case: stale-pods
+  stale-status-overwrites:
+    summary: A status computed from a stale job overwrites the current one.
+    rule: finished-work-is-not-rerun
+    case: stale-job
   counts-wiped:
     summary: The replica statuses are emptied once the job has ended.
     rule: counts-are-kept

@@ -37,7 +37,9 @@ def read_scenario(path: Path) -> Scenario:
 
 
 def format_scenario(scenario: Scenario) -> str:
-    return yaml.safe_dump(json.loads(json.dumps(scenario.to_file())), sort_keys=False, default_flow_style=None, width=120)
+    return yaml.safe_dump(
+        json.loads(json.dumps(scenario.to_file())), sort_keys=False, default_flow_style=None, width=120
+    )
 
 
 def scenario_case(scenario: Scenario, name: str) -> Case:

@@ -239,7 +239,7 @@ def _pool_for(endpoint: Endpoint) -> urllib3.PoolManager:
     try:
         options: dict[str, Any] = {
             "maxsize": 32,
-            "ssl_context": _tls(endpoint),
+            "ssl_context": tls_context(endpoint),
             "server_hostname": endpoint.server_name,
             "retries": False,
             "cert_reqs": "CERT_REQUIRED" if endpoint.verify else "CERT_NONE",
@@ -257,7 +257,7 @@ def _pool_for(endpoint: Endpoint) -> urllib3.PoolManager:
     return urllib3.ProxyManager(endpoint.proxy, proxy_headers=headers, **options)
 
 
-def _tls(endpoint: Endpoint) -> ssl.SSLContext:
+def tls_context(endpoint: Endpoint) -> ssl.SSLContext:
     """Built once: loading the certificates for each connection is most of a watch's cost."""
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     if not endpoint.verify:

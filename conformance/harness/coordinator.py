@@ -5,14 +5,18 @@ import socket
 import threading
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from multiprocessing.connection import Connection
 from pathlib import Path
 
 from conformance.clusters.base import ClusterAccess
-from conformance.errors import ConformanceError, SetupError
+from conformance.errors import ConformanceError, NotApplicable, SetupError
 from conformance.harness.environment import Environment
 from conformance.harness.gate import Gate
+from conformance.harness.plan import why_no_proxy
+from conformance.harness.proxy.switchboard import Switchboard
 from conformance.model.case import Company
+from conformance.model.fault import Traffic
 from conformance.operators.base import Incident
 from conformance.operators.task_layer import TaskLayer
 
@@ -34,6 +38,14 @@ class Coordinator:
         self.failure: SetupError | None = None  # once set, no further case can be run
         self._mutex = threading.Lock()
         self._incidents_survived = 0
+
+    @cached_property
+    def switchboard(self) -> Switchboard:
+        proxy = self.environment.proxy
+        if proxy is None:
+            raise NotApplicable(why_no_proxy(self.environment.plan) or "The fault proxy was not started.")
+        proxy.on_crash = self._crash_operator
+        return proxy.switchboard
 
     def serve(self) -> None:
         # Not multiprocessing's Listener, which wants to remove its socket after our folder has gone.
@@ -60,16 +72,30 @@ class Coordinator:
         """Whatever the last cases did, the next ones find one operator that serves."""
         if self.failure:
             return
+        if self.environment.proxy:
+            self.switchboard.release()
         try:
             self.environment.operator.promote_standby()
             if self.operator_is_down:
                 self.start_operator()
             elif len(self.incidents()) > self._incidents_survived:
-                self.environment.stop_operator(signal.SIGKILL)
-                self.start_operator()
+                with self._mutex:
+                    self.environment.revive_operator()
             self._incidents_survived = len(self.incidents())
         except SetupError as error:
             self.failure = error
+
+    def _crash_operator(self) -> None:
+        """Kill it, and bring it back as a kubelet would."""
+        try:
+            self.stop_operator(signal.SIGKILL)
+            self.switchboard.is_dying = False
+            self.switchboard.release()  # the next process starts with a fresh cache
+            self.start_operator()
+        except SetupError as error:
+            self.failure = error
+        finally:
+            self.switchboard.note_restart()
 
     def _accept(self, listener: socket.socket) -> None:
         with suppress(OSError):
@@ -103,8 +129,7 @@ class Seat:
         return Welcome(self._environment.cluster.access, self._environment.run_id, self._environment.tasks)
 
     def enter(self, company: Company) -> None:
-        if company in (Company.SIGKILL, Company.SIGTERM):
-            self._environment.operator.check_stoppable()
+        self._environment.check_permitted(company)
         self._gate.enter(self, company)
         if self._coordinator.failure:
             raise self._coordinator.failure
@@ -133,6 +158,15 @@ class Seat:
 
     def start_operator(self) -> None:
         self._gate.together(self, self._coordinator.start_operator)
+
+    def set_proxy(self, setting: str, *arguments: object) -> None:
+        """`setting` is a method of Switchboard."""
+        getattr(self._coordinator.switchboard, setting)(*arguments)
+
+    def traffic(self, namespace: str) -> Traffic:
+        if self._coordinator.failure:
+            raise self._coordinator.failure
+        return self._coordinator.switchboard.traffic(namespace)
 
     def start_standby(self) -> None:
         self._environment.operator.check_stoppable()

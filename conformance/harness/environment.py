@@ -2,8 +2,9 @@
 
 import secrets
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import ExitStack
+from typing import TYPE_CHECKING
 
 from conformance.clusters.absent import NoCluster
 from conformance.clusters.base import Cluster
@@ -13,21 +14,27 @@ from conformance.clusters.kind import KindCluster
 from conformance.clusters.ledger import Belongings, LedgerEntry
 from conformance.clusters.workspace import Workspace
 from conformance.harness.first_job import FirstJob
-from conformance.harness.plan import Plan
+from conformance.harness.plan import Plan, why_no_proxy
+from conformance.harness.proxy.switchboard import Switchboard
 from conformance.harness.site import Site
 from conformance.model import timeouts
 from conformance.model.case import Company
+from conformance.model.features import Feature
 from conformance.operators.absent import NoOperator
 from conformance.operators.base import Operator
 from conformance.operators.installation import install_operator
 from conformance.operators.installed import check_disruption_is_allowed, find_installed
 from conformance.operators.task_layer import TaskLayer, prepare_task_layer
 
+if TYPE_CHECKING:
+    from conformance.harness.proxy.server import FaultProxy
+
 
 class Environment:
     cluster: Cluster
     operator: Operator
     tasks: TaskLayer | None
+    proxy: "FaultProxy | None" = None
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
@@ -37,8 +44,8 @@ class Environment:
         self._undo.callback(self.workspace.close)
         self._ledger_entry: LedgerEntry | None = None
 
-    def start(self, say: Callable[[str], None] = lambda _: None) -> None:
-        """On return the operator serves. `close` is due even if this fails."""
+    def start(self, say: Callable[[str], None] = lambda _: None, needs: Collection[Feature] = ()) -> None:
+        """`needs` are those of the cases to come. On return the operator serves. `close` is due even if this fails."""
         if self.plan.cluster == "none":
             return self._start_without_cluster(say)
         why = f" ({self.plan.why})" if self.plan.why else ""
@@ -53,6 +60,7 @@ class Environment:
             self.operator = find_installed(self.plan.profile, self.cluster, say)
         else:
             say(f"Starting {self.plan.profile.name} on Kubernetes {self.cluster.access.version}")
+            self._start_proxy(needs)
             self.operator = install_operator(self.plan.installation, self.cluster)
         self._undo.callback(self.operator.close)
         self.operator.start()
@@ -103,6 +111,17 @@ class Environment:
         # A cluster that the user named may be, or become, the user's own.
         ours = cluster.name if isinstance(cluster, KindCluster) and not (settings.keep or settings.kind_name) else None
         return Belongings(self.run_id, str(self.workspace.path), ours, settings.context)
+
+    def _start_proxy(self, needs: Collection[Feature]) -> None:
+        needed = Feature.API_FAULTS in needs and Feature.API_FAULTS in self.plan.profile.contract.features
+        if why_no_proxy(self.plan) is None and (needed or self.plan.settings.proxy == "on"):
+            from conformance.harness.proxy.server import FaultProxy  # aiohttp is slow to import
+
+            board = Switchboard(self.plan.profile.document)
+            self.proxy = FaultProxy(self.cluster.access.endpoint, board, self.workspace.folder("proxy"))
+            self.proxy.start()
+            self._undo.callback(self.proxy.close)
+            self.cluster.detour = self.proxy.endpoint
 
     def _start_without_cluster(self, say: Callable[[str], None]) -> None:
         self.cluster = NoCluster(self.workspace, timeouts.EMBEDDED.scaled(self.plan.settings.timeout_scale))

@@ -54,6 +54,16 @@ def make_plan(settings: Settings) -> Plan:
     return Plan(settings, profile, cluster, why, installation)
 
 
+def why_no_proxy(plan: Plan) -> str | None:
+    """None if the fault proxy can stand between this operator and its API server."""
+    if plan.settings.proxy == "off":
+        return "The fault proxy is switched off."
+    method = plan.installation.method
+    if method == "process" or (method == "built-in" and plan.cluster == "embedded"):
+        return None
+    return "The fault proxy serves only an operator that runs as a host process."
+
+
 def _choose_cluster(settings: Settings, profile: Profile) -> tuple[ClusterKind, str | None]:
     if settings.cluster == "kind" and (missing := kind.missing_tool()):
         raise UsageError(f"{missing}, or use --cluster embedded.")

@@ -1,5 +1,6 @@
 """A coordinator's seat, from another process."""
 
+import threading
 from collections.abc import Callable
 from multiprocessing.connection import Client
 from typing import TYPE_CHECKING, Any, cast
@@ -13,12 +14,14 @@ if TYPE_CHECKING:  # a worker has no use for the code that starts clusters
 class _RemoteSeat:
     def __init__(self, address: str) -> None:
         self._connection = Client(address, "AF_UNIX")
+        self._one_call_at_a_time = threading.Lock()
 
     def __getattr__(self, method: str) -> Callable[..., Any]:
         def call(*arguments: object) -> Any:
             try:
-                self._connection.send((method, arguments))
-                answer, error = self._connection.recv()
+                with self._one_call_at_a_time:
+                    self._connection.send((method, arguments))
+                    answer, error = self._connection.recv()
             except (EOFError, OSError) as lost:
                 raise SetupError("The run's coordinating process no longer answers.") from lost
             if error:

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack, nullcontext
-from typing import cast
 
 from conformance.errors import NotApplicable
 from conformance.harness.faults import Faults, injecting
 from conformance.harness.job import Job
 from conformance.harness.replica import Replica
 from conformance.harness.trial import Trial
-from conformance.model.fault import EFFECTS, Effect, Target
+from conformance.model.fault import EFFECTS, Target
 from conformance.model.scenario import OPERATOR_VERBS, WATCH_VERBS, Scenario, ScenarioStep
 from conformance.rules import causes
 
@@ -48,13 +47,15 @@ class _Player:
             faults.await_restart()
         if faults and step.do in EFFECTS:
             self._let_operator_rest()  # so that the same write is the Nth each time
-            faults.arm(cast("Effect", step.do), step.write, step.of)
+            faults.arm(step.do, step.write, step.of)
             return
         if faults and step.do in WATCH_VERBS and step.watch:
             self._start_operator()
             if step.do == "hold-watch":
                 self._let_operator_rest()
-            {"hold-watch": faults.hold, "release-watch": faults.release, "expire-watch": faults.expire}[step.do](step.watch)
+            {"hold-watch": faults.hold, "release-watch": faults.release, "expire-watch": faults.expire}[step.do](
+                step.watch
+            )
         elif step.do in OPERATOR_VERBS:
             if step.do != "start-operator":
                 self._stop_operator()
@@ -86,7 +87,9 @@ class _Player:
         if verb == "submit":
             self._start_operator()  # its webhooks may be needed
             wish, options = self._scenario.job, self._scenario.options()
-            self.job = self._trial.submit(workers=wish.workers, support=wish.support, others=wish.others, **dict(options))
+            self.job = self._trial.submit(
+                workers=wish.workers, support=wish.support, others=wish.others, **dict(options)
+            )
             self._owed.append(self.job.wait_until_running)
             return
         self._restore_sight()

@@ -38,7 +38,7 @@ class Trial:
         self.timeouts = site.access.timeouts
         self.stage = Stage(site, recorder, seat, self._run_canary)
         self.jobs: list[Job] = []
-        self._company = company
+        self.company = company
         self._submitted = 0
 
     @cached_property
@@ -94,9 +94,11 @@ class Trial:
     @contextmanager
     def operator_down(self) -> Iterator[None]:
         """The operator sees all that happens inside this block at once, when it starts again."""
-        if self._company is Company.SHARED:
+        if self.company is Company.SHARED:
             raise ValueError("a case that stops the operator needs a company other than SHARED")
-        how = signal.SIGTERM if self._company is Company.SIGTERM else signal.SIGKILL
+        # An existing cluster's nodes are out of reach, so its operator always gets SIGTERM.
+        gently = self.company is Company.SIGTERM or self.stage.site.access.kind == "existing"
+        how = signal.SIGTERM if gently else signal.SIGKILL
         self.stage.record(Step(action=Action.STOP_OPERATOR, detail=how.name))
         self.stage.seat.stop_operator(how)
         self.stage.operator_is_down = True

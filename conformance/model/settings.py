@@ -45,6 +45,7 @@ class Settings:
     scenarios: tuple[Path, ...] = ()
     shard: str | None = None
     known_failures: Path | None = None
+    operator_version: str | None = None
     vendor: str | None = None
     product: str | None = None
     contact: str | None = None

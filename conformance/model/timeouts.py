@@ -21,6 +21,10 @@ class Timeouts:
     def scaled(self, factor: float) -> "Timeouts":
         return replace(self, **{field.name: getattr(self, field.name) * factor for field in fields(self)})
 
+    def hasty(self) -> "Timeouts":
+        """For a search, whose findings are then confirmed with the ordinary time-outs."""
+        return replace(self, reaction=self.reaction / 5, last_chance=self.last_chance / 4, quiet=self.quiet / 4)
+
 
 EMBEDDED = Timeouts()
 # A kubelet needs seconds where the stand-in needs milliseconds, and may have to pull an image.

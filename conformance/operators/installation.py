@@ -26,7 +26,7 @@ from conformance.profiles.schema import DeploymentName
 @dataclass(frozen=True)
 class Installation:
     profile: Profile
-    method: Literal["built-in", "process", "deployment", "task-driver"]
+    method: Literal["built-in", "process", "deployment", "task-driver", "installed"]
     objects: list[Json]
     crd_is_generated: bool = False
 

@@ -71,7 +71,7 @@ class Director:
         """By now the workers are starting, so their imports overlap the cluster's start."""
         if self._environment:
             try:
-                self._environment.start(self.progress.say)
+                self._environment.start(self.progress.say, {need for info in self.selected for need in info.needs})
                 self.record.note_environment(self._environment)
             except ConformanceError as error:
                 self.failure, self._why_not_run = error, str(error)

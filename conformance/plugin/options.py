@@ -71,6 +71,7 @@ RUN_OPTIONS: dict[str, dict[str, Any]] = {
     "--scenarios": {"action": "append", "type": Path, "metavar": "DIR", "help": "add these scenario files as cases"},
     "--shard": {"metavar": "I/N", "help": "run only the Ith of N parts of the cases"},
     "--known-failures": {"type": Path, "metavar": "FILE", "help": "failures that do not change the exit status"},
+    "--operator-version": {"metavar": "VERSION", "help": "for certification.yaml; default: the image's tag"},
     "--vendor": {"metavar": "NAME", "help": "for certification.yaml"},
     "--product": {"metavar": "NAME", "help": "for certification.yaml"},
     "--contact": {"metavar": "ADDRESS", "help": "for certification.yaml"},

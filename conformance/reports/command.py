@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import fields
 
-from conformance.model.settings import Settings
+from conformance.model.settings import Settings, flag_for
 
 # They say where and how fast a run goes, not what it finds.
 _INCIDENTAL = ("out", "keep", "kind_name")
@@ -19,7 +19,7 @@ def command_line(settings: Settings, cases: Sequence[str] | None = None) -> str:
         elif field.name == "cases":
             words += [word for case in cases or value for word in ("--case", case)]
         elif field.name not in _INCIDENTAL and value != field.default:
-            flag = "--" + field.name.replace("_", "-")
+            flag = flag_for(field.name)
             for each in value if isinstance(value, tuple) else [value]:
                 words += [flag] if each is True else [flag, str(each)]
     return shlex.join(words)

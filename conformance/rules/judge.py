@@ -1,6 +1,6 @@
 """From a history to a verdict."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from conformance.model.contract import Contract
 from conformance.model.history import End, Expectation, History, Skip, Trouble
@@ -13,7 +13,9 @@ from conformance.rules.rule import Finding, Rule, Subject
 from conformance.rules.trace import Doubt, JobTrace, Trace
 
 
-def judge(history: History, contract: Contract, reader: Reader, *, strict: bool = False) -> Judgement:
+def judge(
+    history: History, contract: Contract, reader: Reader, *, strict: bool = False, rules: Iterable[Rule] | None = None
+) -> Judgement:
     """Judge by every rule. Only what precedes the first doubt is evidence."""
     trace = replay(history, contract, reader)
     troubles = [Doubt(at, e.detail) for at, e in enumerate(history.entries) if isinstance(e, Trouble)]
@@ -26,7 +28,9 @@ def judge(history: History, contract: Contract, reader: Reader, *, strict: bool 
     ran_to_its_end = not doubt and any(isinstance(entry, End) for entry in history.entries[-1:])
     subjects: list[Subject] = [*jobs, *(ledger for ledger in ledgers if ledger.is_evidence and ran_to_its_end)]
 
-    found = _headline_first([v for rule in RULES.values() if (v := _violation(rule, subjects))], history)
+    found = _headline_first(
+        [v for rule in (RULES.values() if rules is None else rules) if (v := _violation(rule, subjects))], history
+    )
     violations = [violation for violation in found if violation.level is not Level.ADVISORY]
     advisories = [violation for violation in found if violation.level is Level.ADVISORY]
     if strict:

@@ -12,7 +12,7 @@ metadata: {name: reference-operator}
 rules:
   - apiGroups: [reference.job-conformance.test]
     resources: [referencejobs]
-    verbs: [get, watch, delete]
+    verbs: [get, list, watch, delete]
   - apiGroups: [reference.job-conformance.test]
     resources: [referencejobs/status]
     verbs: [update]

@@ -11,7 +11,14 @@ _EXPIRED = "too old resource version"
 
 
 def failure(code: int, reason: str, message: str) -> Json:
-    return {"kind": "Status", "apiVersion": "v1", "status": "Failure", "code": code, "reason": reason, "message": message}
+    return {
+        "kind": "Status",
+        "apiVersion": "v1",
+        "status": "Failure",
+        "code": code,
+        "reason": reason,
+        "message": message,
+    }
 
 
 async def split_events(chunks: AsyncIterator[bytes], content_type: str) -> AsyncIterator[bytes]:

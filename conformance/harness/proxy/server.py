@@ -22,7 +22,10 @@ from conformance.model.fault import CRASHES, Effect, Watched
 _REQUEST_HEADERS = ("Accept", "Content-Type", "User-Agent")
 _RESPONSE_HEADERS = ("Content-Type", "Retry-After", "Warning")
 _MOST_BODY_BYTES = 64 << 20
-_REFUSALS: dict[Effect | None, tuple[int, str]] = {"throttle": (429, "TooManyRequests"), "error": (500, "InternalError")}
+_REFUSALS: dict[Effect | None, tuple[int, str]] = {
+    "throttle": (429, "TooManyRequests"),
+    "error": (500, "InternalError"),
+}
 
 
 class FaultProxy:
@@ -101,10 +104,14 @@ class FaultProxy:
             response = None
             with suppress(ClientError, ConnectionError):
                 if effect == "conflict":
-                    await self._write_first(request.path.removesuffix(f"/{call.subresource}" if call.subresource else ""))
+                    await self._write_first(
+                        request.path.removesuffix(f"/{call.subresource}" if call.subresource else "")
+                    )
                 if effect != "crash-before":
                     async with await self._send(request, body) as answer:
-                        response = web.Response(status=answer.status, headers=_headers(answer), body=await answer.read())
+                        response = web.Response(
+                            status=answer.status, headers=_headers(answer), body=await answer.read()
+                        )
             if effect in CRASHES:
                 threading.Thread(target=self.on_crash, name="crash", daemon=True).start()
             return response if effect in (None, "conflict") else None
@@ -119,7 +126,9 @@ class FaultProxy:
     async def _send(self, request: web.BaseRequest, body: bytes) -> ClientResponse:
         headers = {name: request.headers[name] for name in _REQUEST_HEADERS if name in request.headers}
         url = URL(self._upstream.server + request.raw_path, encoded=True)
-        return await self._session.request(request.method, url, data=body or None, headers=headers, allow_redirects=False)
+        return await self._session.request(
+            request.method, url, data=body or None, headers=headers, allow_redirects=False
+        )
 
     async def _stream(self, request: web.BaseRequest, watched: Watched | None) -> web.StreamResponse:
         async with await self._send(request, b"") as answer:

@@ -11,6 +11,8 @@ from conformance.harness.proxy.calls import Call
 from conformance.model.fault import CRASHES, EFFECTS, Effect, Target, Traffic, Watched, WriteFault
 from conformance.profiles.schema import ProfileDocument
 
+_TARGETS: dict[Watched | None, Target] = {"job": "job", "pods": "child", None: "any"}
+
 
 @dataclass
 class _Namespace:
@@ -93,7 +95,7 @@ class Switchboard:
                 state.last_seen = time.monotonic()
 
     def _count(self, call: Call, state: _Namespace) -> Effect | None:
-        target: Target = {"job": "job", "pods": "child", None: "any"}[self.watched(call)]  # type: ignore[assignment]
+        target = _TARGETS[self.watched(call)]
         state.writes.append(target)
         state.armed = [replace(f, write=f.write - 1) if f.of in ("any", target) else f for f in state.armed]
         due = next((f for f in state.armed if f.write <= 0 and self._can_strike(f, call, target)), None)

@@ -68,9 +68,12 @@ class Client:
 
     def watch(self, path: str) -> Iterator[Json]:
         """Every object that exists, and then every change, until the stream ends."""
+        listing = self.call("GET", path)
+        yield from ({"type": "ADDED", "object": item} for item in listing["items"])
+        query = f"watch=true&resourceVersion={listing['metadata']['resourceVersion']}"
         connection = self._connect()
         try:
-            for line in self._send(connection, "GET", f"{path}{'&' if '?' in path else '?'}watch=true", None):
+            for line in self._send(connection, "GET", f"{path}{'&' if '?' in path else '?'}{query}", None):
                 event = json.loads(line)
                 if event["type"] == "ERROR":
                     return

@@ -67,12 +67,15 @@ class Executor:
         """Why the API server refused a pod, if it did."""
         for replica in filter(self.needs_pod, self.job.replicas if self.starts_pods() else []):
             try:
-                self.client.call("POST", f"/api/v1/namespaces/{self.job.namespace}/pods", self.new_pod(replica))
+                self.create(self.new_pod(replica))
             except ApiError as error:
                 if error.status in (403, 422):
                     return error.message
                 raise
         return None
+
+    def create(self, pod: Json) -> None:
+        self.client.call("POST", f"/api/v1/namespaces/{self.job.namespace}/pods", pod)
 
     def new_pod(self, replica: Replica) -> Json:
         job, attempt = self.job, self.job.entry(replica)["attempt"]

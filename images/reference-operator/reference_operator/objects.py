@@ -91,6 +91,7 @@ class Job:
         self.raw = raw
         self.pods = pods
         self.is_new_to_process = is_new_to_process
+        self.is_first_pass = "status" not in raw
         self.now = time.time()
         self.name: str = raw["metadata"]["name"]
         self.namespace: str = raw["metadata"]["namespace"]

@@ -1,0 +1,112 @@
+"""`explore`: search for bugs with crash points and random scenarios."""
+
+import json
+import secrets
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from conformance.cases.scenarios import format_scenario
+from conformance.cli.scenario_runs import add_environment_options, explain_with_replay, plan_from, whole_number
+from conformance.explore.bench import Attempt, open_bench
+from conformance.explore.search import Finding, Search
+from conformance.harness.plan import Plan, why_no_proxy
+from conformance.model.history_format import format_history
+from conformance.model.text import counted, printable
+from conformance.model.verdict import Verdict
+from conformance.plugin.options import positive_number
+from conformance.reports.folder import OutputFolder
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_environment_options(parser)
+    parser.add_argument("--minutes", type=positive_number, default=10, help="how long to search; default: 10")
+    parser.add_argument("--seed", type=int, help="for the random scenarios; default: a new one")
+    parser.add_argument("--max-findings", type=whole_number, metavar="N", help="stop after this many")
+
+
+def execute(options: Namespace) -> int:
+    plan = plan_from(options)
+    seed = secrets.randbelow(1_000_000) if options.seed is None else options.seed
+    log = _Log(plan)
+    with open_bench(plan, _say) as bench:
+        if reason := why_no_proxy(plan):
+            _say(f"{reason} The search goes on without its faults.")
+        _say(f"Exploring for {options.minutes:g} min with seed {seed}")
+        search = Search(bench, options.minutes * 60, seed, not reason, log.attempt, log.finding, options.max_findings)
+        log.search = search
+        try:
+            search.run()
+        finally:
+            log.close()
+    if search.findings:
+        return 1
+    # Now and then a scenario races with the operator. A search in which many do has seen too little.
+    if search.verdicts[Verdict.INCONCLUSIVE] * 10 > search.verdicts.total():
+        return 3
+    return 0 if search.verdicts[Verdict.PASS] else 2
+
+
+def _say(text: str) -> None:
+    print(printable(text), flush=True)
+
+
+class _Log:
+    search: Search
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._folder = OutputFolder(plan.settings.out or Path("results", f"{plan.profile.name}-explore"))
+        self._folder.open()
+        self._files: list[str] = []
+        self._doubts = 0
+
+    def attempt(self, phase: str, attempt: Attempt) -> None:
+        minutes, seconds = divmod(int(self.search.elapsed), 60)
+        steps = ", ".join(" ".join(map(str, step.values())) for step in attempt.scenario.to_file().get("steps", []))
+        outcome = ", ".join(attempt.rules) or attempt.result.verdict
+        _say(f"{minutes:3}:{seconds:02} {phase:<11} {steps} → {outcome}")
+        if attempt.result.verdict is Verdict.INCONCLUSIVE:
+            self._doubts += 1
+            _say(f"{'':19}{attempt.result.reason}")
+            self._folder.write(f"histories/inconclusive-{self._doubts}.jsonl", format_history(attempt.history))
+
+    def finding(self, finding: Finding) -> None:
+        attempt, name = finding.attempt, f"{len(self._files) + 1}-{finding.rules[0]}"
+        scenario = attempt.scenario.model_copy(update={"summary": attempt.result.violations[0].message})
+        self._files.append(f"scenarios/{name}.yaml")
+        self._folder.write(self._files[-1], format_scenario(scenario))
+        self._folder.write(f"histories/{name}.jsonl", format_history(attempt.history))
+        _say(f"\n{explain_with_replay(attempt, self._plan, self._folder.path / self._files[-1])}\n")
+
+    def close(self) -> None:
+        search = self.search
+        findings = [
+            {
+                "rules": finding.rules,
+                "message": finding.attempt.result.violations[0].message,
+                "scenario": file,
+                "steps": len(finding.attempt.scenario.steps),
+                "foundAfterSeconds": round(finding.found_after, 1),
+                "sightings": finding.sightings,
+            }
+            for finding, file in zip(search.findings, self._files, strict=False)
+        ]
+        summary = {
+            "schemaVersion": 1,
+            "seed": search.seed,
+            "seconds": round(search.elapsed, 1),
+            "scenarios": dict(search.verdicts),
+            "unconfirmed": search.unconfirmed,
+            "unswept": search.unswept,
+            "findings": findings,
+        }
+        self._folder.write("findings.json", json.dumps(summary, indent=2) + "\n")
+        tally = ", ".join(f"{number} {verdict}" for verdict, number in search.verdicts.items())
+        _say(f"\n{counted(search.verdicts.total(), 'scenario')} in {search.elapsed:.0f} s: {tally}")
+        if search.unswept:
+            _say(f"There was no time for {counted(search.unswept, 'fault point')}. Raise --minutes.")
+        if search.unconfirmed:
+            _say(f"{counted(search.unconfirmed, 'suspicion')} did not recur with ordinary time-outs.")
+        _say(f"{counted(len(findings), 'finding')}{':' if findings else '.'}")
+        for finding, file in zip(search.findings, self._files, strict=False):
+            _say(f"  {', '.join(finding.rules)} (seen {finding.sightings}x): {self._folder.path / file}")

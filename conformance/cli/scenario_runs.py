@@ -1,0 +1,50 @@
+"""What `explore` and `replay` share: their options, and how they show a failure."""
+
+import shlex
+import signal
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from dataclasses import replace
+from pathlib import Path
+
+from conformance.errors import UsageError
+from conformance.explore.bench import Attempt
+from conformance.harness.plan import Plan, make_plan
+from conformance.plugin.options import RUN_OPTIONS, add_run_options, settings_from
+from conformance.reports.command import command_line
+from conformance.reports.explanation import explain
+
+_OPTIONS = (
+    *("--operator", "--cluster", "--kubernetes", "--set", "--strict", "--out", "--timeout-scale"),
+    *("--node-image", "--base-image", "--kind-name", "--keep", "--allow-open-ports"),
+)
+
+
+def add_environment_options(parser: ArgumentParser) -> None:
+    add_run_options(parser.add_argument, without=RUN_OPTIONS.keys() - set(_OPTIONS))
+
+
+def whole_number(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def plan_from(options: Namespace) -> Plan:
+    if not options.conformance_operator:
+        raise UsageError("Name the operator with --operator. `job-conformance list operators` shows those we ship.")
+    settings = replace(settings_from(options), proxy="on")
+    if settings.cluster == "existing":
+        raise UsageError("Scenarios crash the operator again and again. Use --cluster embedded or kind.")
+    # Only a host process can be put behind the fault proxy.
+    plan = make_plan(replace(settings, cluster="embedded") if settings.cluster == "auto" else settings)
+    if not plan.profile.document.has_job_api:
+        raise UsageError(f"{plan.profile.name} has no job API to which a scenario could submit. Use `run`.")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    return plan
+
+
+def explain_with_replay(attempt: Attempt, plan: Plan, file: Path) -> str:
+    settings = replace(plan.resolved_settings, proxy="auto")
+    text = explain(attempt.result, attempt.history, plan.profile, settings).rpartition("\n")[0]
+    replay = command_line(settings).replace(" run ", f" replay {shlex.quote(str(file))} ", 1)
+    return f"{text}\nRun it again: {replay}"

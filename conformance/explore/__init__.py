@@ -1,0 +1,1 @@
+"""Search for the bugs that nobody wrote a case for."""

@@ -1,0 +1,70 @@
+"""One cluster and operator, on which scenarios are run one after another."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+
+from conformance.cases.scenarios import scenario_case
+from conformance.harness.conducting import Conductor
+from conformance.harness.coordinator import Coordinator, Seat, Welcome
+from conformance.harness.environment import Environment
+from conformance.harness.plan import Plan
+from conformance.harness.scenario_player import play
+from conformance.model.case import Company
+from conformance.model.fault import Target
+from conformance.model.history import History
+from conformance.model.results import CaseResult
+from conformance.model.scenario import Scenario
+from conformance.rules.judge import judge
+
+
+@dataclass(frozen=True)
+class Attempt:
+    scenario: Scenario
+    result: CaseResult
+    history: History
+
+    @property
+    def rules(self) -> list[str]:
+        """Those that it broke."""
+        return [violation.rule for violation in self.result.violations]
+
+
+class _HastySeat(Seat):
+    def welcome(self) -> Welcome:
+        welcome = super().welcome()
+        return replace(welcome, access=replace(welcome.access, timeouts=welcome.access.timeouts.hasty()))
+
+
+class Bench:
+    def __init__(self, environment: Environment) -> None:
+        self.plan = environment.plan
+        self._coordinator = Coordinator(environment)
+        self._patient = Conductor(self.plan.profile, Seat(self._coordinator))
+        self._hasty = Conductor(self.plan.profile, _HastySeat(self._coordinator))
+
+    def run(
+        self,
+        scenario: Scenario,
+        name: str = "explored",
+        *,
+        hasty: bool = False,
+        writes: list[tuple[Target, ...]] | None = None,
+    ) -> Attempt:
+        """What a hasty run finds is only a suspicion. Raises SetupError once the environment has failed."""
+        profile = self.plan.profile
+        # The user asked for these faults, whatever the profile claims.
+        info = replace(scenario_case(scenario, name).info, needs=tuple(scenario.features()), company=Company.ALONE)
+        recording = (self._hasty if hasty else self._patient).conduct(info, partial(play, scenario, writes=writes))
+        if self._coordinator.failure:
+            raise self._coordinator.failure
+        judgement = judge(recording.history, profile.contract, profile.reader, strict=self.plan.settings.strict)
+        return Attempt(scenario, CaseResult.of(info, judgement, recording.seconds), recording.history)
+
+
+@contextmanager
+def open_bench(plan: Plan, say: Callable[[str], None]) -> Iterator[Bench]:
+    with closing(Environment(plan)) as environment:
+        environment.start(say)
+        yield Bench(environment)

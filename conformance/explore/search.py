@@ -1,0 +1,143 @@
+"""Try scenarios until the time is up, and turn each new kind of failure into a small, confirmed finding."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+
+from conformance.explore import sweep
+from conformance.explore.bench import Attempt, Bench
+from conformance.explore.generating import random_scenarios
+from conformance.explore.shrinking import shrink
+from conformance.model.fault import CRASHES, Target
+from conformance.model.scenario import OPERATOR_VERBS, Scenario
+from conformance.model.verdict import Verdict
+
+_CONFIRMATION_TRIES = 2
+# The rest is for random scenarios, however slow the operator.
+_SWEEP_SHARE = 0.6
+# Shrinking may go on for this long after the search has ended.
+_OVERTIME_SECONDS = 60
+
+
+@dataclass
+class Finding:
+    """One cause: the rules that a minimal scenario breaks."""
+
+    attempt: Attempt
+    rules: list[str]  # the one that it was found by comes first
+    found_after: float
+    sightings: int = 1
+
+    def explains(self, scenario: Scenario, rule: str) -> bool:
+        return rule in self.rules and ingredients(self.attempt.scenario) <= ingredients(scenario)
+
+
+def ingredients(scenario: Scenario) -> set[str]:
+    """The kinds of thing that happen in it, in whatever order and to whichever replica."""
+    job = scenario.job
+    kinds = {f"restart {job.restart}"} if job.restart != "never" else set()
+    for step in scenario.steps:
+        if step.do in (*CRASHES, *OPERATOR_VERBS):
+            kinds.add("outage")
+        elif step.do == "exit" and step.replica:
+            kinds |= {f"{step.replica.split()[0]} exits {'badly' if step.code else 'well'}"}
+        else:
+            kinds.add(f"{step.do} {step.watch or ''}")
+    return kinds
+
+
+@dataclass
+class Search:
+    bench: Bench
+    seconds: float
+    seed: int
+    with_proxy: bool
+    on_attempt: Callable[[str, Attempt], None]
+    on_finding: Callable[[Finding], None]
+    most_findings: int | None = None
+    findings: list[Finding] = field(default_factory=list)
+    verdicts: Counter[Verdict] = field(default_factory=Counter)
+    unconfirmed: int = 0
+    unswept: int = 0  # crash points and other faults for which there was no time
+    _started: float = field(default_factory=time.monotonic)
+
+    @property
+    def elapsed(self) -> float:
+        return time.monotonic() - self._started
+
+    def run(self) -> None:
+        contract = self.bench.plan.profile.contract
+        basics: list[tuple[Scenario, sweep.Writes]] = []
+        for scenario in sweep.basic_scenarios(contract):
+            writes: list[tuple[Target, ...]] = []
+            if not self._is_over():
+                self._try("basic", scenario, writes if self.with_proxy else None)
+                basics.append((scenario, writes))
+        points = list(_sweep_order(basics))
+        while points and not self._is_over() and self.elapsed < self.seconds * _SWEEP_SHARE:
+            self._try(*points.pop(0))
+        self.unswept = len(points)
+        for scenario in random_scenarios(contract, self.seed, with_proxy=self.with_proxy):
+            if self._is_over():
+                return
+            self._try("random", scenario)
+
+    def _is_over(self) -> bool:
+        return self.elapsed >= self.seconds or len(self.findings) == self.most_findings
+
+    def _try(self, phase: str, scenario: Scenario, writes: list[tuple[Target, ...]] | None = None) -> None:
+        attempt = self.bench.run(scenario, hasty=True, writes=writes)
+        self.verdicts[attempt.result.verdict] += 1
+        self.on_attempt(phase, attempt)
+        for known in self.findings:
+            known.sightings += any(known.explains(scenario, rule) for rule in attempt.rules)
+        for rule in attempt.rules:
+            explained = any(known.explains(scenario, rule) for known in self.findings)
+            if not explained and len(self.findings) != self.most_findings:
+                self._pursue(scenario.model_copy(update={"rules": [rule]}), rule)
+
+    def _pursue(self, scenario: Scenario, rule: str) -> None:
+        found_after = self.elapsed
+        confirmed = self._confirm(scenario, rule)
+        if confirmed is None:
+            self.unconfirmed += 1
+            return
+
+        def still_fails(candidate: Scenario) -> bool:
+            if self.elapsed > self.seconds + _OVERTIME_SECONDS:
+                return False
+            attempt = self.bench.run(candidate, hasty=True)
+            self.on_attempt("shrinking", attempt)
+            return rule in attempt.rules
+
+        smallest = shrink(scenario, still_fails)
+        attempt = confirmed if smallest is scenario else self._confirm(smallest, rule) or confirmed
+        if any(known.explains(attempt.scenario, rule) for known in self.findings):
+            return
+        others = [r for r in attempt.rules[1:] if not any(f.explains(attempt.scenario, r) for f in self.findings)]
+        self.findings.append(Finding(attempt, [rule, *others], found_after))
+        self.on_finding(self.findings[-1])
+
+    def _confirm(self, scenario: Scenario, rule: str) -> Attempt | None:
+        """With the time-outs of an ordinary run."""
+        for _ in range(_CONFIRMATION_TRIES):
+            attempt = self.bench.run(scenario)
+            self.on_attempt("confirming", attempt)
+            if rule in attempt.rules:
+                return attempt
+        return None
+
+
+def _sweep_order(basics: list[tuple[Scenario, sweep.Writes]]) -> Iterator[tuple[str, Scenario]]:
+    """The small job gets every fault before the large one gets any. A start that was swept is not swept again."""
+    seen: set[tuple[object, ...]] = set()
+    for group in (basics[:2], basics[2:]):
+        for phase, make in (("crash point", sweep.crash_points), ("fault", sweep.other_faults)):
+            for scenario in chain.from_iterable(make(*basic) for basic in group):
+                fault_at = next(at for at, step in enumerate(scenario.steps) if step.needs_proxy)
+                start = (scenario.job, *scenario.steps[: fault_at + 2])
+                if start not in seen:
+                    seen.add(start)
+                    yield phase, scenario
