@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, replace
 
 @dataclass(frozen=True)
 class Timeouts:
-    startup: float = 120  # a cluster or an operator comes up
+    startup: float = 120  # a cluster or an operator comes up, or a task driver runs its job
     request: float = 30  # the API server answers
     pod: float = 30  # a node starts or stops a pod
     canary: float = 30  # the operator takes a canary job one step further

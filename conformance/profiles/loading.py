@@ -6,6 +6,7 @@ from pathlib import Path
 
 from conformance.assets import PROFILES
 from conformance.errors import UsageError, nearest
+from conformance.model.features import Feature
 from conformance.model.history import Submission
 from conformance.model.shape import CLEANUP_FEATURES, RESTART_FEATURES, JobOptions, JobShape
 from conformance.profiles.arranging import arrange
@@ -85,6 +86,8 @@ def _lies(document: ProfileDocument) -> Iterator[tuple[Location, str]]:
             ["roles"],
             "no work role is fatal, so no failure could fail a job. Give one `does: work` and `fatal: true`.",
         )
+    if Feature.TASK_ACCOUNTING in document.features and document.tasks is None:
+        yield ["features", Feature.TASK_ACCOUNTING.value], "no case could test this claim. Add a `tasks` section."
     for name, role in document.roles.items():
         if role.max is not None and role.max < role.min:
             yield ["roles", name, "max"], "is below `min`. Correct one of them."

@@ -16,11 +16,13 @@ from conformance.model.history import (
     Submission,
     Trouble,
 )
+from conformance.model.ledger import LedgerEntry
+from conformance.model.ledger_text import word_ledger_entry
 from conformance.model.shape import JobShape
 from conformance.model.status import JobStatus, PodStatus, Reader
 from conformance.model.text import listing, printable
 
-Lane = Literal["step", "job", "pods", "event", "wait", "alarm"]
+Lane = Literal["step", "job", "pods", "event", "wait", "alarm", "work"]
 
 _STEPS = {
     Action.EXIT: "{replica} exits with code {code}",
@@ -121,6 +123,8 @@ class _Narrator:
                 yield "wait", f"{prefix}the wait for {entry.goal.value!r} is over", ()
             case Checkpoint(proof="canary"):
                 yield "wait", "the operator has served a later job", ()
+            case LedgerEntry():
+                yield *word_ledger_entry(entry), ()
             case Crash():
                 yield "alarm", f"the operator crashed: {entry.detail}", ()
             case Trouble():

@@ -52,9 +52,9 @@ status:
     succeeded: status.state.phase == 'Completed'
     failed: status.state.phase == 'Failed' || status.state.phase == 'Terminated'
   counts:
-    active: status.taskStatusCount.{{ role }}.phase.Running
-    succeeded: status.taskStatusCount.{{ role }}.phase.Succeeded
-    failed: status.taskStatusCount.{{ role }}.phase.Failed
+    active: status.taskStatusCount."{{ role }}".phase.Running
+    succeeded: status.taskStatusCount."{{ role }}".phase.Succeeded
+    failed: status.taskStatusCount."{{ role }}".phase.Failed
   column: {name: Status, succeeded: [Completed], failed: [Failed, Terminated]}
 install:
   manifests: https://raw.githubusercontent.com/volcano-sh/volcano/v1.14.4/installer/volcano-development.yaml
