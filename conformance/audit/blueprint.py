@@ -49,7 +49,7 @@ class Spec:
 
 class Blueprint:
     def __init__(self, profile: Profile) -> None:
-        self._profile = profile
+        self.profile = profile
         self._plain_job = cache(lambda sizes: self._render(dict(sizes), JobOptions()))
         self._markers = {role: _FIRST_MARKER + 100 * number for number, role in enumerate(profile.contract.roles)}
         self._marked = self._render(self._markers, JobOptions())
@@ -74,19 +74,27 @@ class Blueprint:
         differing = [path for path in {**given, **plain} if (given.get(path) or None) != (plain.get(path) or None)]
         # Where the profile turns retries off, a job that says nothing gets the operator's default.
         differing += [path for path in plain if path not in given and path[-1] in _RETRYING]
-        own = [_shown(path, plain) for path in differing if self._is_own(path, given, plain)]
+        own = [_shown(path, plain) for path in differing if self._is_own(path, given, plain, sizes)]
         options = {option: given.get(path or ()) for option, path in self._option_paths.items()}
         return Spec(
             sizes=sizes,
             own_settings=list(dict.fromkeys([*unread, *own])),
             retries=any(self._allows_retries(path, given) for path in differing),
-            indexed=not any(path[-1] in _INDEXING for path in differing),
+            indexed=not any(_blurs_replicas(path, given, plain, sizes) for path in differing),
             may_time_out=options["deadline"] is not None or any(path[-1] == _DEADLINE for path in given),
             deadline=options["deadline"] if _is_count(options["deadline"]) else None,
             ttl=options["ttl"] if _is_count(options["ttl"]) else None,
             suspended=bool(options["suspend"]),
             cleanup=self._cleanup(given),
         )
+
+    def chosen_names(self, job: Json) -> tuple[str, ...]:
+        """The job's roles, in an API that lists roles under any names that the user likes."""
+        role, path = next(iter(self._size_paths.items()))
+        if path is None or self._marked.get((*path[:-1], "name")) != role:
+            return ()
+        given = _leaves(job, "")
+        return tuple(each[-2] for each in given if each[:-2] == path[:-2] and each[-1] == "name")
 
     def _sizes(self, given: Leaves) -> tuple[dict[str, int], list[str]]:
         sizes, unread = {}, []
@@ -101,12 +109,14 @@ class Blueprint:
                     unread.append(".".join(path))
         return sizes, unread or ([] if sizes else ["none of the profile's roles"])
 
-    def _is_own(self, path: Path, given: Leaves, plain: Leaves) -> bool:
+    def _is_own(self, path: Path, given: Leaves, plain: Leaves, sizes: dict[str, int]) -> bool:
         if path in self._understood or path[-1] in {*_INDEXING, *_RETRYING, _DEADLINE} or _NEUTRAL.intersection(path):
             return False
         if path not in given:
             # A missing word is a default. A missing list of rules, or a missing threshold, is another policy.
-            return isinstance(plain[path], list) or plain[path] != self._marked.get(path)
+            if isinstance(plain[path], list):
+                return bool(plain[path] != [role for role in self._markers if role in sizes])  # "all" is the default
+            return bool(plain[path] != self._marked.get(path))
         if path in self._restart_paths:
             return isinstance(given[path], list) and all(given[path] != each.get(path) for each in self._restarts)
         return True
@@ -120,17 +130,17 @@ class Blueprint:
 
     def _cleanup(self, given: Leaves) -> Cleanup | None:
         if not any(path in given for path in self._cleanup_paths):
-            return self._profile.contract.terms.cleanup
+            return self.profile.contract.terms.cleanup
         for policy, changes in self._cleanups.items():
             wanted = {**self._marked, **changes}
-            claimed = CLEANUP_FEATURES[policy] in self._profile.contract.features
+            claimed = CLEANUP_FEATURES[policy] in self.profile.contract.features
             if claimed and all(given.get(path) == wanted.get(path) for path in self._cleanup_paths):
                 return policy
         return None
 
     def _changes(self, options: JobOptions) -> Leaves:
         """What these options do to a job; None for a value that they remove."""
-        if not self._profile.contract.features.issuperset(options.features()):
+        if not self.profile.contract.features.issuperset(options.features()):
             return {}
         changed = self._render(self._markers, options)
         paths = {**changed, **self._marked}
@@ -138,7 +148,7 @@ class Blueprint:
 
     def _render(self, sizes: dict[str, int], options: JobOptions) -> Leaves:
         submission = Submission(job=0, namespace="audit", name=_NAME, shape=JobShape(roles=sizes, options=options))
-        return _leaves(self._profile.render(submission, Placement()).job, _NAME)
+        return _leaves(self.profile.render(submission, Placement()).job, _NAME)
 
 
 def _leaves(job: Json, name: str) -> Leaves:
@@ -161,6 +171,13 @@ def _leaves(job: Json, name: str) -> Leaves:
 
     visit({key: value for key, value in job.items() if key not in ("apiVersion", "kind", "status")}, ())
     return found
+
+
+def _blurs_replicas(path: Path, given: Leaves, plain: Leaves, sizes: dict[str, int]) -> bool:
+    if path[-1] == "parallelism":
+        return bool(given.get(path, 1) != plain.get(path, 1))
+    # A lone replica needs no index.
+    return path[-1] == "completionMode" and path in plain and any(size > 1 for size in sizes.values())
 
 
 def _landing(leaves: Leaves, marker: int) -> Path | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache
 
-from conformance.audit.blueprint import Blueprint
+from conformance.audit.fitting import Fitting
 from conformance.audit.objects import Capture
 from conformance.audit.pods import see_pod
 from conformance.audit.snapshot import Snapshot
@@ -76,30 +76,30 @@ class Gathering:
 
     def _snapshots_of(self, kind: ApiKind) -> list[Snapshot]:
         profile = self._profiles[kind]
-        reader, blueprint = profile.reader, Blueprint(profile)
+        reader, fitting = profile.reader, Fitting(profile)
         pods: dict[tuple[str, str | None], list[Json]] = defaultdict(list)
         for pod in self._newest(_POD):
             pods[_place(pod)[0], reader.job_name(pod)].append(pod)
-        jobs = [(each, [reader.status(job) for job in each.versions]) for each in self._seen[kind].values()]
-        writes: dict[tuple[int, str], list[datetime]] = defaultdict(list)
-        for each, statuses in jobs:
-            writes[each.listing, _place(each.versions[-1])[0]] += _write_times(statuses[-1])
-        last_write = {where: max(times, default=None) for where, times in writes.items()}
-
-        def snapshot(each: _Sightings, statuses: list[JobStatus]) -> Snapshot:
+        # One listing's jobs of one kind in one namespace have one operator, and one moment.
+        peers: dict[tuple[int, str], list[Snapshot]] = defaultdict(list)
+        for each in self._seen[kind].values():
             job = each.versions[-1]
+            fitted, spec = fitting.fit(job)
             own_pods = (pod for pod in pods[_place(job)] if _belongs(pod, job, profile))
-            return Snapshot(
-                profile=profile,
+            snapshot = Snapshot(
+                profile=fitted,
                 versions=each.versions,
-                statuses=statuses,
-                spec=blueprint.read(job),
-                pods=[see_pod(pod, reader.replica(pod), profile.document.job.container) for pod in own_pods],
+                statuses=[fitted.reader.status(version) for version in each.versions],
+                spec=spec,
+                pods=[see_pod(pod, fitted.reader.replica(pod), profile.document.job.container) for pod in own_pods],
                 events=self._events.get(job["metadata"].get("uid"), []),
-                operator_seen=last_write[each.listing, _place(job)[0]],
             )
-
-        return [snapshot(*job) for job in jobs]
+            peers[each.listing, _place(job)[0]].append(snapshot)
+        for group in peers.values():
+            last_write = max((time for job in group for time in _write_times(job.status)), default=None)
+            for snapshot in group:
+                snapshot.operator_seen = last_write
+        return [snapshot for group in peers.values() for snapshot in group]
 
 
 def _belongs(pod: Json, job: Json, profile: Profile) -> bool:

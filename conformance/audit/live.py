@@ -9,7 +9,7 @@ from conformance.audit.gathering import ApiKind
 from conformance.audit.objects import Capture, NotAnObject, objects_in
 from conformance.clusters.api import EVENTS, PODS, Api, ApiError, Kind
 from conformance.clusters.kubeconfig import read_kubeconfig
-from conformance.errors import SetupError, UsageError
+from conformance.errors import UsageError
 from conformance.model.base import Json
 from conformance.profiles.profile import Profile
 
@@ -19,10 +19,7 @@ SECOND_LOOK_SECONDS = 3
 
 def audit_live(context: str, namespace: str, profiles: dict[ApiKind, Profile]) -> Audit:
     with tempfile.TemporaryDirectory() as scratch:
-        try:
-            api = Api(read_kubeconfig(None, context, Path(scratch)))
-        except SetupError as error:
-            raise UsageError(str(error)) from error
+        api = Api(read_kubeconfig(None, context, Path(scratch)))
         try:
             first = audit(capture_namespace(api, namespace, profiles), profiles)
             if not any(job.findings for job in first.jobs):

@@ -48,7 +48,7 @@ class Snapshot:
     spec: Spec
     pods: list[SeenPod]
     events: list[Json]
-    operator_seen: datetime | None  # when it last wrote to any job of the same listing and namespace
+    operator_seen: datetime | None = None  # when it last wrote to any job of the same listing and namespace
 
     @property
     def raw(self) -> Json:

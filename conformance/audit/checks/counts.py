@@ -29,8 +29,8 @@ def shortfall(job: Snapshot) -> Broken | None:
         rest = listing(f"{counts.of(name)} {name}" for name in ("active", "failed") if counts.of(name))
         return Broken("success-needs-finished-work", f"The job reported Succeeded, and {fact}. It counts {rest}.")
     if not any(c.state == "running" for c in status.conditions) and _took_no_time(job):
-        message = f"The job reported Succeeded as soon as it was created, and {fact}. Nothing shows that it ran."
-        return Broken("success-needs-finished-work", message)
+        message = f"The job reported Succeeded as soon as it was created, and {fact}."
+        return Broken("success-needs-finished-work", f"{message} Either it never ran, or the counts were lost.")
     return _uncounted(job, f"The finished job {fact}. Either the counts were lost, or the work was never done.")
 
 
