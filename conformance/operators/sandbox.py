@@ -37,9 +37,12 @@ def main() -> None:
     try:
         if network != "shared":
             leave_the_network()
-        os.execvpe(command[0], command, {**env, "TASK_NETWORK": network})
     except OSError as error:
         sys.exit(str(error))
+    try:
+        os.execvpe(command[0], command, {**env, "TASK_NETWORK": network})
+    except OSError as error:
+        sys.exit(f"Cannot run {command[0]}: {error.strerror}. Check `tasks.command` in the profile.")
 
 
 if __name__ == "__main__":

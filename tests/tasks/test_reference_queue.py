@@ -1,0 +1,78 @@
+import os
+import subprocess
+import sys
+from dataclasses import replace
+from types import SimpleNamespace
+
+import pytest
+
+from conformance.assets import IMAGES
+from conformance.operators.task_layer import prepare_task_layer
+from conformance.profiles.defects import defects_of
+from conformance.profiles.loading import load_profile
+from conformance.rules.families.tasks import family
+from tests.tasks.running import (
+    CONTROL,
+    EVERY_TASK_CASE,
+    QUEUE,
+    TASK_CASES,
+    judge_case,
+    judge_in,
+    read_report,
+    write_profile,
+)
+
+RULES = {rule.id for rule in family.rules}
+DEFECTS = {name: defect for name, defect in defects_of(load_profile("reference")).items() if defect.rule in RULES}
+
+
+def queue_with(defect, folder):
+    return write_profile(folder, command=[*QUEUE["command"], f"--defect={defect}"], env=QUEUE["env"])
+
+
+@pytest.mark.parametrize("case", TASK_CASES)
+def test_the_reference_passes(reference_environment, case):
+    assert judge_in(reference_environment, case).verdict == "pass"
+
+
+def test_every_rule_has_a_defect():
+    assert {defect.rule for defect in DEFECTS.values()} == RULES
+
+
+@pytest.mark.parametrize("name", DEFECTS)
+def test_a_defect_breaks_its_rule_and_passes_the_control(tmp_path, name):
+    profile, defect = queue_with(name, tmp_path), DEFECTS[name]
+    assert defect.rule in {violation.rule for violation in judge_case(profile, defect.case).violations}
+    assert judge_case(profile, CONTROL).verdict == "pass"
+
+
+def test_a_defect_of_the_operator_leaves_the_queue_correct(tmp_path):
+    assert judge_case(queue_with("scheduler-decides", tmp_path), "failed-batch-mid-task[middle]").verdict == "pass"
+
+
+def test_the_operator_accepts_the_defects_of_the_queue():
+    arguments = [sys.executable, "-Bm", "reference_operator", *(f"--defect={name}" for name in DEFECTS), "--help"]
+    assert subprocess.run(arguments, cwd=IMAGES / "reference-operator", capture_output=True).returncode == 0
+
+
+def test_an_existing_cluster_is_told_why_the_cases_do_not_apply(reference_environment, monkeypatch):
+    existing = SimpleNamespace(access=replace(reference_environment.cluster.access, kind="existing"))
+    layer = prepare_task_layer(reference_environment.plan.profile, existing, print)
+    monkeypatch.setattr(reference_environment, "tasks", layer)
+    judgement = judge_in(reference_environment, CONTROL)
+    assert judgement.verdict == "not-applicable"
+    assert "not the existing cluster" in judgement.reason
+
+
+@pytest.mark.kind
+def test_on_kind_the_queue_runs_in_a_pod_with_its_defect(command, tmp_path):
+    images = {
+        "--node-image": os.environ.get("OFFLINE_NODE_IMAGE"),
+        "--base-image": os.environ.get("OFFLINE_BASE_IMAGE"),
+    }
+    options = [f"{option}={image}" for option, image in images.items() if image]
+    options += ["--cluster=kind", "--set=defect=hopeless-task-dropped", "--out=out", *EVERY_TASK_CASE]
+    done = command("run", "--operator=reference", *options)
+    assert done.returncode == 1, done.stdout + done.stderr
+    verdicts = {name: case["verdict"] for name, case in read_report(tmp_path / "out")[1].items()}
+    assert verdicts == dict.fromkeys(TASK_CASES, "pass") | {"task-always-fails": "fail"}
