@@ -76,6 +76,10 @@ class Snapshot:
         changes = [c.changed for c in self.status.conditions if c.state == self.outcome and c.changed]
         return max([self.status.completed, *changes])
 
+    def came_late(self, pod: SeenPod) -> bool:
+        """A pod from after the verdict says nothing of the one before it."""
+        return clearly_before(self.ended_by, pod.created, 0)
+
     @property
     def may_have_been_interrupted(self) -> bool:
         """Whether a suspension or a resize may have made replicas run again."""

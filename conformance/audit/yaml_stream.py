@@ -48,6 +48,8 @@ def yaml_documents(text: str) -> Iterator[tuple[int, Any]]:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else last_line
         problem = " ".join(filter(None, [error.context, error.problem]))
+        if "nesting depth" in problem:  # libyaml reads ahead, and has a limit of its own
+            raise Malformed(line, TOO_DEEP) from error
         remedy = "The text seems cut off: save it again" if line >= last_line else "Correct it there"
         raise Malformed(min(line, last_line), f"not valid YAML: {problem}. {remedy}.") from error
     except yaml.reader.ReaderError as error:

@@ -5,7 +5,7 @@ import json
 from conformance.audit.auditing import audit
 from conformance.audit.gathering import profiles_by_kind
 from conformance.audit.objects import Capture
-from conformance.model.history import Observation
+from conformance.model.history import JOB_LABEL, Observation, Submission
 from conformance.model.history_format import parse_history
 from conformance.profiles.loading import load_profile
 
@@ -17,6 +17,9 @@ def snapshots(history):
     whose revisions give the true order.
     """
     seen = [entry for entry in history.entries if isinstance(entry, Observation) and entry.resource != "child"]
+    # A run does not judge its canaries.
+    canaries = {str(entry.job) for entry in history.entries if isinstance(entry, Submission) and entry.canary}
+    seen = [entry for entry in seen if entry.object["metadata"].get("labels", {}).get(JOB_LABEL) not in canaries]
     held, moments = {}, []
     for entry in sorted(seen, key=lambda entry: int(entry.object["metadata"]["resourceVersion"])):
         uid = entry.object["metadata"]["uid"]

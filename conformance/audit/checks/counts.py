@@ -73,7 +73,8 @@ def leftovers(job: Snapshot) -> Remarks:
     unfinished = Counter(
         replica.role
         for replica, pods in job.pods_of.items()
-        if replica not in job.successes and (replica in failed or any(pod.live for pod in pods))
+        if replica not in job.successes
+        and (replica in failed or any(pod.live and not job.came_late(pod) for pod in pods))
     )
     for role, size in job.spec.sizes.items():
         counts, most, up = job.status.counts[role], size - unfinished[role], size - stopped[role]

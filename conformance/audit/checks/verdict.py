@@ -69,8 +69,8 @@ def transition_time(job: Snapshot) -> Remarks:
 def _plight(job: Snapshot, replica: ReplicaId) -> str | None:
     """Why the replica cannot have exited with 0 by the time of the verdict; None if it may have."""
     pods = job.pods_of[replica]
-    if any(pod.fate == "unclear" or clearly_before(job.ended_by, pod.created, 0) for pod in pods):
-        return None  # a pod from after the verdict says nothing of the one before it
+    if any(pod.fate == "unclear" or job.came_late(pod) for pod in pods):
+        return None
     if done := job.successes.get(replica):
         late = clearly_before(job.ended_by, done.finished)
         return f"was still running: it exited at {done.finished:%T}, after {job.ended_by:%T}" if late else None

@@ -1,0 +1,106 @@
+"""What a snapshot proves."""
+
+import json
+
+import pytest
+
+from tests.audit.fixtures import (
+    END,
+    at,
+    audit_text,
+    batch_job,
+    batch_pod,
+    broken,
+    condition,
+    judged,
+    obj,
+    tfjob,
+    tfpod,
+)
+
+SERVER = tfpod("ps", 0)
+DONE = [tfpod("worker", 0, 0), tfpod("worker", 1, 0)]
+RUNNING = [tfpod("worker", 0), tfpod("worker", 1)]
+AGAIN = tfpod("worker", 1, suffix="-b", created=60)
+ONE_SUCCESS = {"Worker": {"succeeded": 1}}
+MUCH_LATER = tfjob(None, {}, name="later", status={"startTime": at(7200)})
+
+
+def with_conditions(*conditions):
+    return tfjob(status={"conditions": [condition(name, END, *more) for name, *more in map(str.split, conditions)]})
+
+
+EVENT = obj("v1", "Event", "e", None, None) | {"involvedObject": {"uid": "uid-mnist"}, "reason": "TFJobFailed"}
+PROOFS = [
+    ("verdicts-exclude-each-other", [with_conditions("Created", "Failed", "Succeeded")]),
+    ("created-comes-first", [with_conditions("Running False", "Created", "Succeeded")]),
+    ("verdict-comes-last", [with_conditions("Created", "Succeeded", "Suspended")]),
+    ("condition-types-are-unique", [with_conditions("Created", "Succeeded", "Succeeded")]),
+    ("finished-job-is-not-running", [with_conditions("Created", "Running", "Succeeded")]),
+    ("completion-time-is-set", [tfjob(status={"completionTime": None})]),
+    ("start-time-is-set", [tfjob(status={"startTime": None})]),
+    ("times-run-forwards", [tfjob(status={"startTime": at(END + 1)})]),
+    ("events-agree-with-the-verdict", [tfjob(), EVENT]),
+    ("counts-are-kept", [tfjob(counts={"PS": {}, "Worker": {}})]),
+    ("counts-are-kept", [tfjob("Failed", {}), SERVER, tfpod("worker", 0), tfpod("worker", 1, 1)]),
+    ("exits-are-counted", [tfjob(counts=ONE_SUCCESS), *DONE, tfpod("ps", 0, 0, 9)]),
+    ("exits-are-counted", [batch_job("Complete", {"succeeded": 2}, completions=3)]),
+    ("counts-are-not-inflated", [tfjob(counts={"Worker": {"succeeded": 3}})]),
+    ("success-needs-finished-work", [tfjob(counts={"Worker": {"active": 1, "failed": 1}})]),
+    ("success-needs-finished-work", [tfjob(counts=ONE_SUCCESS), tfpod("worker", 0)]),
+    ("success-needs-finished-work", [tfjob(counts=ONE_SUCCESS), tfpod("worker", 0, 1)]),
+    ("success-needs-finished-work", [batch_job("Complete", {}, backoffLimit=0), batch_pod("a", 1)]),
+    ("fatal-failure-forbids-success", [tfjob(counts=ONE_SUCCESS), tfpod("worker", 0, 0), tfpod("worker", 1, 1, 60)]),
+    ("failure-needs-a-cause", [tfjob("Failed", {}), SERVER, *RUNNING]),
+    ("one-pod-per-replica", [tfjob(None, {}), *RUNNING, tfpod("worker", 0, suffix="-b")]),
+    ("finished-work-is-not-rerun", [tfjob(None, {}), tfpod("worker", 1, 0, 9), AGAIN]),
+    ("final-failure-is-not-retried", [tfjob(None, {}), tfpod("worker", 1, 1, 9), AGAIN]),
+    ("finished-job-starts-no-pods", [tfjob(), tfpod("worker", 0, created=END + 60)]),
+    ("reaches-a-verdict", [tfjob(None, {}), *DONE, MUCH_LATER]),
+    ("cleanup-removes-pods", [tfjob(spec={"runPolicy": {"cleanPodPolicy": "Running"}}), SERVER, MUCH_LATER]),
+    ("deadline-is-enforced", [tfjob(None, {}, spec={"runPolicy": {"activeDeadlineSeconds": 60}}), SERVER, MUCH_LATER]),
+    ("ttl-is-enforced", [tfjob(spec={"runPolicy": {"ttlSecondsAfterFinished": 60}}), MUCH_LATER]),
+    ("live-pods-are-not-counted-succeeded", [tfjob(), tfpod("worker", 0, 0), tfpod("worker", 1)]),
+    ("active-returns-to-zero", [tfjob(counts={"Worker": {"succeeded": 2, "active": 1}}), *DONE]),
+    ("transition-time-follows-its-cause", [tfjob(status={"conditions": [condition("Succeeded", 2)]}), *DONE]),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("rule", "objects"), PROOFS, ids=[rule for rule, _ in PROOFS])
+def test_a_snapshot_breaks_just_the_rule_that_it_proves_broken(rule, objects):
+    assert broken(*objects) == [rule]
+
+
+def test_a_worker_that_exited_well_after_the_verdict_shows_that_it_came_early():
+    finding = judged(tfjob(), tfpod("worker", 0, 0, END + 60)).findings[0]
+    assert finding.message == (
+        "The job reported Succeeded while worker 0 was still running: it exited at 12:06:00, after 12:05:00."
+    )
+
+
+def test_a_job_that_succeeds_at_creation_and_counts_nothing_is_a_false_success():
+    status = {"conditions": [condition("Created", 0), condition("Succeeded", 1)], "completionTime": at(1)}
+    assert broken(tfjob(counts={}, status=status)) == ["success-needs-finished-work"]
+
+
+def test_the_main_container_is_found_behind_a_proxy_that_runs_on():
+    worker = tfpod("worker", 0, 0, status={"phase": "Running"})
+    worker["spec"]["containers"].insert(0, {"name": "proxy"})
+    worker["status"]["containerStatuses"].insert(0, {"name": "proxy", "state": {"running": {}}})
+    assert broken(tfjob(), worker) == []
+    worker["status"]["containerStatuses"][1]["state"] = {"running": {}}
+    assert "success-needs-finished-work" in broken(tfjob(), worker)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_versions_of_a_watched_job_are_one_job_in_the_order_of_their_revisions(order):
+    versions = [tfjob(resourceVersion="99"), tfjob("Failed", resourceVersion="100")]
+    (job,) = audit_text("\n".join(map(json.dumps, versions[::order]))).jobs
+    assert [finding.message for finding in job.findings] == [
+        "The job had succeeded, and then reported created and failed."
+    ]
+
+
+def test_advice_fails_a_job_only_when_strict():
+    result = audit_text(json.dumps([tfjob(), tfpod("worker", 0, 0), tfpod("worker", 1)]))
+    assert (result.failing(), result.failing(strict=True)) == ([], result.jobs)

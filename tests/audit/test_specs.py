@@ -1,0 +1,85 @@
+"""Reading a spec back through the templates that would write it."""
+
+import pytest
+
+from conformance.audit.blueprint import Blueprint
+from conformance.audit.gathering import profiles_by_kind
+from conformance.model.history import Submission
+from conformance.model.shape import JobOptions, JobShape
+from conformance.profiles.workload_pod import Placement
+from tests.audit.fixtures import END, broken, condition, left_open, obj, pod, template
+
+PROFILES = {profile.name: profile for profile in profiles_by_kind().values()}
+OPTIONS = [
+    JobOptions(),
+    JobOptions(restart="in-place"),
+    JobOptions(restart="replace"),
+    JobOptions(restart="by-exit-code"),
+    JobOptions(cleanup="all"),
+    JobOptions(ttl=0),
+    JobOptions(deadline=30),
+    JobOptions(suspend=True),
+]
+
+
+@pytest.mark.parametrize("name", sorted(PROFILES))
+def test_what_a_shipped_profile_writes_is_read_back(name):
+    profile, blueprint = PROFILES[name], Blueprint(PROFILES[name])
+    sizes = {role: limits.max or 3 for role, limits in profile.contract.roles.items()}
+    for options in (each for each in OPTIONS if profile.contract.features.issuperset(each.features())):
+        shape = JobShape(roles=sizes, options=options)
+        rendered = profile.render(Submission(job=7, namespace="ml", name="mnist", shape=shape), Placement())
+        spec = blueprint.read(rendered.job)
+        assert (spec.sizes, spec.suspended, spec.ttl) == (sizes, bool(options.suspend), options.ttl)
+        # Another object holds a part of such a job's policy, and a snapshot does not have it.
+        assert bool(spec.own_settings) == bool(rendered.companions)
+        if not rendered.companions:
+            assert (spec.retries, spec.indexed) == (options.restart != "never", True)
+            assert spec.may_time_out == (options.deadline is not None)
+            assert options.cleanup in (None, spec.cleanup)
+
+
+def jobset(names, succeeded, **policy):
+    """With what its webhook fills in."""
+    child = {"completionMode": "Indexed", "completions": 1, "parallelism": 1, "backoffLimit": 0}
+    child["template"] = template(restartPolicy="Never")
+    spec = {
+        "network": {"enableDNSHostnames": True},
+        "replicatedJobs": [
+            {"name": n, "groupName": "default", "replicas": 1, "template": {"spec": child}} for n in names
+        ],
+        "startupPolicy": {"startupPolicyOrder": "AnyOrder"},
+        "successPolicy": {"operator": "All", **policy},
+    }
+    status = {
+        "conditions": [condition("Completed", END)],
+        "terminalState": "Completed",
+        "replicatedJobsStatus": [{"name": name, "succeeded": int(name in succeeded)} for name in names],
+    }
+    return obj("jobset.x-k8s.io/v1alpha2", "JobSet", "set", spec, status)
+
+
+def test_roles_under_names_of_the_users_choosing_must_all_succeed():
+    names = ["data-loader", "trainer"]
+    labels = {"jobset-name": "set", "replicatedjob-name": "trainer", "job-index": "0"}
+    running = pod("set-trainer-0", {f"jobset.sigs.k8s.io/{key}": value for key, value in labels.items()})
+    assert broken(jobset(names, names)) == []
+    assert broken(jobset(names, names[:1])) == ["exits-are-counted"]
+    assert broken(jobset(names, names[:1]), running) == ["success-needs-finished-work"]
+
+
+@pytest.mark.parametrize("policy", [{"operator": "Any"}, {"targetReplicatedJobs": ["leader"]}])
+def test_unless_the_job_asks_for_less(policy):
+    job = jobset(["leader", "helpers"], ["leader"], **policy)
+    assert broken(job) == []
+    assert "spec.successPolicy" in left_open(job)["success-needs-finished-work"]
+
+
+def test_a_role_name_never_becomes_part_of_an_expression():
+    assert broken(jobset(["a' || 'b"], [])) == []
+
+
+def test_a_state_field_that_contradicts_the_conditions_is_found():
+    job = jobset(["worker"], ["worker"])
+    job["status"]["terminalState"] = "Failed"
+    assert broken(job) == ["state-field-agrees"]
