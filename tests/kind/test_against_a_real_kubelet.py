@@ -1,0 +1,88 @@
+"""The stand-in node is held to the real kubelet: the same cases give the same pod transitions and verdicts."""
+
+import json
+import os
+import subprocess
+from collections import defaultdict
+from itertools import groupby
+
+import pytest
+
+from conformance.model.history_format import parse_history
+from conformance.model.status import PodStatus
+from conformance.profiles.loading import load_profile
+from tests.running.processes import started
+
+pytestmark = pytest.mark.kind
+
+IMAGES = [
+    f"--{kind}-image={os.environ[variable]}"
+    for kind in ("node", "base")
+    if (variable := f"OFFLINE_{kind.upper()}_IMAGE") in os.environ
+]
+# Between them they use every stimulus that involves a node.
+CASES = {
+    "reference": [
+        "all-succeed[every-role]",
+        "missing-data-file[first-worker]",
+        "out-of-memory",
+        "live-pod-is-lost[worker-evicted]",
+        "live-pod-is-lost[worker-failed-by-node]",
+        "pods-stay-pending",
+        "pod-is-slow-to-stop",
+        "sidecar-lingers[succeeded]",
+        "suspended-mid-run[once]",
+        "operator-restart-mid-job[SIGKILL-succeeded-meanwhile]",
+        "failed-batch-mid-task",
+    ],
+    "batch-job": [
+        "all-succeed[every-role]",
+        "missing-data-file[first-worker]",
+        "operator-restart-mid-job[SIGKILL-succeeded-meanwhile]",
+    ],
+}
+
+
+def pod_transitions(file, reader):
+    """For each replica, the states that each of its pods went through.
+
+    A kubelet samples its containers, so it may skip a state that lasts a moment: a container's end before its
+    pod's, or before a restart. Only the states in which a pod rests are compared.
+    """
+    history = parse_history(file.read_text(), file.name)
+    states = defaultdict(lambda: defaultdict(list))
+    for entry in history.entries:
+        if entry.type == "observation" and entry.resource == "pod" and reader.job_name(entry.object) == "job":
+            status, raw = PodStatus.of(entry.object), entry.object
+            main = next(iter(raw["status"].get("containerStatuses", [])), {"state": {}})
+            reasons = (main["state"].get("terminated", {}).get("reason"), raw["status"].get("reason"))
+            if status.ended or status.running or status.phase == "Pending":
+                state = (status.phase, status.restarts, *((status.exit_code, *reasons) if status.ended else ()))
+                states[str(reader.replica(raw))][raw["metadata"]["uid"]].append(state)
+    return {
+        replica: [[state for state, _ in groupby(seen)] for seen in pods.values()] for replica, pods in states.items()
+    }
+
+
+@pytest.mark.parametrize("operator", CASES)
+def test_kind_and_embedded_agree(tmp_path, operator):
+    reader, seen = load_profile(operator).reader, {}
+    kubeconfig = tmp_path / "the-users-kubeconfig"
+    kubeconfig.write_text("untouched")
+    containers = subprocess.check_output(["docker", "ps", "--all", "--quiet"])
+    for cluster, options in (("embedded", []), ("kind", IMAGES)):
+        (folder := tmp_path / cluster).mkdir()
+        options = ["--operator", operator, "--cluster", cluster, *options, *(f"--case={c}" for c in CASES[operator])]
+        with started(folder, *options, env={"KUBECONFIG": str(kubeconfig)}) as run:
+            assert run.end() == 0, run.output
+            assert run.leftovers() == []
+        seen[cluster] = {
+            case["id"]: (case["verdict"], pod_transitions(run.out / case["history"], reader))
+            for case in json.loads((run.out / "report.json").read_text())["cases"]
+        }
+    assert seen["kind"] == seen["embedded"]
+    assert seen["kind"]["missing-data-file[first-worker]"][1]["worker 0"] == [
+        [("Pending", 0), ("Running", 0), ("Failed", 0, 1, "Error", None)]
+    ]
+    assert kubeconfig.read_text() == "untouched"
+    assert subprocess.check_output(["docker", "ps", "--all", "--quiet"]) == containers

@@ -1,0 +1,140 @@
+"""The proxy in front of a real API server, with the test in the operator's place."""
+
+import json
+import threading
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import replace
+from itertools import count
+
+import pytest
+
+from conformance.clusters.api import NAMESPACES, PODS, Api, ApiError, Unreachable
+from conformance.harness.proxy.frames import PROTOBUF
+from conformance.harness.proxy.server import FaultProxy
+from conformance.harness.proxy.switchboard import Switchboard
+from conformance.model.fault import WriteFault
+from conformance.model.history import HOLDING_SCHEDULER, Submission
+from conformance.model.shape import JobOptions, JobShape
+
+
+class Bench:
+    def __init__(self, environment, folder):
+        self.direct, self.site = environment.cluster.api, environment.new_site()
+        self.namespace = self.site.new_namespace()
+        self.board = Switchboard(environment.plan.profile.document)
+        self.board.observe(self.namespace)
+        self.proxy = FaultProxy(environment.cluster.access.endpoint, self.board, folder)
+        self.proxy.start()
+        self.api = Api(self.proxy.endpoint)
+        self.pods = PODS.path(self.namespace)
+        self._numbers = count(1)
+
+    def create_pod(self, api=None):
+        spec = {"schedulerName": HOLDING_SCHEDULER, "containers": [{"name": "main", "image": "any"}]}
+        return (api or self.api).create(self.pods, {"metadata": {"name": f"pod-{next(self._numbers)}"}, "spec": spec})
+
+    def pod_names(self):
+        return [pod["metadata"]["name"] for pod in self.direct.items(self.pods)]
+
+    def watch_pods(self, accept):
+        query = {"watch": "true", "resourceVersion": self.api.get(self.pods)["metadata"]["resourceVersion"]}
+        return self.api.open("GET", self.pods, query=query, headers={"Accept": accept}, stream=True).stream(None)
+
+
+@pytest.fixture
+def bench(reference_environment, tmp_path):
+    bench = Bench(reference_environment, tmp_path)
+    yield bench
+    bench.proxy.close()
+    bench.site.clear()
+
+
+@pytest.mark.parametrize("accept", ["application/json", PROTOBUF])
+def test_an_answer_passes_byte_for_byte(bench, accept):
+    path = PODS.path_of(bench.create_pod())
+    direct, proxied = (api.open("GET", path, headers={"Accept": accept}) for api in (bench.direct, bench.api))
+    assert (proxied.data, proxied.headers["Content-Type"]) == (direct.data, accept)
+
+
+def test_it_serves_only_loopback_and_only_the_holder_of_its_certificate(bench):
+    assert bench.proxy.endpoint.server.startswith("https://127.0.0.1:")
+    with pytest.raises(Unreachable):
+        Api(replace(bench.proxy.endpoint, cert_file=None, key_file=None)).get(NAMESPACES.path())
+
+
+@pytest.mark.parametrize(
+    ("effect", "error", "applied", "kills"),
+    [
+        ("error", ApiError, False, False),
+        ("lose-reply", Unreachable, True, False),
+        ("crash-before", Unreachable, False, True),
+        ("crash-after", Unreachable, True, True),
+    ],
+)
+def test_a_fault_strikes_at_the_nth_write(bench, effect, error, applied, kills):
+    killed = threading.Event()
+    bench.proxy.on_crash = killed.set
+    bench.board.arm(bench.namespace, WriteFault(effect, write=2, of="child"))
+    bench.create_pod()
+    with pytest.raises(error):
+        bench.create_pod()
+    assert bench.pod_names() == ["pod-1", "pod-2"][: 1 + applied]
+    assert len(bench.board.traffic(bench.namespace).strikes) == 1
+    if kills:
+        assert killed.wait(60)
+        with pytest.raises(Unreachable):
+            bench.create_pod()  # nothing more from the dying operator
+    else:
+        assert bench.create_pod()["metadata"]["name"] == "pod-3"
+
+
+def test_a_throttled_client_that_waits_as_told_gets_through(bench):
+    bench.board.arm(bench.namespace, WriteFault("throttle"))
+    bench.create_pod()
+    traffic = bench.board.traffic(bench.namespace)
+    assert (traffic.writes, traffic.strikes) == (("child", "child"), ("429 Too Many Requests answers POST pods",))
+
+
+def test_a_conflict_is_a_real_one(bench):
+    shape = JobShape(roles={"Worker": 1}, options=JobOptions(suspend=True))
+    submission = Submission(job=1, namespace=bench.namespace, name="job", shape=shape)
+    bench.site.submit(submission)
+    path = bench.site.job_path(submission)
+    bench.board.arm(bench.namespace, WriteFault("conflict"))
+    with pytest.raises(ApiError) as refusal:
+        bench.api.open("PUT", f"{path}/status", bench.api.get(path))
+    assert refusal.value.status == 409
+    assert "job-conformance/written-at" in bench.direct.get(path)["metadata"]["annotations"]
+
+
+@pytest.mark.parametrize("accept", ["application/json", PROTOBUF])
+def test_a_held_watch_delivers_nothing_until_it_is_released(bench, accept):
+    events = bench.watch_pods(accept)
+    bench.board.hold("pods")
+    bench.create_pod(bench.direct)
+    with ThreadPoolExecutor(1) as pool:
+        event = pool.submit(next, events)
+        assert not wait([event], timeout=0.3).done
+        bench.board.release("pods")
+        assert b"pod-1" in event.result(timeout=60)
+
+
+def test_an_expired_watch_loses_what_was_held_and_ends_with_410(bench):
+    events = bench.watch_pods("application/json")
+    bench.board.hold("pods")
+    bench.create_pod(bench.direct)
+    bench.board.expire("pods")
+    event = json.loads(b"".join(events))
+    assert (event["type"], event["object"]["code"]) == ("ERROR", 410)
+
+
+def test_the_410_in_protobuf_is_laid_out_like_the_api_servers_own(bench):
+    events = bench.watch_pods(PROTOBUF)
+    bench.board.expire("pods")
+    ours = b"".join(events)
+    query, headers = {"watch": "true", "resourceVersion": "1"}, {"Accept": PROTOBUF}
+    real = bench.direct.open("GET", bench.pods, query=query, headers=headers).data
+    assert int.from_bytes(ours[:4]) == len(ours) - 4
+    for part in (b"\x0a\x05ERROR\x12", b"k8s\x00\x0a\x0c\x0a\x02v1\x12\x06Status\x12", b"\x22\x07Expired\x30\x9a\x03"):
+        assert part in real
+        assert part in ours

@@ -1,0 +1,48 @@
+"""Histories that the suite recorded from the real operators in which the founding bugs were found."""
+
+import gzip
+from pathlib import Path
+
+import pytest
+
+from conformance.model.history_format import parse_history
+from conformance.profiles.loading import load_profile
+from conformance.rules.judge import judge
+
+RECORDED = Path(__file__).parent / "recorded"
+ORDERING = {"created-comes-first", "conditions-keep-their-order", "verdict-comes-last"}
+
+
+def broken_rules(operator, case):
+    history = parse_history(gzip.decompress((RECORDED / operator / f"{case}.jsonl.gz").read_bytes()).decode(), case)
+    profile = load_profile(history.header.operator)
+    judgement = judge(history, profile.contract, profile.reader)
+    assert judgement.verdict in ("pass", "fail")
+    return [violation.rule for violation in judgement.violations]
+
+
+@pytest.mark.parametrize(
+    ("operator", "case", "headline"),
+    [
+        ("mxnet-operator-3d0112d", "scheduler-exits-early.before-a-worker-fails", "success-needs-finished-work"),
+        ("mxnet-operator-3d0112d", "worker-only.others-zero-succeeded", "success-needs-finished-work"),
+        ("tf-operator-v0.3.0", "counts-survive-completion.succeeded-cleanup-default", "counts-are-kept"),
+        ("pytorch-operator-46e8cb6", "operator-restart-after-completion.succeeded", "created-comes-first"),
+    ],
+)
+def test_a_founding_bug_makes_the_headline(operator, case, headline):
+    assert broken_rules(operator, case)[0] == headline
+
+
+def test_the_fixed_tf_operator_keeps_its_counts():
+    assert broken_rules("tf-operator-55308d49", "counts-survive-completion.succeeded-cleanup-default") == []
+
+
+def test_the_fixed_pytorch_operator_keeps_its_order():
+    assert not ORDERING.intersection(
+        broken_rules("pytorch-operator-ebf3318b", "operator-restart-after-completion.succeeded")
+    )
+
+
+def test_a_replica_that_was_live_at_the_verdict_may_be_counted_whatever_it_does_later():
+    assert broken_rules("tf-operator-55308d49", "contrary-exit-after-verdict.succeeded") == []

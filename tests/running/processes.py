@@ -1,0 +1,70 @@
+"""Start a run in a folder of its own, and find whatever it leaves behind."""
+
+import os
+import secrets
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+
+class Run:
+    def __init__(self, arguments, folder, temp, env):
+        self.temp = temp
+        self.out = folder / "out"
+        self._mark = f"RUN_UNDER_TEST={secrets.token_hex(8)}"
+        self.process = subprocess.Popen(
+            [sys.executable, "-m", "conformance", "run", "--out", self.out, *arguments],
+            cwd=folder,
+            env={**os.environ, "TMPDIR": str(temp), **dict([self._mark.split("=")]), **env},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        )
+        self.output = ""
+
+    def await_line(self, text):
+        for line in self.process.stdout:
+            self.output += line
+            if text in line:
+                return
+        raise AssertionError(f"the run ended without printing {text!r}:\n{self.output}")
+
+    def end(self):
+        self.output += self.process.communicate(timeout=600)[0]
+        return self.process.returncode
+
+    def processes(self):
+        """Command lines by process id. Workloads get an environment of their own, which names the folder."""
+        found = {}
+        for folder in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                environment = (folder / "environ").read_bytes().decode(errors="replace")
+                if self._mark in environment or f"={self.temp}/" in environment:
+                    found[int(folder.name)] = (folder / "cmdline").read_bytes().decode().replace("\0", " ")
+        return found
+
+    def pid_of(self, program):
+        return next(pid for pid, line in self.processes().items() if program in line)
+
+    def leftovers(self, patience=20):
+        deadline = time.monotonic() + patience
+        while (left := [*self.processes().values(), *self.temp.iterdir()]) and time.monotonic() < deadline:
+            time.sleep(0.1)
+        return left
+
+
+@contextmanager
+def started(folder, *arguments, env=None):
+    temp = Path(tempfile.mkdtemp(prefix="t", dir="/tmp"))  # a long path would be passed over
+    run = Run(arguments, folder, temp, env or {})
+    try:
+        yield run
+    finally:
+        run.process.kill()
+        run.process.communicate()
+        shutil.rmtree(temp, ignore_errors=True)

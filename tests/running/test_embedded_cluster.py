@@ -1,0 +1,87 @@
+import queue
+import socket
+import stat
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from conformance.clusters import conda
+from conformance.clusters.api import NAMESPACES, PODS, Api, ApiError, Kind
+from conformance.clusters.waiting import wait_until
+from conformance.clusters.watch import Watch
+from conformance.errors import SetupError
+
+LISTENING = "0A"
+
+
+def listening_addresses(pid):
+    inodes = {link.readlink().name for link in Path(f"/proc/{pid}/fd").iterdir() if link.is_symlink()}
+    rows = [line.split() for table in ("tcp", "tcp6") for line in Path(f"/proc/net/{table}").read_text().splitlines()]
+    ours = [bytes.fromhex(r[1].split(":")[0]) for r in rows if r[3] == LISTENING and f"socket:[{r[9]}]" in inodes]
+    return {socket.inet_ntoa(raw[::-1]) if len(raw) == 4 else raw.hex() for raw in ours}
+
+
+def test_only_the_api_server_listens_and_only_on_loopback(reference_environment):
+    processes = reference_environment.cluster.processes
+    assert {name: listening_addresses(process.pid) for name, process in processes.items()} == {
+        "etcd": set(),
+        "kube-apiserver": {"127.0.0.1"},
+        "kube-controller-manager": set(),
+    }
+
+
+def test_etcd_and_the_keys_are_closed_to_other_users(reference_environment):
+    folder = reference_environment.workspace.path
+    assert (folder / "etcd-client:0").is_socket()
+    assert stat.S_IMODE(folder.stat().st_mode) == 0o700
+
+
+def test_the_api_server_wants_a_credential(reference_environment):
+    anonymous = Api(replace(reference_environment.cluster.access.endpoint, cert_file=None, key_file=None))
+    with pytest.raises(ApiError) as refusal:
+        anonymous.get(NAMESPACES.path())
+    assert refusal.value.status == 401
+
+
+def test_the_node_never_runs_a_pods_own_command(reference_environment, tmp_path):
+    api, site = reference_environment.cluster.api, reference_environment.new_site()
+    container = {"name": "main", "image": "any", "command": ["touch", str(tmp_path / "ran")]}
+    spec = {"containers": [container], "initContainers": [{**container, "name": "init"}]}
+    pod = api.create(PODS.path(site.new_namespace()), {"metadata": {"name": "stranger"}, "spec": spec})
+    wait_until(lambda: api.get(PODS.path_of(pod))["status"]["phase"] == "Running", 60, "the pod to run")
+    site.clear()
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_watch_that_is_cut_misses_nothing(reference_environment):
+    api, seen = reference_environment.cluster.api, queue.SimpleQueue()
+    path = Kind("v1", "configmaps").path(reference_environment.new_site().new_namespace())
+    watch = Watch(api, path, lambda change: seen.put(change.object["metadata"]["name"]), seen.put)
+    watch.start()
+    try:
+        for name in ("first", "second", "third"):
+            api.create(path, {"metadata": {"name": name}})
+            assert seen.get(timeout=60) == name
+            watch.disconnect()
+    finally:
+        watch.stop()
+
+
+def test_a_damaged_or_unfinished_download_is_done_again(tmp_path, monkeypatch):
+    monkeypatch.setenv("JOB_CONFORMANCE_CACHE", str(tmp_path))
+    (tmp_path / "repodata").symlink_to(conda.user_cache_path("job-conformance") / "repodata")
+    (conda.user_cache_path("job-conformance") / "repodata").mkdir(parents=True, exist_ok=True)
+    program = conda.install(["etcd"]) / "etcd"
+    whole = program.read_bytes()
+    program.write_bytes(whole[:1000])
+    assert (conda.install(["etcd"]) / "etcd").read_bytes() == whole
+    (program.parent.parent / "job-conformance.json").unlink()
+    assert not conda.is_installed(["etcd"])
+
+
+def test_a_cache_that_cannot_be_written_is_named(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("JOB_CONFORMANCE_CACHE", str(tmp_path / "file"))
+    with pytest.raises(SetupError, match="move the cache with JOB_CONFORMANCE_CACHE"):
+        conda.install(["etcd"])

@@ -1,0 +1,70 @@
+"""Whatever ends a run or breaks under it, nothing is left, and the operator is not blamed."""
+
+import json
+import os
+import signal
+
+import pytest
+
+from tests.running.processes import started
+
+RUN = ("--operator", "reference", "--cluster", "embedded", "--level", "core", "-n", "2")
+
+
+def verdicts(run):
+    cases = json.loads((run.out / "report.json").read_text())["cases"]
+    return {case["verdict"] for case in cases}, " ".join(case.get("reason", "") for case in cases)
+
+
+@pytest.mark.parametrize(
+    ("number", "stage"),
+    [
+        (signal.SIGINT, "Starting the embedded cluster"),
+        (signal.SIGINT, "PASS"),
+        (signal.SIGTERM, "PASS"),
+        (signal.SIGKILL, "Starting reference"),
+        (signal.SIGKILL, "PASS"),
+    ],
+)
+def test_a_signal_leaves_no_process_and_no_file(tmp_path, number, stage):
+    with started(tmp_path, *RUN) as run:
+        run.await_line(stage)
+        # A terminal sends Ctrl-C to the whole group, and `kill` goes to one process.
+        (os.killpg if number is signal.SIGINT else os.kill)(run.process.pid, number)
+        status = run.end()
+        assert run.leftovers() == []
+    if number is not signal.SIGKILL:
+        assert status == 130
+        assert "Traceback" not in run.output
+        assert verdicts(run)[0] == ({"pass", "inconclusive"} if stage == "PASS" else {"inconclusive"})
+
+
+@pytest.mark.parametrize(
+    ("program", "number", "cause"),
+    [
+        ("kube-apiserver", signal.SIGKILL, "kube-apiserver was ended by SIGKILL"),
+        ("kube-apiserver", signal.SIGSTOP, "The API server did not answer"),
+        ("bin/etcd", signal.SIGKILL, "etcd was ended by SIGKILL"),
+    ],
+)
+def test_a_broken_control_plane_is_inconclusive_and_named(tmp_path, program, number, cause):
+    with started(tmp_path, *RUN, "--timeout-scale", "0.4") as run:
+        run.await_line("PASS")
+        os.kill(run.pid_of(program), number)
+        assert run.end() == 3, run.output
+        assert run.leftovers() == []
+    seen, reasons = verdicts(run)
+    assert seen == {"pass", "inconclusive"}
+    assert cause in reasons
+
+
+def test_a_killed_worker_costs_only_its_case(tmp_path):
+    cases = ("--case", "worker-only", "--case", "missing-data-file")
+    with started(tmp_path, *RUN, *cases) as run:
+        run.await_line("PASS")
+        os.kill(run.pid_of("sys.stdin.readline"), signal.SIGKILL)
+        assert run.end() == 3, run.output
+        assert run.leftovers() == []
+    seen, reasons = verdicts(run)
+    assert seen == {"pass", "inconclusive"}
+    assert reasons.count("A worker process failed") == 1

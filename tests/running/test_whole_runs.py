@@ -1,0 +1,89 @@
+import json
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import pytest
+
+from tests.running.processes import started
+
+EMBEDDED = ("--cluster", "embedded")
+
+
+def report_in(folder):
+    return json.loads((folder / "report.json").read_text())
+
+
+@pytest.mark.parametrize(("operator", "level"), [("reference", "all"), ("batch-job", "core")])
+def test_a_correct_operator_is_conformant_and_nothing_is_left(tmp_path, operator, level):
+    strict = ["--strict"] if operator == "reference" else []
+    with started(
+        tmp_path, "--operator", operator, "--level", level, "--timeout-scale", "1.5", *strict, *EMBEDDED
+    ) as run:
+        assert run.end() == 0, run.output
+        assert run.leftovers() == []
+    report = report_in(run.out)
+    assert report["result"] == "conformant"
+    passed = [case["id"] for case in report["cases"] if case["verdict"] == "pass"]
+    assert {"all-succeed[every-role]", "operator-restart-after-completion[failed]"} <= set(passed)
+    if operator == "reference":
+        assert [case["id"] for case in report["cases"] if case["id"] not in passed] == ["finished-child-is-collected"]
+
+
+def test_a_failure_reads_like_a_bug_report_and_reaches_every_output(command, tmp_path):
+    out = tmp_path / "a folder"
+    (out / "histories").mkdir(parents=True)
+    (out / "histories" / "mine.jsonl").write_text("mine")
+    case = "scheduler-exits-early[before-a-worker-fails]"
+    done = command(
+        "run", "--operator", "reference", "--set", "defect=scheduler-decides", "--case", case, "--out", out, *EMBEDDED
+    )
+
+    assert done.returncode == 1, done.stdout + done.stderr
+    lines = done.stdout.splitlines()
+    start = lines.index(f"FAIL {case} · rule success-needs-finished-work (core)")
+    assert lines[start + 1].startswith("The job reported Succeeded while worker 0 was still running.")
+    (marked,) = [line for line in lines if line.endswith("◀ here")]
+    assert "Succeeded=True" in marked
+    (again,) = [line for line in lines if line.startswith("Run it again: job-conformance run --operator reference")]
+    assert f"--case '{case}'" in again
+    assert "--set defect=scheduler-decides" in again
+
+    report = report_in(out)
+    (result,) = report["cases"]
+    assert (report["result"], result["id"], result["verdict"]) == ("nonconformant", case, "fail")
+    assert (out / result["history"]).is_file()
+    assert ElementTree.parse(out / "junit.xml").find(".//failure").get("type") == "success-needs-finished-work"
+    assert [json.loads(file.read_text())["status"] for file in out.glob("allure-results/*-result.json")] == ["failed"]
+    assert (out / "histories" / "mine.jsonl").read_text() == "mine"
+
+
+def test_plain_pytest_takes_the_same_options_and_writes_the_same_reports(tmp_path):
+    options = ["--operator=reference", "--set=defect=active-count-stays", "--case=all-succeed", "--strict", "-n2"]
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", *options, *EMBEDDED], cwd=tmp_path, capture_output=True, text=True, check=False
+    )
+    assert done.returncode == pytest.ExitCode.TESTS_FAILED, done.stdout + done.stderr
+    assert "rule active-returns-to-zero (advisory)" in done.stdout
+    assert [case["verdict"] for case in report_in(tmp_path / "results/reference")["cases"]] == ["fail", "fail"]
+
+
+def test_a_run_in_which_no_case_applies_exits_2(command, tmp_path):
+    done = command("run", "--operator", "batch-job", "--case", "support-fails", *EMBEDDED)
+    assert done.returncode == 2
+    assert "Nothing was judged" in done.stdout
+    assert "no support role" in report_in(tmp_path / "results/batch-job")["cases"][0]["reason"]
+
+
+def test_an_operator_that_dies_at_start_exits_3_with_the_end_of_its_log(tmp_path):
+    program = tmp_path / "operator"
+    program.write_text("#!/bin/sh\necho cannot find my licence key >&2\nexit 7\n")
+    program.chmod(0o755)
+    options = ["--operator", "tfjob-v1beta1", "--kubernetes", "1.34", "--set", f"binary={program}"]
+    with started(tmp_path, *options, "--case", "all-succeed") as run:
+        assert run.end() == 3
+        assert "exited with status 7" in run.output
+        assert "    cannot find my licence key" in run.output
+        assert "Traceback" not in run.output
+        assert run.leftovers() == []
+    assert report_in(run.out)["result"] == "inconclusive"

@@ -1,0 +1,25 @@
+"""Write the files that are generated from the source."""
+
+import json
+from functools import cache
+from pathlib import Path
+
+from conformance.cases.catalogue import all_cases
+from conformance.model.scenario import Scenario
+from conformance.reports.specification import specification
+
+ROOT = Path(__file__).parents[1]
+
+
+@cache
+def generated_files() -> dict[str, str]:
+    schemas = {"scenario": Scenario.model_json_schema()}
+    return {
+        "docs/specification.md": specification([case.info for case in all_cases()]),
+        **{f"schemas/{name}.schema.json": json.dumps(schema, indent=2) + "\n" for name, schema in schemas.items()},
+    }
+
+
+if __name__ == "__main__":
+    for name, text in generated_files().items():
+        (ROOT / name).write_text(text)
