@@ -5,13 +5,11 @@ connects on the other. The program keeps this process's id, and so its signals a
 """
 
 import ctypes
-import fcntl
 import json
 import os
 import re
 import signal
 import socket
-import struct
 import subprocess
 import sys
 from collections.abc import Callable
@@ -19,11 +17,10 @@ from functools import cache
 from pathlib import Path
 
 from conformance.operators.relay import listen, relay
+from conformance.operators.sandbox import leave_the_network
 
-_NEW_NAMESPACES = 0x10000000 | 0x40000000 | 0x00020000  # CLONE_NEWUSER, CLONE_NEWNET, CLONE_NEWNS
+_CLONE_NEWNS = 0x00020000
 _RECURSIVE_BIND = 0x1000 | 0x4000
-_SET_INTERFACE_FLAGS = 0x8914
-_INTERFACE_UP = 1
 _ENTRY = "import sys; sys.path.insert(0, {!r}); from conformance.operators.isolation import main; main()"
 
 
@@ -41,7 +38,7 @@ def obstacle() -> str | None:
     """Why this machine cannot isolate a program; None if it can."""
     if sys.platform != "linux":
         return "only Linux has network namespaces"
-    trial = wrap([sys.executable, "-I", "-S", "-c", ""], outbound=None, inbound=None, links={})
+    trial = wrap([sys.executable, "-I", "-S", "-c", ""], outbound=None, inbound=None, links={"/tmp/trial": "/"})
     done = subprocess.run(trial, capture_output=True, text=True, check=False)
     return done.stderr.strip().rpartition("\n")[2] or "the trial failed" if done.returncode else None
 
@@ -54,7 +51,7 @@ def main() -> None:
         ours, theirs = socket.socketpair()
         if outbound:
             _fork(lambda: _relay_outwards(theirs, outbound, close=[ours, entrance]))
-        _enter_namespaces()
+        leave_the_network()
         if outbound:
             with listen(outbound) as way_out:
                 socket.send_fds(ours, [b"."], [way_out.fileno()])
@@ -84,18 +81,10 @@ def _relay_outwards(channel: socket.socket, port: int, close: list[socket.socket
         relay(socket.socket(fileno=descriptor), lambda: port)
 
 
-def _enter_namespaces() -> None:
-    user, group = os.getuid(), os.getgid()
-    _call("unshare", _NEW_NAMESPACES)
-    for name, text in (("setgroups", "deny"), ("uid_map", f"{user} {user} 1"), ("gid_map", f"{group} {group} 1")):
-        Path("/proc/self", name).write_text(text)
-    with socket.socket() as any_socket:
-        fcntl.ioctl(any_socket, _SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", _INTERFACE_UP))
-
-
 def _make_private_tmp(links: dict[str, str], mentions: str) -> None:
     """Whatever the command or its environment names in the real /tmp stays in reach."""
     names = set(re.findall(r"/tmp/([^/:\s]+)", mentions)) - {Path(link).parts[2] for link in links}
+    _call("unshare", _CLONE_NEWNS)
     kept = {path: os.open(path, os.O_PATH) for name in names if (path := Path("/tmp", name)).exists()}
     _call("mount", b"tmpfs", b"/tmp", b"tmpfs", ctypes.c_ulong(0), None)
     for path, descriptor in kept.items():
