@@ -8,7 +8,9 @@ from conformance.assets import CASES
 from conformance.cases.declaring import Case
 from conformance.errors import UsageError, nearest
 from conformance.model.case import CaseInfo
+from conformance.model.selection import dealt, is_named, parse_shard
 from conformance.model.settings import Settings
+from conformance.model.text import counted
 from conformance.model.verdict import Level
 
 
@@ -20,8 +22,8 @@ def all_cases() -> list[Case]:
 
 
 def is_selected(info: CaseInfo, settings: Settings) -> bool:
-    named = not settings.cases or info.name in settings.cases or info.id in settings.cases
-    return named and (settings.level == "all" or info.level is Level.CORE)
+    """By `--case` and `--level`, whatever the shard."""
+    return is_named(info.id, settings.cases) and (settings.level == "all" or info.level is Level.CORE)
 
 
 def select(settings: Settings, offered: Sequence[CaseInfo] | None = None) -> list[CaseInfo]:
@@ -35,4 +37,8 @@ def select(settings: Settings, offered: Sequence[CaseInfo] | None = None) -> lis
     selected = [info for info in infos if is_selected(info, settings)]
     if not selected:
         raise UsageError("None of the named cases is a core case. Leave out `--level core`.")
-    return selected
+    ids, shipped = {info.id for info in selected}, {case.info.id for case in all_cases()}
+    hand = dealt(parse_shard(settings.shard), ids & shipped, ids - shipped)
+    if not hand:
+        raise UsageError(f"--shard {settings.shard} gets none of the {counted(len(ids), 'case')}. Use fewer shards.")
+    return [info for info in selected if info.id in hand]

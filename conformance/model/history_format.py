@@ -3,10 +3,14 @@
 import json
 from functools import cache
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from conformance.errors import UsageError
 from conformance.model.history import HISTORY_VERSION, Entry, Header, History
+
+
+class _Versioned(BaseModel, defer_build=True):
+    schemaVersion: int = HISTORY_VERSION
 
 
 @cache
@@ -26,13 +30,13 @@ def parse_history(text: str, source: str) -> History:
         raise UsageError(f"{source} is empty. Run the case again to record a history.")
     number, line = lines[0]
     try:
-        header = Header.model_validate_json(line)
-        if header.schema_version > HISTORY_VERSION:
+        # Before the rest of the header, which a later format may have changed.
+        if (version := _Versioned.model_validate_json(line).schemaVersion) > HISTORY_VERSION:
             raise UsageError(
-                f"{source} has history format {header.schema_version}, and this release reads up to "
-                f"{HISTORY_VERSION}. Upgrade job-conformance."
+                f"{source} has history format {version}, and this release reads up to {HISTORY_VERSION}. "
+                "Upgrade job-conformance."
             )
-        history = History(header)
+        history = History(Header.model_validate_json(line))
         for number, line in lines[1:]:  # noqa: B007 - the error below names the line
             history.entries.append(entry_adapter().validate_json(line))
     except ValidationError as error:

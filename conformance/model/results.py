@@ -1,14 +1,17 @@
-"""What a run found: the content of report.json."""
+"""What a run found: the content of report.json. The descriptions become the JSON Schema's help text."""
 
+from collections import Counter
 from enum import StrEnum
 from typing import Literal, Self
+
+from pydantic import Field
 
 from conformance.model.base import Model
 from conformance.model.case import CaseInfo
 from conformance.model.contract import Role, Terms
 from conformance.model.features import Feature
 from conformance.model.settings import ClusterKind
-from conformance.model.verdict import Judgement, Level
+from conformance.model.verdict import Judgement, Level, Verdict
 
 REPORT_VERSION = 1
 
@@ -20,35 +23,50 @@ class Result(StrEnum):
     CONFORMANT = "conformant"
 
 
+class Support(StrEnum):
+    """What the cases that need a claimed feature showed."""
+
+    KEPT = "kept"
+    BROKEN = "broken"
+    UNPROVEN = "unproven"  # some did not run or were inconclusive, or none applied
+
+
 class CaseResult(Judgement):
-    id: str
+    id: str = Field(description="`name` or `name[variant]`.")
     level: Level
     family: str
     summary: str
     seconds: float
-    history: str | None = None  # a path from the report's folder
+    history: str | None = Field(None, description="A path from the report's folder.")
+    known: bool = Field(False, description="It failed, and `--known-failures` lists every rule that it broke.")
 
     @classmethod
     def of(cls, info: CaseInfo, judgement: Judgement, seconds: float) -> Self:
         facts = {"id": info.id, "level": info.level, "family": info.family, "summary": info.summary}
         return cls.model_validate({**dict(judgement), **facts, "seconds": round(seconds, 2)})
 
+    @property
+    def rules(self) -> list[str]:
+        """Those that it broke, the headline first."""
+        return [violation.rule for violation in self.violations]
+
 
 class OperatorFacts(Model):
-    name: str
+    name: str = Field(description="The name of its profile.")
     title: str
     api_version: str
     kind: str
-    method: str  # how it was installed
-    identity: str | None = None  # its image or its binary's digest; None if it never ran
+    method: str = Field(description="How it was installed.")
+    version: str | None = None
+    identity: str | None = Field(None, description="Its image, or its binary's digest. Absent if it never ran.")
     generated_crd: bool = False
-    overrides: dict[str, str] = {}
-    departures: list[str] = []  # from the shipped profile for the same kind
+    overrides: dict[str, str] = Field(default={}, description="From `--set`.")
+    departures: list[str] = Field(default=[], description="From the shipped profile for the same kind.")
 
 
 class ClusterFacts(Model):
     kind: ClusterKind
-    kubernetes: str | None = None  # None if it never ran
+    kubernetes: str | None = Field(None, description="Absent if no cluster ran.")
 
 
 class Declaration(Model):
@@ -59,18 +77,52 @@ class Declaration(Model):
     features: list[Feature]
 
 
+class Submitter(Model):
+    vendor: str | None = None
+    product: str | None = None
+    contact: str | None = None
+
+
+class Shard(Model):
+    number: int = Field(ge=1)
+    of: int = Field(ge=1)
+
+    def __str__(self) -> str:
+        return f"{self.number}/{self.of}"
+
+
+class KnownFailure(Model):
+    case: str = Field(description="A case's name or id, or `*`.")
+    rules: list[str] = Field(default=[], description="The rules that it may break. Empty: any.")
+
+    def __str__(self) -> str:
+        return " ".join([self.case, *self.rules])
+
+
 class Report(Model):
     schema_version: int = REPORT_VERSION
-    result: Result
-    reasons: list[str] = []  # why the result is not better, beyond the verdicts
+    result: Result = Result.INCONCLUSIVE
+    reasons: list[str] = Field(default=[], description="Why the result is not better, beyond the verdicts.")
+    certifies: bool = False
+    obstacles: list[str] = Field(default=[], description="Why the run cannot certify.")
+    support: dict[Feature, Support] = Field(default={}, description="For each feature that the profile claims.")
     suite_version: str
+    suite_digest: str = Field(description="Of the suite's own code: tells builds of one version apart.")
     specification_version: str
+    profile_digest: str = Field(description="Of profile.yaml.")
     started: str
     seconds: float
-    command: str  # runs the same again
+    command: str = Field(description="Runs the same again.")
     level: Literal["core", "all"]
     strict: bool
+    selection: list[str] = Field(default=[], description="The cases that the run was narrowed to. Empty: all.")
+    shard: Shard | None = None
+    known_failures: list[KnownFailure] = []
+    submitter: Submitter = Submitter()
     operator: OperatorFacts
     cluster: ClusterFacts
     contract: Declaration
     cases: list[CaseResult]
+
+    def tally(self, level: Level | None = None) -> Counter[Verdict]:
+        return Counter(case.verdict for case in self.cases if level in (None, case.level))

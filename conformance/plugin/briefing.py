@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from conformance.model.results import KnownFailure
 from conformance.model.settings import Settings
 
 # The attribute of a test report that carries a case's result and history.
@@ -13,3 +14,5 @@ class Briefing:
     settings: Settings
     coordinator: str
     allure_folder: str | None
+    selected: frozenset[str]  # ids
+    known_failures: list[KnownFailure]

@@ -5,6 +5,8 @@ import signal
 import threading
 from collections.abc import Generator
 from contextlib import ExitStack, suppress
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -16,14 +18,17 @@ from conformance.harness.environment import Environment
 from conformance.harness.plan import make_plan
 from conformance.model.results import CaseResult, Report
 from conformance.model.settings import Settings
+from conformance.model.text import printable
 from conformance.plugin import BRIEFING, DIRECTOR
 from conformance.plugin.briefing import OUTCOME, Briefing
+from conformance.reports.exhibit import Exhibit
 from conformance.reports.progress import Progress
 from conformance.reports.run_record import RunRecord
 
 # Cases mostly wait, so more of them run at once than there are cores.
 DEFAULT_WORKERS = 8
 _ENVIRONMENT_FAILED = 3
+_RUN_ENDED = "The run ended before this case did."
 
 
 class Director:
@@ -39,7 +44,7 @@ class Director:
         self.record = RunRecord(self.plan, [case.info for case in all_cases()], self.selected)
         self.was_interrupted = False
         self._undo = ExitStack()
-        self._why_not_run = "The run ended before this case did."
+        self._why_not_run = _RUN_ENDED
         self._environment: Environment | None = None
 
     def prepare(self, config: pytest.Config) -> Briefing:
@@ -50,16 +55,21 @@ class Director:
             option.numprocesses = workers if workers > 1 and not option.usepdb else 0
         if getattr(option, "maxschedchunk", 0) is None:
             option.maxschedchunk = 1
-        settings = self.plan.resolved_settings
+        selected = frozenset(info.id for info in self.selected)
+        briefing = Briefing(self.plan.resolved_settings, "", None, selected, self.record.known_failures)
         if option.collectonly:
-            return Briefing(settings, "", None)
+            return briefing
+        if elsewhere := getattr(option, "allure_report_dir", None):
+            self.record.allure_folder = Path(elsewhere).absolute()
         config.add_cleanup(self._undo.close)
         self._end_like_ctrl_c(signal.SIGTERM, signal.SIGHUP)
         self.record.open()
         self._environment = Environment(self.plan)
         self._undo.callback(self._environment.close)
         self._coordinator = Coordinator(self._environment)
-        self._briefing = Briefing(settings, str(self._coordinator.address), str(self.record.allure_folder))
+        self._briefing = replace(
+            briefing, coordinator=str(self._coordinator.address), allure_folder=str(self.record.allure_folder)
+        )
         return self._briefing
 
     @pytest.hookimpl(optionalhook=True)
@@ -74,8 +84,10 @@ class Director:
                 self._environment.start(self.progress.say, {need for info in self.selected for need in info.needs})
                 self.record.note_environment(self._environment)
             except ConformanceError as error:
-                self.failure, self._why_not_run = error, str(error)
-                pytest.exit(str(error), returncode=_ENVIRONMENT_FAILED)
+                self._why_not_run = self.record.redactor.text(str(error))  # it may quote the operator's log
+                error.args = (self._why_not_run,)
+                self.failure = error
+                pytest.exit(printable(self._why_not_run), returncode=_ENVIRONMENT_FAILED)
             self._coordinator.serve()
             self.progress.begin(len(self.selected))
         return (yield)
@@ -83,7 +95,7 @@ class Director:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if outcome := getattr(report, OUTCOME, None):
             result = CaseResult.model_validate(outcome["result"])
-            self.record.add(result, outcome["history"], outcome["explanation"])
+            self.record.add(result, outcome["history"], Exhibit(outcome["explanation"], outcome["picture"]))
             self.progress.case_ended(result, outcome["explanation"])
         elif report.failed:
             cause = report.longreprtext.strip().splitlines()[-1:]
@@ -96,8 +108,11 @@ class Director:
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if self._environment is None:
             return
-        if session.config.option.keyword or session.config.option.deselect:
-            self.record.forget_cases_not_run()
+        came_to_its_end = (
+            session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED) and not session.shouldfail
+        )
+        if came_to_its_end and self._why_not_run == _RUN_ENDED:
+            self.record.forget_cases_not_run()  # pytest's own arguments left them out
         with suppress(SetupError):
             self.record.keep_operator_log(self._environment.operator_log())
         try:

@@ -7,18 +7,22 @@ from itertools import chain, zip_longest
 import pytest
 
 from conformance.cases import Case
-from conformance.cases.catalogue import is_selected
 from conformance.harness.conducting import Conductor
 from conformance.harness.remote_seat import take_seat
 from conformance.model.base import Json
 from conformance.model.case import Company
 from conformance.model.history_format import format_history
 from conformance.model.results import CaseResult
+from conformance.model.text import printable
 from conformance.model.verdict import Verdict
 from conformance.plugin.briefing import OUTCOME, Briefing
 from conformance.profiles.loading import load_profile
 from conformance.reports import allure_results
-from conformance.reports.explanation import explain
+from conformance.reports.command import command_line
+from conformance.reports.exhibit import exhibit
+from conformance.reports.explanation import story_of
+from conformance.reports.known_failures import marked
+from conformance.reports.redaction import Redactor
 from conformance.rules.judge import judge
 
 _OUTCOME = pytest.StashKey[Json]()
@@ -39,9 +43,14 @@ class Performer:
         profile = load_profile(self._settings.operator, self._settings.variables)
         return Conductor(profile, take_seat(self._briefing.coordinator))
 
+    @cached_property
+    def _redactor(self) -> Redactor:
+        endpoint = self._conductor.seat.welcome().access.endpoint
+        return Redactor.for_run(self._conductor.profile, endpoint.authorization)
+
     def pytest_collection_modifyitems(self, config: pytest.Config, items: list[pytest.Item]) -> None:
         cases = {item: case for item in items if (case := case_of(item))}
-        dropped = [item for item, case in cases.items() if not is_selected(case.info, self._settings)]
+        dropped = [item for item, case in cases.items() if case.info.id not in self._briefing.selected]
         config.hook.pytest_deselected(items=dropped)
         items[:] = [item for item in items if item not in cases]
         for company in Company:
@@ -75,15 +84,23 @@ class Performer:
     def _perform(self, case: Case, item: pytest.Item) -> None:
         profile = self._conductor.profile
         recording = self._conductor.conduct(case.info, case.play, next_company=self._next_company)
-        history = recording.history
+        history = self._redactor.history(recording.history)
         judgement = judge(history, profile.contract, profile.reader, strict=self._settings.strict)
-        result = CaseResult.of(case.info, judgement, recording.seconds)
-        explanation = explain(result, history, profile, self._settings)
+        result = marked(CaseResult.of(case.info, judgement, recording.seconds), self._briefing.known_failures)
+        story = story_of(result, history, profile.reader)
+        explanation, picture = exhibit(result, history, story, profile.reader, command_line(self._settings))
         text = format_history(history)
-        item.stash[_OUTCOME] = {"result": result.to_json(), "history": text, "explanation": explanation}
-        allure_results.describe_case(result, history, text, profile)
+        item.stash[_OUTCOME] = {
+            "result": result.to_json(),
+            "history": text,
+            "explanation": explanation,
+            "picture": picture,
+        }
+        allure_results.describe_case(result, story, text, profile.name)
+        if result.known:
+            pytest.xfail(f"Known failure: {', '.join(result.rules)}")
         if result.verdict is Verdict.NOT_APPLICABLE:
-            pytest.skip(result.reason or "")
+            pytest.skip(printable(result.reason or ""))
         if result.verdict is Verdict.INCONCLUSIVE:
             raise Inconclusive(explanation)
         if result.verdict is Verdict.FAIL:

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from conformance.model.results import CaseResult, Report
+from conformance.model.text import printable
 from conformance.reports.progress import Progress, closing_lines
 
 
@@ -14,7 +15,7 @@ class PytestProgress(Progress):
 
     def say(self, text: str) -> None:
         if terminal := self._config.pluginmanager.get_plugin("terminalreporter"):
-            terminal.write_line(text)
+            terminal.write_line(printable(text))
 
     def begin(self, cases: int) -> None:
         pass

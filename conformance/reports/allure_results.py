@@ -1,24 +1,33 @@
 """What Allure shows of a case beyond pytest's own outcome."""
 
-from conformance.model.history import History
+from contextlib import suppress
+
 from conformance.model.results import CaseResult
-from conformance.profiles.profile import Profile
-from conformance.reports.timeline import timeline
+from conformance.model.text import printable
+from conformance.reports.explanation import Story
+from conformance.reports.markdown import plain
+
+CASE_PARAMETER = "conformance_case"
+_STEPS_BEFORE = 50
+_STEPS_AFTER = 10
 
 
-def describe_case(result: CaseResult, history: History, history_text: str, profile: Profile) -> None:
+def describe_case(result: CaseResult, story: Story, history_text: str, operator: str) -> None:
     """Call it while the case's test runs."""
     import allure
 
-    allure.dynamic.title(result.id)
-    allure.dynamic.description(result.summary)
-    allure.dynamic.parent_suite(profile.name)
+    allure.dynamic.title(printable(result.id))
+    allure.dynamic.description(plain(result.summary))
+    allure.dynamic.parent_suite(printable(operator))
     allure.dynamic.suite(result.family)
-    allure.dynamic.parameter("conformance_case", result.id)
-    allure.dynamic.parameter("operator", profile.name)
-    allure.dynamic.tag(result.level, *(each.rule for each in [*result.violations, *result.advisories]))
-    for moment in timeline(history, profile.reader):
-        if moment.lane == "step":
-            with allure.step(f"{moment.seconds:.2f}s {moment}"):
-                pass
-    allure.attach(history_text, name="history", attachment_type="text/plain", extension="jsonl")
+    allure.dynamic.severity("critical" if result.level == "core" else "normal")
+    allure.dynamic.parameter(CASE_PARAMETER, result.id)
+    allure.dynamic.parameter("operator", operator)
+    allure.dynamic.tag(result.level.value, *(each.rule for each in [*result.violations, *result.advisories]))
+    for index in story.excerpt(_STEPS_BEFORE, _STEPS_AFTER):
+        moment = None if index is None else story.moments[index]
+        title = f"{moment.seconds:.2f}s {moment.lane}: {moment}" if moment else "…"
+        with suppress(AssertionError), allure.step(title):
+            if moment and index == story.here:
+                raise AssertionError(printable(f"{result.rules[0]}: {result.violations[0].message}"))
+    allure.attach(history_text, name="history", attachment_type="text/plain", extension="txt")

@@ -1,54 +1,77 @@
 """A case's failure, written to be pasted into a bug report."""
 
+from typing import NamedTuple
+
 from conformance.model.history import History
 from conformance.model.results import CaseResult
 from conformance.model.settings import Settings
+from conformance.model.status import Reader
 from conformance.model.text import printable
 from conformance.model.verdict import Verdict
 from conformance.profiles.profile import Profile
-from conformance.reports.command import command_line
+from conformance.reports.command import command_line, for_one_case
 from conformance.reports.timeline import Moment, timeline
 
 _LINES_BEFORE = 18
 _LINES_AFTER = 5
 
 
+class Story(NamedTuple):
+    """The moments of a case that a reader needs."""
+
+    moments: list[Moment]
+    here: int | None  # the one that shows the headline violation
+
+    def excerpt(self, before: int, after: int) -> list[int | None]:
+        """The first moment and those around the violation, or around the end. None stands for a gap."""
+        here = len(self.moments) - 1 if self.here is None else self.here
+        start, end = max(here - before, 0), min(here + after + 1, len(self.moments))
+        return [0, None, *range(start, end)] if start > 2 else [*range(end)]
+
+
+def story_of(result: CaseResult, history: History, reader: Reader) -> Story:
+    marked = result.violations[0].entry if result.violations else None
+    moments = [each for each in timeline(history, reader) if each.lane != "wait" or _matters(each, history, marked)]
+    if marked is None:
+        return Story(moments, None)
+    entry = history.entries[marked]
+    lane = {"pod": "pods", "job": "job", "event": "event"}.get(getattr(entry, "resource", ""))
+    # A moment may cover several entries, and ends with the last of them.
+    here = sum(moment.at < marked for moment in moments)
+    covers = here < len(moments) and (moments[here].at == marked or moments[here].lane == lane == "pods")
+    if not covers:
+        moments.insert(here, Moment(marked, entry.seconds, "job" if lane == "job" else "pods", "is updated"))
+    return Story(moments, here)
+
+
 def explain(result: CaseResult, history: History, profile: Profile, settings: Settings) -> str:
-    """Empty for a case that passed or did not apply."""
+    return explanation(result, story_of(result, history, profile.reader), command_line(settings))
+
+
+def explanation(result: CaseResult, story: Story, command: str) -> str:
+    """Empty for a case that passed or did not apply. `command` is that of the whole run."""
     if result.verdict is Verdict.FAIL:
         first, *others = result.violations
         head = [f"FAIL {result.id} · rule {first.rule} ({first.level})", first.message]
-        marked = first.entry
     elif result.verdict is Verdict.INCONCLUSIVE:
-        head, others, marked = [f"INCONCLUSIVE {result.id}", result.reason or ""], [], None
+        head, others = [f"INCONCLUSIVE {result.id}", result.reason or ""], []
     else:
         return ""
     sections = [
         head,
-        _excerpt(timeline(history, profile.reader), history, marked),
+        [_line(story, index) for index in story.excerpt(_LINES_BEFORE, _LINES_AFTER)],
         [f"Also {other.rule} ({other.level}): {other.message}" for other in others],
-        [f"Run it again: {command_line(settings, [result.id])}"],
+        [f"Run it again: {for_one_case(command, result.id)}"],
     ]
     return printable("\n\n".join("\n".join(lines) for lines in sections if lines))
 
 
-def _excerpt(moments: list[Moment], history: History, marked: int | None) -> list[str]:
-    moments = [moment for moment in moments if moment.lane != "wait" or _matters(moment, history, marked)]
-    # A moment may cover several entries, and ends with the last of them.
-    here = len(moments) - 1
-    if marked is not None:
-        entry = history.entries[marked]
-        lane = {"pod": "pods", "job": "job", "event": "event"}.get(getattr(entry, "resource", ""))
-        here = sum(moment.at < marked for moment in moments)
-        covers = here < len(moments) and (moments[here].at == marked or moments[here].lane == lane == "pods")
-        if not covers:
-            moments.insert(here, Moment(marked, entry.seconds, "job" if lane == "job" else "pods", "is updated"))
-    lines = [f"{moment.seconds:7.2f}s  {moment.lane:<6} {moment}" for moment in moments]
-    if marked is not None:
-        lines[here] = f"{lines[here]:<70} ◀ here"
-    start, end = max(here - _LINES_BEFORE, 0), here + _LINES_AFTER + 1
-    skipped = [lines[0], f"{'…':>8}"] if start > 2 else lines[:start]
-    return [*skipped, *lines[start:end]]
+def _line(story: Story, index: int | None) -> str:
+    if index is None:
+        return f"{'…':>8}"
+    moment = story.moments[index]
+    line = f"{moment.seconds:7.2f}s  {moment.lane:<6} {moment}"
+    return f"{line:<70} ◀ here" if index == story.here else line
 
 
 def _matters(wait: Moment, history: History, marked: int | None) -> bool:

@@ -5,13 +5,19 @@ from contextlib import suppress
 from pathlib import Path
 
 from conformance.errors import SetupError, UsageError
+from conformance.reports.digests import digest
 
 _LEDGER = ".job-conformance-files"
+
+
+def encoded(text: str) -> bytes:
+    return text.encode(errors="backslashreplace")
 
 
 class OutputFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.digests: dict[str, str] = {}
 
     def open(self) -> None:
         try:
@@ -26,19 +32,22 @@ class OutputFolder:
                 f"Cannot write to {self.path}: {error.strerror}. Choose another folder with --out."
             ) from error
 
-    def write(self, name: str, text: str) -> None:
+    def write(self, name: str, content: str | bytes, *, with_digest: bool = True) -> None:
         """Whole or not at all."""
+        data = encoded(content) if isinstance(content, str) else content
         file = self.path / name
         draft = file.with_name(f".{file.name}.part")
         try:
             self.claim(name)
             file.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
+            draft.write_bytes(data)
             draft.replace(file)
         except OSError as error:
             with suppress(OSError):
                 draft.unlink()
             raise SetupError(f"Cannot write {file}: {error.strerror}. Free some space, or change --out.") from error
+        if with_digest:
+            self.digests[name] = digest(data)
 
     def claim(self, name: str) -> None:
         """Mark a file as this run's, for the next run to remove."""

@@ -2,12 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TextIO
 
-from conformance.model.results import CaseResult, Report
+from conformance.model.results import CaseResult, Report, Result
 from conformance.model.text import counted, printable
 from conformance.model.verdict import Verdict
+from conformance.reports.known_failures import no_longer_failing
+from conformance.reports.overall import tally_in_words
 
 _LABELS = {
     Verdict.PASS: ("PASS", "green"),
@@ -51,7 +54,7 @@ class TerminalProgress(Progress):
 
     def case_ended(self, result: CaseResult, explanation: str) -> None:
         self._ended += 1
-        label, style = _LABELS[result.verdict]
+        label, style = ("KNOWN", "red") if result.known else _LABELS[result.verdict]
         if result.verdict is Verdict.NOT_APPLICABLE:
             note = result.reason or ""
         else:
@@ -59,7 +62,7 @@ class TerminalProgress(Progress):
         self._console.print(f"{self._ended:>{len(str(self._total))}}/{self._total} ", style="dim", end="")
         self._console.print(label, style=style, end="")
         self.say(f" {result.id} · {note}")
-        if result.verdict in (Verdict.FAIL, Verdict.INCONCLUSIVE):
+        if result.verdict in (Verdict.FAIL, Verdict.INCONCLUSIVE) and not result.known:
             self._explanations.append(explanation)
 
     def end(self, report: Report, folder: Path) -> None:
@@ -68,12 +71,22 @@ class TerminalProgress(Progress):
 
 
 def closing_lines(report: Report, folder: Path) -> list[str]:
-    verdicts = Counter(case.verdict for case in report.cases)
     advisories = Counter(each.rule for case in report.cases for each in case.advisories)
-    tally = ", ".join(f"{verdicts[verdict]} {verdict}" for verdict in Verdict if verdicts[verdict])
+    known = sum(case.known for case in report.cases)
+    tally = tally_in_words(report) + (f"; {counted(known, 'known failure')}" if known else "")
+    cannot_certify = report.obstacles if report.result is Result.CONFORMANT else []
+    where = "" if report.cluster.kind == "none" else f" on {report.cluster.kind}"
     return [
         *(f"Advisory: {rule}, in {counted(cases, 'case')}" for rule, cases in advisories.items()),
+        *(f"Known failure: {each}. Strike it from the list." for each in no_longer_failing(report)),
         *report.reasons,
-        f"{report.operator.name} on {report.cluster.kind}: {report.result.upper()} ({tally}) in {report.seconds:.0f} s",
-        f"Reports: {folder}",
+        *(f"This run cannot certify. {each}" for each in cannot_certify),
+        f"{report.operator.name}{where}: {report.result.upper()} ({tally}) in {report.seconds:.0f} s",
+        f"Reports: {folder / 'report.html'}",
     ]
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    """Foreign text cannot begin a line of its own, which a CI system might take for a command."""
+    for line in lines:
+        print(printable(line).replace("\n", "\\n"))

@@ -1,42 +1,60 @@
 """Gathers a run's results as they come, and writes its output folder."""
 
-import json
 import re
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 
-from conformance.errors import SetupError
+from conformance.errors import SetupError, UsageError
 from conformance.harness.environment import Environment
 from conformance.harness.plan import Plan
 from conformance.model.case import CaseInfo
-from conformance.model.results import CaseResult, ClusterFacts, Declaration, OperatorFacts, Report
+from conformance.model.results import CaseResult, ClusterFacts, Declaration, OperatorFacts, Report, Submitter
+from conformance.model.selection import parse_shard
+from conformance.model.text import printable
 from conformance.model.verdict import Judgement, Verdict
 from conformance.profiles.lineage import departures
+from conformance.reports import bundle
+from conformance.reports.allure_folder import ALLURE, complete_allure_results
 from conformance.reports.command import command_line
-from conformance.reports.folder import OutputFolder
-from conformance.reports.junit import junit_xml
-from conformance.reports.overall import overall
+from conformance.reports.digests import digest, suite_digest
+from conformance.reports.exhibit import Exhibit
+from conformance.reports.folder import OutputFolder, encoded
+from conformance.reports.known_failures import read_known_failures
+from conformance.reports.overall import concluded
+from conformance.reports.redaction import Redactor
 from conformance.rules.catalogue import SPECIFICATION_VERSION
 
-_ALLURE = "allure-results"
+_IMAGE_TAG = re.compile(r"^[^@ ]+:([\w.-]+)(?:[@ ]|$)")
 
 
 class RunRecord:
     def __init__(self, plan: Plan, catalogue: Sequence[CaseInfo], selected: Sequence[CaseInfo]) -> None:
+        """Raises UsageError for a bad list of known failures."""
         self.folder = OutputFolder(plan.settings.out or Path("results", plan.profile.name))
-        self.allure_folder = self.folder.path.absolute() / _ALLURE
+        self.allure_folder = self.folder.path.absolute() / ALLURE
+        self.redactor = Redactor.for_run(plan.profile)
+        self.command = command_line(plan.resolved_settings)
+        self.known_failures = []
+        if listed := plan.settings.known_failures:
+            if listed.resolve() == (self.folder.path / bundle.FAILURES).resolve():
+                raise UsageError(f"This run would overwrite {listed}. Give --known-failures a copy of it.")
+            self.known_failures = read_known_failures(listed, {info.id for info in [*catalogue, *selected]})
         self._plan = plan
         self._catalogue = catalogue
         self._expected = list(selected)
+        self._selection = list(plan.settings.cases)
+        self._shard = parse_shard(plan.settings.shard)
         self._started = datetime.now(UTC)
         self._clock = time.monotonic()
         self._results: dict[str, CaseResult] = {}
-        self._explanations: dict[str, str] = {}
+        self._exhibits: dict[str, Exhibit] = {}
         self._identity: str | None = None
         self._kubernetes: str | None = None
+        self._log = ""
         self._foreign_allure_files: set[Path] = set()
 
     def open(self) -> None:
@@ -44,70 +62,90 @@ class RunRecord:
         self._foreign_allure_files = set(self.allure_folder.glob("*"))
 
     def note_environment(self, environment: Environment) -> None:
-        self._identity = environment.operator.identity()
+        self.redactor = Redactor.for_run(self._plan.profile, environment.cluster.access.endpoint.authorization)
+        self._identity = self.redactor.text(environment.operator.identity())
         self._kubernetes = environment.cluster.access.version or None
 
-    def add(self, result: CaseResult, history: str, explanation: str) -> None:
-        name = f"histories/{history_stem(result.id)}.jsonl"
+    def add(self, result: CaseResult, history: str, exhibit: Exhibit) -> None:
+        name = bundle.history_name(result.id)
         try:
             self.folder.write(name, history)
-            result = result.model_copy(update={"history": name})
         except SetupError as error:
             # A verdict without its evidence is none.
-            lost = {"verdict": Verdict.INCONCLUSIVE, "reason": str(error), "violations": [], "advisories": []}
-            result, explanation = result.model_copy(update=lost), str(error)
-        self._results[result.id] = result
-        self._explanations[result.id] = explanation
+            lost = Judgement(verdict=Verdict.INCONCLUSIVE, reason=str(error))
+            self._results[result.id] = result.model_copy(update={**dict(lost), "known": False})
+        else:
+            self._results[result.id] = result.model_copy(update={"history": name})
+            self._exhibits[result.id] = exhibit
 
     def forget_cases_not_run(self) -> None:
-        self._expected = [info for info in self._expected if info.id in self._results]
+        """For a run that pytest's own options narrowed."""
+        ran = [info for info in self._expected if info.id in self._results]
+        if ran and ran != self._expected:
+            self._expected, self._selection, self._shard = ran, [info.id for info in ran], None
+            self.command = command_line(self._plan.resolved_settings, self._selection)
 
     def keep_operator_log(self, text: str) -> None:
-        if text:
-            self.folder.write("operator.log", text)
+        self._log = printable(self.redactor.text(text))
+        if self._log:
+            self.folder.write(bundle.OPERATOR_LOG, self._log)
 
     def close(self, why_not_run: str) -> Report:
-        not_run = Judgement(verdict=Verdict.INCONCLUSIVE, reason=why_not_run)
+        not_run = Judgement(verdict=Verdict.INCONCLUSIVE, reason=self.redactor.text(why_not_run))
         cases = {info.id: CaseResult.of(info, not_run, 0) for info in self._expected} | self._results
-        report = self._report(list(cases.values()))
-        self.folder.write("report.json", json.dumps(report.to_json(), indent=2) + "\n")
-        self.folder.write("junit.xml", junit_xml(report, self._explanations))
-        for file in set(self.allure_folder.glob("*")) - self._foreign_allure_files:
-            self.folder.claim(f"{_ALLURE}/{file.name}")
+        profile = bundle.profile_yaml(self._plan.profile, self.redactor)
+        report = concluded(self._report(list(cases.values()), digest(encoded(profile))), self._catalogue)
+        try:
+            self.folder.write(bundle.PROFILE, profile)
+            bundle.write_bundle(self.folder, report, self._exhibits)
+            complete_allure_results(self.allure_folder, self._new_allure_files(), report, self._exhibits, self._log)
+        finally:
+            with suppress(OSError):
+                for file in (
+                    self._new_allure_files() if self.allure_folder.parent == self.folder.path.absolute() else ()
+                ):
+                    self.folder.claim(f"{self.allure_folder.name}/{file.name}")
         return report
 
-    def _report(self, cases: list[CaseResult]) -> Report:
+    def _new_allure_files(self) -> set[Path]:
+        return set(self.allure_folder.glob("*")) - self._foreign_allure_files
+
+    def _report(self, cases: list[CaseResult], profile_digest: str) -> Report:
         plan, profile = self._plan, self._plan.profile
         document, settings = profile.document, plan.resolved_settings
-        differences = departures(profile)
-        result, reasons = overall(cases, self._catalogue, differences)
         return Report(
-            result=result,
-            reasons=reasons,
             suite_version=version("job-conformance"),
+            suite_digest=suite_digest(),
             specification_version=SPECIFICATION_VERSION,
+            profile_digest=profile_digest,
             started=self._started.isoformat(timespec="seconds"),
             seconds=round(time.monotonic() - self._clock, 1),
-            command=command_line(settings),
+            command=self.command,
             level=settings.level,
             strict=settings.strict,
+            selection=self._selection,
+            shard=self._shard,
+            known_failures=self.known_failures,
+            submitter=Submitter(vendor=settings.vendor, product=settings.product, contact=settings.contact),
             operator=OperatorFacts(
                 name=profile.name,
                 title=document.title,
                 api_version=document.resource.api_version,
                 kind=document.resource.kind,
                 method=plan.installation.method,
+                version=settings.operator_version or self._evident_version(),
                 identity=self._identity,
                 generated_crd=plan.installation.crd_is_generated,
-                overrides=profile.overrides,
-                departures=differences,
+                overrides=self.redactor.variables(profile.overrides),
+                departures=departures(profile),
             ),
             cluster=ClusterFacts(kind=plan.cluster, kubernetes=self._kubernetes),
             contract=Declaration(roles=document.roles, terms=document.contract, features=list(document.features)),
             cases=cases,
         )
 
-
-def history_stem(case_id: str) -> str:
-    """`name[variant]` as `name.variant`, which no shell takes for a pattern."""
-    return re.sub(r"[^\w.-]", "_", case_id.replace("[", ".").removesuffix("]"))
+    def _evident_version(self) -> str | None:
+        if self._plan.profile.document.install.built_in:
+            return self._kubernetes
+        tag = _IMAGE_TAG.match(self._identity or "")
+        return tag[1] if tag else None

@@ -1,0 +1,47 @@
+"""`diff`: 1 if the second run breaks a rule in a case where the first did not."""
+
+import json
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from pathlib import Path
+
+from conformance.model.results import Report
+from conformance.model.text import counted
+from conformance.reports.comparison import Difference, Trend, changed_conditions, differences
+from conformance.reports.progress import print_lines
+from conformance.verification.stored_run import open_run
+
+_HEADINGS = {Trend.REGRESSION: "Regressions:", Trend.FIX: "Fixes:", Trend.OTHER: "Other changes:"}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("before", type=Path, metavar="A", help="the earlier run's folder or archive")
+    parser.add_argument("after", type=Path, metavar="B", help="the later one's")
+    parser.add_argument("--json", action="store_true", help="an array with an object for each difference")
+
+
+def execute(options: Namespace) -> int:
+    before, after = open_run(options.before).report(), open_run(options.after).report()
+    found = differences(before, after)
+    if options.json:
+        print(json.dumps([each._asdict() for each in found], indent=2))
+    else:
+        print_lines(_lines(before, after, found))
+    return int(any(each.trend is Trend.REGRESSION for each in found))
+
+
+def _lines(before: Report, after: Report, found: list[Difference]) -> Iterator[str]:
+    groups = {trend: [each for each in found if each.trend is trend] for trend in Trend}
+    for trend, group in groups.items():
+        if group:
+            yield _HEADINGS[trend]
+            for each in group:
+                rules = f" ({', '.join(each.rules)})" if each.rules else ""
+                yield f"- {each.case}: {each.before} -> {each.after}{rules}"
+            yield ""
+    yield from changed_conditions(before, after)
+    fixes = len(groups[Trend.FIX])
+    yield (
+        f"{counted(len(groups[Trend.REGRESSION]), 'regression')}, {fixes} {'fix' if fixes == 1 else 'fixes'}, "
+        f"{counted(len(groups[Trend.OTHER]), 'other change')}. Result: {before.result} -> {after.result}."
+    )

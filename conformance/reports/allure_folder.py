@@ -1,0 +1,71 @@
+"""What Allure's results lack until the run has ended: the operator's log, the environment and the categories."""
+
+import json
+import uuid
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from conformance.errors import SetupError
+from conformance.model.base import Json
+from conformance.model.results import CaseResult, Report
+from conformance.model.text import printable
+from conformance.model.verdict import Verdict
+from conformance.reports.exhibit import Exhibit
+from conformance.reports.facts import facts
+from conformance.reports.folder import encoded
+from conformance.reports.overall import standing
+
+ALLURE = "allure-results"
+
+
+def complete_allure_results(
+    folder: Path, written: Iterable[Path], report: Report, exhibits: Mapping[str, Exhibit], log: str
+) -> None:
+    """`written` is what allure-pytest wrote in this run."""
+    cases = {printable(case.id): case for case in report.cases}
+    attachment = {"name": "operator log", "source": f"{uuid.uuid4()}-attachment.txt", "type": "text/plain"}
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if log:
+            (folder / attachment["source"]).write_bytes(encoded(log))
+        for file in (each for each in written if each.name.endswith("-result.json")):
+            result = json.loads(file.read_bytes())
+            if case := cases.get(result.get("name")):
+                _amend(result, case, exhibits.get(case.id, Exhibit()), [attachment] if log else [])
+                file.write_text(json.dumps(result))
+        for name, text in run_wide_files(report).items():
+            (folder / name).write_text(text)
+    except OSError as error:
+        raise SetupError(f"Cannot write to {folder}: {error.strerror}. Free some space, or change --out.") from error
+
+
+def run_wide_files(report: Report) -> dict[str, str]:
+    headlines = sorted({case.rules[0] for case in report.cases if case.violations})
+    categories = [
+        *(
+            {"name": f"Breaks {rule}", "matchedStatuses": ["failed"], "messageRegex": f"{rule}: .*"}
+            for rule in headlines
+        ),
+        {"name": "Inconclusive: not the operator's fault", "matchedStatuses": ["broken"]},
+        {"name": "Not applicable", "matchedStatuses": ["skipped"]},
+    ]
+    environment = {"Result": standing(report), **facts(report)}
+    return {
+        "categories.json": json.dumps(categories, indent=2) + "\n",
+        # A properties file is Latin-1 with JSON's escapes.
+        "environment.properties": "".join(
+            f"{name.replace(' ', '.')}={json.dumps(printable(value))[1:-1]}\n" for name, value in environment.items()
+        ),
+    }
+
+
+def _amend(result: Json, case: CaseResult, exhibit: Exhibit, attachments: list[dict[str, str]]) -> None:
+    """pytest's traceback would show the suite's code, and says nothing of the operator."""
+    if case.verdict is not Verdict.NOT_APPLICABLE:
+        result["attachments"] = [*result.get("attachments", []), *attachments]
+    message = f"{case.rules[0]}: {case.violations[0].message}" if case.violations else case.reason
+    if message:
+        one_line = " ".join(printable(message).split())
+        result["statusDetails"] = {"message": one_line, "trace": exhibit.explanation, "known": case.known}
+    if case.known:
+        result["status"] = "failed"

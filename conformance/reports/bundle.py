@@ -1,0 +1,68 @@
+"""The files of a run's folder that follow from its report."""
+
+import json
+import re
+from collections.abc import Mapping
+
+import yaml
+
+from conformance.model.results import Report
+from conformance.profiles.profile import Profile
+from conformance.reports.badge import badge_svg
+from conformance.reports.certification import certification_yaml
+from conformance.reports.digests import SUMS, sums_text
+from conformance.reports.exhibit import Exhibit
+from conformance.reports.folder import OutputFolder
+from conformance.reports.junit import junit_xml
+from conformance.reports.known_failures import failures_text
+from conformance.reports.page import report_html
+from conformance.reports.redaction import Redactor
+from conformance.reports.summary import summary_markdown
+
+REPORT = "report.json"
+PROFILE = "profile.yaml"
+CERTIFICATION = "certification.yaml"
+PAGE = "report.html"
+FAILURES = "failures.txt"
+OPERATOR_LOG = "operator.log"
+# Nothing in these sections is ever secret, and verdicts depend on them to the letter.
+_JUDGING_SECTIONS = ("resource", "roles", "contract", "pods", "status")
+
+
+def write_bundle(folder: OutputFolder, report: Report, exhibits: Mapping[str, Exhibit]) -> None:
+    """Last, since it lists the digests of all that the folder has been given."""
+    folder.write(REPORT, json.dumps(report.to_json(), indent=2) + "\n")
+    for name, text in views(report, exhibits).items():
+        folder.write(name, text)
+    folder.write(SUMS, sums_text(folder.digests))
+
+
+def views(report: Report, exhibits: Mapping[str, Exhibit]) -> dict[str, str]:
+    explanations = {case_id: each.explanation for case_id, each in exhibits.items()}
+    return {
+        "junit.xml": junit_xml(report, explanations),
+        CERTIFICATION: certification_yaml(report),
+        "summary.md": summary_markdown(report, explanations),
+        "badge.svg": badge_svg(report),
+        FAILURES: failures_text(report),
+        PAGE: report_html(report, {case_id: each.picture for case_id, each in exhibits.items()}),
+    }
+
+
+def profile_yaml(profile: Profile, redactor: Redactor) -> str:
+    """With `extends` resolved. The values of `--set` are in the report."""
+    sections = {
+        key: value if key in _JUDGING_SECTIONS else redactor.data(value)
+        for key, value in profile.document.to_json().items()
+        if key != "extends"
+    }
+    return yaml.dump(sections, Dumper=getattr(yaml, "CSafeDumper", yaml.SafeDumper), sort_keys=False, width=120)
+
+
+def history_name(case_id: str) -> str:
+    """`name[variant]` as `name.variant`, which no shell takes for a pattern."""
+    return f"histories/{history_stem(case_id)}.jsonl"
+
+
+def history_stem(case_id: str) -> str:
+    return re.sub(r"[^\w.-]", "_", case_id.replace("[", ".").removesuffix("]"))

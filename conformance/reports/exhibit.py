@@ -1,0 +1,18 @@
+"""What the reports show of one history. A worker makes it as its case ends, so that a run's end is quick."""
+
+from typing import NamedTuple
+
+from conformance.model.history import History
+from conformance.model.results import CaseResult
+from conformance.model.status import Reader
+from conformance.reports.explanation import Story, explanation
+from conformance.reports.picture.drawing import draw
+
+
+class Exhibit(NamedTuple):
+    explanation: str = ""
+    picture: str = ""  # HTML
+
+
+def exhibit(result: CaseResult, history: History, story: Story, reader: Reader, command: str) -> Exhibit:
+    return Exhibit(explanation(result, story, command), draw(result, history, story, reader))

@@ -1,0 +1,95 @@
+"""A report's facts and its contract in words, the same for every format."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from conformance.model.results import CaseResult, Declaration, Report
+from conformance.model.text import listing
+from conformance.model.verdict import Level
+from conformance.rules.catalogue import RULES
+
+_CLUSTERS = {
+    "embedded": "embedded, with a stand-in node",
+    "kind": "kind",
+    "existing": "an existing cluster",
+    "none": "none: the task layer alone",
+}
+_UNITS = {
+    "pod": "A count stands for a pod.",
+    "child": "A count stands for a child Job.",
+    "role": "A count stands for a role.",
+}
+_CLEANUPS = {"none": "All pods stay.", "running": "Live pods go, and finished pods stay.", "all": "All pods go."}
+
+
+class BrokenRule(NamedTuple):
+    id: str
+    level: Level
+    statement: str
+    cases: list[CaseResult]  # the best example first
+
+
+def facts(report: Report) -> dict[str, str]:
+    operator, cluster = report.operator, report.cluster
+    known = {
+        "Vendor": report.submitter.vendor,
+        "Product": report.submitter.product,
+        "Contact": report.submitter.contact,
+        "Job API": f"{operator.kind}, {operator.api_version}" if has_job_api(report) else None,
+        "Operator version": operator.version,
+        "Operator build": operator.identity,
+        "Overrides": " ".join(f"{key}={value}" for key, value in operator.overrides.items()),
+        "Cluster": _CLUSTERS[cluster.kind],
+        "Kubernetes": cluster.kubernetes,
+        "Suite": f"job-conformance {report.suite_version}, specification {report.specification_version}",
+        "Profile": f"{operator.name}, {report.profile_digest}",
+        "Run": f"{report.started.replace('T', ' ').replace('+00:00', ' UTC')}, {report.seconds:.0f} s"
+        + (", strict" if report.strict else ""),
+    }
+    return {name: value for name, value in known.items() if value}
+
+
+def has_job_api(report: Report) -> bool:
+    return report.operator.api_version != "none"
+
+
+def promises(contract: Declaration) -> dict[str, str]:
+    terms = contract.terms
+    which = {"all": "every {} replica exits", "first": "the first {} replica exits", "any": "any {} replica exits"}
+    clauses = [which[clause.replicas].format(" or ".join(clause.roles)) + " with 0" for clause in terms.success]
+    success = "; without one, when ".join(clauses) or "every work replica exits with 0"
+    fatal = listing((name for name, role in contract.roles.items() if role.fatal), most=20)
+    moment = "at once" if terms.failure == "at-once" else "once all replicas have ended"
+    known = {
+        "Success": f"When {success}." + (" Support roles must exit too." if terms.success_waits_for_support else ""),
+        "Failure": f"A final failure in {fatal} fails the job {moment}.",
+        "Counts": _UNITS[terms.count_unit],
+        "Completion time": f"Set when the job has {' or '.join(terms.completion_time_on)}."
+        if terms.completion_time_on
+        else "Never set.",
+        "Clean-up": _CLEANUPS[terms.cleanup] if terms.cleanup else None,
+        "Retry limit": f"The Nth restart ends a job with limit N ({listing(terms.limit_counts_last_restart)})."
+        if terms.limit_counts_last_restart
+        else None,
+        "Source": terms.source,
+    }
+    return {name: value for name, value in known.items() if value}
+
+
+def broken_rules(report: Report, *, advisories: bool = False) -> list[BrokenRule]:
+    """In the order of the specification, which puts the gravest first."""
+    pairs = [(each, case) for case in report.cases for each in (case.advisories if advisories else case.violations)]
+    levels = {each.rule: each.level for each, _ in pairs}
+    rank = Counter({rule: len(RULES) - position for position, rule in enumerate(RULES)})
+    return [
+        BrokenRule(
+            rule,
+            levels[rule],
+            RULES[rule].statement if rule in RULES else "",
+            sorted(
+                (case for each, case in pairs if each.rule == rule),
+                key=lambda case: (case.known, case.rules[:1] != [rule], len(case.rules)),
+            ),
+        )
+        for rule in sorted(levels, key=lambda rule: (-rank[rule], rule))
+    ]

@@ -1,0 +1,68 @@
+"""Failures that a project lives with. They change the exit status, and never the result."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from conformance.errors import UsageError, nearest
+from conformance.model.results import CaseResult, KnownFailure, Report
+from conformance.model.selection import is_named, name_of
+from conformance.model.verdict import Verdict
+from conformance.profiles.yaml_source import MOST_BYTES, read_text
+from conformance.rules.catalogue import RULES
+
+_ANY_CASE = "*"
+
+
+def read_known_failures(path: Path, case_ids: Collection[str]) -> list[KnownFailure]:
+    """One case a line, and after it the rules that it may break. A YAML list of such lines reads the same."""
+    names = {*case_ids, *map(name_of, case_ids)}
+    entries = []
+    for number, line in enumerate(read_text(path, MOST_BYTES).splitlines(), 1):
+        words = [word.strip("\"':,") for word in line.partition("#")[0].split() if word not in ("-", "---")]
+        if not words:
+            continue
+        case, *rules = words
+        where = f"{path}, line {number}"
+        if case == _ANY_CASE and not rules:
+            raise UsageError(f"{where}: `*` alone would excuse every failure. Name the rules after it.")
+        if case != _ANY_CASE and case not in names:
+            raise UsageError(f"{where}: unknown case {case!r}.{nearest(case, names)} Each line is CASE [RULE...].")
+        for rule in rules:
+            if rule not in RULES:
+                raise UsageError(f"{where}: unknown rule {rule!r}.{nearest(rule, RULES)} Put a comment after a #.")
+        entries.append(KnownFailure(case=case, rules=rules))
+    return entries
+
+
+def marked(result: CaseResult, entries: Sequence[KnownFailure]) -> CaseResult:
+    """A listed case that breaks a rule which is not listed has a new failure."""
+    excused = {rule for entry in entries if _covers(entry, result) for rule in entry.rules or result.rules}
+    return result.model_copy(update={"known": result.verdict is Verdict.FAIL and excused.issuperset(result.rules)})
+
+
+def no_longer_failing(report: Report) -> list[str]:
+    """What can be struck from the list, as far as this run saw."""
+    judged = [case for case in report.cases if case.verdict in (Verdict.PASS, Verdict.FAIL)]
+    is_whole = not (report.selection or report.shard or report.tally()[Verdict.INCONCLUSIVE]) and report.level == "all"
+    found = []
+    for entry in report.known_failures:
+        covered = [case for case in judged if _covers(entry, case)]
+        if entry.case != _ANY_CASE:
+            found += [f"{case.id} now passes" for case in covered if case.verdict is Verdict.PASS]
+        failed = [case for case in covered if case.verdict is Verdict.FAIL]
+        if is_whole if entry.case == _ANY_CASE else failed and (is_whole or failed[0].id == entry.case):
+            subject = "the operator" if entry.case == _ANY_CASE else entry.case
+            broken = {rule for case in failed for rule in case.rules}
+            found += [f"{subject} no longer breaks {rule}" for rule in entry.rules if rule not in broken]
+    return list(dict.fromkeys(found))
+
+
+def failures_text(report: Report) -> str:
+    """The run's failures, in the form that `--known-failures` reads."""
+    lines = [" ".join([case.id, *sorted(case.rules)]) for case in report.cases if case.verdict is Verdict.FAIL]
+    heading = "# Each failed case, and the rules that it broke. Give a copy of this file to --known-failures."
+    return "".join(f"{line}\n" for line in [heading, *sorted(lines)])
+
+
+def _covers(entry: KnownFailure, case: CaseResult) -> bool:
+    return entry.case == _ANY_CASE or is_named(case.id, [entry.case])

@@ -1,0 +1,67 @@
+"""report.html: one file, which asks the network for nothing."""
+
+from collections.abc import Mapping
+from functools import partial
+
+from markupsafe import Markup
+
+from conformance.model.features import PROMISES
+from conformance.model.results import CaseResult, Report, Result
+from conformance.model.text import counted
+from conformance.model.verdict import Level, Verdict
+from conformance.reports.command import for_one_case
+from conformance.reports.facts import broken_rules, facts, has_job_api, promises
+from conformance.reports.known_failures import no_longer_failing
+from conformance.reports.markup import render
+from conformance.reports.overall import standing
+from conformance.rules.catalogue import FAMILIES
+
+URGENCY = [Verdict.FAIL, Verdict.INCONCLUSIVE, Verdict.PASS, Verdict.NOT_APPLICABLE]
+_MOST_OPEN = 6
+
+
+def report_html(report: Report, pictures: Mapping[str, str]) -> str:
+    broken = broken_rules(report)
+    examples = [rule.cases[0].id for rule in broken if rule.cases[0].rules[0] == rule.id]
+    return render(
+        "report.html",
+        report=report,
+        standing=standing(report),
+        headline=_headline(report, len(broken)),
+        verdicts=URGENCY,
+        tallies={level: report.tally(level) for level in (Level.CORE, Level.EXTENDED)},
+        facts=facts(report),
+        promises=promises(report.contract) if has_job_api(report) else {},
+        feature_promises=PROMISES,
+        meanings={family.title: family.meaning for family in FAMILIES},
+        broken=broken,
+        advised=broken_rules(report, advisories=True),
+        statements={rule.id: rule.statement for rule in broken},
+        fixed=no_longer_failing(report),
+        families=_families(report),
+        opened=examples[:_MOST_OPEN],
+        pictures={case_id: Markup(picture) for case_id, picture in pictures.items()},
+        rerun=partial(for_one_case, report.command),
+    )
+
+
+def _headline(report: Report, broken: int) -> str:
+    tally = report.tally()
+    judged = len(report.cases) - tally[Verdict.NOT_APPLICABLE]
+    return {
+        Result.NONCONFORMANT: f"It broke {counted(broken, 'rule')}, in {tally[Verdict.FAIL]} of "
+        f"{counted(judged, 'case')}.",
+        Result.INCONCLUSIVE: f"No rule was broken, but {counted(tally[Verdict.INCONCLUSIVE], 'case')} of {judged} "
+        "could not be judged.",
+        Result.PARTIAL: f"{counted(judged, 'case')} passed, but the run does not cover the whole core.",
+        Result.CONFORMANT: f"It reported job status truthfully in all {counted(judged, 'case')} that apply to it.",
+    }[report.result]
+
+
+def _families(report: Report) -> dict[str, list[CaseResult]]:
+    """Each family comes where its most urgent case does."""
+    order = {family.title: position for position, family in enumerate(FAMILIES)}
+    families: dict[str, list[CaseResult]] = {}
+    for case in sorted(report.cases, key=lambda c: (URGENCY.index(c.verdict), c.known, order.get(c.family, 99), c.id)):
+        families.setdefault(case.family, []).append(case)
+    return families

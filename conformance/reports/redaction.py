@@ -1,0 +1,130 @@
+"""Keeps tokens, keys and Secrets out of everything that a run writes.
+
+A secret is known by its value (an option, the environment, the cluster's token), by its name, or by its form.
+"""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from typing import Any
+
+from conformance.model.history import History
+from conformance.model.history_format import entry_adapter
+from conformance.profiles.profile import Profile
+
+HIDDEN = "REDACTED"
+
+_WORD = (
+    r"(?:token|secret|passw(?:or)?d|passphrase|credentials?|authorization|dockerconfigjson|[_.-]auth"
+    r"|(?:api|access|secret|private|client|license|signing|encryption)[_.-]?key(?:[_-]?data)?)"
+)
+_SECRET_NAME = re.compile(rf"(?:{_WORD}|[_.-]pass|[_-]pwd|_key|^auth)$", re.IGNORECASE)
+# Group 1 stays. Every repeat that can fail is bounded, so that a long line takes time in proportion.
+_FORMS = [
+    re.compile(r"()-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----.*?(?:-----END [A-Z ]{0,30}KEY-----|\Z)", re.DOTALL),
+    re.compile(r"()LS0tLS1CRUdJTi[\w+/=]+"),  # PEM in base64, as in a kubeconfig
+    re.compile(r"()(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"),
+    re.compile(r"()\b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|hf_|AKIA|ASIA|AIza|ya29\.|sha256~)[\w.-]{16,}"),
+    re.compile(r"(\b(?:Bearer|Basic) )(?![a-z]+\b(?![.~+/=-]\w))[\w.~+/=-]{8,}"),
+    re.compile(r"(://)[^\s/@\"']{1,500}(?=@)"),
+    re.compile(r"([?&](?:[\w-]{0,20}signature|sig|key)=)[^\s&\"']+", re.IGNORECASE),
+    re.compile(rf"({_WORD}\\?[\"']?(?: ?= ?|: ?)\\?\")[^\"\\\n]+", re.IGNORECASE),
+    re.compile(rf"({_WORD}'?(?: ?= ?|: ?)')[^'\n]+", re.IGNORECASE),
+    # A bare word after a colon is more often prose ("invalid token: expired") than a secret.
+    re.compile(rf"({_WORD}(?:=|: ?(?![a-z]{{1,12}}\b(?![.~+/=-]\w))))[^\s\"'\\,;&]+", re.IGNORECASE),
+    re.compile(rf"(--[\w-]{{0,40}}{_WORD} )[^\s\"'-][^\s\"']*", re.IGNORECASE),
+    # An environment variable, and a Secret's content, as JSON or as Go prints them.
+    re.compile(rf"({_WORD}\\?\"?, ?\\?\"?value\\?\"?: ?\\?\"?)[^\"\\,]+", re.IGNORECASE),
+    re.compile(r"(Secret\b[^\n]{0,2000}?\b(?:string)?[Dd]ata\\?\"?: ?(?:map\[string\]\S{0,10}?)?\{)[^}\n]+"),
+]
+# Identifiers that the rules join objects by. A password such as "conformance" must not break them.
+_IDENTIFIERS = frozenset(
+    {"apiVersion", "kind", "name", "namespace", "uid", "labels", "type", "phase", "shape", "replica"}
+)
+_SHORTEST = 6
+_SHORTEST_IN_ENVIRONMENT = 10
+
+
+class Redactor:
+    def __init__(self, secrets: Iterable[str] = ()) -> None:
+        self._secrets = sorted({each for each in secrets if len(each) >= _SHORTEST}, key=len, reverse=True)
+        # The versions of an object repeat the same few strings.
+        self._cached_text = lru_cache(maxsize=4096)(self.text)
+
+    @classmethod
+    def for_run(cls, profile: Profile, authorization: str | None = None) -> "Redactor":
+        """An operator that runs as a host process inherits the environment, and may print it."""
+        inherited = [
+            value
+            for value in _secrets_in(dict(os.environ))
+            if len(value) >= _SHORTEST_IN_ENVIRONMENT and not value.isalpha()
+        ]
+        given = [value for value in _secrets_in([profile.variables, profile.document.to_json()]) if "{{" not in value]
+        return cls([*inherited, *given, *(authorization or "").split()[-1:]])
+
+    def text(self, text: str) -> str:
+        for secret in self._secrets:
+            text = text.replace(secret, HIDDEN)
+        for form in _FORMS:
+            text = form.sub(rf"\g<1>{HIDDEN}", text)
+        return text
+
+    def data(self, value: Any) -> Any:
+        """A copy of JSON data."""
+        if isinstance(value, str):
+            return self._cached_text(value)
+        if isinstance(value, list):
+            return [
+                HIDDEN if _follows_secret_flag(value, index) else self.data(item) for index, item in enumerate(value)
+            ]
+        if not isinstance(value, dict):
+            return value
+        return {
+            key: item if key in _IDENTIFIERS else _hidden(item) if _holds_secret(value, key) else self.data(item)
+            for key, item in value.items()
+        }
+
+    def variables(self, variables: Mapping[str, str]) -> dict[str, str]:
+        return {key: HIDDEN if _is_secret_name(key) else self.text(value) for key, value in variables.items()}
+
+    def history(self, history: History) -> History:
+        """To be judged in place of the original, so that the stored history gives the same verdict."""
+        entries = []
+        for entry in history.entries:
+            original = entry.to_json()
+            clean = self.data(original)
+            entries.append(entry if clean == original else entry_adapter().validate_python(clean))
+        return History(history.header, entries)
+
+
+@lru_cache(maxsize=4096)
+def _is_secret_name(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name))
+
+
+def _holds_secret(mapping: Mapping[str, Any], key: str) -> bool:
+    if key in ("data", "stringData") and mapping.get("kind") == "Secret":
+        return True
+    return isinstance(mapping[key], str) and _is_secret_name(str(mapping.get("name") if key == "value" else key))
+
+
+def _follows_secret_flag(words: list[Any], index: int) -> bool:
+    flag, word = words[index - 1] if index else None, words[index]
+    return isinstance(flag, str) and isinstance(word, str) and flag.startswith("-") and _is_secret_name(flag)
+
+
+def _hidden(value: Any) -> Any:
+    return dict.fromkeys(value, HIDDEN) if isinstance(value, dict) else HIDDEN
+
+
+def _secrets_in(value: Any) -> Iterator[str]:
+    if isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from [item] if _follows_secret_flag(value, index) else _secrets_in(item)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            if _holds_secret(value, key):
+                yield from map(str, item.values() if isinstance(item, dict) else [item])
+            else:
+                yield from _secrets_in(item)

@@ -1,0 +1,45 @@
+"""Judge one stored history again, and compare that with what the report says of its case."""
+
+from collections.abc import Iterator
+
+from conformance.model.history import History, Observation
+from conformance.model.results import CaseResult
+from conformance.model.verdict import Judgement, Verdict
+from conformance.profiles.profile import Profile
+from conformance.verification.edition import RequiredCase
+
+
+def mismatches(case: CaseResult, history: History, profile: Profile) -> Iterator[str]:
+    """Signs that the history was recorded for another case, or with another profile."""
+    header, resource = history.header, profile.document.resource
+    if (header.case, header.level, header.operator) != (case.id, case.level, profile.name):
+        yield f"its history is that of the {header.level} case {header.case} on {header.operator}."
+    jobs = (entry.object for entry in history.entries if isinstance(entry, Observation) and entry.resource == "job")
+    for api_version, kind in {(str(job.get("apiVersion")), str(job.get("kind"))) for job in jobs}:
+        if (api_version, kind) != (resource.api_version, resource.kind):
+            yield f"its history holds a {api_version} {kind}, and the profile is for another kind of job."
+
+
+def wrong_claims(case: CaseResult, required: RequiredCase, profile: Profile) -> Iterator[str]:
+    if case.level is not required.level:
+        yield f"the report calls it {case.level}, and it is {required.level}."
+    unclaimed = [feature for feature in required.needs if feature not in profile.contract.features]
+    if unclaimed and case.verdict in (Verdict.PASS, Verdict.FAIL):
+        yield f"it ran, although the profile does not claim {unclaimed[0]}. The run had another profile."
+
+
+def disagreements(case: CaseResult, again: Judgement, *, to_the_letter: bool) -> Iterator[str]:
+    """Another build of the suite may word a finding otherwise, or point at another entry."""
+    if _gist(case) != _gist(again):
+        yield f"the report says {_gist(case)}, and its history gives {_gist(again)}."
+    elif to_the_letter and any(getattr(case, name) != value for name, value in again):
+        yield "the report's account of it is not what its history gives."
+
+
+def _gist(judgement: Judgement) -> str:
+    details = [
+        *sorted(violation.rule for violation in judgement.violations),
+        *sorted(f"advisory {advisory.rule}" for advisory in judgement.advisories),
+        *(["left out"] if judgement.left_out else []),
+    ]
+    return f"{judgement.verdict} ({', '.join(details)})" if details else judgement.verdict
