@@ -27,7 +27,7 @@ _DEADLINE = "activeDeadlineSeconds"
 # Where and how pods run, and what happens after the end: nothing here bears on which verdict is right.
 _NEUTRAL = frozenset(
     """
-    cleanPodPolicy groupName launcherCreationPolicy manualSelector minResources mpiImplementation network
+    cleanPodPolicy groupName launcherCreationPolicy managedBy manualSelector minResources mpiImplementation network
     nprocPerNode plugins podReplacementPolicy priorityClassName queue schedulerName schedulingPolicy selector
     slotsPerWorker sshAuthMountPath startupPolicy suspend ttlSecondsAfterFinished volumes
     """.split()  # noqa: SIM905

@@ -1,0 +1,100 @@
+name: Job conformance
+description: Check that a Kubernetes job operator reports job status truthfully.
+branding: {icon: check-circle, color: green}
+
+inputs:
+  operator:
+    description: A shipped profile's name, or the path of your own.
+    required: true
+  set:
+    description: The profile's variables, one KEY=VALUE a line, such as image=REF or manifests=PATH.
+    default: ""
+  cluster:
+    description: kind or embedded. Only a run on kind can certify.
+    default: kind
+  kubernetes:
+    description: The Kubernetes version. kind needs a full one, for which a node image exists.
+    default: ""
+  level:
+    description: core or all.
+    default: all
+  known-failures:
+    description: A file of failures that do not fail the step.
+    default: ""
+  arguments:
+    description: More arguments for `job-conformance run`, one a line, such as --strict or --case=worker-only.
+    default: ""
+  out:
+    description: The folder for the reports.
+    default: conformance-results
+  artifact:
+    description: The name under which the reports are uploaded. It must be unique in a workflow run. Empty uploads nothing.
+    default: job-conformance
+  kind-version:
+    description: The release of kind to install.
+    default: v0.31.0
+
+outputs:
+  result:
+    description: conformant, partial, inconclusive or nonconformant; empty if nothing was judged.
+    value: ${{ steps.run.outputs.result }}
+  program:
+    description: The path of the installed job-conformance command, for later steps.
+    value: ${{ steps.install.outputs.program }}
+
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@v7
+      with:
+        python-version: "3.13"
+        update-environment: false # the caller's own Python stays first on the PATH
+
+    - if: inputs.cluster != 'embedded'
+      uses: helm/kind-action@v1
+      with:
+        install_only: true
+        version: ${{ inputs.kind-version }}
+        # Its last step deletes a cluster and a registry of these names, which must not be the caller's.
+        cluster_name: job-conformance-none
+        registry_name: job-conformance-none
+        ignore_failed_clean: true
+
+    # hashFiles() sees only the workspace, and the lock file is with the action.
+    - id: lock
+      shell: bash
+      run: echo "digest=$(sha256sum < "$GITHUB_ACTION_PATH/requirements.lock" | cut -c1-16)" >> "$GITHUB_OUTPUT"
+
+    - uses: actions/cache@v5
+      with:
+        path: ${{ runner.temp }}/job-conformance-cache
+        key: job-conformance-${{ runner.os }}-${{ runner.arch }}-${{ inputs.cluster }}-${{ inputs.kubernetes }}-${{ steps.lock.outputs.digest }}
+
+    - id: install
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+        PIP_CACHE_DIR: ${{ runner.temp }}/job-conformance-cache/pip
+      run: bash "$GITHUB_ACTION_PATH/.github/scripts/install.sh"
+
+    - id: run
+      shell: bash
+      env:
+        PROGRAM: ${{ steps.install.outputs.program }}
+        JOB_CONFORMANCE_CACHE: ${{ runner.temp }}/job-conformance-cache
+        OPERATOR: ${{ inputs.operator }}
+        VARIABLES: ${{ inputs.set }}
+        CLUSTER: ${{ inputs.cluster }}
+        KUBERNETES: ${{ inputs.kubernetes }}
+        LEVEL: ${{ inputs.level }}
+        KNOWN_FAILURES: ${{ inputs.known-failures }}
+        MORE_ARGUMENTS: ${{ inputs.arguments }}
+        OUT: ${{ inputs.out }}
+      run: bash "$GITHUB_ACTION_PATH/.github/scripts/run.sh"
+
+    - if: ${{ !cancelled() && inputs.artifact != '' && steps.run.outputs.result != '' }}
+      uses: actions/upload-artifact@v7
+      with:
+        name: ${{ inputs.artifact }}
+        path: ${{ inputs.out }}

@@ -1,0 +1,88 @@
+"""The composite action's shell steps, run here."""
+
+import json
+import re
+import shutil
+
+import pytest
+
+from conformance.clusters.conda import cache_folder
+from tests.actions.runner import ACTION, ROOT, WORKFLOWS, Runner
+
+ONE_BAD_CASE = {
+    "operator": "reference",
+    "cluster": "embedded",
+    "set": "\n  defect=counts-wiped\r\n",
+    "arguments": "--case=all-succeed[one-worker]\n-n0\n",
+    "out": "my results",
+}
+
+
+@pytest.fixture(scope="module")
+def failed_run(tmp_path_factory):
+    runner = Runner(tmp_path_factory.mktemp("action"), ONE_BAD_CASE, JOB_CONFORMANCE_CACHE=str(cache_folder()))
+    return runner, runner.run("run")
+
+
+def test_a_broken_rule_fails_the_step_and_still_gives_the_summary_and_the_result(failed_run):
+    runner, done = failed_run
+    assert done.returncode == 1, done.stdout
+    assert runner.fill(ACTION["outputs"]["result"]["value"]) == "nonconformant"
+    assert runner.summary == (runner.workspace / "my results/summary.md").read_text()
+    assert "counts-are-kept" in runner.summary
+
+
+def test_the_runner_takes_no_commands_from_the_runs_output(failed_run):
+    first, *_, last = failed_run[1].stdout.splitlines()
+    token = re.fullmatch(r"::stop-commands::([0-9a-f]{32})", first).group(1)
+    assert last == f"::{token}::"
+
+
+def test_the_matrix_step_packs_verifies_and_tabulates_the_runs(failed_run, tmp_path):
+    runner = Runner(tmp_path, {}, PROGRAM=failed_run[0].context["steps.install.outputs.program"])
+    run = runner.workspace / "matrix/runs/run-reference"
+    shutil.copytree(failed_run[0].workspace / "my results", run)
+    (runner.workspace / ".github").symlink_to(ROOT / ".github")
+    steps = WORKFLOWS["matrix"]["jobs"]["page"]["steps"]
+
+    done = runner.run("page", steps)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "VERIFIED: matrix/run-reference.tar.gz" in done.stdout
+    assert "all-succeed" in runner.summary
+    assert 'href="runs/run-reference/report.html' in (runner.workspace / "matrix/matrix.html").read_text()
+
+    (run / "report.json").write_text((run / "report.json").read_text().replace('"fail"', '"pass"'))
+    assert runner.run("page", steps).returncode == 1
+
+
+def test_each_input_reaches_the_command_as_text(tmp_path):
+    text = "$(touch a); `touch b` \"'* \\"
+    inputs = dict.fromkeys(("operator", "cluster", "level", "out", "kubernetes", "known-failures", "arguments"), text)
+    program = tmp_path / "print-arguments"
+    program.write_text("#!/bin/sh\nprintf '%s\\n' \"$@\"\n")
+    program.chmod(0o755)
+    runner = Runner(tmp_path, inputs | {"set": f"a={text}\nb=2"}, PROGRAM=str(program))
+    flags = ["--operator=", "--cluster=", "--level=", "--out=", "--kubernetes=", "--known-failures=", "--set=a="]
+    assert runner.run("run").stdout.splitlines()[1:-1] == ["run", *(flag + text for flag in flags), "--set=b=2", text]
+    assert list(runner.workspace.iterdir()) == []
+
+
+def test_bad_usage_fails_the_step_and_an_older_report_is_not_taken_for_its_result(tmp_path):
+    runner = Runner(tmp_path, {"operator": "no-such-operator", "out": "."})
+    (runner.workspace / "report.json").write_text(json.dumps({"result": "conformant"}))
+    done = runner.run("run")
+    assert (done.returncode, runner.summary) == (2, "")
+    assert "Unknown operator 'no-such-operator'" in done.stdout
+    assert "steps.run.outputs.result" not in runner.context
+
+
+@pytest.mark.frameworks  # like those tests, it installs packages
+def test_the_action_installs_a_command_that_has_its_profiles(tmp_path):
+    runner = Runner(tmp_path, ONE_BAD_CASE, JOB_CONFORMANCE_CACHE=str(cache_folder()))
+    for step in ("lock", "install"):
+        done = runner.run(step)
+        assert done.returncode == 0, done.stderr
+    assert len(runner.context["steps.lock.outputs.digest"]) == 16
+    assert runner.context["steps.install.outputs.program"].startswith(str(tmp_path))
+    assert runner.run("run").returncode == 1
+    assert runner.context["steps.run.outputs.result"] == "nonconformant"

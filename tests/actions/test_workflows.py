@@ -1,0 +1,43 @@
+import os
+import re
+import subprocess
+
+import pytest
+
+from conformance.clusters import conda
+from conformance.profiles.loading import shipped_names
+from tests.actions.runner import ACTION, ROOT, WORKFLOWS
+
+STEPS = [
+    *ACTION["runs"]["steps"],
+    *(step for workflow in WORKFLOWS.values() for job in workflow["jobs"].values() for step in job["steps"]),
+]
+
+
+@pytest.mark.parametrize(
+    ("linter", "files"), [("actionlint", ".github/workflows/*.yml"), ("shellcheck", ".github/scripts/*.sh")]
+)
+def test_the_linters_pass(linter, files):
+    programs = conda.install(["actionlint", "shellcheck"])
+    path = f"{programs}{os.pathsep}{os.environ['PATH']}"
+    command = [programs / linter, *ROOT.glob(files)]
+    done = subprocess.run(command, cwd=ROOT, env={"PATH": path}, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_no_expression_is_written_into_a_shell_line():
+    assert [step["run"] for step in STEPS if "${{" in step.get("run", "")] == []
+
+
+def test_ci_calls_only_targets_that_the_makefile_has():
+    phony = re.search(r"^\.PHONY:(.*)$", (ROOT / "Makefile").read_text(), re.MULTILINE).group(1).split()
+    assert set(WORKFLOWS["ci"]["jobs"]["make"]["strategy"]["matrix"]["target"]) <= set(phony)
+
+
+def test_the_matrix_names_only_shipped_operators():
+    assert set(WORKFLOWS["matrix"]["jobs"]["run"]["strategy"]["matrix"]["operator"]) <= set(shipped_names())
+
+
+def test_the_manual_lists_every_input_and_output():
+    manual = (ROOT / "docs/github-actions.md").read_text()
+    assert re.findall(r"^\| `([a-z-]+)` \|", manual, re.MULTILINE) == [*ACTION["inputs"], *ACTION["outputs"]]
