@@ -22,7 +22,13 @@ def test_stale_pods(trial: Trial) -> None:
         run_to(job, "succeeded")
 
 
-@case("finished-work-is-not-rerun", "counts-are-not-inflated", "counts-are-kept", needs=NEEDS, company=Company.ALONE)
+@case(
+    "finished-work-is-not-rerun",
+    "counts-are-not-inflated",
+    "counts-are-kept",
+    needs=[*NEEDS, Feature.STALE_STATUS],
+    company=Company.ALONE,
+)
 def test_stale_job(trial: Trial) -> None:
     """An operator that does not yet see its own status writes counts each exit once."""
     with injecting(trial) as faults:

@@ -125,6 +125,8 @@ class Replica:
     def remove_pod(self) -> None:
         """Delete a finished pod, as the pod garbage collector does."""
         pod = self.pod
+        if not pod.status.ended:
+            raise CannotGoOn(f"{self.id} had finished, and has another pod.")
         self._step(Action.REMOVE_POD, pod)
         self._api.delete(self._path(pod), gracePeriodSeconds=0, preconditions={"uid": pod.uid})
         self._stage.await_cluster(lambda: pod.deleting_at, lambda: f"pod {pod.name} to be deleted")

@@ -30,6 +30,7 @@ class Feature(StrEnum):
     NAME_REUSE = "name-reuse"
     CONCURRENT_WRITERS = "concurrent-writers"
     API_FAULTS = "api-faults"
+    STALE_STATUS = "stale-status"
     LEADER_ELECTION = "leader-election"
     RESIZE = "resize"
     LARGE_JOBS = "large-jobs"
@@ -62,7 +63,8 @@ PROMISES: dict[Feature, str] = {
     Feature.LONG_NAMES: "Any name that the API accepts works.",
     Feature.NAME_REUSE: "Jobs that share a name, over time or across namespaces, stay apart.",
     Feature.CONCURRENT_WRITERS: "Other clients may write the job's metadata at any time.",
-    Feature.API_FAULTS: "The status stays true through stale caches, failed writes and a crash at any write.",
+    Feature.API_FAULTS: "The status stays true through a stale pod cache, failed writes and a crash at any write.",
+    Feature.STALE_STATUS: "No work is repeated while the operator's cache lacks its own status writes.",
     Feature.LEADER_ELECTION: "A second replica of the operator takes over when the leader dies.",
     Feature.RESIZE: "The number of workers can change while the job runs.",
     Feature.LARGE_JOBS: "A job may have 100 replicas.",

@@ -40,6 +40,7 @@ features:
   name-reuse: *promised
   concurrent-writers: *promised
   api-faults: *promised
+  stale-status: *promised
   leader-election: *promised
   resize: *promised
   large-jobs: *promised

@@ -1,0 +1,108 @@
+"""Measure the figures of docs/performance.md, each beside what it is compared with. Leave the machine idle."""
+
+import argparse
+import json
+import tempfile
+import time
+import tracemalloc
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from pathlib import Path
+from statistics import median
+
+from conformance.clusters import kind
+from conformance.clusters.embedded import releases
+from conformance.clusters.embedded.cluster import EmbeddedCluster
+from conformance.clusters.workspace import Workspace
+from conformance.model import timeouts
+from conformance.model.history_format import parse_history
+from conformance.profiles.loading import load_profile
+from conformance.rules.judge import judge
+from tools.measuring import EMBEDDED, KIND, Measurement, run_suite
+
+REFERENCE = "--operator=reference"
+
+
+def passing(*arguments: str, out: Path | None = None, with_memory: bool = False) -> Measurement:
+    run = run_suite([REFERENCE, *arguments], out, with_memory=with_memory)
+    if run.verdicts["fail"] or run.verdicts["inconclusive"]:
+        print(f"  (a run with {' '.join(arguments)} had {dict(run.verdicts)})")
+    return run
+
+
+def core(repeats: int) -> Iterator[str]:
+    yield f"core cases, embedded: {median(passing(*EMBEDDED, '--level=core').seconds for _ in range(repeats)):.1f} s"
+
+
+def suite(repeats: int) -> Iterator[str]:
+    runs = [passing(*EMBEDDED, with_memory=True) for _ in range(repeats)]
+    seconds = median(run.seconds for run in runs)
+    yield f"whole suite, embedded: {seconds:.1f} s, at most {max(run.peak_megabytes for run in runs):.0f} MB"
+    if missing := kind.missing_tool():
+        yield f"kind was not measured. {missing}"
+        return
+    parallel, serial = (median(passing(*KIND, *more).seconds for _ in range(repeats)) for more in ([], ["-n0"]))
+    yield f"whole suite, kind: {parallel:.0f} s"
+    yield f"one case at a time, kind: {serial:.0f} s: {serial / seconds:.1f} x embedded, {serial / parallel:.1f} x kind"
+
+
+def one_case(repeats: int) -> Iterator[str]:
+    def bare() -> float:
+        started = time.monotonic()
+        with closing(Workspace()) as workspace:
+            cluster = EmbeddedCluster(workspace, timeouts.EMBEDDED, releases.DEFAULT_VERSION)
+            with closing(cluster):
+                cluster.start()
+                return time.monotonic() - started
+
+    pairs = [(passing(*EMBEDDED, "--case=all-succeed[one-worker]").seconds, bare()) for _ in range(repeats)]
+    whole, start = (median(each) for each in zip(*pairs, strict=True))
+    yield f"one case, whole command: {whole:.1f} s; bare etcd and kube-apiserver: {start:.1f} s; {whole / start:.1f} x"
+
+
+def scale(repeats: int) -> Iterator[str]:
+    profile = load_profile("reference")
+    for workers in (20, 200):
+        with tempfile.TemporaryDirectory() as scratch:
+            scenario, out = Path(scratch, "large.json"), Path(scratch, "out")
+            scenario.write_text(json.dumps({"job": {"workers": workers}}))
+            options = [*EMBEDDED, f"--scenarios={scenario}", "--case=scenario"]
+            runs = [passing(*options, out=out, with_memory=True) for _ in range(repeats)]
+            history = parse_history((out / runs[-1].report["cases"][0]["history"]).read_text(), "history")
+        times = []
+        for _ in range(max(repeats, 5)):
+            started = time.process_time()
+            judge(history, profile.contract, profile.reader)
+            times.append(time.process_time() - started)
+        tracemalloc.start()
+        judge(history, profile.contract, profile.reader)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        yield (
+            f"{workers} replicas: the case {median(run.report['cases'][0]['seconds'] for run in runs):.1f} s, "
+            f"the run {median(run.peak_megabytes for run in runs):.0f} MB; judging its {len(history.entries)} entries "
+            f"{median(times) * 1000:.0f} ms, {peak / 1024:.0f} kB"
+        )
+
+
+BENCHMARKS: dict[str, Callable[[int], Iterator[str]]] = {
+    "one-case": one_case,
+    "core": core,
+    "scale": scale,
+    "suite": suite,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", action="append", choices=list(BENCHMARKS))
+    parser.add_argument("--repeats", type=int, default=3)
+    options = parser.parse_args()
+    passing(*EMBEDDED, "--case=all-succeed[one-worker]")  # warms the cache
+    for name in options.only or BENCHMARKS:
+        for line in BENCHMARKS[name](options.repeats):
+            print(line, flush=True)
+
+
+if __name__ == "__main__":
+    main()
