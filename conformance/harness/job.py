@@ -199,6 +199,8 @@ class Job:
 
     def expect(self, goal: Goal, outcome: Outcome | None = None, extra_seconds: float = 0) -> bool:
         expectation = Expectation(job=self._submission.job, goal=goal, outcome=outcome)
+        if goal is Goal.EXPIRY:
+            extra_seconds += self._contract.terms.ttl_delay
         return self._stage.expect(expectation, extra_seconds)
 
     def reaches(self, goal: Goal, outcome: Outcome | None = None, extra_seconds: float = 0) -> None:

@@ -45,6 +45,9 @@ class Terms(Model):
     completion_time_on: list[Outcome] = Field(
         default=["succeeded", "failed"], description="The outcomes that set the completion time."
     )
+    ttl_delay: int = Field(
+        0, ge=0, le=60, description="The seconds by which the operator's documentation lets a TTL act late."
+    )
     limit_counts_last_restart: list[Restart] = Field(
         default=[],
         description="Restart modes in which the Nth restart ends a job whose retry limit is N. "
