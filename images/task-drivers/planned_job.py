@@ -34,6 +34,12 @@ def run_batch(worker: int, records: list[int]) -> None:
         raise RuntimeError(f"the batch of records {records} failed, as planned")
 
 
+def note_death(worker: int) -> None:
+    """Returns after about the time that a kubelet takes to notice, so the worker's last call has been served."""
+    note("worker-death", worker=worker)
+    time.sleep(1)
+
+
 def require_private_network() -> None:
     if os.environ.get("TASK_NETWORK") != "private":
         sys.exit("This master accepts anyone's input on every interface. Keep `tasks.privateNetwork` true.")

@@ -12,7 +12,7 @@ from dlrover.python.master import local_master, main
 from dlrover.python.master.node.event_callback import TaskRescheduleCallback
 from dlrover.python.master.servicer import MasterServicer
 
-from planned_job import finish, note, require_private_network, wake_when_finished
+from planned_job import finish, note, note_death, require_private_network, wake_when_finished
 
 PORT = 50001  # the network is this process's own
 
@@ -41,7 +41,7 @@ def keep_a_worker(master: local_master.LocalJobMaster) -> None:
         if status > 0:
             os._exit(status)  # a traceback: the driver is broken, and DLRover is not to blame
         if status < 0:
-            note("worker-death", worker=number)
+            note_death(number)
             TaskRescheduleCallback(master.task_manager).on_node_failed(Node(NodeType.WORKER, number), None)
 
 

@@ -8,7 +8,7 @@ import threading
 
 from kubernetes import client
 
-from planned_job import note
+from planned_job import note_death
 
 _KILLED = 128 + signal.SIGKILL
 
@@ -40,7 +40,7 @@ class LocalPods:
         status = subprocess.call(command, env={**os.environ, "PATH": path})
         code = 128 - status if status < 0 else status
         if code == _KILLED:
-            note("worker-death", worker=worker_id)
+            note_death(worker_id)
         elif code:
             os._exit(code)  # a traceback: the driver is broken, and ElasticDL is not to blame
         self._tell_master({"type": "MODIFIED", "object": _pod(worker_id, "Failed" if code else "Succeeded", code)})
