@@ -1,6 +1,5 @@
 """A report's facts and its contract in words, the same for every format."""
 
-from collections import Counter
 from typing import NamedTuple
 
 from conformance.model.results import CaseResult, Declaration, Report
@@ -58,7 +57,7 @@ def promises(contract: Declaration) -> dict[str, str]:
     which = {"all": "every {} replica exits", "first": "the first {} replica exits", "any": "any {} replica exits"}
     clauses = [which[clause.replicas].format(" or ".join(clause.roles)) + " with 0" for clause in terms.success]
     success = "; without one, when ".join(clauses) or "every work replica exits with 0"
-    fatal = listing((name for name, role in contract.roles.items() if role.fatal), most=20)
+    fatal = " or ".join(name for name, role in contract.roles.items() if role.fatal)
     moment = "at once" if terms.failure == "at-once" else "once all replicas have ended"
     known = {
         "Success": f"When {success}." + (" Support roles must exit too." if terms.success_waits_for_support else ""),
@@ -80,16 +79,13 @@ def broken_rules(report: Report, *, advisories: bool = False) -> list[BrokenRule
     """In the order of the specification, which puts the gravest first."""
     pairs = [(each, case) for case in report.cases for each in (case.advisories if advisories else case.violations)]
     levels = {each.rule: each.level for each, _ in pairs}
-    rank = Counter({rule: len(RULES) - position for position, rule in enumerate(RULES)})
+    ordered = [*(rule for rule in RULES if rule in levels), *sorted(levels.keys() - RULES.keys())]
     return [
-        BrokenRule(
-            rule,
-            levels[rule],
-            RULES[rule].statement if rule in RULES else "",
-            sorted(
-                (case for each, case in pairs if each.rule == rule),
-                key=lambda case: (case.known, case.rules[:1] != [rule], len(case.rules)),
-            ),
-        )
-        for rule in sorted(levels, key=lambda rule: (-rank[rule], rule))
+        _broken_rule(rule, levels[rule], [case for each, case in pairs if each.rule == rule]) for rule in ordered
     ]
+
+
+def _broken_rule(rule_id: str, level: Level, cases: list[CaseResult]) -> BrokenRule:
+    statement, family = (RULES[rule_id].statement, RULES[rule_id].family) if rule_id in RULES else ("", "")
+    cases.sort(key=lambda case: (case.known, case.rules[:1] != [rule_id], case.family != family, len(case.rules)))
+    return BrokenRule(rule_id, level, statement, cases)

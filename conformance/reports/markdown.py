@@ -7,7 +7,7 @@ from conformance.model.text import printable
 
 _SPECIAL = re.compile(r"[\\`*_\[\]<>|&~$]|:(?=//)|(?<=www)\.", re.IGNORECASE)
 # GitHub links these after it has parsed the text, so no escape stops it. It leaves code alone.
-_LINKED_LATER = re.compile(r"([\w.+-]{0,64}@[\w./-]+|#\d+)")
+_LINKED_LATER = re.compile(r"([\w.+-]{0,64}@[\w./:-]+|#\d+)")
 
 
 def plain(text: object) -> str:

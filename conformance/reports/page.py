@@ -38,7 +38,7 @@ def report_html(report: Report, pictures: Mapping[str, str]) -> str:
         advised=broken_rules(report, advisories=True),
         statements={rule.id: rule.statement for rule in broken},
         fixed=no_longer_failing(report),
-        families=_families(report),
+        families=_families(report, examples),
         opened=examples[:_MOST_OPEN],
         pictures={case_id: Markup(picture) for case_id, picture in pictures.items()},
         rerun=partial(for_one_case, report.command),
@@ -53,15 +53,19 @@ def _headline(report: Report, broken: int) -> str:
         f"{counted(judged, 'case')}.",
         Result.INCONCLUSIVE: f"No rule was broken, but {counted(tally[Verdict.INCONCLUSIVE], 'case')} of {judged} "
         "could not be judged.",
-        Result.PARTIAL: f"{counted(judged, 'case')} passed, but the run does not cover the whole core.",
+        Result.PARTIAL: f"{counted(judged, 'case')} passed, which is not enough to call it conformant.",
         Result.CONFORMANT: f"It reported job status truthfully in all {counted(judged, 'case')} that apply to it.",
     }[report.result]
 
 
-def _families(report: Report) -> dict[str, list[CaseResult]]:
+def _families(report: Report, examples: list[str]) -> dict[str, list[CaseResult]]:
     """Each family comes where its most urgent case does."""
     order = {family.title: position for position, family in enumerate(FAMILIES)}
+
+    def urgency(case: CaseResult) -> tuple[int, bool, bool, int]:
+        return URGENCY.index(case.verdict), case.known, case.id not in examples, order.get(case.family, len(order))
+
     families: dict[str, list[CaseResult]] = {}
-    for case in sorted(report.cases, key=lambda c: (URGENCY.index(c.verdict), c.known, order.get(c.family, 99), c.id)):
+    for case in sorted(report.cases, key=urgency):
         families.setdefault(case.family, []).append(case)
     return families

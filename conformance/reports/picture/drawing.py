@@ -13,7 +13,7 @@ from conformance.reports.picture.axis import END, Axis
 from conformance.reports.picture.lanes import Lane, state_lanes
 
 _TOLD_BY_STATES = ("job", "pods", "wait")  # any other lane of the story is drawn as pins
-_PIN_DISTANCE = 4.5
+_PIN_DISTANCE = 2.6  # for each digit of its number
 _THINNEST_BAR = 0.3
 _ROWS_BEFORE, _ROWS_AFTER = 30, 10
 _LONGEST_TEXT = 400
@@ -67,10 +67,11 @@ def _bars(lane: Lane, axis: Axis) -> list[Bar]:
 
 def _pins(story: Story, axis: Axis) -> dict[str, list[Pin]]:
     lanes: dict[str, list[Pin]] = defaultdict(list)
+    distance = _PIN_DISTANCE * len(str(sum(moment.lane == "step" for moment in story.moments)))
     for index, moment in enumerate(story.moments):
         if moment.lane not in _TOLD_BY_STATES:
             pins, place = lanes[moment.lane], axis.place(moment.at)
-            if not pins or place - pins[-1].place >= _PIN_DISTANCE:
+            if not pins or place - pins[-1].place >= distance:
                 pins.append(Pin(place, []))
             pins[-1].moments.append(index)
     return lanes

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from conformance.model.history import JOB_LABEL, Action, Crash, History, Observation, Step, Submission
-from conformance.model.status import JobStatus, PodStatus, Reader
+from conformance.model.status import OUTCOMES, JobStatus, PodStatus, Reader
 from conformance.model.text import listing
 from conformance.reports.timeline import describe_pod
 
 _PODS_SHOWN_SINGLY = 10
 _MOST_LANES = 16  # of pods, and of the jobs' status
+_COUNT_SIGNS = {"active": "●", "succeeded": "✓", "failed": "✕"}  # the picture's caption explains them
+_LONGEST_TEXT = 160
 _OPERATOR_STATES = {
     Action.STOP_OPERATOR: ("off", "stopped"),
     Action.START_OPERATOR: ("quiet", "restarted"),
@@ -75,11 +77,12 @@ def _note_status(lanes: dict[str, Lane], prefix: str, at: int, status: JobStatus
     else:
         for condition in status.conditions:
             look = (condition.state or "quiet") if condition.holds else "off"
-            now[condition.type] = (look, condition.status)
+            why = [condition.reason, condition.message if condition.state in OUTCOMES else ""]
+            now[condition.type] = (look, " · ".join(filter(None, [condition.status, *why]))[:_LONGEST_TEXT])
         for state in sorted(status.states - {condition.state for condition in status.conditions}):
             now[state] = (state, "yes")
         for role, counts in status.counts.items():
-            if text := ", ".join(f"{number} {name}" for name, number in vars(counts).items() if number):
+            if text := " ".join(f"{number}{_COUNT_SIGNS[name]}" for name, number in vars(counts).items() if number):
                 now[f"{role} count"] = ("count", text)
     for name, (style, _) in now.items():
         lanes.setdefault(name, Lane(prefix + name, kin="counts" if style == "count" else ""))
@@ -95,7 +98,7 @@ def _pod_state(status: PodStatus) -> tuple[str, str]:
 
 
 def _condensed(pods: list[Lane], marked: Lane | None) -> list[Lane]:
-    """In a large job, pods that went through the same states share a lane. It changes when the last of them did."""
+    """In a large job, pods with the same states share a lane. It begins with the first, and changes with the last."""
     if len(pods) <= _PODS_SHOWN_SINGLY:
         return sorted(pods, key=lambda pod: (pod.kin, len(pod.name), pod.name))
     groups: dict[object, list[Lane]] = defaultdict(list)
@@ -104,7 +107,7 @@ def _condensed(pods: list[Lane], marked: Lane | None) -> list[Lane]:
     return [
         Lane(
             members[0].name if len(members) == 1 else f"{len(members)} {members[0].kin} pods",
-            [max(changes) for changes in zip(*(pod.changes for pod in members), strict=True)],
+            [max(each) if n else min(each) for n, each in enumerate(zip(*(m.changes for m in members), strict=True))],
         )
         for members in sorted(groups.values(), key=lambda members: (members[0] is not marked, len(members)))
     ]
