@@ -38,6 +38,7 @@ features:
   long-names: *validation
   name-reuse: &conventions {source: Kubernetes API conventions (names and uids; concurrency control)}
   concurrent-writers: *conventions
+  api-faults: {source: "kubernetes/community, contributors/devel/sig-api-machinery/controllers.md"}
   leader-election: {source: cmd/mpi-operator/app/options/options.go (--lock-namespace)}
 pods:
   job: metadata.labels."training.kubeflow.org/job-name"

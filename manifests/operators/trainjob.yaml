@@ -63,6 +63,7 @@ features:
   long-names: *validation
   name-reuse: &conventions {source: Kubernetes API conventions (names and uids; concurrency control)}
   concurrent-writers: *conventions
+  api-faults: {source: "kubernetes/community, contributors/devel/sig-api-machinery/controllers.md"}
   leader-election: {source: pkg/apis/config/v1alpha1/configuration_types.go (LeaderElection)}
 pods:
   job: metadata.labels."jobset.sigs.k8s.io/jobset-name"

@@ -40,6 +40,7 @@ features:
   resize: {source: docs/design/job-scale-up-down.md}
   name-reuse: &conventions {source: Kubernetes API conventions (names and uids; concurrency control)}
   concurrent-writers: *conventions
+  api-faults: {source: "kubernetes/community, contributors/devel/sig-api-machinery/controllers.md"}
   leader-election: {source: cmd/controller-manager/main.go (--leader-elect)}
 pods:
   job: metadata.labels."volcano.sh/job-name"

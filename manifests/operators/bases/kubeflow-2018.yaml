@@ -22,6 +22,7 @@ features:
   quota: *desired
   name-reuse: &conventions {source: Kubernetes API conventions (names and uids; concurrency control)}
   concurrent-writers: *conventions
+  api-faults: {source: "kubernetes/community, contributors/devel/sig-api-machinery/controllers.md"}
   leader-election: {source: "the program's app/server.go, which always elects a leader"}
 pods:
   job: metadata.labels.{{ prefix }}_job_name

@@ -33,6 +33,7 @@ features:
   long-names: *validation
   name-reuse: &conventions {source: Kubernetes API conventions (names and uids; concurrency control)}
   concurrent-writers: *conventions
+  api-faults: {source: "kubernetes/community, contributors/devel/sig-api-machinery/controllers.md"}
 pods:
   job: metadata.labels."training.kubeflow.org/job-name"
   role: metadata.labels."training.kubeflow.org/replica-type"
