@@ -15,7 +15,7 @@ class TaskDriver(Model):
     """Values may use the profile's variables, {{ python }}, {{ images }} and {{ folder }}, the profile's own."""
 
     command: list[str] = Field(min_length=1, description="The driver and its arguments. No shell is involved.")
-    env: dict[str, str] = Field(default={}, description="The driver inherits only PATH and the locale.")
+    env: dict[str, str] = Field(default={}, description="The driver inherits only search paths and the locale.")
     packages: DriverPackages | None = Field(None, description="A cached environment; {{ python }} is then its own.")
     private_network: bool = Field(True, description="Run the driver in a network namespace that has only loopback.")
     pod_command: list[str] | None = Field(
