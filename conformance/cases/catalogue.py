@@ -18,7 +18,7 @@ from conformance.model.verdict import Level
 def all_cases() -> list[Case]:
     modules = [importlib.import_module(f"conformance.cases.{path.stem}") for path in sorted(CASES.glob("test_*.py"))]
     tests = [value for module in modules for name, value in vars(module).items() if name.startswith("test_")]
-    return [case for test in tests for case in test.cases]
+    return [case for test in tests for case in getattr(test, "cases", [])]
 
 
 def is_selected(info: CaseInfo, settings: Settings) -> bool:

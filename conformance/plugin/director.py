@@ -12,6 +12,7 @@ from typing import Any
 import pytest
 
 from conformance.cases.catalogue import all_cases, select
+from conformance.cases.scenarios import scenario_cases
 from conformance.errors import ConformanceError, SetupError
 from conformance.harness.coordinator import Coordinator
 from conformance.harness.environment import Environment
@@ -36,7 +37,7 @@ class Director:
 
     def __init__(self, settings: Settings, progress: Progress) -> None:
         """Raises UsageError for bad settings. Nothing is started or written yet."""
-        self.selected = select(settings)
+        self.selected = select(settings, [case.info for case in [*all_cases(), *scenario_cases(settings.scenarios)]])
         self.plan = make_plan(settings)
         self.progress = progress
         self.report: Report | None = None
@@ -75,6 +76,12 @@ class Director:
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
         node.workerinput[BRIEFING] = pickle.dumps(self._briefing)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> object:
+        from conformance.plugin.scheduling import CompanyScheduling
+
+        return CompanyScheduling(config, log, self.selected) if config.option.dist == "load" else None
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self) -> Generator[None, object, object]:

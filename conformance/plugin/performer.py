@@ -7,6 +7,7 @@ from itertools import chain, zip_longest
 import pytest
 
 from conformance.cases import Case
+from conformance.cases.scenarios import scenario_cases
 from conformance.harness.conducting import Conductor
 from conformance.harness.remote_seat import take_seat
 from conformance.model.base import Json
@@ -26,6 +27,7 @@ from conformance.reports.redaction import Redactor
 from conformance.rules.judge import judge
 
 _OUTCOME = pytest.StashKey[Json]()
+_SCENARIOS = "test_scenario"
 
 
 class Inconclusive(Exception):
@@ -48,7 +50,14 @@ class Performer:
         endpoint = self._conductor.seat.welcome().access.endpoint
         return Redactor.for_run(self._conductor.profile, endpoint.authorization)
 
+    def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
+        if metafunc.definition.name == _SCENARIOS:
+            cases = scenario_cases(self._settings.scenarios)
+            metafunc.parametrize("conformance_case", cases, ids=[case.info.variant for case in cases])
+
     def pytest_collection_modifyitems(self, config: pytest.Config, items: list[pytest.Item]) -> None:
+        # With no scenario files, pytest still makes one item of that test.
+        items[:] = [item for item in items if case_of(item) or not item.name.startswith(f"{_SCENARIOS}[")]
         cases = {item: case for item in items if (case := case_of(item))}
         dropped = [item for item, case in cases.items() if case.info.id not in self._briefing.selected]
         config.hook.pytest_deselected(items=dropped)
@@ -108,5 +117,5 @@ class Performer:
 
 
 def case_of(item: pytest.Item) -> Case | None:
-    case: Case | None = item.callspec.params.get("conformance_case") if hasattr(item, "callspec") else None
-    return case
+    case = item.callspec.params.get("conformance_case") if hasattr(item, "callspec") else None
+    return case if isinstance(case, Case) else None

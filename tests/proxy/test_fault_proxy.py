@@ -1,5 +1,6 @@
 """The proxy in front of a real API server, with the test in the operator's place."""
 
+import io
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -15,6 +16,8 @@ from conformance.harness.proxy.switchboard import Switchboard
 from conformance.model.fault import WriteFault
 from conformance.model.history import HOLDING_SCHEDULER, Submission
 from conformance.model.shape import JobOptions, JobShape
+
+BINDING = {"metadata": {"name": "pod-1"}, "target": {"name": "nowhere"}}
 
 
 class Bench:
@@ -128,13 +131,38 @@ def test_an_expired_watch_loses_what_was_held_and_ends_with_410(bench):
     assert (event["type"], event["object"]["code"]) == ("ERROR", 410)
 
 
-def test_the_410_in_protobuf_is_laid_out_like_the_api_servers_own(bench):
+def protobuf_fields(data):
+    """Numbers and byte strings by field number."""
+    stream, found = io.BytesIO(data), {}
+
+    def varint():
+        byte = stream.read(1)[0]
+        return byte if byte < 128 else byte - 128 + (varint() << 7)
+
+    while stream.tell() < len(data):
+        number, wire_type = divmod(varint(), 8)
+        found[number] = stream.read(varint()) if wire_type == 2 else varint()
+    return found
+
+
+def event_in(frame):
+    assert int.from_bytes(frame[:4]) == len(frame) - 4
+    event = protobuf_fields(frame[4:])
+    return event[1], protobuf_fields(event[2])[1]
+
+
+def status_in(wrapped):
+    envelope = protobuf_fields(wrapped.removeprefix(b"k8s\0"))
+    status = protobuf_fields(envelope[2])
+    return protobuf_fields(envelope[1])[2], status[2], status[4], status[6]
+
+
+def test_the_410_in_protobuf_decodes_as_the_api_servers_own_events_and_errors_do(bench):
     events = bench.watch_pods(PROTOBUF)
+    pod = bench.create_pod(bench.direct)
+    assert event_in(next(events))[0] == b"ADDED"
     bench.board.expire("pods")
-    ours = b"".join(events)
-    query, headers = {"watch": "true", "resourceVersion": "1"}, {"Accept": PROTOBUF}
-    real = bench.direct.open("GET", bench.pods, query=query, headers=headers).data
-    assert int.from_bytes(ours[:4]) == len(ours) - 4
-    for part in (b"\x0a\x05ERROR\x12", b"k8s\x00\x0a\x0c\x0a\x02v1\x12\x06Status\x12", b"\x22\x07Expired\x30\x9a\x03"):
-        assert part in real
-        assert part in ours
+    kind, wrapped = event_in(b"".join(events))
+    assert (kind, status_in(wrapped)) == (b"ERROR", (b"Status", b"Failure", b"Expired", 410))
+    real = bench.direct.open("POST", PODS.path_of(pod, "binding"), BINDING, headers={"Accept": PROTOBUF})
+    assert status_in(real.data) == (b"Status", b"Success", b"", 201)
