@@ -92,6 +92,8 @@ def audit(capture: Capture, profiles: dict[ApiKind, Profile]) -> Audit:
     if not jobs:
         remedy = "`job-conformance list operators` shows the kinds that can be judged, and --operator adds yours."
         raise UsageError(" ".join([f"There is no job in {capture.source}.", *notes, remedy]))
+    if strays := list(gathering.stray_pods.values()):
+        notes.append(f"Passed over {counted(len(strays), 'pod')} of none of these jobs: {listing(strays)}.")
     if capture.may_be_cut_off and any(job.findings for job in jobs):
         notes.append("The text ends in the middle of a line. If it was cut off, a finding may be due to that.")
     return Audit(jobs=jobs, notes=notes)

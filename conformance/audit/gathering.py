@@ -53,6 +53,7 @@ class Gathering:
         for event in self._newest(_EVENT):
             self._events[(event.get("involvedObject") or {}).get("uid") or ""].append(event)
         self._events.pop("", None)
+        self.stray_pods = {id(pod): pod["metadata"]["name"] for pod in self._newest(_POD)}
 
     def snapshots(self) -> list[Snapshot]:
         return [each for kind in list(self._seen) if kind in self._profiles for each in self._snapshots_of(kind)]
@@ -85,7 +86,9 @@ class Gathering:
         for each in self._seen[kind].values():
             job = each.versions[-1]
             fitted, spec = fitting.fit(job)
-            own_pods = (pod for pod in pods[_place(job)] if _belongs(pod, job, profile))
+            own_pods = [pod for pod in pods[_place(job)] if _belongs(pod, job, profile)]
+            for pod in own_pods:
+                self.stray_pods.pop(id(pod), None)
             snapshot = Snapshot(
                 profile=fitted,
                 versions=each.versions,
@@ -109,6 +112,10 @@ def _belongs(pod: Json, job: Json, profile: Profile) -> bool:
     if owner and owner.get("kind") == job["kind"] and uid and owner.get("uid"):
         return bool(owner["uid"] == uid)
     if owner and owner.get("kind") != job["kind"] and not profile.document.job.child_jobs:
+        return False
+    # Behind a child object, only a label can tell.
+    labels = pod["metadata"].get("labels") or {}
+    if uid and any(key.endswith(f"/{job['kind'].lower()}-uid") and labels[key] != uid for key in labels):
         return False
     pod_created, job_created = (parse_time(each["metadata"].get("creationTimestamp")) for each in (pod, job))
     return not (pod_created and job_created and pod_created < job_created)

@@ -13,6 +13,7 @@ _METADATA = {
     "namespace": str,
     "uid": str,
     "generation": int,
+    "labels": dict,
     "ownerReferences": [{"kind": str, "uid": str}],
 }
 _FORMS: dict[str, Json] = {

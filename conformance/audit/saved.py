@@ -31,8 +31,8 @@ def read_saved(name: str) -> Capture:
 
 def parse_saved(text: str, source: str) -> Capture:
     capture = Capture(source)
-    # A byte-order mark in the middle is where two saved files were joined.
-    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n")
+    # A byte-order mark in the middle is where two saved files were joined. Web pages indent with no-break spaces.
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n").replace("\u00a0", " ")
     lines_before = 0
     try:
         for lines_before, block in _blocks(text):  # noqa: B007 - the error below counts from it
@@ -80,15 +80,20 @@ def _add_block(text: str, capture: Capture) -> None:
     # YAML that stops anywhere is often still YAML, and what is missing would look like the operator's fault.
     if not is_json and _KEY_WITHOUT_VALUE.fullmatch(end.rpartition("\n")[2]):
         raise Malformed(last_line, f"the last key has no value. {_CUT_OFF}")
+    open_ended = not is_json and bool(documents) and _may_go_on(documents[-1][1])
     for position, (line, document) in enumerate(documents, 1):
         try:
             capture.listings.append(list(objects_in(document)))
         except NotAnObject as error:
-            if position == len(documents) and not is_json and isinstance(document, dict) and "apiVersion" in document:
+            if position == len(documents) and open_ended:
                 raise Malformed(last_line, f"{error}. {_CUT_OFF}") from error
             raise Malformed(line, f"{error}. Give what `kubectl get -o yaml` or `-o json` prints.") from error
-    if documents and not is_json and not text.endswith("\n"):
-        capture.may_be_cut_off = True
+    capture.may_be_cut_off |= open_ended and not text.endswith("\n")
+
+
+def _may_go_on(document: object) -> bool:
+    """kubectl prints a List's kind after its items."""
+    return isinstance(document, dict) and "apiVersion" in document and document.get("kind") != "List"
 
 
 def _json_documents(text: str) -> Iterator[tuple[int, Any]]:
@@ -101,7 +106,8 @@ def _json_documents(text: str) -> Iterator[tuple[int, Any]]:
             document, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
             last_line = text.rstrip().count("\n") + 1
-            remedy = _CUT_OFF if error.lineno >= last_line else "Correct it there."
+            at_the_end = error.lineno >= last_line and text[error.pos : error.pos + 1] not in ("}", "]")
+            remedy = _CUT_OFF if at_the_end else "Correct it there."
             problem = error.msg.removesuffix(" at").removesuffix(" starting")
             raise Malformed(min(error.lineno, last_line), f"not valid JSON: {problem}. {remedy}") from error
         except ValueError as error:

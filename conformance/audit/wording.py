@@ -3,15 +3,11 @@
 from collections.abc import Iterator
 
 from conformance.audit.auditing import Audit, JobAudit
-from conformance.model.text import counted, listing, printable
+from conformance.model.text import counted, listing
 from conformance.model.verdict import Level
 
 
-def describe(result: Audit, *, strict: bool) -> str:
-    return "\n".join(printable(line).replace("\n", "\\n") for line in _lines(result, strict))
-
-
-def _lines(result: Audit, strict: bool) -> Iterator[str]:
+def describe(result: Audit, *, strict: bool) -> Iterator[str]:
     explained: set[str] = set()
     for job in result.jobs:
         for finding in job.findings:

@@ -11,6 +11,7 @@ from conformance.audit.saved import read_saved
 from conformance.audit.wording import describe
 from conformance.errors import UsageError
 from conformance.profiles.loading import load_profile
+from conformance.reports.progress import print_lines
 
 _NAMESPACE = re.compile(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?")
 
@@ -37,7 +38,10 @@ def execute(options: Namespace) -> int:
         result = audit_live(options.context, options.namespace, profiles)
     else:
         result = audit(read_saved(options.file), profiles)
-    print(json.dumps(result.to_json(), indent=2) if options.json else describe(result, strict=options.strict))
+    if options.json:
+        print(json.dumps(result.to_json(), indent=2))
+    else:
+        print_lines(describe(result, strict=options.strict))
     return 1 if result.failing(strict=options.strict) else 0
 
 

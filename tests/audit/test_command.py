@@ -4,9 +4,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from conformance.audit.wording import describe
 from conformance.cli import main
-from tests.audit.fixtures import audit_text, condition, tfjob, tfpod
+from tests.audit.fixtures import condition, tfjob, tfpod
 
 SAMPLES = Path(__file__).parents[3] / "shared" / "samples"
 
@@ -64,10 +63,10 @@ def test_bad_usage_exits_with_2_and_says_why(capsys, arguments, error):
     assert error in capsys.readouterr().err
 
 
-def test_escapes_and_line_breaks_in_a_job_stay_text():
+def test_escapes_and_line_breaks_in_a_job_stay_text(run):
     conditions = [condition("\x1b[2J", 0), condition("Created", 0)]
     job = tfjob(None, name="a\n::error::b", status={"conditions": conditions})
-    first, second, *_ = describe(audit_text(json.dumps(job)), strict=False).split("\n")
+    first, second, *_ = run(job)[1].split("\n")
     assert first.startswith(r"FAIL TFJob ml/a\n::error::b")
     assert r"[\x1b[2J, Created]" in second
 

@@ -95,3 +95,8 @@ def test_a_job_that_seems_stuck_is_pointed_out_but_a_later_listing_proves_nothin
 
 def test_a_manifest_is_said_to_have_no_status():
     assert "has no status" in left_open(tfjob() | {"status": None})["reaches-a-verdict"]
+
+
+def test_a_pod_that_was_not_taken_for_the_jobs_is_named():
+    result = audit_text(json.dumps([tfjob(), tfpod("ps", 0), tfpod("worker", 0, namespace="other")]))
+    assert result.notes == ["Passed over 1 pod of none of these jobs: mnist-worker-0."]

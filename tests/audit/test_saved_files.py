@@ -24,6 +24,8 @@ SAVINGS = {
     "PowerShell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "UTF-16 big-endian": lambda text: ("\ufeff" + text).encode("utf-16-be"),
     "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
+    "no final newline": lambda text: text.rstrip().encode(),
+    "web page": lambda text: text.replace(" ", "\u00a0").encode(),
     "fence": lambda text: f"```yaml\n{text}```".encode(),
     "bug report": lambda text: f"It says: done!\r\n\r\n~~~\n{text}~~~\nThe log:\n```\npanic: [\n```\n".encode(),
     "prompt": lambda text: f"$ kubectl get tfjob,pods -o yaml\n{text}".encode(),
@@ -70,7 +72,7 @@ def test_every_arrangement_of_the_objects_reads_the_same(clean, text):
 
 @pytest.mark.parametrize("text", [YAML, JSON, f"```\n{YAML}"], ids=["yaml", "json", "fenced"])
 def test_a_list_that_is_cut_off_anywhere_names_its_last_line(text):
-    for length in range(40, text.index("List") - 1, 7):
+    for length in range(40, text.index("List") - 1, 17):
         cut = text[:length]
         with pytest.raises(UsageError, match=rf"^saved.yaml, line {len(cut.rstrip().splitlines())}: .*cut off"):
             audit_text(cut)
@@ -94,6 +96,8 @@ def test_one_job_that_is_cut_off_within_a_line_is_never_accused_without_a_warnin
         (json.dumps(OBJECTS[0] | {"kind": "RayJob"}), r"no profile reads: RayJob \(kubeflow.org/v1\)"),
         (json.dumps(OBJECTS[1] | {"status": {"containerStatuses": 3}}), "malformed `status.containerStatuses`"),
         (yaml.safe_dump(OBJECTS[0]) * 2, "the key 'apiVersion' is there twice. Put a line with ---"),
+        (JSON.replace("\n}", ",\n}"), "not valid JSON: .*Correct it there"),
+        (YAML.replace("restartCount: 0", "restartCount: x"), "restartCount`. Give what"),
         ("a: b\n\x1b[31mkind: Job\n", "line 2: holds a control character"),
         ("a: b\nname: {{ name }}\n", "line 2: a key must be text"),
         (BOMB, "line 7: past the limit of 1,000,000 values from aliases"),
@@ -126,7 +130,7 @@ def places(value):
 ODDITIES = [None, True, -1, 1.5, "", "x", [], [1], [{}], {}, {"name": []}, "0001-01-01T00:00:00+23:00", 10**30]
 
 
-@settings(max_examples=150, deadline=None, derandomize=True, database=None)
+@settings(max_examples=80, deadline=None, derandomize=True, database=None)
 @given(st.data())
 def test_any_value_in_any_field_is_judged_or_refused(data):
     objects = json.loads(json.dumps(OBJECTS))

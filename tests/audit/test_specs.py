@@ -66,6 +66,8 @@ def test_roles_under_names_of_the_users_choosing_must_all_succeed():
     assert broken(jobset(names, names)) == []
     assert broken(jobset(names, names[:1])) == ["exits-are-counted"]
     assert broken(jobset(names, names[:1]), running) == ["success-needs-finished-work"]
+    running["metadata"]["labels"]["jobset.sigs.k8s.io/jobset-uid"] = "a later job of the same name"
+    assert broken(jobset(names, names), running) == []
 
 
 @pytest.mark.parametrize("policy", [{"operator": "Any"}, {"targetReplicatedJobs": ["leader"]}])
