@@ -19,6 +19,7 @@ from conformance.profiles.workload_pod import MAIN_PORT
 
 # The kubelet's words for a container that will not start by itself.
 _HOPELESS = ("ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "CreateContainerConfigError")
+_RESTARTS_AT_START = 2
 
 
 class FirstJob:
@@ -49,7 +50,8 @@ class FirstJob:
 
     def _await(self, test: Callable[[], object], seconds: float, what: str) -> None:
         def unless_dead() -> object:
-            for incident in self._operator.incidents()[self._known_incidents :]:
+            # One that ends while it starts, over a lost lease or to load new certificates, is started again.
+            for incident in self._operator.incidents()[self._known_incidents + _RESTARTS_AT_START :]:
                 raise SetupError(f"The operator did not start: {incident.detail}")
             return test()
 

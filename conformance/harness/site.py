@@ -2,7 +2,9 @@
 
 import secrets
 
-from conformance.clusters.api import SERVICE_ACCOUNTS, Api, Kind
+from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_fixed
+
+from conformance.clusters.api import SERVICE_ACCOUNTS, Api, ApiError, Kind
 from conformance.clusters.base import ClusterAccess
 from conformance.clusters.namespaces import create_namespace, remove_namespace, remove_pods
 from conformance.errors import SetupError
@@ -39,11 +41,23 @@ class Site:
         rendered = self.profile.render(submission, self.access.placement)
         for companion in rendered.companions:
             self._provide(companion, submission.namespace)
-        path = self.job_kind.path(submission.namespace)
-        if dry_run:
-            return self.api.create(path, rendered.job, dryRun="All")
-        self._jobs.append(self.job_path(submission))
-        return self.api.create(path, rendered.job)
+        if not dry_run:
+            self._jobs.append(self.job_path(submission))
+        names = [each["metadata"]["name"] for each in rendered.companions]
+
+        def is_behind(error: BaseException) -> bool:
+            """A webhook reads companions from a cache, and may not have them yet."""
+            message = error.message if isinstance(error, ApiError) else ""
+            return "not found" in message and any(name in message for name in names)
+
+        patiently = Retrying(
+            retry=retry_if_exception(is_behind),
+            stop=stop_after_delay(self.access.timeouts.reaction),
+            wait=wait_fixed(0.05),
+            reraise=True,
+        )
+        query = {"dryRun": "All"} if dry_run else {}
+        return patiently(self.api.create, self.job_kind.path(submission.namespace), rendered.job, **query)
 
     def job_path(self, submission: Submission) -> str:
         return self.job_kind.path(submission.namespace, submission.name)

@@ -80,9 +80,7 @@ def broken_rules(report: Report, *, advisories: bool = False) -> list[BrokenRule
     pairs = [(each, case) for case in report.cases for each in (case.advisories if advisories else case.violations)]
     levels = {each.rule: each.level for each, _ in pairs}
     ordered = [*(rule for rule in RULES if rule in levels), *sorted(levels.keys() - RULES.keys())]
-    return [
-        _broken_rule(rule, levels[rule], [case for each, case in pairs if each.rule == rule]) for rule in ordered
-    ]
+    return [_broken_rule(rule, levels[rule], [case for each, case in pairs if each.rule == rule]) for rule in ordered]
 
 
 def _broken_rule(rule_id: str, level: Level, cases: list[CaseResult]) -> BrokenRule:
