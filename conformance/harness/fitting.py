@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from conformance.errors import UsageError
 from conformance.model.settings import ClusterKind, Settings, flag_for
-from conformance.profiles.profile import Profile
+from conformance.profiles.profile import STANDARD_VARIABLES, Profile
 
 _OURS: tuple[ClusterKind, ...] = ("embedded", "kind")
 _ONLY_EXISTING = (
@@ -46,11 +46,10 @@ def without_unfit_options(settings: Settings) -> Settings:
 
 
 def check_nothing_is_to_be_installed(profile: Profile) -> None:
-    """A variable that only `install` uses cannot change an operator that is already there."""
-    in_use = {key: value for key, value in profile.document.to_json().items() if key != "install"}
-    templates = " ".join(re.findall(r"\{[{%].*?[}%]\}", json.dumps(in_use)))
+    """A variable that `install` uses cannot change an operator that is already there."""
+    templates = " ".join(re.findall(r"\{[{%].*?[}%]\}", json.dumps(profile.document.install.to_json())))
     for key in profile.overrides:
-        if not re.search(rf"\b{re.escape(key)}\b", templates):
+        if key in STANDARD_VARIABLES or re.search(rf"\b{re.escape(key)}\b", templates):
             raise UsageError(
                 f"--set {key} changes how the operator is installed, and --cluster existing uses the operator "
                 "that is there as it is. Leave it out, or use --cluster kind."

@@ -39,7 +39,7 @@ def make_plan(settings: Settings) -> Plan:
         check_nothing_is_to_be_installed(profile)
         parse_wishes(settings)
         check_context(settings.context or "")
-        installed = Installation(profile, "installed", [])  # type: ignore[arg-type,unused-ignore]
+        installed = Installation(profile, "installed", [])
         return Plan(settings, profile, "existing", None, installed)
     if settings.kubernetes:
         settings = replace(settings, kubernetes=releases.parse_version(settings.kubernetes))

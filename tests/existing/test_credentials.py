@@ -1,0 +1,97 @@
+import json
+import pickle
+import select
+import socket
+import socketserver
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+from conformance.clusters.api import NODES, SERVICE_ACCOUNTS, Api, ApiError
+from conformance.clusters.kubeconfig import read_kubeconfig
+from conformance.errors import SetupError, UsageError
+from tests.existing.guest import ACCOUNT, CONTEXT, token_for, write_kubeconfig
+
+_EXEC_API = "client.authentication.k8s.io/v1"
+
+
+def plugin(program):
+    return {"exec": {"apiVersion": _EXEC_API, "command": sys.executable, "args": ["-S", "-c", program]}}
+
+
+def endpoint_for(guest, user, **cluster):
+    write_kubeconfig(guest.kubeconfig, guest.api.endpoint, user, **cluster)
+    return read_kubeconfig(guest.kubeconfig, CONTEXT, guest.folder / "pki")
+
+
+def lapsed_token(api):
+    token = token_for(api, "departed")
+    api.delete(SERVICE_ACCOUNTS.path(ACCOUNT, "departed"))
+    return token
+
+
+@pytest.mark.parametrize("renewed_with", ["token", "certificate"])
+def test_a_plugin_is_run_again_when_its_token_lapses_even_in_a_worker(guest, renewed_with):
+    answer, admin = guest.folder / "answer", guest.api.endpoint
+    statuses = {
+        "token": {"token": guest.token},
+        "certificate": {
+            "clientCertificateData": Path(admin.cert_file).read_text(),
+            "clientKeyData": Path(admin.key_file).read_text(),
+        },
+    }
+
+    def answer_with(status):
+        answer.write_text(json.dumps({"apiVersion": _EXEC_API, "kind": "ExecCredential", "status": status}))
+
+    answer_with({"token": lapsed_token(guest.api)})
+    api = Api(pickle.loads(pickle.dumps(endpoint_for(guest, plugin(f"print(open({str(answer)!r}).read())")))))
+    written = guest.kubeconfig.stat().st_mtime_ns
+    with pytest.raises(ApiError, match="401"):
+        api.items(NODES.path())
+    answer_with(statuses[renewed_with])
+    assert api.items(NODES.path())
+    assert guest.kubeconfig.stat().st_mtime_ns == written
+
+
+def test_a_renewal_never_moves_a_run_to_another_cluster(guest):
+    api = Api(endpoint_for(guest, {"token": lapsed_token(guest.api)}))
+    elsewhere = f"{api.endpoint.server}/elsewhere"
+    write_kubeconfig(guest.kubeconfig, guest.api.endpoint, {"token": guest.token}, server=elsewhere)
+    with pytest.raises(SetupError, match="another server"):
+        api.items(NODES.path())
+
+
+def test_a_plugin_that_fails_is_quoted(guest):
+    with pytest.raises(SetupError, match=r"credential plugin failed: .*session expired"):
+        endpoint_for(guest, plugin("raise SystemExit('session expired')"))
+
+
+def test_impersonation_is_refused_and_not_ignored(guest):
+    with pytest.raises(UsageError, match="impersonation"):
+        endpoint_for(guest, {"token": guest.token, "as": "viewer"})
+
+
+def test_the_kubeconfigs_proxy_is_used(guest):
+    tunnels = []
+
+    class Tunnel(socketserver.StreamRequestHandler):
+        def handle(self):
+            tunnels.append(self.rfile.readline().split()[1].decode())
+            while self.rfile.readline().strip():
+                pass
+            with socket.create_connection(("127.0.0.1", int(guest.api.endpoint.server.rpartition(":")[2]))) as server:
+                self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+                other = {server: self.connection, self.connection: server}
+                while data := (source := select.select(list(other), [], [])[0][0]).recv(65536):
+                    other[source].sendall(data)
+
+    with socketserver.TCPServer(("127.0.0.1", 0), Tunnel) as proxy:
+        threading.Thread(target=proxy.handle_request, daemon=True).start()
+        url = f"http://127.0.0.1:{proxy.server_address[1]}"
+        api = Api(endpoint_for(guest, {"token": guest.token}, **{"proxy-url": url}))
+        assert api.items(NODES.path())
+        api.close()
+    assert tunnels == [guest.api.endpoint.server.removeprefix("https://")]

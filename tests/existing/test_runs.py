@@ -1,0 +1,94 @@
+"""Whole runs as the shipped service account, against a real API server."""
+
+import json
+import shlex
+import signal
+
+import pytest
+
+from conformance.clusters.api import DEPLOYMENTS, PODS
+from tests.existing.guest import CONTEXT, LOGIN, OPERATOR
+
+RESTART = "operator-restart-after-completion[succeeded]"
+MAY_CRASH = "unusable-spec[no-workers]"
+RESTRICTED = "pod-security.kubernetes.io/enforce=restricted"
+
+
+@pytest.fixture
+def pod_that_never_stops(guest):
+    """It holds a run in the middle of an outage."""
+    spec = {"schedulerName": "none", "containers": [{"name": "operator", "image": "operator"}]}
+    guest.api.create(PODS.path(OPERATOR), {"metadata": {"name": "stuck", "labels": {"app": OPERATOR}}, "spec": spec})
+    with guest.granted("disrupt", OPERATOR):
+        yield
+    guest.api.delete(PODS.path(OPERATOR, "stuck"))
+
+
+def test_without_consent_the_operator_is_untouched_and_the_result_is_partial(guest):
+    placing = ["--node-selector", "pool=cpu", "--toleration", "dedicated=test:NoSchedule"]
+    placing += ["--pull-secret", guest.add_pull_secret(), "--namespace-label", RESTRICTED]
+    cases = [f"--case={name}" for name in ("all-succeed[one-worker]", RESTART, MAY_CRASH)]
+    kubeconfig = guest.kubeconfig.stat().st_mtime_ns
+
+    with guest.granted("disrupt", OPERATOR), guest.granted("copy-secrets"):
+        status, output = guest.run("-n0", *cases, *placing)
+
+    report = guest.report()
+    assert status == 0, output
+    assert (report["result"], report["cluster"]["kind"]) == ("partial", "existing")
+    assert guest.verdicts() == {
+        "all-succeed[one-worker]": "pass",
+        RESTART: "not-applicable",
+        MAY_CRASH: "not-applicable",
+    }
+    assert all("--allow-disruption" in case["reason"] for case in report["cases"] if case["verdict"] != "pass")
+    assert set(placing) <= set(shlex.split(report["command"]))
+    assert guest.api.get(DEPLOYMENTS.path(OPERATOR, OPERATOR))["metadata"]["generation"] == 1
+    assert guest.namespaces() == []
+    assert guest.kubeconfig.stat().st_mtime_ns == kubeconfig
+
+    results = guest.folder / "results" / "reference"
+    history = (results / "histories" / "all-succeed.one-worker.jsonl").read_text().splitlines()
+    pod = next(entry["object"]["spec"] for entry in map(json.loads, history) if entry.get("resource") == "pod")
+    assert pod["nodeSelector"] == {"pool": "cpu"}
+    assert {"key": "dedicated", "operator": "Equal", "value": "test", "effect": "NoSchedule"} in pod["tolerations"]
+    assert pod["imagePullSecrets"] == [{"name": "registry"}]
+    written = b"".join(file.read_bytes() for file in results.rglob("*") if file.is_file())
+    assert guest.token.encode() not in written
+    assert LOGIN.encode() not in written
+
+
+@pytest.mark.usefixtures("pod_that_never_stops")
+def test_ctrl_c_during_an_outage_brings_the_operator_back(guest):
+    run = guest.start("--allow-disruption", "--case", RESTART)
+    guest.await_outage(run)
+    run.send_signal(signal.SIGINT)
+    output, _ = run.communicate(timeout=300)
+
+    assert run.returncode == 130, output
+    assert guest.replicas() == 3
+    assert guest.namespaces() == []
+
+
+@pytest.mark.usefixtures("pod_that_never_stops")
+def test_clean_spares_a_live_run_and_undoes_a_killed_one(guest, command):
+    run = guest.start("--allow-disruption", "--case", RESTART)
+    guest.await_outage(run)
+    assert "it is running on this machine" in command("clean", "--context", CONTEXT, env=guest.env).stdout
+    run.kill()
+    run.communicate()
+
+    status, output = guest.run("--case", "all-succeed[one-worker]")
+    assert status == 3
+    assert f"job-conformance clean --context {CONTEXT}" in output
+    rehearsal = command("clean", "--context", CONTEXT, "--dry-run", env=guest.env)
+    assert f"Would scale the Deployment {OPERATOR}/{OPERATOR} back to 3." in rehearsal.stdout
+    assert guest.replicas() == 0
+    left = guest.namespaces()
+    assert left
+
+    cleaned = command("clean", "--context", CONTEXT, env=guest.env)
+    assert cleaned.returncode == 0, cleaned.stderr
+    assert all(f"delete the namespace {name}." in cleaned.stdout for name in left)
+    assert guest.replicas() == 3
+    assert guest.namespaces() == []

@@ -1,0 +1,123 @@
+"""What a run finds out before its first case."""
+
+import os
+from contextlib import closing, contextmanager
+from dataclasses import replace
+
+import pytest
+
+from conformance.assets import MANIFESTS
+from conformance.clusters.api import NODES, Forbidden, Kind
+from conformance.clusters.existing.cluster import ExistingCluster
+from conformance.errors import NotPermitted, SetupError
+from conformance.harness.environment import Environment
+from conformance.harness.plan import make_plan
+from conformance.model.case import Company
+from conformance.model.history import Submission
+from conformance.model.settings import Settings
+from conformance.model.shape import JobShape
+from conformance.operators.manifests import read_manifests
+from conformance.profiles.loading import load_profile, shipped_names
+from tests.existing.guest import CONTEXT, OPERATOR, SCALE, token_for, write_kubeconfig
+
+
+@pytest.fixture
+def started(guest, reference_environment, monkeypatch):
+    def start(self, start=ExistingCluster.start):
+        start(self)
+        self.access = replace(self.access, workload_sockets=reference_environment.cluster.access.workload_sockets)
+
+    @contextmanager
+    def environment(operator="reference", **options):
+        with closing(Environment(make_plan(Settings(operator, "existing", context=CONTEXT, **options)))) as made:
+            made.start(print)
+            yield made
+
+    monkeypatch.setattr(ExistingCluster, "start", start)
+    monkeypatch.setattr(os, "environ", {**os.environ, **guest.env})
+    yield environment
+    assert guest.namespaces() == []
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"operator": "tfjob-v1beta1"}, "does not serve tfjobs .* installs nothing"),
+        ({"allow_disruption": True}, "--allow-disruption needs .* patch deployments/scale"),
+        ({"deployment": f"{OPERATOR}/other"}, "There is no Deployment reference-operator/other"),
+        ({"pull_secrets": ("job-conformance/absent",)}, "there is no such Secret"),
+        ({"pull_secrets": ("kube-system/any",)}, "lacks: get secrets"),
+    ],
+)
+def test_what_is_missing_is_named_and_nothing_is_left(guest, started, options, message):
+    with guest.granted("observe", OPERATOR), pytest.raises(SetupError, match=message), started(**options):
+        pass
+
+
+def test_a_user_without_the_roles_is_told_which_to_ask_for(guest, started):
+    write_kubeconfig(guest.kubeconfig, guest.api.endpoint, {"token": token_for(guest.api, "nobody")})
+    with pytest.raises(SetupError, match=r"create, list, patch, delete namespaces.*rbac\.yaml"), started():
+        pass
+
+
+def test_an_operator_that_somebody_stopped_is_not_started(guest, started):
+    guest.api.patch(SCALE, {"spec": {"replicas": 0}})
+    with guest.granted("disrupt", OPERATOR), pytest.raises(SetupError, match="has 0 replicas"):  # noqa: SIM117
+        with started(allow_disruption=True):
+            pass
+    assert guest.replicas() == 0
+
+
+@pytest.mark.parametrize("operator", ["batch-job", "reference"])
+def test_an_operator_out_of_reach_is_judged_and_never_stopped(started, operator):
+    with started(operator, allow_disruption=True) as environment:
+        environment.check_permitted(Company.ALONE)
+        with pytest.raises(NotPermitted, match="which this run cannot do"):
+            environment.check_permitted(Company.SIGTERM)
+
+
+def test_an_outage_that_another_controller_cuts_short_is_no_evidence(guest, started):
+    with guest.granted("disrupt", OPERATOR), started(allow_disruption=True) as environment:
+        environment.stop_operator(None)
+        guest.api.patch(SCALE, {"spec": {"replicas": 1}})
+        with pytest.raises(SetupError, match="Something scaled"):
+            environment.restart_operator()
+    assert guest.replicas() == 3
+
+
+def test_a_missing_permission_leaves_a_case_out(started):
+    with started() as environment, pytest.raises(NotPermitted) as raised:
+        environment.cluster.api.delete(NODES.path(name="absent"))
+    assert isinstance(raised.value, Forbidden)
+    assert not raised.value.is_refusal
+
+
+def test_a_cluster_wide_companion_is_never_created(guest, started):
+    profile = guest.folder / "with-class.yaml"
+    companion = "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: jobs}, value: 1}"
+    profile.write_text(f"extends: reference\njob: {{companions: [{companion}]}}")
+    admin = guest.api.endpoint
+    write_kubeconfig(guest.kubeconfig, admin, {"client-certificate": admin.cert_file, "client-key": admin.key_file})
+    with pytest.raises(SetupError, match="need the PriorityClass jobs"), started(str(profile)):
+        pass
+    assert guest.api.find(Kind("scheduling.k8s.io/v1", "priorityclasses").path(name="jobs")) is None
+
+
+def test_a_workload_image_needs_no_config_map_and_no_fixed_user(started):
+    with started(workload_image="registry.test/workload:1") as environment:
+        job = environment.new_site().manifest(
+            Submission(job=1, namespace="n", name="j", shape=JobShape(roles={"Worker": 1}))
+        )
+    pod = job["spec"]["roles"]["Worker"]["template"]["spec"]
+    assert pod["containers"][0]["image"] == "registry.test/workload:1"
+    assert "volumes" not in pod
+    assert "runAsUser" not in pod["securityContext"]
+
+
+def test_the_role_covers_every_shipped_kind():
+    roles = [each for each in read_manifests(MANIFESTS / "rbac.yaml") if each["kind"] == "ClusterRole"]
+    rules = [rule for rule in roles[0]["rules"] if "create" in rule["verbs"]]
+    covered = {(group, plural) for rule in rules for group in rule["apiGroups"] for plural in rule["resources"]}
+    documents = [load_profile(name).document for name in shipped_names()]
+    resources = [document.resource for document in documents if document.has_job_api]
+    assert {(each.api_version.partition("/")[0], each.plural) for each in resources} <= covered
