@@ -60,4 +60,5 @@ def _unfit(settings: Settings) -> list[str]:
     # `auto` takes kind's options, for the case that it chooses kind.
     possible = set(_OURS if settings.cluster == "auto" else [settings.cluster])
     given = [name for name in _FITS if getattr(settings, name) != getattr(Settings, name)]
+    given = [name for name in given if (name, getattr(settings, name)) != ("proxy", "off")]
     return [name for name in given if possible.isdisjoint(_FITS[name])]

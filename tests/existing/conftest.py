@@ -1,16 +1,14 @@
 import pytest
 
-from conformance.assets import MANIFESTS
 from conformance.clusters.api import DEPLOYMENTS
-from conformance.operators.manifests import read_manifests
-from tests.existing.guest import OPERATOR, Guest
+from tests.existing.guest import OPERATOR, Guest, shipped_manifests
 
 
 @pytest.fixture
 def guest(reference_environment, tmp_path):
     """Nothing on the embedded cluster gives the Deployment pods. A host process does its work."""
     api = reference_environment.cluster.api
-    (deployment,) = [each for each in read_manifests(MANIFESTS / "reference") if each["kind"] == "Deployment"]
+    (deployment,) = [each for each in shipped_manifests("reference") if each["kind"] == "Deployment"]
     deployment["spec"]["replicas"] = 3
     api.apply(deployment)
     yield Guest(reference_environment.cluster, tmp_path)

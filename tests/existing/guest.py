@@ -10,7 +10,8 @@ from conformance.assets import MANIFESTS
 from conformance.clusters.api import DEPLOYMENTS, SERVICE_ACCOUNTS, Kind
 from conformance.clusters.namespaces import namespaces_by_run
 from conformance.clusters.waiting import wait_until
-from conformance.operators.manifests import apply_all, read_manifests
+from conformance.operators.manifests import apply_all
+from conformance.operators.sources import Release, read_manifests
 
 CONTEXT = "vendor"
 ACCOUNT = "job-conformance"
@@ -32,6 +33,10 @@ def start(self, start=ExistingCluster.start):
 ExistingCluster.start = start
 sys.exit(main(sys.argv[2:]))
 """
+
+
+def shipped_manifests(name):
+    return read_manifests(name, MANIFESTS, Release("none", "default"))
 
 
 def write_kubeconfig(path, endpoint, user, **cluster):
@@ -58,7 +63,7 @@ class Guest:
         self.api = cluster.api
         self.folder = folder
         self._sockets = cluster.access.workload_sockets
-        apply_all(self.api, read_manifests(MANIFESTS / "rbac.yaml"), 30)
+        apply_all(self.api, shipped_manifests("rbac.yaml"), 30)
         self.token = token_for(self.api, ACCOUNT)
         self.kubeconfig = write_kubeconfig(folder / "kubeconfig", self.api.endpoint, {"token": self.token})
         self.env = {"KUBECONFIG": str(self.kubeconfig), "XDG_STATE_HOME": str(folder / "state")}

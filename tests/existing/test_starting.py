@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import pytest
 
-from conformance.assets import MANIFESTS
 from conformance.clusters.api import NODES, Forbidden, Kind
 from conformance.clusters.existing.cluster import ExistingCluster
 from conformance.errors import NotPermitted, SetupError
@@ -16,9 +15,8 @@ from conformance.model.case import Company
 from conformance.model.history import Submission
 from conformance.model.settings import Settings
 from conformance.model.shape import JobShape
-from conformance.operators.manifests import read_manifests
 from conformance.profiles.loading import load_profile, shipped_names
-from tests.existing.guest import CONTEXT, OPERATOR, SCALE, token_for, write_kubeconfig
+from tests.existing.guest import CONTEXT, OPERATOR, SCALE, shipped_manifests, token_for, write_kubeconfig
 
 
 @pytest.fixture
@@ -115,7 +113,7 @@ def test_a_workload_image_needs_no_config_map_and_no_fixed_user(started):
 
 
 def test_the_role_covers_every_shipped_kind():
-    roles = [each for each in read_manifests(MANIFESTS / "rbac.yaml") if each["kind"] == "ClusterRole"]
+    roles = [each for each in shipped_manifests("rbac.yaml") if each["kind"] == "ClusterRole"]
     rules = [rule for rule in roles[0]["rules"] if "create" in rule["verbs"]]
     covered = {(group, plural) for rule in rules for group in rule["apiGroups"] for plural in rule["resources"]}
     documents = [load_profile(name).document for name in shipped_names()]

@@ -1,0 +1,66 @@
+"""`doctor`: check the tools, and show what each of a profile's expressions reads from real jobs."""
+
+import signal
+from argparse import ArgumentParser, Namespace
+from contextlib import closing
+from functools import partial
+
+from conformance.errors import SetupError
+from conformance.harness.environment import Environment
+from conformance.harness.plan import Plan, make_plan
+from conformance.model.status import OUTCOMES
+from conformance.model.text import counted, printable
+from conformance.onboarding.diagnosis import Diagnosis, Reading
+from conformance.onboarding.probe import Probe
+from conformance.onboarding.tools import check_tools
+from conformance.plugin.options import add_run_options, settings_from
+from conformance.reports.command import command_line
+
+_PROFILE_IS_WRONG = 1
+_ONLY_FOR_CASES = (
+    *("--level", "--case", "--strict", "--out", "--allow-disruption", "--proxy", "--scenarios", "--shard"),
+    *("--known-failures", "--vendor", "--product", "--contact"),
+)
+
+say = partial(print, flush=True)
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_run_options(parser.add_argument, without=_ONLY_FOR_CASES)
+
+
+def execute(options: Namespace) -> int:
+    plan = make_plan(settings_from(options)) if options.conformance_operator else None
+    checks = [] if plan and plan.cluster == "existing" else list(check_tools())
+    for check in checks:
+        say(printable(f"{'ok' if check.works else 'missing':8} --cluster {check.cluster:9} {check.detail}"))
+    if plan is None:
+        say("To try a profile, add --operator NAME|FILE.")
+        return 0 if any(check.works for check in checks) else SetupError.exit_status
+
+    readings = _try(plan)
+    width = max((len(each.key) for each in readings), default=0)
+    for each in readings:
+        say(printable(f"{each.mark:8} {each.key:{width}}  {each.read}").rstrip())
+        if each.advice:
+            say(printable(f"{'':8} {'':{width}}  {each.advice}"))
+    if problems := sum(each.is_problem for each in readings):
+        say(f"\n{counted(problems, 'expression')} read nothing, or the wrong thing.")
+        say("Correct the profile. If an expression is right, the operator is not, and a run will say how.")
+        return _PROFILE_IS_WRONG
+    say(printable(f"\nThe profile is ready. Judge the operator with:\n  {command_line(plan.resolved_settings)}"))
+    return 0
+
+
+def _try(plan: Plan) -> list[Reading]:
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)  # so that the cluster is left clean
+    with closing(Environment(plan)) as environment:
+        environment.start(say)
+        if not plan.profile.document.has_job_api:
+            return []
+        say("Running one job whose pods all succeed, and one whose pods all fail\n")
+        site = environment.new_site()
+        sightings = [Probe(site, outcome).run() for outcome in OUTCOMES]
+        site.clear()
+    return Diagnosis(plan.profile, sightings).readings()

@@ -1,0 +1,80 @@
+"""Walk an object or a CRD's schema, and spell a place in it as JMESPath."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from enum import Enum
+from typing import Any
+
+from conformance.model.base import Json
+
+
+class Each(Enum):
+    """In a schema, the step into any entry of a mapping or a list."""
+
+    KEY = "key"
+    ITEM = "item"
+
+
+Step = str | int | Each
+Place = tuple[Step, ...]
+
+
+def walk(value: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
+    yield place, value
+    children = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    for step, child in children:
+        yield from walk(child, (*place, step))
+
+
+def walk_schema(schema: Any, place: Place = ()) -> Iterator[tuple[Place, Json]]:
+    """Every field, but for those of pod templates."""
+    if not isinstance(schema, dict):
+        return
+    yield place, schema
+    properties = schema.get("properties")
+    fields: dict[Step, Any] = dict(properties) if isinstance(properties, dict) else {}
+    if "containers" not in fields:
+        fields |= {Each.KEY: schema.get("additionalProperties"), Each.ITEM: schema.get("items")}
+        for step, child in fields.items():
+            yield from walk_schema(child, (*place, step))
+
+
+def at(value: Any, place: Sequence[Step]) -> Any:
+    """None where the place does not exist."""
+    for step in place:
+        in_list = isinstance(value, list) and isinstance(step, int) and step < len(value)
+        value = value[step] if in_list or (isinstance(value, dict) and step in value) else None
+    return value
+
+
+def nest(place: Sequence[Step], value: Any) -> Any:
+    return {place[0]: nest(place[1:], value)} if place else value
+
+
+def jmespath_to(place: Sequence[Step]) -> str:
+    """A step into any entry becomes the step into the entry of {{ role }}."""
+    text = ""
+    for step in place:
+        if step is Each.ITEM:
+            text += "[?name == '{{ role }}'] | [0]"
+        elif step is Each.KEY:
+            text += '."{{ role }}"'
+        elif isinstance(step, int):
+            text += f"[{step}]"
+        else:
+            plain = re.fullmatch(r"[A-Za-z_]\w*", str(step), re.ASCII)
+            # A brace is escaped, or it could open a template.
+            text += "." + (str(step) if plain else json.dumps(str(step)).replace("{", r"\u007b"))
+    return text.removeprefix(".")
+
+
+def generalise(root: Json, place: Place, roles: Sequence[str]) -> Place:
+    """The place, with its steps into one role's entry made steps into any."""
+
+    def general(depth: int, step: Step) -> Step:
+        if isinstance(step, int):
+            return Each.ITEM if at(root, (*place[: depth + 1], "name")) in roles else step
+        return Each.KEY if step in roles else step
+
+    return tuple(general(depth, step) for depth, step in enumerate(place))

@@ -1,0 +1,35 @@
+"""Which clusters this machine can run."""
+
+import os
+import platform
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from conformance.clusters import conda, kind
+from conformance.clusters.embedded import releases
+from conformance.errors import ConformanceError
+
+
+class ToolCheck(NamedTuple):
+    cluster: str
+    works: bool
+    detail: str
+
+
+def check_tools() -> Iterator[ToolCheck]:
+    yield _embedded()
+    missing = kind.missing_tool()
+    yield ToolCheck("kind", not missing, missing or "Docker and kind work")
+
+
+def _embedded() -> ToolCheck:
+    cache, version = conda.cache_folder(), releases.DEFAULT_VERSION
+    nearest_folder = next(folder for folder in (cache, *cache.parents) if folder.exists())
+    if not (nearest_folder.is_dir() and os.access(nearest_folder, os.W_OK)):
+        return ToolCheck("embedded", False, f"The cache {cache} cannot be written: move it with JOB_CONFORMANCE_CACHE")
+    try:
+        releases.check_available(version)
+    except ConformanceError as error:
+        return ToolCheck("embedded", False, str(error))
+    machine = f"{platform.system()} {platform.machine()}"
+    return ToolCheck("embedded", True, f"Kubernetes {version} is available for {machine}; the cache is {cache}")
