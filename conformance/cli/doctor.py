@@ -10,8 +10,8 @@ from conformance.harness.environment import Environment
 from conformance.harness.plan import Plan, make_plan
 from conformance.model.status import OUTCOMES
 from conformance.model.text import counted, printable
-from conformance.onboarding.diagnosis import Diagnosis, Reading
-from conformance.onboarding.probe import Probe
+from conformance.harness.checkup.diagnosis import Diagnosis, Reading
+from conformance.harness.checkup.probe import Probe
 from conformance.onboarding.tools import check_tools
 from conformance.plugin.options import add_run_options, settings_from
 from conformance.reports.command import command_line
@@ -41,9 +41,8 @@ def execute(options: Namespace) -> int:
     readings = _try(plan)
     width = max((len(each.key) for each in readings), default=0)
     for each in readings:
-        say(printable(f"{each.mark:8} {each.key:{width}}  {each.read}").rstrip())
-        if each.advice:
-            say(printable(f"{'':8} {'':{width}}  {each.advice}"))
+        parts = [each.read, f"write  {each.fix}" if each.fix else each.advice]
+        say(printable(f"{each.mark:8} {each.key:{width}}  {'; '.join(filter(None, parts))}").rstrip())
     if problems := sum(each.is_problem for each in readings):
         say(f"\n{counted(problems, 'expression')} read nothing, or the wrong thing.")
         say("Correct the profile. If an expression is right, the operator is not, and a run will say how.")
@@ -56,7 +55,7 @@ def _try(plan: Plan) -> list[Reading]:
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)  # so that the cluster is left clean
     with closing(Environment(plan)) as environment:
-        environment.start(say)
+        environment.start(say, vet=False)
         if not plan.profile.document.has_job_api:
             return []
         say("Running one job whose pods all succeed, and one whose pods all fail\n")

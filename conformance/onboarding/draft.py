@@ -10,7 +10,7 @@ from conformance.model.base import Json
 from conformance.model.features import PROMISES, Feature
 from conformance.onboarding.job_api import JobApi
 from conformance.onboarding.job_template import JobTemplate, derive_template
-from conformance.onboarding.paths import at, jmespath_to, nest
+from conformance.harness.checkup.paths import at, is_single, jmespath_to, nest
 from conformance.onboarding.status_guess import guess_status
 
 # A feature, the names of the field that asks for it, and that field's value.
@@ -85,7 +85,7 @@ def _contract(api: JobApi, template: JobTemplate, status: Json) -> Json:
 
 
 def _feature_lines(api: JobApi) -> Iterator[str]:
-    fields = [place for place in api.fields if place[:1] == ("spec",) and all(isinstance(s, str) for s in place)]
+    fields = [place for place in api.fields if place[:1] == ("spec",) and is_single(place)]
     claims: dict[Feature, Json] = {}
     for feature, names, value in _FEATURE_FIELDS:
         named = [place for place in fields if re.fullmatch(names, str(place[-1]), re.IGNORECASE)]

@@ -8,7 +8,7 @@ from typing import Any
 from conformance.errors import UsageError
 from conformance.model.base import Json
 from conformance.model.text import listing
-from conformance.onboarding.paths import Place, at, walk_schema
+from conformance.harness.checkup.paths import Place, at, walk_schema
 from conformance.operators.manifests import CRD
 from conformance.operators.sources import Release, read_manifests
 from conformance.profiles.yaml_source import MOST_BYTES, parse_documents, read_text

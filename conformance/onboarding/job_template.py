@@ -7,9 +7,9 @@ from typing import Any
 
 from conformance.errors import UsageError
 from conformance.model.base import Json
-from conformance.onboarding import vocabulary
+from conformance.harness.checkup import vocabulary
 from conformance.onboarding.job_api import JobApi
-from conformance.onboarding.paths import Each, Place, at, walk
+from conformance.harness.checkup.paths import Each, Place, at, walk
 
 _ONLY_ROLE = "Worker"
 # Cases choose these, through the profile's features.

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from conformance.model.base import Json
 from conformance.model.status import OUTCOMES, State
-from conformance.onboarding import vocabulary
+from conformance.harness.checkup import vocabulary
 from conformance.onboarding.job_api import JobApi
-from conformance.onboarding.paths import Each, Place, at, generalise, jmespath_to, walk
+from conformance.harness.checkup.paths import Each, Place, at, is_single, jmespath_to, status_values
 
 _CONDITIONS = ("status", "conditions")
 _CONDITION_TYPE = (*_CONDITIONS, Each.ITEM, "type")
@@ -27,7 +27,7 @@ def guess_status(api: JobApi, roles: Sequence[str]) -> Json:
         words += schema.get("enum") or re.findall(
             r"\b[A-Z][a-z]+\b(?!\s+(?:is|tracks)\b)", str(schema.get("description"))
         )
-    state_field = vocabulary.place_of(vocabulary.STATE_FIELDS, [place for place in texts if not _is_repeated(place)])
+    state_field = vocabulary.place_of(vocabulary.STATE_FIELDS, [place for place in texts if is_single(place)])
     typed = _CONDITION_TYPE in fields or at(api.sample, (*_CONDITIONS, 0, "type")) is not None
     status: Json = {}
     if typed or not state_field:
@@ -40,18 +40,11 @@ def guess_status(api: JobApi, roles: Sequence[str]) -> Json:
 
     counts = {name: vocabulary.place_of(wanted, numbers) for name, wanted in vocabulary.COUNTS.items()}
     # A total for the whole job would be taken for each role's count.
-    status["counts"] = {n: jmespath_to(p) for n, p in counts.items() if p and (_is_repeated(p) or len(roles) == 1)}
+    status["counts"] = {n: jmespath_to(p) for n, p in counts.items() if p and (not is_single(p) or len(roles) == 1)}
     for key, wanted in vocabulary.TIMES.items():
-        if place := vocabulary.place_of(wanted, [place for place in texts if not _is_repeated(place)]):
+        if place := vocabulary.place_of(wanted, [place for place in texts if is_single(place)]):
             status[key] = jmespath_to(place)
     return status
-
-
-def status_values(jobs: Sequence[Json], roles: Sequence[str]) -> list[tuple[Place, object]]:
-    """Everything in these jobs' statuses, with each role's entry taken for any role's."""
-    return [
-        (generalise(job, place, roles), value) for job in jobs for place, value in walk(job.get("status"), ("status",))
-    ]
 
 
 def _state_words(certain: Sequence[object], mentioned: Sequence[object]) -> dict[State, str]:
@@ -62,7 +55,3 @@ def _state_words(certain: Sequence[object], mentioned: Sequence[object]) -> dict
         elif state in OUTCOMES:
             named[state] = vocabulary.word_for(wanted, mentioned) or wanted[0]
     return named
-
-
-def _is_repeated(place: Place) -> bool:
-    return any(not isinstance(step, str) for step in place)

@@ -16,7 +16,7 @@ from conformance.harness.site import Site
 from conformance.model.base import Json
 from conformance.model.history import JOB_LABEL, Submission
 from conformance.model.shape import JobShape
-from conformance.model.status import Outcome, PodStatus
+from conformance.model.status import JobStatus, Outcome, PodStatus
 from conformance.profiles.arranging import arrange
 from conformance.profiles.workload_pod import MAIN_PORT
 
@@ -52,13 +52,11 @@ class Probe:
                 watch.start()
             site.submit(seen.submission)
             pods = self._await_pods()
-            self._await_status(
-                lambda: site.profile.reader.status(seen.versions[-1]).states >= {"running"}, self._timeouts.catch_up
-            )
+            self._await_status(_is_running, self._timeouts.catch_up)
             for pod in pods:
                 with suppress(SetupError):  # the operator may have deleted it, since another has ended
                     self._tell(pod, "exit/0" if seen.outcome == "succeeded" else "exit/1")
-            self._await_status(lambda: site.profile.reader.status(seen.versions[-1]).outcomes, self._timeouts.reaction)
+            self._await_status(lambda status: status.outcomes, self._timeouts.reaction)
         if self._gap:
             raise SetupError(self._gap)
         return seen
@@ -83,10 +81,10 @@ class Probe:
             wait_until(partial(self._tell, pod, "ping"), self._timeouts.pod, "the workload to answer")
         return pods
 
-    def _await_status(self, test: Callable[[], object], seconds: float) -> None:
+    def _await_status(self, test: Callable[[JobStatus], object], seconds: float) -> None:
         """Wait for the test, which a wrong expression never passes, and then for the status to rest."""
         with self._changed:
-            self._changed.wait_for(test, seconds)
+            self._changed.wait_for(lambda: test(self._site.profile.reader.status(self._seen.versions[-1])), seconds)
             end = time.monotonic() + self._timeouts.reaction
             while (rest := min(end, self._last_version_at + self._timeouts.quiet) - time.monotonic()) > 0:
                 self._changed.wait(rest)
@@ -114,3 +112,7 @@ class Probe:
 
     def _note_gap(self, detail: str) -> None:
         self._gap = detail
+
+
+def _is_running(status: JobStatus) -> bool:
+    return "running" in status.states or any(counts.active for counts in status.counts.values())

@@ -6,10 +6,9 @@ from collections.abc import Sequence
 import yaml
 
 from conformance.model.status import OUTCOMES, Counter, State, parse_time
-from conformance.onboarding import vocabulary
-from conformance.onboarding.paths import Each, Place, at, jmespath_to, walk
-from conformance.onboarding.probe import Sighting
-from conformance.onboarding.status_guess import status_values
+from conformance.harness.checkup import vocabulary
+from conformance.harness.checkup.paths import Each, Place, at, is_single, jmespath_to, status_values, walk
+from conformance.harness.checkup.probe import Sighting
 
 
 def are_the_replicas(key: str, values: Sequence[object], sighting: Sighting) -> bool:
@@ -21,8 +20,12 @@ def are_the_replicas(key: str, values: Sequence[object], sighting: Sighting) -> 
     return read.keys() == wanted.keys() and read >= wanted  # a pod may have been replaced
 
 
+class Line(str):
+    """Advice that can be pasted into the profile."""
+
+
 class Suggestions:
-    """Each method gives a line for the profile, or None."""
+    """Each method gives a line for the profile, or else what might help to find one, or None."""
 
     def __init__(self, sightings: Sequence[Sighting]) -> None:
         self._sightings = sightings
@@ -57,12 +60,12 @@ class Suggestions:
             word = vocabulary.word_for(vocabulary.STATES[state], every)
         else:
             own = [name for outcome in held if outcome == state for name in held[outcome] if every.count(name) == 1]
-            word = vocabulary.word_for(vocabulary.STATES[state], own) or (own[-1] if own else None)
+            word = vocabulary.word_for(vocabulary.STATES[state], own) or (own[-1] if own and len(held) > 1 else None)
         return _line(state, word) if word else None
 
     def state_test(self, state: State) -> str | None:
         for place, value in self._all_values:
-            if _is_single(place) and (word := vocabulary.word_for(vocabulary.STATES[state], [value])):
+            if is_single(place) and (word := vocabulary.word_for(vocabulary.STATES[state], [value])):
                 return _line(state, f"{jmespath_to(place)} == '{word}'")
         return None
 
@@ -73,7 +76,7 @@ class Suggestions:
         return _line(name, jmespath_to(place)) if place else None
 
     def time(self, key: str) -> str | None:
-        times = [place for place, value in self._all_values if _is_single(place) and parse_time(value)]
+        times = [place for place, value in self._all_values if is_single(place) and parse_time(value)]
         place = vocabulary.place_of(vocabulary.TIMES[key], times)
         return _line(key, jmespath_to(place)) if place else None
 
@@ -82,9 +85,5 @@ class Suggestions:
         return f"the status has no conditions, but: {', '.join(names) or 'nothing'}; test a field under `states`"
 
 
-def _is_single(place: Place) -> bool:
-    return all(isinstance(step, str) for step in place)
-
-
-def _line(key: str, value: str) -> str:
-    return "write  " + yaml.safe_dump({key: value}, width=1_000_000).strip()
+def _line(key: str, value: str) -> Line:
+    return Line(yaml.safe_dump({key: value}, width=1_000_000).strip())

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from conformance.model.status import Counter, State
-from conformance.onboarding.paths import Each, Place
+from conformance.harness.checkup.paths import Each, Place
 
 STATES: dict[State, tuple[str, ...]] = {
     "created": ("Created",),

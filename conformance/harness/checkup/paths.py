@@ -69,7 +69,14 @@ def jmespath_to(place: Sequence[Step]) -> str:
     return text.removeprefix(".")
 
 
-def generalise(root: Json, place: Place, roles: Sequence[str]) -> Place:
+def status_values(jobs: Sequence[Json], roles: Sequence[str]) -> list[tuple[Place, object]]:
+    """Everything in these jobs' statuses, with each role's entry taken for any role's."""
+    return [
+        (_generalise(job, place, roles), value) for job in jobs for place, value in walk(job.get("status"), ("status",))
+    ]
+
+
+def _generalise(root: Json, place: Place, roles: Sequence[str]) -> Place:
     """The place, with its steps into one role's entry made steps into any."""
 
     def general(depth: int, step: Step) -> Step:
@@ -78,3 +85,8 @@ def generalise(root: Json, place: Place, roles: Sequence[str]) -> Place:
         return Each.KEY if step in roles else step
 
     return tuple(general(depth, step) for depth, step in enumerate(place))
+
+
+def is_single(place: Place) -> bool:
+    """Whether there is one such field, and not one for each entry of something."""
+    return all(isinstance(step, str) for step in place)

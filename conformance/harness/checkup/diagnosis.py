@@ -7,9 +7,9 @@ from typing import Literal
 
 from conformance.model.status import OUTCOMES, State, parse_time
 from conformance.model.text import listing
-from conformance.onboarding import vocabulary
-from conformance.onboarding.probe import Sighting
-from conformance.onboarding.suggestions import Suggestions, are_the_replicas
+from conformance.harness.checkup import vocabulary
+from conformance.harness.checkup.probe import Sighting
+from conformance.harness.checkup.suggestions import Line, Suggestions, are_the_replicas
 from conformance.profiles.profile import Profile
 from conformance.profiles.reading import Expression
 
@@ -23,6 +23,10 @@ class Reading:
     mark: Mark
     read: str
     advice: str | None = None
+
+    @property
+    def fix(self) -> str | None:
+        return self.advice if isinstance(self.advice, Line) else None
 
     @property
     def is_problem(self) -> bool:
