@@ -6,12 +6,12 @@ from contextlib import closing
 from functools import partial
 
 from conformance.errors import SetupError
+from conformance.harness.checkup.diagnosis import Diagnosis, Reading
+from conformance.harness.checkup.probe import Probe
 from conformance.harness.environment import Environment
 from conformance.harness.plan import Plan, make_plan
 from conformance.model.status import OUTCOMES
 from conformance.model.text import counted, printable
-from conformance.harness.checkup.diagnosis import Diagnosis, Reading
-from conformance.harness.checkup.probe import Probe
 from conformance.onboarding.tools import check_tools
 from conformance.plugin.options import add_run_options, settings_from
 from conformance.reports.command import command_line

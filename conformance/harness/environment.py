@@ -13,6 +13,7 @@ from conformance.clusters.existing.cluster import ExistingCluster
 from conformance.clusters.kind import KindCluster
 from conformance.clusters.ledger import Belongings, LedgerEntry
 from conformance.clusters.workspace import Workspace
+from conformance.harness.checkup.vetting import vet_profile
 from conformance.harness.first_job import FirstJob
 from conformance.harness.plan import Plan, why_no_proxy
 from conformance.harness.proxy.switchboard import Switchboard
@@ -44,7 +45,9 @@ class Environment:
         self._undo.callback(self.workspace.close)
         self._ledger_entry: LedgerEntry | None = None
 
-    def start(self, say: Callable[[str], None] = lambda _: None, needs: Collection[Feature] = ()) -> None:
+    def start(
+        self, say: Callable[[str], None] = lambda _: None, needs: Collection[Feature] = (), *, vet: bool = True
+    ) -> None:
         """`needs` are those of the cases to come. On return the operator serves. `close` is due even if this fails."""
         if self.plan.cluster == "none":
             return self._start_without_cluster(say)
@@ -65,7 +68,8 @@ class Environment:
         self._undo.callback(self.operator.close)
         self.operator.start()
         self.tasks = prepare_task_layer(self.plan.profile, self.cluster, say)
-        return self.await_serving(and_workload=self.plan.cluster == "existing")
+        self.await_serving(and_workload=self.plan.cluster == "existing")
+        return vet_profile(self.new_site()) if vet else None
 
     def close(self) -> None:
         left_nothing = False

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 import yaml
 
+from conformance.harness.checkup.paths import at, is_single, jmespath_to, nest
 from conformance.model.base import Json
 from conformance.model.features import PROMISES, Feature
 from conformance.onboarding.job_api import JobApi
 from conformance.onboarding.job_template import JobTemplate, derive_template
-from conformance.harness.checkup.paths import at, is_single, jmespath_to, nest
 from conformance.onboarding.status_guess import guess_status
 
 # A feature, the names of the field that asks for it, and that field's value.

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from conformance.errors import UsageError
+from conformance.harness.checkup.paths import Place, at, walk_schema
 from conformance.model.base import Json
 from conformance.model.text import listing
-from conformance.harness.checkup.paths import Place, at, walk_schema
 from conformance.operators.manifests import CRD
 from conformance.operators.sources import Release, read_manifests
 from conformance.profiles.yaml_source import MOST_BYTES, parse_documents, read_text

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from conformance.errors import UsageError
-from conformance.model.base import Json
 from conformance.harness.checkup import vocabulary
-from conformance.onboarding.job_api import JobApi
 from conformance.harness.checkup.paths import Each, Place, at, walk
+from conformance.model.base import Json
+from conformance.onboarding.job_api import JobApi
 
 _ONLY_ROLE = "Worker"
 # Cases choose these, through the profile's features.

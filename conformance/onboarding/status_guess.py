@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
+from conformance.harness.checkup import vocabulary
+from conformance.harness.checkup.paths import Each, at, is_single, jmespath_to, status_values
 from conformance.model.base import Json
 from conformance.model.status import OUTCOMES, State
-from conformance.harness.checkup import vocabulary
 from conformance.onboarding.job_api import JobApi
-from conformance.harness.checkup.paths import Each, Place, at, is_single, jmespath_to, status_values
 
 _CONDITIONS = ("status", "conditions")
 _CONDITION_TYPE = (*_CONDITIONS, Each.ITEM, "type")

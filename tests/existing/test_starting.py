@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import pytest
 
-from conformance.clusters.api import NODES, Forbidden, Kind
+from conformance.assets import WORKLOAD
+from conformance.clusters.api import NAMESPACES, NODES, Forbidden, Kind
 from conformance.clusters.existing.cluster import ExistingCluster
 from conformance.errors import NotPermitted, SetupError
 from conformance.harness.environment import Environment
@@ -16,7 +17,7 @@ from conformance.model.history import Submission
 from conformance.model.settings import Settings
 from conformance.model.shape import JobShape
 from conformance.profiles.loading import load_profile, shipped_names
-from tests.existing.guest import CONTEXT, OPERATOR, SCALE, shipped_manifests, token_for, write_kubeconfig
+from tests.existing.guest import CONTEXT, LOGIN, OPERATOR, SCALE, shipped_manifests, token_for, write_kubeconfig
 
 
 @pytest.fixture
@@ -99,6 +100,16 @@ def test_a_cluster_wide_companion_is_never_created(guest, started):
     with pytest.raises(SetupError, match="need the PriorityClass jobs"), started(str(profile)):
         pass
     assert guest.api.find(Kind("scheduling.k8s.io/v1", "priorityclasses").path(name="jobs")) is None
+
+
+def test_each_namespace_gets_the_pull_secret_the_program_and_the_labels(guest, started):
+    options = {"pull_secrets": (guest.add_pull_secret(),), "namespace_labels": ("team=ml",)}
+    with guest.granted("copy-secrets"), started(**options) as environment:
+        name = environment.new_site().new_namespace()
+        assert guest.api.get(Kind("v1", "secrets").path(name, "registry"))["data"] == {".dockerconfigjson": LOGIN}
+        (program,) = guest.api.items(Kind("v1", "configmaps").path(name))
+        assert program["data"] == {"workload.py": (WORKLOAD / "workload.py").read_text()}
+        assert guest.api.get(NAMESPACES.path(name=name))["metadata"]["labels"]["team"] == "ml"
 
 
 def test_a_workload_image_needs_no_config_map_and_no_fixed_user(started):

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from conformance.model.status import OUTCOMES, State, parse_time
-from conformance.model.text import listing
 from conformance.harness.checkup import vocabulary
 from conformance.harness.checkup.probe import Sighting
 from conformance.harness.checkup.suggestions import Line, Suggestions, are_the_replicas
+from conformance.model.status import OUTCOMES, State, parse_time
+from conformance.model.text import listing
 from conformance.profiles.profile import Profile
 from conformance.profiles.reading import Expression
 

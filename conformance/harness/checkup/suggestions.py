@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import yaml
 
-from conformance.model.status import OUTCOMES, Counter, State, parse_time
 from conformance.harness.checkup import vocabulary
-from conformance.harness.checkup.paths import Each, Place, at, is_single, jmespath_to, status_values, walk
+from conformance.harness.checkup.paths import Each, at, is_single, jmespath_to, status_values, walk
 from conformance.harness.checkup.probe import Sighting
+from conformance.model.status import OUTCOMES, Counter, State, parse_time
 
 
 def are_the_replicas(key: str, values: Sequence[object], sighting: Sighting) -> bool:

@@ -34,7 +34,11 @@ def _blind(profile: Profile, readings: list[Reading]) -> list[Reading]:
     empty = [each for each in readings if each.mark == "NOTHING"]
     # A field that only repeats a condition may be one that the operator forgets.
     by_condition = "succeeded" in profile.document.status.condition_types
-    keys = ["status.conditions", "status.conditionTypes.succeeded" if by_condition else "status.states.succeeded", *_TIMES]
+    keys = [
+        "status.conditions",
+        "status.conditionTypes.succeeded" if by_condition else "status.states.succeeded",
+        *_TIMES,
+    ]
     if not any(each.key.startswith("status.counts.") and each.mark == "ok" for each in readings):
         keys += ["status.counts.active", "status.counts.succeeded"]
     return [each for each in empty if each.key.startswith("pods.") or (each.key in keys and each.fix)]

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from conformance.model.status import Counter, State
 from conformance.harness.checkup.paths import Each, Place
+from conformance.model.status import Counter, State
 
 STATES: dict[State, tuple[str, ...]] = {
     "created": ("Created",),

@@ -1,0 +1,34 @@
+import threading
+
+import pytest
+
+from conformance.clusters.api import Api, Kind
+from conformance.clusters.waiting import wait_until
+from conformance.clusters.watch import Watch
+
+MAPS = Kind("v1", "configmaps")
+
+
+@pytest.mark.parametrize("with_columns", [False, True])
+def test_a_bookmark_moves_a_quiet_watch_on_and_is_no_change(reference_environment, with_columns):
+    """On a busy cluster, the version at which a quiet watch began is soon too old to resume from."""
+    api, site = reference_environment.cluster.api, reference_environment.new_site()
+    quiet, busy = site.new_namespace(), site.new_namespace()
+    changes, gaps, arrived = [], [], threading.Event()
+
+    def note(change):
+        changes.append(change)
+        arrived.set()
+
+    watch = Watch(Api(api.endpoint, timeout=5), MAPS.path(quiet), note, gaps.append, with_columns=with_columns)
+    watch.start()
+    try:
+        elsewhere = api.create(MAPS.path(busy), {"metadata": {"name": "elsewhere"}})["metadata"]["resourceVersion"]
+        wait_until(lambda: int(watch._version) >= int(elsewhere), 120, "a bookmark")
+        api.create(MAPS.path(quiet), {"metadata": {"name": "here"}})
+        assert arrived.wait(120)
+    finally:
+        watch.stop()
+    assert [change.object["metadata"]["name"] for change in changes] == ["here"]
+    assert not with_columns or changes[0].columns["Name"] == "here"
+    assert gaps == []

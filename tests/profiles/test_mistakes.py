@@ -1,0 +1,94 @@
+import pytest
+
+from conformance.errors import UsageError
+from conformance.profiles.lineage import departures
+from conformance.profiles.loading import load_profile
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "meant"),
+    [
+        ("titel: Mine", 2, "title"),
+        ("status:\n  startTime: a\n  conditonTypes: {}", 4, "conditionTypes"),
+        ("status:\r\n  # a comment\r\n\r\n  conditionTypes:\r\n    suceeded: Done", 6, "succeeded"),
+        ("roles:\n  Worker:\n    fatall: true", 4, "fatal"),
+        ("roles:\n  Worker:\n    does: wrok", 4, "work"),
+        ("features:\n  dedline: {source: here}", 3, "deadline"),
+        ("contract:\n  success:\n    - roles: [Worker]\n      replica: first", 5, "replicas"),
+        ("install:\n  process:\n    comand: [a]", 4, "command"),
+    ],
+)
+def test_a_misspelling_gives_the_file_the_line_and_the_nearest_word(refusal, text, line, meant):
+    message = refusal(text)
+    assert message.startswith(f", line {line}: ")
+    assert message.endswith(f"Did you mean {meant!r}?")
+
+
+def test_a_mistake_in_a_parent_names_the_parent(tmp_path, variant):
+    parent = variant("\nstatus: {startime: a}")
+    (tmp_path / "child.yaml").write_text("extends: mine.yaml\nstatus: {completionTime: b}\n")
+    with pytest.raises(UsageError, match=r"line 3: .*'startTime'") as raised:
+        load_profile(str(tmp_path / "child.yaml"))
+    assert str(raised.value).startswith(parent)
+
+
+@pytest.mark.parametrize(
+    ("text", "problem"),
+    [
+        ("title: a\ntitle: b", "line 3: the key 'title' is also on line 2"),
+        ("job:\n  role:\n    replicas: {{ replicas }}", "Quote a value that starts with {{"),
+        ("job:\n\trole: {}", "line 3: not valid YAML"),
+        ("job: {role: {replicas: '{{ replica }}'}}", "'replica' is undefined"),
+        ("pods: {job: metadata.labels.job-name}", "is not JMESPath"),
+        ("status: {conditionTypes: {failed: null}, states: {failed: null}}", "nothing reads the state 'failed'"),
+        ("install: {kubernetes: 1.30}", "Put it in quotes"),
+    ],
+)
+def test_a_mistake_is_explained_before_any_cluster_starts(refusal, text, problem):
+    assert problem in refusal(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "lie"),
+    [
+        ("contract: {success: [{roles: [Coordinator]}]}", "a support role, which never decides success"),
+        ("contract: {success: [{roles: [Worker]}, {roles: [Worker, Server]}]}", "a support role"),
+        ("contract: {success: [{roles: [Chief]}]}", "is not one of the roles"),
+        ("roles: {Worker: {fatal: false}}", "no work role is fatal"),
+        ("roles: {Worker: {does: support}}", "no work role is fatal"),
+        ("roles: {Worker: {min: 3, max: 2}}", "is below `min`"),
+    ],
+)
+def test_a_lie_is_refused(refusal, text, lie):
+    assert lie in refusal(text)
+
+
+def test_a_lie_that_loads_is_shown_as_a_departure(variant):
+    lying = variant("roles: {Coordinator: {does: work}}\ncontract: {success: [{roles: [Coordinator]}]}")
+    assert [each.partition(":")[0] for each in departures(load_profile(lying))] == [
+        "roles.Coordinator.does",
+        "contract.success",
+    ]
+
+
+_LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 40))
+
+
+@pytest.mark.parametrize(
+    ("text", "limit"),
+    [
+        pytest.param("# " + "x" * (1 << 20), "limit of 1 MiB", id="size"),
+        pytest.param("title: " + "[" * 100 + "]" * 100, "60 levels of nesting", id="depth"),
+        pytest.param(_LAUGHS, "100,000 values", id="aliases"),
+        pytest.param("job: &job {manifest: *job}", "100,000 values", id="recursion"),
+    ],
+)
+def test_a_file_past_a_limit_is_refused(refusal, text, limit):
+    assert limit in refusal(text)
+
+
+def test_profiles_that_extend_each_other_are_refused(tmp_path):
+    (tmp_path / "a.yaml").write_text("extends: b.yaml")
+    (tmp_path / "b.yaml").write_text("extends: ./a.yaml")
+    with pytest.raises(UsageError, match="Break the circle"):
+        load_profile(str(tmp_path / "a.yaml"))
