@@ -3,10 +3,13 @@
 from typing import Any
 
 from conformance.cases.declaring import Variant
+from conformance.errors import NotApplicable
 from conformance.harness.job import Job
 from conformance.harness.trial import Trial
+from conformance.model.contract import Contract
 from conformance.model.features import Feature
 from conformance.model.status import OUTCOMES, Outcome
+from conformance.profiles.arranging import arrange
 
 EACH_OUTCOME: dict[str, Variant] = {outcome: Variant(outcome=outcome) for outcome in OUTCOMES}
 
@@ -14,6 +17,17 @@ EACH_OUTCOME: dict[str, Variant] = {outcome: Variant(outcome=outcome) for outcom
 def keeping_pods(trial: Trial) -> dict[str, Any]:
     """Options under which pods outlive the verdict, where the operator has any."""
     return {"cleanup": "none"} if Feature.CLEANUP_NONE in trial.contract.features else {}
+
+
+def crowd(contract: Contract, replicas: int) -> dict[str, int]:
+    """Replicas by role for a job of this size. Where one launcher is all the work, those that serve it fill up."""
+    roles = arrange(contract, replicas, support=False, others="required")
+    unlimited = [name for name in contract.roles_that("support") if contract.roles[name].max is None]
+    if (missing := replicas - sum(roles.values())) > 0:
+        if not unlimited:
+            raise NotApplicable(f"No job can have {replicas} replicas.")
+        roles[unlimited[-1]] = roles.get(unlimited[-1], 0) + missing
+    return roles
 
 
 def bring_about(job: Job, outcome: Outcome) -> None:

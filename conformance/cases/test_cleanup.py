@@ -2,12 +2,13 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from conformance.cases import Variant, case
+from conformance.cases.common import crowd
 from conformance.errors import NotApplicable
 from conformance.harness.job import Job
 from conformance.harness.trial import Trial
 from conformance.model.features import Feature
 from conformance.model.history import Goal
-from conformance.model.shape import CLEANUP_FEATURES, RESTART_FEATURES, Cleanup
+from conformance.model.shape import CLEANUP_FEATURES, RESTART_FEATURES, Cleanup, JobOptions, JobShape
 
 
 class Route(NamedTuple):
@@ -42,7 +43,8 @@ ROUTES = {
 
 
 def fail_with_a_pending_pod(trial: Trial, route: Route, **options: Any) -> Job:
-    job = trial.submit(workers=3, held=True, **route.options(trial), **options)
+    chosen = JobOptions(held=True, **route.options(trial), **options)
+    job = trial.submit_shape(JobShape(roles=crowd(trial.contract, 3), options=chosen))
     job.gets_pods()
     for replica in job.replicas[:-1]:
         replica.release()

@@ -1,9 +1,9 @@
 from conformance.cases import Variant, case
-from conformance.cases.common import bring_about, run_to
+from conformance.cases.common import bring_about, crowd, run_to
 from conformance.harness.trial import Trial
 from conformance.model.case import Company
 from conformance.model.features import Feature
-from conformance.model.shape import CLEANUP_FEATURES, Cleanup
+from conformance.model.shape import CLEANUP_FEATURES, Cleanup, JobShape
 from conformance.model.status import OUTCOMES, Outcome
 
 COUNTS = ("counts-are-kept", "exits-are-counted", "counts-are-not-inflated")
@@ -30,8 +30,8 @@ def test_counts_survive_completion(trial: Trial, outcome: Outcome, cleanup: Clea
 
 @case(*COUNTS, "reaches-a-verdict", needs=[Feature.LARGE_JOBS], company=Company.ALONE)
 def test_hundred_replicas(trial: Trial) -> None:
-    """Each of 100 workers is counted once."""
-    job = trial.submit(workers=100)
+    """Each of 100 replicas is counted once."""
+    job = trial.submit_shape(JobShape(roles=crowd(trial.contract, 100)))
     job.gets_pods(extra_seconds=trial.timeouts.pod)
     run_to(job, "succeeded")
 

@@ -71,7 +71,7 @@ def test_live_pod_is_lost(trial: Trial, how: str, of_support: bool) -> None:
     job.wait_until_running()
     victim = job.support[0] if of_support else job.fatal_workers[0]
     getattr(victim, how)()
-    if victim.is_replaced_or_job_fails():
+    if job.gets_over_loss(victim):
         run_to(job, "succeeded")
     else:
         job.ends("failed")

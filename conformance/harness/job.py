@@ -105,6 +105,18 @@ class Job:
         self.finish_work()
         self.ends("succeeded")
 
+    def gets_over_loss(self, victim: Replica) -> bool:
+        """True if the replica got another pod, and False if the job failed."""
+        if self._contract.terms.failure == "after-all-end":
+            # Such a job may keep the dead pod as a failure, and owes no verdict while others run.
+            lost = next(pod for pod in reversed(self.trace.pods_of[victim.id]) if pod.taken(*causes.LOSSES))
+            self._stage.await_cluster(lambda: lost.stopped, lambda: f"pod {lost.name} to end")
+            if lost.deleting_at is None:
+                self.stays_as_it_is()
+            if lost.deleting_at is None and victim.pod is lost:
+                self.exit_together([each for each in self.replicas if each.is_live])
+        return victim.is_replaced_or_job_fails()
+
     def release_verdict(self) -> None:
         """End the replicas that the contract says a verdict waits for."""
         if not causes.verdict_is_due(self.trace) and self.trace.verdict is None:

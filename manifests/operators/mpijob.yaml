@@ -34,8 +34,8 @@ features:
   quota: *desired
   large-jobs: {source: *proposal}
   sidecars: {source: pkg/apis/kubeflow/v2beta1/types.go (ReplicaSpec.Template is any pod template)}
-  invalid-specs: &validation {source: pkg/apis/kubeflow/validation/validation.go}
-  long-names: *validation
+  invalid-specs: {source: pkg/apis/kubeflow/validation/validation.go}
+  # Not long-names: the API takes any name, and the controller answers one that is too long with an Event.
   name-reuse: &conventions {source: Kubernetes API conventions (names and uids; concurrency control)}
   concurrent-writers: *conventions
   api-faults: {source: "kubernetes/community, contributors/devel/sig-api-machinery/controllers.md"}

@@ -36,6 +36,7 @@ features:
   pod-loss: {source: docs/design/job-api.md}
   sidecars: {source: *api}
   quota: {source: *api}
+  blocked-reason: {source: pkg/controllers/job/job_controller_actions.go (FailedCreate Events)}
   large-jobs: {source: *api}
   resize: {source: docs/design/job-scale-up-down.md}
   name-reuse: &conventions {source: Kubernetes API conventions (names and uids; concurrency control)}

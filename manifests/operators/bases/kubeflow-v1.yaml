@@ -29,8 +29,7 @@ features:
   large-jobs: *desired
   sidecars: {source: "pkg/apis/kubeflow.org/v1/common_types.go (ReplicaSpec.Template is any pod template)"}
   blocked-reason: {source: pkg/controller.v1/control/pod_control.go (FailedCreatePod Events)}
-  invalid-specs: &validation {source: "each kind's validation (pkg/webhooks; before v1.8, pkg/apis/kubeflow.org/v1)"}
-  long-names: *validation
+  invalid-specs: {source: "each kind's validation (pkg/webhooks; before v1.8, pkg/apis/kubeflow.org/v1)"}
   name-reuse: &conventions {source: Kubernetes API conventions (names and uids; concurrency control)}
   concurrent-writers: *conventions
   api-faults: {source: "kubernetes/community, contributors/devel/sig-api-machinery/controllers.md"}

@@ -2,6 +2,8 @@
 extends: kubeflow-v1.yaml
 variables:
   initTemplate: null  # a file in the operator's container; /dev/null leaves PyTorchJob's init container out
+features:
+  long-names: {source: "pkg/webhooks, which validates each job's name"}
 install:
   manifests: https://github.com/kubeflow/trainer//manifests/overlays/standalone?ref=v1.9.4
   process:
