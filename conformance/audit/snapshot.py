@@ -105,6 +105,11 @@ class Snapshot:
     def has_every_pod(self) -> bool:
         return 0 < len(self.pods_of) == sum(self.spec.sizes.values())
 
+    @property
+    def has_younger_pod(self) -> bool:
+        """Such a pod may stand in for one that was lost."""
+        return any(clearly_before(self.status.started or self.status.created, pod.created) for pod in self.pods)
+
     @cached_property
     def successes(self) -> dict[ReplicaId, SeenPod]:
         """Each replica's first pod that exited with 0."""

@@ -43,6 +43,7 @@ INNOCENT = {
     "one pod is listed twice": [tfjob(None, {}), *ALL_RUNNING, *ALL_RUNNING],
     "the failed pod is gone": [tfjob("Failed", {}), *ALL_RUNNING[:2]],
     "a lost pod was replaced": [tfjob("Failed", {}), *ALL_RUNNING[:2], tfpod("worker", 1, created=END - 1)],
+    "a loss ended it, and others followed": [tfjob("Failed", {}), *ALL_RUNNING[:2], tfpod("worker", 1, 1, END + 1)],
     "a deadline passed": [tfjob("Failed", {}, spec={"runPolicy": {"activeDeadlineSeconds": 9}}), *ALL_RUNNING],
     "the operator may be down": [tfjob(None, {}), tfpod("worker", 0, 0)],
     "a suspension made work run again": [

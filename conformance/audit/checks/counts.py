@@ -38,9 +38,10 @@ def exits(job: Snapshot) -> Remarks:
     if not job.outcome:
         return
     reads, status = job.profile.reader.reads, job.status
-    # With a pod gone or a deadline, something else may have ended the job before any of these exits.
+    # With a pod gone or replaced, or a deadline, something else may have ended the job first.
     only_exits = job.has_every_pod and not job.spec.may_time_out and all(pod.fate != "unclear" for pod in job.pods)
-    failures = job.fatal_failures if job.outcome == "failed" and only_exits else []
+    failures = job.fatal_failures if job.outcome == "failed" and only_exits and not job.has_younger_pod else []
+    failures = [pod for pod in failures if not clearly_before(job.ended_by, pod.finished, 0)]
     if failures and reads("failed-count") and not any(counts.failed for counts in status.counts.values()):
         cause = f"{failures[0].replica} had failed with exit code {failures[0].code}"
         yield _uncounted(job, f"The finished job counts no failure, where {cause}.")

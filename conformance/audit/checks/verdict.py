@@ -50,7 +50,7 @@ def failure(job: Snapshot) -> Remarks:
         yield from for_want_of_pods(job, _CAUSE)
     elif job.spec.may_time_out:
         yield Undecided(_CAUSE, "The job has a deadline, which may have passed.")
-    elif any(clearly_before(job.status.started or job.status.created, pod.created) for pod in job.pods):
+    elif job.has_younger_pod:
         yield Undecided(_CAUSE, "A pod is younger than the job, and may stand in for one that was lost.")
     else:
         yield Broken(_CAUSE, "The job reported Failed although no replica had failed.")
