@@ -23,20 +23,27 @@ _SECRET_NAME = re.compile(rf"(?:{_WORD}|[_.-]pass|[_-]pwd|_key|^auth)$", re.IGNO
 # Group 1 stays. Every repeat that can fail is bounded, so that a long line takes time in proportion.
 _FORMS = [
     re.compile(r"()-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----.*?(?:-----END [A-Z ]{0,30}KEY-----|\Z)", re.DOTALL),
+    re.compile(
+        r"^( *)(?![0-9a-f]+$)[A-Za-z0-9+/]{64}$", re.MULTILINE
+    ),  # the end of a log may cut a key's first line off
     re.compile(r"()LS0tLS1CRUdJTi[\w+/=]+"),  # PEM in base64, as in a kubeconfig
     re.compile(r"()(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"),
     re.compile(r"()\b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|hf_|AKIA|ASIA|AIza|ya29\.|sha256~)[\w.-]{16,}"),
     re.compile(r"(\b(?:Bearer|Basic) )(?![a-z]+\b(?![.~+/=-]\w))[\w.~+/=-]{8,}"),
     re.compile(r"(://)[^\s/@\"']{1,500}(?=@)"),
     re.compile(r"([?&](?:[\w-]{0,20}signature|sig|key)=)[^\s&\"']+", re.IGNORECASE),
+]
+# These are slow, so they are tried only on a line that has one of the hints.
+_HINTS = ("token", "secret", "pass", "credential", "auth", "dockerconfig", "key")
+_NAMED_FORMS = [
     re.compile(rf"({_WORD}\\?[\"']?(?: ?= ?|: ?)\\?\")[^\"\\\n]+", re.IGNORECASE),
     re.compile(rf"({_WORD}'?(?: ?= ?|: ?)')[^'\n]+", re.IGNORECASE),
     # A bare word after a colon is more often prose ("invalid token: expired") than a secret.
     re.compile(rf"({_WORD}(?:=|: ?(?![a-z]{{1,12}}\b(?![.~+/=-]\w))))[^\s\"'\\,;&]+", re.IGNORECASE),
-    re.compile(rf"(--[\w-]{{0,40}}{_WORD} )[^\s\"'-][^\s\"']*", re.IGNORECASE),
+    re.compile(rf"((?<![\w-])--[\w-]{{0,40}}{_WORD} )[^\s\"'-][^\s\"']*", re.IGNORECASE),
     # An environment variable, and a Secret's content, as JSON or as Go prints them.
     re.compile(rf"({_WORD}\\?\"?, ?\\?\"?value\\?\"?: ?\\?\"?)[^\"\\,]+", re.IGNORECASE),
-    re.compile(r"(Secret\b[^\n]{0,2000}?\b(?:string)?[Dd]ata\\?\"?: ?(?:map\[string\]\S{0,10}?)?\{)[^}\n]+"),
+    re.compile(r"(\b(?:[Ss]tring)?[Dd]ata\\?\"?: ?(?:map\[string\]\S{0,10}?)?\{)[^}\n]+"),
 ]
 # Identifiers that the rules join objects by. A password such as "conformance" must not break them.
 _IDENTIFIERS = frozenset(
@@ -66,9 +73,8 @@ class Redactor:
     def text(self, text: str) -> str:
         for secret in self._secrets:
             text = text.replace(secret, HIDDEN)
-        for form in _FORMS:
-            text = form.sub(rf"\g<1>{HIDDEN}", text)
-        return text
+        lines = _without(_FORMS, text).split("\n")
+        return "\n".join(_without(_NAMED_FORMS, line) if _has_hint(line.lower()) else line for line in lines)
 
     def data(self, value: Any) -> Any:
         """A copy of JSON data."""
@@ -96,6 +102,16 @@ class Redactor:
             clean = self.data(original)
             entries.append(entry if clean == original else entry_adapter().validate_python(clean))
         return History(history.header, entries)
+
+
+def _has_hint(line: str) -> bool:
+    return any(hint in line for hint in _HINTS)
+
+
+def _without(forms: list[re.Pattern[str]], text: str) -> str:
+    for form in forms:
+        text = form.sub(rf"\g<1>{HIDDEN}", text)
+    return text
 
 
 @lru_cache(maxsize=4096)

@@ -140,7 +140,7 @@ class Inspection:
                 if key not in _PROSE and (not isinstance(stored, dict) or stored.get(key) != value):
                     yield f"{CERTIFICATION}: `{key}` is not what {REPORT} gives."
             for name, text in views(self.report, self.exhibits).items() if self.is_same_build else ():
-                if name != CERTIFICATION and self.run.read(name) != encoded(text):
+                if self.run.read(name) != encoded(text):
                     yield f"{name} is not what {REPORT} and the histories give."
         except (UsageError, ValueError) as error:
             yield str(error)

@@ -11,8 +11,9 @@ from conformance.reports.explanation import Story
 from conformance.reports.markup import render
 from conformance.reports.picture.axis import END, Axis
 from conformance.reports.picture.lanes import Lane, state_lanes
+from conformance.reports.picture.work_lanes import work_lanes
 
-_TOLD_BY_STATES = ("job", "pods", "wait")  # any other lane of the story is drawn as pins
+_TOLD_BY_STATES = ("job", "pods", "work", "wait")  # any other lane of the story is drawn as pins
 _PIN_DISTANCE = 2.6  # for each digit of its number
 _THINNEST_BAR = 0.3
 _ROWS_BEFORE, _ROWS_AFTER = 30, 10
@@ -39,7 +40,7 @@ def draw(result: CaseResult, history: History, story: Story, reader: Reader) -> 
     axis, marked = Axis(story.moments), result.violations[0].entry if result.violations else None
     groups = {
         group: [(lane.name, _bars(lane, axis)) for lane in lanes]
-        for group, lanes in state_lanes(history, reader, marked).items()
+        for group, lanes in (state_lanes(history, reader, marked) | work_lanes(history)).items()
         if lanes
     }
     steps = count(1)

@@ -65,8 +65,8 @@ def state_lanes(history: History, reader: Reader, marked: int | None) -> dict[st
     status = [lane for lanes in jobs.values() for lane in sorted(lanes.values(), key=lambda lane: lane.kin)]
     return {
         "operator": [operator] if numbers else [],
-        "pods": _at_most(_condensed(list(pods.values()), marked_pod)),
-        "job": _at_most([lane for lane in status if lane.changes]),
+        "pods": at_most(_condensed(list(pods.values()), marked_pod)),
+        "job": at_most([lane for lane in status if lane.changes]),
     }
 
 
@@ -113,7 +113,7 @@ def _condensed(pods: list[Lane], marked: Lane | None) -> list[Lane]:
     ]
 
 
-def _at_most(lanes: list[Lane]) -> list[Lane]:
+def at_most(lanes: list[Lane]) -> list[Lane]:
     if len(lanes) <= _MOST_LANES:
         return lanes
     rest = lanes[_MOST_LANES - 1 :]

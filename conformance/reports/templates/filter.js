@@ -26,7 +26,7 @@ function search(text) {
 }
 
 function revealLinkedCase() {
-  const target = document.querySelector("details:target");
+  const target = all("details").find(({ id }) => [id, encodeURIComponent(id)].includes(location.hash.slice(1)));
   if (!target) return;
   if (target.classList.contains("out")) search("");
   target.open = true;
@@ -44,5 +44,5 @@ document.addEventListener("mouseover", ({ target }) => {
   if (target.matches(".lane i, .lane > b")) target.title = target.textContent;
 });
 addEventListener("hashchange", revealLinkedCase);
-addEventListener("load", revealLinkedCase);
 addEventListener("pageshow", filter);
+revealLinkedCase();
