@@ -1,41 +1,45 @@
 """Run the suite against each of the reference operator's defects, and show which rules catch it."""
 
 import argparse
-import json
-import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import partial
-from pathlib import Path
-from typing import NamedTuple
 
-from conformance.profiles.defects import Defect, defects_of
-from conformance.profiles.loading import load_profile, shipped_names
+from conformance.cases.catalogue import all_cases
+from conformance.harness.conducting import Conductor
+from conformance.harness.coordinator import Coordinator, Seat
+from conformance.harness.environment import Environment
+from conformance.harness.plan import make_plan
+from conformance.model.settings import Settings
+from conformance.profiles.defects import defects_of
+from conformance.profiles.loading import load_profile
 from conformance.rules.catalogue import RULES
+from conformance.rules.judge import judge
+from tools.measuring import EMBEDDED, run_suite
+
+DEFECTS = defects_of(load_profile("reference"))
+_lane = threading.local()
 
 
-class Mutant(NamedTuple):
-    operator: str
-    name: str
-    defect: Defect
+def in_its_case(clusters: ExitStack, name: str) -> list[str]:
+    """A cluster costs more than a case, so each thread keeps one and changes only the operator."""
+    plan = make_plan(Settings("reference", "embedded", variables={"defect": name}, proxy="on"))
+    if hasattr(_lane, "environment"):
+        _lane.environment.replace_operator(plan)
+    else:
+        _lane.environment = Environment(plan)
+        clusters.callback(_lane.environment.close)
+        _lane.environment.start()
+    case = next(case for case in all_cases() if case.info.id == DEFECTS[name].case)
+    history = Conductor(plan.profile, Seat(Coordinator(_lane.environment))).conduct(case.info, case.play).history
+    judgement = judge(history, plan.profile.contract, plan.profile.reader, strict=True)
+    return [violation.rule for violation in judgement.violations] or [f"({judgement.verdict}: {judgement.reason})"]
 
 
-def catching_rules(options: argparse.Namespace, mutant: Mutant) -> list[str]:
-    """The rules that its case broke, the headline first, and then those that only other cases did."""
-    out = options.out / mutant.name
-    selection = [] if options.every_case else ["--case", mutant.defect.case]
-    arguments = ["--operator", mutant.operator, "--set", f"defect={mutant.name}", "--cluster", "embedded", "--strict"]
-    done = subprocess.run(
-        [sys.executable, "-m", "conformance", "run", *arguments, *selection, "--out", out],
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    if done.returncode != 1:
-        print(f"{mutant.name}: exit status {done.returncode}\n{done.stdout}{done.stderr}", file=sys.stderr)
-        return []
-    cases = json.loads((out / "report.json").read_text())["cases"]
-    cases.sort(key=lambda case: case["id"] != mutant.defect.case)
+def in_every_case(name: str) -> list[str]:
+    cases = run_suite(["--operator=reference", f"--set=defect={name}", "--strict", *EMBEDDED]).report["cases"]
     return list(dict.fromkeys(violation["rule"] for case in cases for violation in case["violations"]))
 
 
@@ -43,29 +47,22 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="only these defects")
     parser.add_argument("--every-case", action="store_true", help="not only the case meant for each defect")
-    parser.add_argument("--jobs", type=int, default=5, help="runs at once")
-    parser.add_argument("--out", type=Path, default=Path("results/mutants"))
+    parser.add_argument("--jobs", type=int, help="defects at once; default: 6, or 1 with --every-case")
     options = parser.parse_args()
-    mutants = [
-        Mutant(operator, name, defect)
-        for operator in shipped_names()
-        for name, defect in defects_of(load_profile(operator)).items()
-        if not options.names or name in options.names
-    ]
-    if unknown := set(options.names) - {mutant.name for mutant in mutants}:
+    if unknown := set(options.names) - DEFECTS.keys():
         parser.error(f"unknown defects: {', '.join(sorted(unknown))}")
-
-    caught = []
-    with ThreadPoolExecutor(options.jobs) as pool:
-        for mutant, rules in zip(mutants, pool.map(partial(catching_rules, options), mutants), strict=True):
-            by_its_rule = mutant.defect.rule in rules
-            caught += [mutant.defect.rule] * by_its_rule
-            shown = ", ".join(f"*{rule}*" if rule == mutant.defect.rule else rule for rule in rules)
-            print(f"{'caught' if by_its_rule else 'MISSED'}  {mutant.name:<32} {shown}", flush=True)
+    names, caught = options.names or list(DEFECTS), []
+    with ExitStack() as clusters, ThreadPoolExecutor(options.jobs or (1 if options.every_case else 6)) as pool:
+        run = in_every_case if options.every_case else partial(in_its_case, clusters)
+        for name, rules in zip(names, pool.map(run, names), strict=True):
+            meant = DEFECTS[name].rule
+            caught += [meant] * (meant in rules)
+            shown = ", ".join(f"*{rule}*" if rule == meant else rule for rule in rules)
+            print(f"{'caught' if meant in rules else 'MISSED'}  {name:<32} {shown}", flush=True)
     idle = [] if options.names else [rule for rule in RULES if rule not in caught]
-    print(f"\n{len(caught)} of {len(mutants)} defects were caught by the rule meant for them (marked *).")
+    print(f"\n{len(caught)} of {len(names)} defects were caught by the rule meant for them (marked *).")
     print(f"{len(set(caught))} of {len(RULES)} rules caught a defect.", *(f"IDLE: {rule}" for rule in idle), sep="\n")
-    return 0 if len(caught) == len(mutants) and not idle else 1
+    return 0 if len(caught) == len(names) and not idle else 1
 
 
 if __name__ == "__main__":

@@ -65,7 +65,7 @@ class Environment:
             say(f"Starting {self.plan.profile.name} on Kubernetes {self.cluster.access.version}")
             self._start_proxy(needs)
             self.operator = install_operator(self.plan.installation, self.cluster)
-        self._undo.callback(self.operator.close)
+        self._undo.callback(lambda: self.operator.close())  # whichever runs by then
         self.operator.start()
         self.tasks = prepare_task_layer(self.plan.profile, self.cluster, say)
         self.await_serving(and_workload=self.plan.cluster == "existing")
@@ -79,6 +79,15 @@ class Environment:
         finally:
             if self._ledger_entry:
                 self._ledger_entry.close(left_nothing=left_nothing)
+
+    def replace_operator(self, plan: Plan) -> None:
+        """Run the same operator with other variables, in the cluster that is already up."""
+        self.operator.close()
+        self.plan = plan
+        self.operator = install_operator(plan.installation, self.cluster)
+        self.operator.start()
+        self.tasks = prepare_task_layer(plan.profile, self.cluster, lambda _: None)
+        self.await_serving()
 
     def operator_log(self) -> str:
         return self.operator.log_text() if hasattr(self, "operator") else ""

@@ -48,6 +48,8 @@ class EmbeddedCluster(Cluster):
         self.access = ClusterAccess("embedded", version, endpoint, Placement(), self.timeouts, sockets)
 
     def start_controllers(self, *, without: str | None) -> None:
+        if "kube-controller-manager" in self.processes:
+            return
         controllers = [name for name in _CONTROLLERS if name != without]
         self._spawn(
             "kube-controller-manager", [*self._manager_command(controllers, self.kubeconfig), "--leader-elect=false"]
