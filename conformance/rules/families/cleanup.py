@@ -38,10 +38,12 @@ def cleanup_keeps_pods(job: JobTrace) -> Findings:
     # A pod whose sidecar runs on is live, whatever became of its main container.
     known = [] if job.shape.options.sidecar else causes.exits_known_at_verdict(job)
     known_ended = {exit_.pod.uid for exit_ in known}
+    # Stopping the pods that still run is how a deadline is enforced, under any policy.
+    timed_out = job.outcome == "failed" and causes.deadline_may_have_passed(job, job.verdict.seconds)
     for pod in job.pods.values():
         if pod.deleting_at is None or pod.uid in retried or pod.taken(Action.REMOVE_POD, *causes.LOSSES):
             continue
-        if policy == "none" or pod.uid in known_ended:
+        if (policy == "none" and not timed_out) or pod.uid in known_ended:
             yield Finding(pod.deleting_at, f"The pod of {pod.replica} was deleted under clean-up policy {policy!r}.")
 
 
