@@ -1,0 +1,142 @@
+import json
+
+import pytest
+
+from conformance.cases.catalogue import all_cases, select
+from conformance.errors import UsageError
+from conformance.model.results import KnownFailure, Report
+from conformance.model.settings import Settings
+from conformance.reports.known_failures import marked, no_longer_failing, read_known_failures
+from conformance.reports.overall import exit_status
+from tests.reports.runs import FAILING, PASSING, RULE, Run
+
+IDS = [case.info.id for case in all_cases()]
+
+
+@pytest.fixture
+def changed(tmp_path):
+    def change(**values):
+        other = Run(tmp_path / "other run")
+        other.case(FAILING).update(values)
+        other.save()
+        return other.path
+
+    return change
+
+
+def test_diff_tells_regressions_from_fixes(cli, run, changed):
+    mended = changed(verdict="pass", violations=[])
+    status, output = cli("diff", mended, run.path)
+    assert status == 1
+    assert output.startswith(f"Regressions:\n- {FAILING}: pass -> fail ({RULE}")
+    status, output = cli("diff", run.path, mended)
+    assert status == 0
+    assert output.startswith(f"Fixes:\n- {FAILING}: fail -> pass")
+    assert cli("diff", run.path, run.path, "--json") == (0, "[]\n")
+
+
+def test_a_new_rule_in_a_failing_case_is_a_regression(cli, run, changed):
+    violations = run.case(FAILING)["violations"]
+    worse = changed(violations=[*violations, {**violations[0], "rule": "counts-are-kept"}])
+    status, output = cli("diff", run.path, worse, "--json")
+    assert (status, [(d["trend"], d["rules"]) for d in json.loads(output)]) == (
+        1,
+        [("regression", ["counts-are-kept"])],
+    )
+
+
+@pytest.mark.parametrize("verdict", ["inconclusive", "not-applicable"])
+def test_a_failure_that_is_no_longer_seen_is_no_fix(cli, run, changed, verdict):
+    _, output = cli("diff", run.path, changed(verdict=verdict, violations=[]), "--json")
+    assert [each["trend"] for each in json.loads(output)] == ["other"]
+
+
+def test_the_matrix_has_a_column_for_each_run_and_links_to_its_page(cli, run, changed, tmp_path):
+    other = changed(verdict="pass", violations=[])
+    assert cli("matrix", run.path, other, tmp_path / "matrix.md", "--out", tmp_path / "matrix")[0] == 0
+    rows = (tmp_path / "matrix/matrix.md").read_text().replace("\\", "").splitlines()
+    assert rows.index(f"| {FAILING} | core | ❌ | ✅ |") < rows.index(f"| {PASSING} | core | ✅ | ✅ |")
+    page = (tmp_path / "matrix/matrix.html").read_text()
+    assert 'href="../other%20run/report.html#all-succeed%5Bone-worker%5D"' in page
+    assert "(other run)" in page
+
+
+def with_known(run, *lines):
+    entries = [KnownFailure(case=line.split()[0], rules=line.split()[1:]) for line in lines]
+    report = Report.model_validate(run.report)
+    return report.model_copy(update={"known_failures": entries, "cases": [marked(c, entries) for c in report.cases]})
+
+
+def test_only_a_listed_failure_is_excused(run):
+    rules = " ".join(violation["rule"] for violation in run.case(FAILING)["violations"])
+    for line in (FAILING, "scheduler-exits-early", f"{FAILING} {rules}", f"* {rules}"):
+        assert exit_status(with_known(run, line)) == 0, line
+    for line in (PASSING, "scheduler-exits-early[workers-succeed]", f"{FAILING} counts-are-kept", "* counts-are-kept"):
+        assert exit_status(with_known(run, line)) == 1, line
+
+
+def test_what_no_longer_fails_is_reported_if_the_run_could_have_seen_it(run):
+    report = with_known(run, "all-succeed", f"{FAILING} {RULE} counts-are-kept", "worker-only", "* exits-are-counted")
+    seen = [f"{PASSING} now passes", f"{FAILING} no longer breaks counts-are-kept"]
+    assert no_longer_failing(report) == seen
+    whole = report.model_copy(update={"selection": []})
+    assert no_longer_failing(whole) == [*seen, "the operator no longer breaks exits-are-counted"]
+
+
+def test_a_run_writes_its_failures_as_a_list_of_known_ones(run):
+    assert exit_status(with_known(run, *map(str, read_known_failures(run.path / "failures.txt", IDS)))) == 0
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_the_list_reads_as_people_save_it(tmp_path, encoding):
+    text = f'---\r\n# old bugs\r\n\r\n- "{PASSING}"  # see the tracker\r\n{FAILING}:\t{RULE}, counts-are-kept'
+    (tmp_path / "known").write_bytes(text.encode(encoding))
+    entries = read_known_failures(tmp_path / "known", IDS)
+    assert list(map(str, entries)) == [PASSING, f"{FAILING} {RULE} counts-are-kept"]
+
+
+@pytest.mark.parametrize(
+    ("line", "error"),
+    [("all-suceed", "Did you mean 'all-succeed'"), ("all-succeed flaky", "unknown rule"), ("*", "Name the rules")],
+)
+def test_a_mistake_in_the_list_is_refused_before_anything_starts(cli, tmp_path, line, error):
+    (tmp_path / "known").write_text(f"# comment\n{line}\n")
+    options = ["--operator=reference", "--cluster=embedded", "--out", tmp_path / "out"]
+    status, output = cli("run", *options, "--known-failures", tmp_path / "known")
+    assert (status, "line 2" in output, error in output, (tmp_path / "out").exists()) == (2, True, True, False)
+
+
+def test_a_run_does_not_overwrite_its_own_list(cli, run):
+    options = ["--operator=reference", "--cluster=embedded", "--out", run.path]
+    status, output = cli("run", *options, "--known-failures", run.path / "failures.txt")
+    assert (status, "a copy of it" in output) == (2, True)
+
+
+@pytest.mark.parametrize("count", [1, 2, 7])
+def test_shards_share_out_every_case_once_and_evenly(count):
+    shards = [select(Settings(operator="any", shard=f"{number + 1}/{count}")) for number in range(count)]
+    assert sorted(info.id for shard in shards for info in shard) == sorted(IDS)
+    assert max(map(len, shards)) - min(map(len, shards)) <= 1
+
+
+@pytest.mark.parametrize("shard", ["0/2", "3/2", "1", "a/b", "1/0", "", "2/2"])
+def test_a_bad_or_empty_shard_is_refused(shard):
+    with pytest.raises(UsageError, match="--shard"):
+        select(Settings(operator="any", cases=(PASSING,), shard=shard))
+
+
+@pytest.mark.parametrize(
+    ("change", "refusal"),
+    [
+        (lambda report: report["cluster"].update(kubernetes="v1.1.1"), "differ in the Kubernetes version"),
+        (lambda report: report["operator"]["overrides"].update(defect="none"), "differ in --set"),
+        (lambda report: report.update(shard=None), "is not a shard"),
+    ],
+)
+def test_shards_of_different_runs_do_not_merge(cli, tmp_path, change, refusal):
+    shards = [Run(tmp_path / name) for name in ("one", "two")]
+    for number, shard in enumerate(shards, 1):
+        shard.report["shard"] = {"number": number, "of": 2}
+    change(shards[1].report)
+    status, output = cli("merge", *(shard.rewrite().path for shard in shards), "--out", tmp_path / "whole")
+    assert (status, refusal in output) == (2, True), output
