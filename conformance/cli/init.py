@@ -30,11 +30,7 @@ def execute(options: Namespace) -> int:
         raise UsageError("Give the job's CRD with --crd SOURCE, and one job with --sample FILE.")
     api = read_job_api(options.crd, options.sample)
     out: Path = options.out or Path(re.sub(r"\W", "", str(api.sample["kind"]).lower()) + ".yaml")
-    local = Path(options.crd).expanduser()
-    is_local = os.path.exists(local)  # noqa: PTH110 - pathlib raises on a long name
-    _write_new(
-        out, draft_profile(api, os.path.relpath(local.resolve(), out.parent.resolve()) if is_local else options.crd)
-    )
+    _write_new(out, draft_profile(api, _seen_from(out, options.crd)))
     try:
         load_profile(str(out.absolute()))
     except UsageError as error:
@@ -48,6 +44,15 @@ def execute(options: Namespace) -> int:
         if (resource.api_version, resource.kind) == (api.sample["apiVersion"], api.sample["kind"]):
             print(f"The shipped profile {name} is for the same kind. One that differs from it is at best `partial`.")
     return 0
+
+
+def _seen_from(profile: Path, source: str) -> str:
+    """A profile's paths start at its own folder."""
+    if not os.path.exists(local := Path(source).expanduser()):  # noqa: PTH110 - pathlib raises on a long name
+        return source
+    local, folder = local.resolve(), profile.parent.resolve()
+    unrelated = os.path.commonpath([local, folder]) == local.anchor
+    return str(local) if unrelated else os.path.relpath(local, folder)
 
 
 def _write_new(path: Path, text: str) -> None:

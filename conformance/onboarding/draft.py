@@ -65,8 +65,9 @@ def draft_profile(api: JobApi, manifests: str) -> str:
         _section("JMESPath, from a job. What you leave out is not checked.", {"status": status}),
         _section(
             "`--set binary=PATH` runs `process` on the embedded cluster: add the flags that your program needs.\n"
+            "With `webhook: {}`, tell it to serve on {{ webhookPort }} with the certificate in {{ certDir }}.\n"
             "`opensPorts` gives it a network of its own; drop that once it listens on 127.0.0.1 only. For kind, point\n"
-            "`manifests` at the whole installation, and add `deployment: {namespace: NAMESPACE, name: NAME}`.",
+            "`manifests` at the whole installation, and give `deployment: {namespace: NAMESPACE, name: NAME}`.",
             {"install": _install(api, manifests)},
         ),
     ]
@@ -123,7 +124,7 @@ class _Dumper(yaml.SafeDumper):
         return True
 
     def represent_text(self, text: str) -> yaml.ScalarNode:
-        plain = re.fullmatch(r"[A-Za-z][ -~]*", text) or ("{{" not in text and text.isprintable())
+        plain = text.isprintable() and not text.startswith(("{", "'"))
         return self.represent_scalar("tag:yaml.org,2002:str", text, style=None if plain else '"')
 
     def represent_items(self, items: list[object]) -> yaml.SequenceNode:
