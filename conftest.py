@@ -1,3 +1,6 @@
-"""Lets plain pytest run the suite from a checkout: `pytest --operator batch-job`."""
+"""`pytest` runs the project's own tests, and `pytest --operator NAME` runs the conformance cases instead.
 
-pytest_plugins = ["conformance.plugin", "pytester"]
+The options and the `conduct` fixture come from conformance.plugin, which pytest finds by its entry point.
+"""
+
+collect_ignore = ["images", "results"]

@@ -62,8 +62,8 @@ defects:
     case: unusable-spec[no-workers]
     source: https://github.com/kubeflow/trainer/issues/755
   namesake-pods-adopted:
-    summary: A job counts the pods of its namesake in another namespace.
-    rule: failure-needs-a-cause
+    summary: A job takes the pods of its namesake in another namespace for its own.
+    rule: replicas-are-started
     case: one-name-in-two-namespaces
     source: https://github.com/kubeflow/trainer/commit/1f3f29a0bbac00e0410b8fc9b0f32cdf710dda30
   final-failure-retried:

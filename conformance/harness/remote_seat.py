@@ -22,6 +22,9 @@ class _RemoteSeat:
                 with self._one_call_at_a_time:
                     self._connection.send((method, arguments))
                     answer, error = self._connection.recv()
+            except KeyboardInterrupt:
+                self._connection.close()  # or the next call would wait for this one's answer
+                raise
             except (EOFError, OSError) as lost:
                 raise SetupError("The run's coordinating process no longer answers.") from lost
             if error:

@@ -1,18 +1,31 @@
 """Fill {{ expressions }} in parsed YAML. Values stay values: nothing that is filled in is parsed again."""
 
+import json
 import re
 from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
 
-from jinja2 import StrictUndefined, Undefined
+from jinja2 import StrictUndefined, Undefined, nodes
+from jinja2.exceptions import SecurityError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from conformance.model.base import Json
 from conformance.profiles.yaml_source import Location
 
 _WHOLE_EXPRESSION = re.compile(r"\{\{((?:(?!\}\}|\{\{).)*)\}\}", re.DOTALL)
-_JINJA = ImmutableSandboxedEnvironment(undefined=StrictUndefined, keep_trailing_newline=True)
+
+
+class _Sandbox(ImmutableSandboxedEnvironment):
+    intercepted_binops = frozenset({"*", "**"})
+
+    def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
+        if operator == "**" or not all(isinstance(each, int | float) for each in (left, right)):
+            raise SecurityError("a profile may multiply numbers, but may not repeat text or raise to a power")
+        return left * right
+
+
+_JINJA = _Sandbox(undefined=StrictUndefined, keep_trailing_newline=True)
 
 
 class TemplateMistake(Exception):
@@ -37,8 +50,10 @@ def fill(template: Any, context: Mapping[str, Any], location: Location = ()) -> 
         value = _compile(template)(**context)
         if isinstance(value, Undefined):
             str(value)  # raises, and names what is undefined
+        json.dumps(value)  # raises on what no manifest can hold, such as a range without `| list`
     except Exception as error:  # an expression can raise anything
-        raise TemplateMistake(location, f"cannot fill {template!r}: {error}. Correct the expression.") from error
+        cause = str(error).rstrip(".") or type(error).__name__
+        raise TemplateMistake(location, f"cannot fill {template!r}: {cause}. Correct the expression.") from error
     return value
 
 
@@ -59,4 +74,7 @@ def merge(base: Json, patch: Json, *, null_removes: bool = True) -> Json:
 def _compile(template: str) -> Callable[..., Any]:
     if whole := _WHOLE_EXPRESSION.fullmatch(template):
         return _JINJA.compile_expression(whole.group(1), undefined_to_none=False)
-    return _JINJA.from_string(template).render
+    parsed = _JINJA.parse(template)
+    if parsed.find(nodes.For) or parsed.find(nodes.Macro):
+        raise SecurityError("a profile has no loops or macros; `job.role` is filled in once for each role")
+    return _JINJA.from_string(parsed).render

@@ -33,6 +33,19 @@ def test_a_template_reaches_nothing_but_its_values(refusal, template):
     assert "job.manifest.spec.note: cannot fill" in refusal(in_job(template))
 
 
+@pytest.mark.parametrize(
+    ("template", "cause"),
+    [
+        ("{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}", "no loops"),
+        ("{{ 9 ** (9 ** 9) }}", "raise to a power"),
+        ("{{ 'a' * 10000000000 }}", "repeat text"),
+        ("{{ range(3) }}", "not JSON"),
+    ],
+)
+def test_a_template_that_would_hang_or_crash_a_run_is_refused(refusal, template, cause):
+    assert cause in refusal(in_job(template))
+
+
 def test_yaml_builds_no_python_objects(refusal):
     assert "not valid YAML" in refusal("title: !!python/object/apply:os.getcwd []")
 
