@@ -23,15 +23,14 @@ def complete_allure_results(
 ) -> None:
     """`written` is what allure-pytest wrote in this run."""
     cases = {printable(case.id): case for case in report.cases}
-    attachment = {"name": "operator log", "source": f"{uuid.uuid4()}-attachment.txt", "type": "text/plain"}
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        if log:
-            (folder / attachment["source"]).write_bytes(encoded(log))
         for file in (each for each in written if each.name.endswith("-result.json")):
             result = json.loads(file.read_bytes())
             if case := cases.get(result.get("name")):
-                _amend(result, case, exhibits.get(case.id, Exhibit()), [attachment] if log else [])
+                _amend(result, case, exhibits.get(case.id, Exhibit()))
+                if log and case.verdict is not Verdict.NOT_APPLICABLE:
+                    _attach_log(result, folder, log)
                 file.write_text(json.dumps(result))
         for name, text in run_wide_files(report).items():
             (folder / name).write_text(text)
@@ -59,10 +58,15 @@ def run_wide_files(report: Report) -> dict[str, str]:
     }
 
 
-def _amend(result: Json, case: CaseResult, exhibit: Exhibit, attachments: list[dict[str, str]]) -> None:
+def _attach_log(result: Json, folder: Path, log: str) -> None:
+    """A copy for each case: Allure 3 shows a shared file with only one of them."""
+    source = f"{uuid.uuid4()}-attachment.txt"
+    (folder / source).write_bytes(encoded(log))
+    result.setdefault("attachments", []).append({"name": "operator log", "source": source, "type": "text/plain"})
+
+
+def _amend(result: Json, case: CaseResult, exhibit: Exhibit) -> None:
     """pytest's traceback would show the suite's code, and says nothing of the operator."""
-    if case.verdict is not Verdict.NOT_APPLICABLE:
-        result["attachments"] = [*result.get("attachments", []), *attachments]
     message = f"{case.rules[0]}: {case.violations[0].message}" if case.violations else case.reason
     if message:
         one_line = " ".join(printable(message).split())

@@ -7,7 +7,6 @@ from conformance.model.text import printable
 from conformance.reports.explanation import Story
 from conformance.reports.markdown import plain
 
-CASE_PARAMETER = "conformance_case"
 _STEPS_BEFORE = 50
 _STEPS_AFTER = 10
 
@@ -21,7 +20,7 @@ def describe_case(result: CaseResult, story: Story, history_text: str, operator:
     allure.dynamic.parent_suite(printable(operator))
     allure.dynamic.suite(result.family)
     allure.dynamic.severity("critical" if result.level == "core" else "normal")
-    allure.dynamic.parameter(CASE_PARAMETER, result.id)
+    allure.dynamic.parameter("conformance_case", result.id)
     allure.dynamic.parameter("operator", operator)
     allure.dynamic.tag(result.level.value, *(each.rule for each in [*result.violations, *result.advisories]))
     for index in story.excerpt(_STEPS_BEFORE, _STEPS_AFTER):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from conformance.model.results import CaseResult, Declaration, Report
 from conformance.model.text import listing
-from conformance.model.verdict import Level
+from conformance.model.verdict import Level, Verdict
 from conformance.rules.catalogue import RULES
 
 _CLUSTERS = {
@@ -73,6 +73,15 @@ def promises(contract: Declaration) -> dict[str, str]:
         "Source": terms.source,
     }
     return {name: value for name, value in known.items() if value}
+
+
+def doubts(report: Report) -> dict[str, list[str]]:
+    """The inconclusive cases by reason, the most common first."""
+    reasons: dict[str, list[str]] = {}
+    for case in report.cases:
+        if case.verdict is Verdict.INCONCLUSIVE:
+            reasons.setdefault(case.reason or "", []).append(case.id)
+    return dict(sorted(reasons.items(), key=lambda item: -len(item[1])))
 
 
 def broken_rules(report: Report, *, advisories: bool = False) -> list[BrokenRule]:

@@ -10,7 +10,7 @@ from conformance.model.results import CaseResult, Report, Result
 from conformance.model.text import counted
 from conformance.model.verdict import Level, Verdict
 from conformance.reports.command import for_one_case
-from conformance.reports.facts import broken_rules, facts, has_job_api, promises
+from conformance.reports.facts import broken_rules, doubts, facts, has_job_api, promises
 from conformance.reports.known_failures import no_longer_failing
 from conformance.reports.markup import render
 from conformance.reports.overall import standing
@@ -18,6 +18,7 @@ from conformance.rules.catalogue import FAMILIES
 
 URGENCY = [Verdict.FAIL, Verdict.INCONCLUSIVE, Verdict.PASS, Verdict.NOT_APPLICABLE]
 _MOST_OPEN = 6
+_MOST_DOUBTS = 5
 
 
 def report_html(report: Report, pictures: Mapping[str, str]) -> str:
@@ -35,6 +36,7 @@ def report_html(report: Report, pictures: Mapping[str, str]) -> str:
         feature_promises=PROMISES,
         meanings={family.title: family.meaning for family in FAMILIES},
         broken=broken,
+        doubts=list(doubts(report).items())[:_MOST_DOUBTS],
         advised=broken_rules(report, advisories=True),
         statements={rule.id: rule.statement for rule in broken},
         fixed=no_longer_failing(report),

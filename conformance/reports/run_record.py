@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -83,7 +84,7 @@ class RunRecord:
         ran = [info for info in self._expected if info.id in self._results]
         if ran and ran != self._expected:
             self._expected, self._selection, self._shard = ran, [info.id for info in ran], None
-            self.command = command_line(self._plan.resolved_settings, self._selection)
+            self.command = command_line(replace(self._plan.resolved_settings, shard=None), self._selection)
 
     def keep_operator_log(self, text: str) -> None:
         self._log = printable(self.redactor.text(text))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from conformance.model.results import Report, Result
 from conformance.model.text import counted, listing
 from conformance.model.verdict import Level, Verdict
-from conformance.reports.facts import broken_rules, facts, has_job_api, promises
+from conformance.reports.facts import broken_rules, doubts, facts, has_job_api, promises
 from conformance.reports.known_failures import no_longer_failing
 from conformance.reports.markdown import fenced, plain, table
 from conformance.reports.overall import standing
@@ -50,13 +50,9 @@ def _failures(report: Report, explanations: Mapping[str, str]) -> Iterator[str]:
 
 
 def _doubts(report: Report) -> Iterator[str]:
-    reasons: dict[str, list[str]] = {}
-    for case in report.cases:
-        if case.verdict is Verdict.INCONCLUSIVE:
-            reasons.setdefault((case.reason or "")[:_LONGEST_REASON], []).append(case.id)
-    if reasons:
+    if reasons := doubts(report):
         yield "### Inconclusive"
-        rows = [[listing(ids, most=3), reason] for reason, ids in reasons.items()]
+        rows = [[listing(ids, most=3), reason[:_LONGEST_REASON]] for reason, ids in reasons.items()]
         yield table(["cases", "why"], rows[:_MOST_EXAMPLES])
     if advisories := broken_rules(report, advisories=True):
         yield "### Advisories"
