@@ -1,6 +1,5 @@
 import json
 import re
-from pathlib import Path
 
 import pytest
 
@@ -19,7 +18,7 @@ def sightings(reference_environment):
 
 
 def test_doctors_lines_turn_a_draft_into_a_profile_that_passes(command, tmp_path):
-    command("init", "--crd", MANIFESTS / "reference", "--sample", Path(__file__).with_name("sample-job.yaml"))
+    command("init", "--crd", MANIFESTS / "reference", "--sample", MANIFESTS.parent / "docs" / "sample-job.yaml")
     draft = tmp_path / "referencejob.yaml"
     launch = (
         'command: ["{{ python }}", -m, reference_operator]\n    env: {PYTHONPATH: "{{ images }}/reference-operator"}'

@@ -11,7 +11,7 @@ from conformance.model.shape import JobShape
 from conformance.profiles.loading import load_profile
 from conformance.profiles.workload_pod import Placement
 
-SAMPLE = Path(__file__).with_name("sample-job.yaml")
+SAMPLE = MANIFESTS.parent / "docs" / "sample-job.yaml"
 REFERENCE = ["--crd", str(MANIFESTS / "reference"), "--sample", str(SAMPLE)]
 POD = {"spec": {"containers": [{"name": "train", "image": "mine"}]}}
 INTEGER = {"type": "integer"}

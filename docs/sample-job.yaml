@@ -1,3 +1,4 @@
+# The tutorial's sample: a made-up job of the reference operator's kind.
 apiVersion: reference.job-conformance.test/v1
 kind: ReferenceJob
 metadata: {generateName: mnist-}
@@ -13,6 +14,11 @@ spec:
     Coordinator: {replicas: 1, template: *pod}
     Server: {replicas: 1, template: *pod}
 status:
-  conditions: [{type: Running, status: "True"}]
+  startTime: "2026-03-02T10:00:00Z"
+  completionTime: "2026-03-02T10:20:00Z"
+  conditions:
+    - {type: Created, status: "True"}
+    - {type: Running, status: "False"}
+    - {type: Succeeded, status: "True"}
   replicaStatuses:
-    Worker: {active: 2}
+    Worker: {succeeded: 2}
