@@ -188,12 +188,14 @@ class Job:
 
     @contextmanager
     def being_annotated(self) -> Iterator[None]:
-        """Another client writes the job again and again, for the length of the block."""
-        over = threading.Event()
+        """Another client writes the job again and again, for a while after each step in the block."""
+        over, burst = threading.Event(), self._stage.timeouts.short_timer
 
         def keep_writing() -> None:
             while not over.wait(_SECONDS_BETWEEN_WRITES):
-                self._write_annotation()
+                # Without a pause, an operator that is slower than the writer could never win a conflict.
+                if self._stage.recorder.seconds() - self.trace.steps[-1].step.seconds < burst:
+                    self._write_annotation()
 
         self.annotate()
         with ThreadPoolExecutor(1) as pool:

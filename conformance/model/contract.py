@@ -21,6 +21,7 @@ class Role(Model):
     must_be_listed: bool = Field(
         False, description="Every job names this role, if only with 0 replicas. An ordinary job has one in it."
     )
+    may_be_empty: bool = Field(True, description="Whether a job that lists this role may give it 0 replicas.")
 
 
 class SuccessClause(Model):

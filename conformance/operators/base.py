@@ -12,8 +12,8 @@ from conformance.profiles.schema import LeaderLock
 
 Incident = Crash | Trouble
 
-_LOST_LEASE = re.compile(r"leader ?election lost", re.IGNORECASE)
-_CAUSE = re.compile(r"^(panic:|fatal error:|\w+Error\b).*", re.MULTILINE)
+_LOST_LEASE = re.compile(r"leader ?election (lost|stopped)|failed to renew lease", re.IGNORECASE)
+_CAUSE = re.compile(r"^(panic:|fatal error:|F\d{4} |\w+Error\b).*", re.MULTILINE)
 
 
 class Operator(ABC):

@@ -22,6 +22,8 @@ def arrange(contract: Contract, workers: int, support: bool, others: Others) -> 
                 raise NotApplicable(f"Every job needs a replica in role {name}.")
             if role.must_be_listed and others == "omitted":
                 raise NotApplicable(f"Every job must list role {name}.")
+            if others == "zero" and not role.may_be_empty:
+                raise NotApplicable(f"A job may leave role {name} out, but not list it with 0 replicas.")
             if others == "zero":
                 sizes[name] = 0
         elif role.min or role.must_be_listed or (support if role.does == "support" else others == "every-role"):

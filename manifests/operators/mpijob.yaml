@@ -1,7 +1,8 @@
 title: MPIJob v2beta1 (Kubeflow mpi-operator v0.8)
 resource: {apiVersion: kubeflow.org/v2beta1, kind: MPIJob, plural: mpijobs}
 roles:
-  Worker: {does: support, fatal: false}  # it only runs sshd; mpirun, in the launcher, reports its loss
+  # A worker only runs sshd; mpirun, in the launcher, reports its loss. Validation wants at least 1, or no entry.
+  Worker: {does: support, fatal: false, mayBeEmpty: false}
   Launcher: {does: work, min: 1, max: 1}
 contract:
   source: pkg/apis/kubeflow/v2beta1/types.go and proposals/scalable-robust-operator.md

@@ -1,9 +1,18 @@
 """Faults of the suite that real operators brought to light."""
 
+import gzip
+from pathlib import Path
+
 import pytest
 
 from conformance.cases.common import crowd
+from conformance.errors import NotApplicable
+from conformance.model.history import Crash, Trouble
+from conformance.model.history_format import parse_history
+from conformance.operators.base import incident
+from conformance.profiles.arranging import arrange
 from conformance.profiles.loading import load_profile
+from conformance.rules.judge import judge
 
 
 @pytest.mark.parametrize(
@@ -27,3 +36,38 @@ def test_a_job_that_fails_only_after_all_pods_end_may_keep_a_pod_that_its_node_f
     case = "live-pod-is-lost[worker-failed-by-node]"
     done = command("run", "--operator=patient.yaml", "--cluster=embedded", f"--case={case}", "-n0")
     assert f"PASS {case}" in done.stdout, done.stdout + done.stderr
+
+
+def test_a_role_that_validation_wants_filled_or_absent_is_never_listed_empty():
+    contract = load_profile("mpijob").contract
+    assert arrange(contract, 1, support=False, others="omitted") == {"Launcher": 1}
+    with pytest.raises(NotApplicable, match="0 replicas"):
+        arrange(contract, 1, support=False, others="zero")
+
+
+def test_an_exit_over_a_lost_lease_is_no_crash_however_it_is_worded():
+    log = "F0101 00:00:00.0 1 server.go:242] Leader election stopped\nI0101 00:00:00.1 1 event.go:377] Event"
+    assert isinstance(incident("exited with status 255", log, killed=False), Trouble)
+
+
+def test_a_crash_is_explained_by_its_fatal_line_not_by_its_last():
+    log = "F0101 00:00:00.0 1 server.go:159] no controller\nI0101 00:00:00.1 1 event.go:377] Event"
+    crash = incident("exited with status 255", log, killed=False)
+    assert isinstance(crash, Crash)
+    assert "no controller" in crash.detail
+
+
+@pytest.mark.parametrize(
+    ("case", "broken"),
+    [
+        ("cleanup-after-failure.deadline-none", []),
+        ("ttl-passes.zero", ["finished-work-is-not-rerun", "reaches-a-verdict"]),
+    ],
+)
+def test_recorded_mpi_operator_may_stop_pods_at_a_deadline_but_not_run_finished_work_again(case, broken):
+    recorded = Path(__file__).parent / "recorded" / f"{case}.jsonl.gz"
+    profile = load_profile("mpijob")
+    history = parse_history(gzip.decompress(recorded.read_bytes()).decode(), case)
+    judgement = judge(history, profile.contract, profile.reader)
+    assert judgement.verdict == ("fail" if broken else "pass")
+    assert [violation.rule for violation in judgement.violations] == broken
