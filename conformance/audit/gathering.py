@@ -78,15 +78,18 @@ class Gathering:
     def _snapshots_of(self, kind: ApiKind) -> list[Snapshot]:
         profile = self._profiles[kind]
         reader, fitting = profile.reader, Fitting(profile)
-        pods: dict[tuple[str, str | None], list[Json]] = defaultdict(list)
-        for pod in self._newest(_POD):
-            pods[_place(pod)[0], reader.job_name(pod)].append(pod)
+        pods: dict[tuple[str, str | None], list[tuple[int, Json]]] = defaultdict(list)
+        for each in self._seen[_POD].values():
+            pod = each.versions[-1]
+            pods[_place(pod)[0], reader.job_name(pod)].append((each.listing, pod))
         # One listing's jobs of one kind in one namespace have one operator, and one moment.
         peers: dict[tuple[int, str], list[Snapshot]] = defaultdict(list)
         for each in self._seen[kind].values():
             job = each.versions[-1]
             fitted, spec = fitting.fit(job)
-            own_pods = [pod for pod in pods[_place(job)] if _belongs(pod, job, profile)]
+            own_pods = [
+                pod for listing, pod in pods[_place(job)] if _belongs(pod, job, profile, listing == each.listing)
+            ]
             for pod in own_pods:
                 self.stray_pods.pop(id(pod), None)
             snapshot = Snapshot(
@@ -105,8 +108,8 @@ class Gathering:
         return [snapshot for group in peers.values() for snapshot in group]
 
 
-def _belongs(pod: Json, job: Json, profile: Profile) -> bool:
-    """Its label names the job, but so does that of an earlier job's pod, or of another kind's."""
+def _belongs(pod: Json, job: Json, profile: Profile, listed_together: bool) -> bool:
+    """Its label names the job, but so does that of a namesake's pod."""
     owner = next((ref for ref in pod["metadata"].get("ownerReferences") or [] if ref.get("controller")), None)
     uid = job["metadata"].get("uid")
     if owner and owner.get("kind") == job["kind"] and uid and owner.get("uid"):
@@ -118,7 +121,11 @@ def _belongs(pod: Json, job: Json, profile: Profile) -> bool:
     if uid and any(key.endswith(f"/{job['kind'].lower()}-uid") and labels[key] != uid for key in labels):
         return False
     pod_created, job_created = (parse_time(each["metadata"].get("creationTimestamp")) for each in (pod, job))
-    return not (pod_created and job_created and pod_created < job_created)
+    if pod_created and job_created and pod_created < job_created:
+        return False
+    # If it was saved at another time, a pod from after the job's end may be that of a successor.
+    completed = None if listed_together else profile.reader.status(job).completed
+    return not (pod_created and completed and pod_created > completed)
 
 
 def _place(obj: Json) -> tuple[str, str]:

@@ -11,7 +11,7 @@ from conformance.profiles.loading import load_profile
 
 
 def snapshots(history):
-    """What the API held after each write, and each version of a job beside the pods as they ended up.
+    """What the API held after each write, and each version of a job beside a later listing of the pods.
 
     Watches run ahead of each other, so the history's order is not the API's. These clusters have one etcd,
     whose revisions give the true order.
@@ -30,10 +30,10 @@ def snapshots(history):
         if jobs := [each.object for each in held.values() if each.resource == "job"]:
             moments.append((jobs, [each.object for each in held.values() if each.resource != "job"]))
     for jobs, others in moments:
-        yield [*jobs, *others]
+        yield [[*jobs, *others]]
     for jobs in {tuple(map(id, jobs)): jobs for jobs, _ in moments}.values():
-        yield jobs
-        yield [*jobs, *(each for each in moments[-1][1] if each["kind"] == "Pod")]
+        yield [jobs]
+        yield [jobs, [each for each in moments[-1][1] if each["kind"] == "Pod"]]
 
 
 def audited_cases(folder):
@@ -43,7 +43,7 @@ def audited_cases(folder):
     for case in report["cases"]:
         if case.get("history"):
             history = parse_history((folder / case["history"]).read_text(), case["history"])
-            audits = [audit(Capture(case["id"], [objects]), profiles) for objects in snapshots(history)]
+            audits = [audit(Capture(case["id"], listings), profiles) for listings in snapshots(history)]
             yield case, audits
 
 

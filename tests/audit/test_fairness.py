@@ -101,3 +101,9 @@ def test_a_manifest_is_said_to_have_no_status():
 def test_a_pod_that_was_not_taken_for_the_jobs_is_named():
     result = audit_text(json.dumps([tfjob(), tfpod("ps", 0), tfpod("worker", 0, namespace="other")]))
     assert result.notes == ["Passed over 1 pod of none of these jobs: mnist-worker-0."]
+
+
+def test_a_late_pod_that_was_saved_apart_from_the_job_may_be_a_successors():
+    job, late = tfjob(), tfpod("worker", 0, created=END + 60)
+    assert broken(job, late) == ["finished-job-starts-no-pods"]
+    assert audit_text(json.dumps(job) + json.dumps(late)).jobs[0].findings == []
