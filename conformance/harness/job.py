@@ -63,7 +63,12 @@ class Job:
         return self._spare_workers()[-1]
 
     def gets_pods(self, extra_seconds: float = 0) -> None:
-        self.reaches(Goal.PODS, extra_seconds=extra_seconds)
+        try:
+            self.reaches(Goal.PODS, extra_seconds=extra_seconds)
+        except CannotGoOn as stop:
+            if reason := causes.refusal(self.trace):
+                raise NotApplicable(f"The job was refused: {reason}") from stop
+            raise
 
     def wait_until_running(self, extra_seconds: float = 0) -> None:
         self.gets_pods(extra_seconds)

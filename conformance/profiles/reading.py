@@ -66,6 +66,7 @@ class ProfileReader:
         self._roles = {role.lower(): role for role in document.roles}
         self._column = status.column
         self._event_reasons: dict[Outcome, list[str]] = fill(status.events, variables, ["status", "events"])
+        self._refusals: list[str] = fill(status.refusals, variables, ["status", "refusals"])
         self._readable = {
             *status.condition_types,
             *status.states,
@@ -100,6 +101,9 @@ class ProfileReader:
     def job_name(self, pod: Json) -> str | None:
         name = self.pod_job.read(pod)
         return name if isinstance(name, str) else None
+
+    def is_refusal(self, event: Json) -> bool:
+        return event.get("reason") in self._refusals
 
     def event_outcome(self, event: Json) -> Outcome | None:
         return next((o for o, reasons in self._event_reasons.items() if event.get("reason") in reasons), None)

@@ -68,6 +68,9 @@ class StatusExpressions(Model):
     completion_time: str | None = None
     column: Column | None = None
     events: dict[Outcome, list[str]] = Field(default={}, description="Event reasons that announce each verdict.")
+    refusals: list[str] = Field(
+        default=[], description="Event reasons with which an operator that has no webhook rejects an invalid job."
+    )
 
     @model_validator(mode="after")
     def _reads_both_verdicts(self) -> Self:

@@ -107,9 +107,15 @@ def deadline_may_have_passed(job: JobTrace, seconds: float) -> bool:
     return deadline is not None and seconds_unsuspended(job, seconds) >= deadline - TIMER_SLACK
 
 
+def refusal(job: JobTrace) -> str | None:
+    """Why the operator itself rejected the job, as a webhook would have before it was stored."""
+    events = [] if job.pods else [notice.raw for notice in job.notices if job.reader.is_refusal(notice.raw)]
+    return str(events[0].get("message")) if events else None
+
+
 def cannot_run(job: JobTrace) -> bool:
     shape = job.submission.shape
-    return shape.options.without_containers or not job.contract.replicas_that("work", shape)
+    return shape.options.without_containers or not job.contract.replicas_that("work", shape) or bool(refusal(job))
 
 
 def may_fail(job: JobTrace, at: int, seconds: float) -> bool:

@@ -13,8 +13,12 @@ RECORDED = Path(__file__).parent / "recorded"
 ORDERING = {"created-comes-first", "conditions-keep-their-order", "verdict-comes-last"}
 
 
+def recorded(operator, case):
+    return parse_history(gzip.decompress((RECORDED / operator / f"{case}.jsonl.gz").read_bytes()).decode(), case)
+
+
 def broken_rules(operator, case):
-    history = parse_history(gzip.decompress((RECORDED / operator / f"{case}.jsonl.gz").read_bytes()).decode(), case)
+    history = recorded(operator, case)
     profile = load_profile(history.header.operator)
     judgement = judge(history, profile.contract, profile.reader)
     assert judgement.verdict in ("pass", "fail")
@@ -46,3 +50,13 @@ def test_the_fixed_pytorch_operator_keeps_its_order():
 
 def test_a_replica_that_was_live_at_the_verdict_may_be_counted_whatever_it_does_later():
     assert broken_rules("tf-operator-55308d49", "contrary-exit-after-verdict.succeeded") == []
+
+
+@pytest.mark.parametrize(
+    ("refusals", "broken"), [("[PyTorchJobFailedValidation]", []), ("[]", ["replicas-are-started"])]
+)
+def test_a_job_that_the_operator_itself_rejects_is_owed_no_pods(tmp_path, refusals, broken):
+    (tmp_path / "mine.yaml").write_text(f"extends: pytorchjob\nstatus: {{refusals: {refusals}}}")
+    profile = load_profile(str(tmp_path / "mine.yaml"))
+    history = recorded("training-operator-v1.7.0", "worker-only.others-zero-failed")
+    assert [each.rule for each in judge(history, profile.contract, profile.reader).violations] == broken

@@ -26,7 +26,7 @@ def reaches_a_verdict(job: JobTrace) -> Findings:
     reason="A job that was accepted and never starts looks queued, and waits for ever.",
 )
 def replicas_are_started(job: JobTrace) -> Findings:
-    for at, _ in missed(job, Goal.PODS):
+    for at, _ in () if causes.refusal(job) else missed(job, Goal.PODS):
         missing = listing(goals.without_pod(job)) or "some replicas"
         yield Finding(at, f"No pod was created for {missing}, while the operator served other jobs.")
 

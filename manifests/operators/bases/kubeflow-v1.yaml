@@ -54,5 +54,6 @@ status:
   completionTime: status.completionTime
   column: {name: State, succeeded: [Succeeded], failed: [Failed]}
   events: {succeeded: ["{{ kind }}Succeeded"], failed: ["{{ kind }}Failed"]}
+  refusals: ["{{ kind }}FailedValidation"]
 install:
   deployment: {namespace: kubeflow, name: training-operator}
