@@ -56,7 +56,7 @@ def _headline(report: Report, broken: int) -> str:
         Result.INCONCLUSIVE: f"No rule was broken, but {counted(tally[Verdict.INCONCLUSIVE], 'case')} of {judged} "
         "could not be judged.",
         Result.PARTIAL: f"{counted(judged, 'case')} passed, which is not enough to call it conformant.",
-        Result.CONFORMANT: f"It reported job status truthfully in all {counted(judged, 'case')} that apply to it.",
+        Result.CONFORMANT: f"It reported job status truthfully in all {counted(judged, 'case')} that were judged.",
     }[report.result]
 
 
