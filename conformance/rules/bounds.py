@@ -23,6 +23,8 @@ class UpperBounds:
         self._decided_at = causes.decided_at(job)
         self._disturbances = [taken.at for taken in job.taken(Action.SUSPEND, Action.RESIZE, *causes.LOSSES)]
         self._size = max(shape.roles.get(role, 0) for _, shape in job.shapes)
+        if job.contract.terms.count_unit == "role" and role in job.shape.roles:
+            self._size = max(self._size, 1)  # a role without replicas is still one child Job, which completes
         self._pods = sum(pod.replica is not None and pod.replica.role == role for pod in job.pods.values())
 
     def at(self, version: Version) -> dict[Outcome, int]:

@@ -60,14 +60,15 @@ def test_a_crash_is_explained_by_its_fatal_line_not_by_its_last():
 @pytest.mark.parametrize(
     ("case", "broken"),
     [
-        ("cleanup-after-failure.deadline-none", []),
+        ("cleanup-after-failure.deadline-none", []),  # a deadline may stop pods under any policy
+        ("unusable-spec.no-workers", []),  # an empty role is one child Job, and counts as one
         ("ttl-passes.zero", ["finished-work-is-not-rerun", "reaches-a-verdict"]),
     ],
 )
-def test_recorded_mpi_operator_may_stop_pods_at_a_deadline_but_not_run_finished_work_again(case, broken):
+def test_a_recorded_history_breaks_only_the_rules_that_its_operator_really_broke(case, broken):
     recorded = Path(__file__).parent / "recorded" / f"{case}.jsonl.gz"
-    profile = load_profile("mpijob")
     history = parse_history(gzip.decompress(recorded.read_bytes()).decode(), case)
+    profile = load_profile(history.header.operator)
     judgement = judge(history, profile.contract, profile.reader)
     assert judgement.verdict == ("fail" if broken else "pass")
     assert [violation.rule for violation in judgement.violations] == broken
