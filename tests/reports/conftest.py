@@ -1,3 +1,5 @@
+import shutil
+from copy import deepcopy
 from functools import partial
 
 import pytest
@@ -5,10 +7,17 @@ import pytest
 from tests.reports.runs import Run, call
 
 
+@pytest.fixture(scope="session")
+def rewritten(tmp_path_factory):
+    return Run(tmp_path_factory.mktemp("rewritten")).rewrite()
+
+
 @pytest.fixture
-def run(tmp_path):
+def run(rewritten, tmp_path):
     """The stored run, as this build writes it."""
-    return Run(tmp_path / "run").rewrite()
+    copy = deepcopy(rewritten)
+    copy.path = shutil.copytree(rewritten.path, tmp_path / "run")
+    return copy
 
 
 @pytest.fixture
