@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from contextlib import closing
 from functools import partial
 
-from conformance.errors import SetupError
+from conformance.errors import SetupError, UsageError
 from conformance.harness.checkup.diagnosis import Diagnosis, Reading
 from conformance.harness.checkup.probe import Probe
 from conformance.harness.environment import Environment
@@ -30,6 +30,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(options: Namespace) -> int:
+    if options.conformance_context and not options.conformance_operator:
+        raise UsageError("Name the operator to try in that cluster with --operator.")
     plan = make_plan(settings_from(options)) if options.conformance_operator else None
     checks = [] if plan and plan.cluster == "existing" else list(check_tools())
     for check in checks:
@@ -53,7 +55,8 @@ def execute(options: Namespace) -> int:
 
 def _try(plan: Plan) -> list[Reading]:
     for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.default_int_handler)  # so that the cluster is left clean
+        if signal.getsignal(number) is signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)  # so that the cluster is left clean
     with closing(Environment(plan)) as environment:
         environment.start(say, vet=False)
         if not plan.profile.document.has_job_api:

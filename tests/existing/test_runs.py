@@ -58,6 +58,16 @@ def test_without_consent_the_operator_is_untouched_and_the_result_is_partial(gue
     assert LOGIN.encode() not in written
 
 
+def test_the_shipped_role_allows_every_step_that_a_case_takes(guest):
+    cases = [f"live-pod-is-lost[worker-{how}]" for how in ("deleted", "evicted", "failed-by-node")]
+    cases += ["denial-is-explained", "suspended-mid-run[once]", "ends-before-seen-running[failed]"]
+    with guest.granted("disrupt", OPERATOR):
+        status, output = guest.run("-n0", "--allow-disruption", *(f"--case={name}" for name in cases))
+    assert status == 0, output
+    assert guest.verdicts() == dict.fromkeys(cases, "pass")
+    assert guest.replicas() == 3
+
+
 @pytest.mark.usefixtures("pod_that_never_stops")
 def test_ctrl_c_during_an_outage_brings_the_operator_back(guest):
     run = guest.start("--allow-disruption", "--case", RESTART)
