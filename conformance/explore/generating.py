@@ -15,7 +15,8 @@ from conformance.model.scenario import OPERATOR_VERBS, WATCH_VERBS, Scenario, Sc
 from conformance.model.shape import CLEANUP_FEATURES, RESTART_FEATURES
 
 _BATCH = 40
-_MOST_STEPS = 7
+_MOST_STEPS = 10
+_UNDOES = {"release-watch": "hold-watch", "start-operator": "stop-operator", "resume": "suspend"}
 _EXIT_CODES = (0, 0, 0, 1, 137)
 
 
@@ -66,7 +67,7 @@ def _scenarios(draw: st.DrawFn, contract: Contract, with_proxy: bool) -> Scenari
     exits = st.builds(exit_step, replicas, st.sampled_from(_EXIT_CODES))
     pod_verbs = ["delete-pod", "evict-pod"] * (Feature.POD_LOSS in claims)
     pod_verbs += ["collect-pod"] * 2 * (Feature.POD_COLLECTION in claims)
-    verbs = [*OPERATOR_VERBS, "annotate", *["suspend", "resume"] * (Feature.SUSPEND in claims)]
+    verbs = [*OPERATOR_VERBS, "annotate", *["suspend", "suspend", "resume"] * (Feature.SUSPEND in claims)]
     faults = [
         _steps(do=st.sampled_from(list(EFFECTS)), write=st.integers(1, 3), of=st.sampled_from(get_args(Target))),
         _steps(do=st.sampled_from(["hold-watch", *WATCH_VERBS]), watch=st.sampled_from(get_args(Watched))),
@@ -75,16 +76,33 @@ def _scenarios(draw: st.DrawFn, contract: Contract, with_proxy: bool) -> Scenari
     if pod_verbs:
         kinds.append(_steps(do=st.sampled_from(pod_verbs), replica=replicas))
     before = draw(st.lists(st.one_of(faults), max_size=1)) if faults else []
-    after = [draw(draw(st.sampled_from(kinds))) for _ in range(draw(st.integers(2, _MOST_STEPS)))]
-    return Scenario(job=job, steps=[*before, ScenarioStep(do="submit"), *_with_one_retry(job, after)])
+    after = [draw(draw(st.sampled_from(kinds))) for _ in range(draw(st.integers(3, _MOST_STEPS)))]
+    return Scenario(job=job, steps=list(_that_do_something(job, [*before, ScenarioStep(do="submit"), *after])))
 
 
 def _steps(**keys: st.SearchStrategy[object]) -> st.SearchStrategy[ScenarioStep]:
     return st.fixed_dictionaries(keys).map(ScenarioStep.model_validate)
 
 
-def _with_one_retry(job: ScenarioJob, steps: list[ScenarioStep]) -> list[ScenarioStep]:
-    """Without a limit of its own a job has its operator's default, which the contract does not state."""
-    failures = [step for step in steps if step.code]
-    unlimited = job.restart != "never" and job.retry_limit is None
-    return [step for step in steps if not (unlimited and any(step is later for later in failures[1:]))]
+def _that_do_something(job: ScenarioJob, steps: list[ScenarioStep]) -> Iterator[ScenarioStep]:
+    """A run is dear, so steps that would be passed over are not paid for."""
+    begun: set[tuple[str, str | None]] = set()
+    ended: set[str | None] = set()
+    # Without a limit of its own a job has its operator's default, which the contract does not state.
+    failures_left = 1 if job.restart != "never" and job.retry_limit is None else len(steps)
+    for step in steps:
+        if step.replica and (step.replica in ended) != (step.do == "collect-pod"):
+            continue
+        if step.do in _UNDOES:
+            if (_UNDOES[step.do], step.watch) not in begun:
+                continue
+            begun.remove((_UNDOES[step.do], step.watch))
+        elif step.do in _UNDOES.values():
+            begun.add((step.do, step.watch))
+        elif step.do == "exit":
+            failures_left -= bool(step.code)
+            if step.code and failures_left < 0:
+                continue
+            if not step.code or job.restart == "never":
+                ended.add(step.replica)
+        yield step
