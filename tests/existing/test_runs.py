@@ -6,6 +6,7 @@ import signal
 
 import pytest
 
+from conformance.cli import main
 from conformance.clusters.api import DEPLOYMENTS, PODS
 from tests.existing.guest import CONTEXT, LOGIN, OPERATOR
 
@@ -81,24 +82,28 @@ def test_ctrl_c_during_an_outage_brings_the_operator_back(guest):
 
 
 @pytest.mark.usefixtures("pod_that_never_stops")
-def test_clean_spares_a_live_run_and_undoes_a_killed_one(guest, command):
+def test_clean_spares_a_live_run_and_undoes_a_killed_one(guest, monkeypatch, capsys):
+    def clean(*arguments):
+        assert main(["clean", "--context", CONTEXT, *arguments]) == 0
+        return capsys.readouterr().out
+
+    for name, value in guest.env.items():
+        monkeypatch.setenv(name, value)
     run = guest.start("--allow-disruption", "--case", RESTART)
     guest.await_outage(run)
-    assert "it is running on this machine" in command("clean", "--context", CONTEXT, env=guest.env).stdout
+    assert "it is running on this machine" in clean()
     run.kill()
     run.communicate()
 
     status, output = guest.run("--case", "all-succeed[one-worker]")
     assert status == 3
     assert f"job-conformance clean --context {CONTEXT}" in output
-    rehearsal = command("clean", "--context", CONTEXT, "--dry-run", env=guest.env)
-    assert f"Would scale the Deployment {OPERATOR}/{OPERATOR} back to 3." in rehearsal.stdout
+    assert f"Would scale the Deployment {OPERATOR}/{OPERATOR} back to 3." in clean("--dry-run")
     assert guest.replicas() == 0
     left = guest.namespaces()
     assert left
 
-    cleaned = command("clean", "--context", CONTEXT, env=guest.env)
-    assert cleaned.returncode == 0, cleaned.stderr
-    assert all(f"delete the namespace {name}." in cleaned.stdout for name in left)
+    cleaned = clean()
+    assert all(f"delete the namespace {name}." in cleaned for name in left)
     assert guest.replicas() == 3
     assert guest.namespaces() == []

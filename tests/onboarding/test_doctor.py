@@ -1,13 +1,14 @@
-import json
 import re
 
 import pytest
 
 from conformance.assets import MANIFESTS
+from conformance.cli import main
 from conformance.harness.checkup.diagnosis import Diagnosis
 from conformance.harness.checkup.probe import Probe
 from conformance.model.status import OUTCOMES
 from conformance.profiles.loading import load_profile
+from tests.existing.guest import Guest
 
 
 @pytest.fixture(scope="module")
@@ -17,26 +18,23 @@ def sightings(reference_environment):
     site.clear()
 
 
-def test_doctors_lines_turn_a_draft_into_a_profile_that_passes(command, tmp_path):
-    command("init", "--crd", MANIFESTS / "reference", "--sample", MANIFESTS.parent / "docs" / "sample-job.yaml")
-    draft = tmp_path / "referencejob.yaml"
-    launch = (
-        'command: ["{{ python }}", -m, reference_operator]\n    env: {PYTHONPATH: "{{ images }}/reference-operator"}'
-    )
-    draft.write_text(re.sub(r"command: .*\n *opensPorts: true", launch, draft.read_text()))
+def test_doctors_lines_turn_a_draft_into_a_profile_that_passes(reference_environment, tmp_path):
+    guest, draft = Guest(reference_environment.cluster, tmp_path), tmp_path / "mine.yaml"
+    sample = MANIFESTS.parent / "docs" / "sample-job.yaml"
+    main(["init", f"--crd={MANIFESTS / 'reference'}", f"--sample={sample}", f"--out={draft}"])
 
-    doctor = command("doctor", "--operator", draft, "--cluster", "embedded")
-    assert doctor.returncode == 1, doctor.stdout + doctor.stderr
-    fixes = re.findall(r"(?m)^NOTHING +pods\.(\w+) +write  (.*)$", doctor.stdout)
+    status, output = guest.run(command="doctor", operator=str(draft))
+    assert status == 1, output
+    fixes = re.findall(r"(?m)^NOTHING +pods\.(\w+) +write  (.*)$", output)
     assert [key for key, _ in fixes] == ["role", "index"]
     for key, line in fixes:
         draft.write_text(re.sub(rf"(?m)^  {key}: metadata.*", f"  {line}", draft.read_text()))
 
-    run = command(
-        "run", "--operator", draft, "--cluster", "embedded", "--case", "scheduler-exits-early", "--out", "out"
-    )
-    assert run.returncode == 0, run.stdout + run.stderr
-    assert {case["verdict"] for case in json.loads((tmp_path / "out/report.json").read_text())["cases"]} == {"pass"}
+    case = "scheduler-exits-early[before-a-worker-fails]"
+    status, output = guest.run("--case", case, operator=str(draft))
+    assert status == 0, output
+    assert guest.verdicts("mine") == {case: "pass"}
+    assert guest.namespaces() == []
 
 
 def test_every_expression_of_the_reference_profile_reads_something(sightings):

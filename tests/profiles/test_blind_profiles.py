@@ -1,6 +1,5 @@
 """A profile whose expressions match nothing neither passes a case nor accuses the operator."""
 
-import json
 from dataclasses import replace
 
 import pytest
@@ -10,6 +9,7 @@ from conformance.harness.checkup import vetting
 from conformance.harness.checkup.probe import Probe
 from conformance.harness.site import Site
 from conformance.profiles.loading import load_profile
+from tests.existing.guest import Guest
 
 COUNTS = "counts: {active: status.a, succeeded: status.s, failed: status.f}"
 STATES = "states: {succeeded: status.result == 'Good', failed: status.result == 'Bad'}"
@@ -63,10 +63,8 @@ def test_what_the_operator_never_writes_is_left_for_the_cases_to_judge(vet, fini
     assert vet("title: Right", replace(finished_job, versions=versions)) is None
 
 
-def test_a_run_passes_not_even_a_case_that_reads_no_status(command, variant, tmp_path):
-    blind = variant(f"status: {{{COUNTS}}}")
-    done = command("run", "--operator", blind, "--cluster", "embedded", "--case", "denial-is-explained", "--out", "out")
-    assert done.returncode == 2, done.stdout + done.stderr
-    assert [case["verdict"] for case in json.loads((tmp_path / "out/report.json").read_text())["cases"]] == [
-        "inconclusive"
-    ]
+def test_a_run_passes_not_even_a_case_that_reads_no_status(reference_environment, variant, tmp_path):
+    guest = Guest(reference_environment.cluster, tmp_path)
+    status, output = guest.run("--case", "denial-is-explained", operator=variant(f"status: {{{COUNTS}}}"))
+    assert status == 2, output
+    assert guest.verdicts("mine") == {"denial-is-explained": "inconclusive"}
