@@ -126,7 +126,10 @@ class Job:
         """End the replicas that the contract says a verdict waits for."""
         if not causes.verdict_is_due(self.trace) and self.trace.verdict is None:
             failed = causes.first_fatal_exit(self.trace) is not None
-            self.exit_together([each for each in (self.replicas if failed else self.support) if each.is_live])
+            awaited = [each for each in (self.replicas if failed else self.support) if each.is_live]
+            self.exit_together(awaited)
+            for each in awaited if self.trace.shape.options.sidecar else ():
+                each.exit_sidecar()
 
     def reports(self, outcome: Outcome | None, extra_seconds: float = 0) -> None:
         """Wait for the verdict. With None, either will do."""

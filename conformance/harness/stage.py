@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 # What a job still owes, or can still do, once it has a verdict.
 _OUTLAST_VERDICT = (Goal.VERDICT, Goal.CLEANUP, Goal.EXPIRY, Goal.PODS_GONE)
+_MET_BY_EVENTS = (Goal.BLOCK_EXPLAINED, Goal.INVALID_EXPLAINED)
 _INCIDENT_CHECK_SECONDS = 2
 
 
@@ -74,6 +75,8 @@ class Stage:
 
         if not self.await_operator(over, self.timeouts.reaction + extra_seconds):
             self.run_canary()
+            if expectation.goal in _MET_BY_EVENTS:
+                self._await_canarys_event(over)
             self.await_operator(over, self.timeouts.last_chance)
             self.vouch()
         with self.recorder.changed:
@@ -106,6 +109,17 @@ class Stage:
         self.seat.check_health()
         self.recorder.sync()
         self.note_incidents()
+
+    def _await_canarys_event(self, over: Callable[[], bool]) -> None:
+        """Events wait in a queue of their own, which can be far behind the operator's other writes."""
+        canary = [job for job in self.recorder.trace.jobs.values() if job.submission.canary][-1]
+
+        def announced() -> bool:
+            return over() or any(canary.reader.event_outcome(notice.raw) for notice in canary.notices)
+
+        promised = self.site.profile.document.status.events.get("succeeded")
+        if promised and not self.await_operator(announced, self.timeouts.canary):
+            raise SetupError("No Event announced the end of a later job either, so a missing Event proves nothing.")
 
     def _would_convict(self, checkpoint: Checkpoint) -> bool:
         history, profile = self.recorder.history, self.site.profile

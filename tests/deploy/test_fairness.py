@@ -72,3 +72,11 @@ def test_a_recorded_history_breaks_only_the_rules_that_its_operator_really_broke
     judgement = judge(history, profile.contract, profile.reader)
     assert judgement.verdict == ("fail" if broken else "pass")
     assert [violation.rule for violation in judgement.violations] == broken
+
+
+def test_a_missing_event_proves_nothing_while_no_event_arrives(command, tmp_path):
+    (tmp_path / "quiet.yaml").write_text("extends: reference\nstatus: {events: {succeeded: [NeverArrives]}}\n")
+    case = "denial-is-explained"
+    options = ["--cluster=embedded", f"--case={case}", "--set=defect=block-unexplained", "--timeout-scale=0.5", "-n0"]
+    done = command("run", "--operator=quiet.yaml", *options)
+    assert "a missing Event proves nothing" in done.stdout, done.stdout + done.stderr
