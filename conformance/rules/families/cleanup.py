@@ -40,7 +40,8 @@ def cleanup_keeps_pods(job: JobTrace) -> Findings:
     known_ended = {exit_.pod.uid for exit_ in known}
     # Stopping the pods that still run is how a deadline is enforced, under any policy.
     timed_out = job.outcome == "failed" and causes.deadline_may_have_passed(job, job.verdict.seconds)
-    for pod in job.pods.values():
+    wanted = set(job.shape.replicas())  # a pod that the spec never asked for is not the policy's to keep
+    for pod in (each for each in job.pods.values() if each.replica in wanted):
         if pod.deleting_at is None or pod.uid in retried or pod.taken(Action.REMOVE_POD, *causes.LOSSES):
             continue
         if (policy == "none" and not timed_out) or pod.uid in known_ended:
