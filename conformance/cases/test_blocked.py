@@ -48,6 +48,7 @@ def test_unusable_spec(trial: Trial, workers: int, without_containers: bool) -> 
     try:
         job = trial.submit(workers=workers, without_containers=without_containers)
     except Refused:
+        trial.stage.run_canary()  # its webhook saw the job, and may not have survived it
         return
     if not job.workers or without_containers:
         job.expect(Goal.INVALID_EXPLAINED)
