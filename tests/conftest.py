@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 
@@ -7,6 +8,9 @@ import pytest
 from conformance.harness.environment import Environment
 from conformance.harness.plan import make_plan
 from conformance.model.settings import Settings
+
+# A shell starts background commands with Ctrl-C ignored, and the runs that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

@@ -67,6 +67,7 @@ class Director:
         self.record.open()
         self._environment = Environment(self.plan)
         self._undo.callback(self._environment.close)
+        option.basetemp = option.basetemp or self._environment.workspace.path / "pytest"  # or xdist leaves one
         self._coordinator = Coordinator(self._environment)
         self._briefing = replace(
             briefing, coordinator=str(self._coordinator.address), allure_folder=str(self.record.allure_folder)

@@ -33,7 +33,7 @@ CASES = {
         "sidecar-lingers[succeeded]",
         "suspended-mid-run[once]",
         "operator-restart-mid-job[SIGKILL-succeeded-meanwhile]",
-        "failed-batch-mid-task",
+        "failed-batch-mid-task[middle]",
     ],
     "batch-job": [
         "all-succeed[every-role]",

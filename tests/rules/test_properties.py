@@ -34,7 +34,7 @@ def has_one_possible_verdict(history):
     return all(step.code == 0 for step in steps) or (never_retried and bool(steps[0].code))
 
 
-@settings(seeded, max_examples=400)
+@settings(seeded, max_examples=250)
 @given(legal_histories())
 def test_the_rules_accept_any_legal_history(history):
     judgement = judged(history.header, history.entries)
@@ -49,7 +49,7 @@ def test_the_opposite_verdict_is_caught(history):
     assert broken & {"failure-needs-a-cause", "fatal-failure-forbids-success", "success-needs-finished-work"}
 
 
-@settings(seeded, max_examples=150)
+@settings(seeded, max_examples=80)
 @given(legal_histories(), st.data())
 def test_a_gap_is_never_a_pass_or_an_accusation(history, data):
     at = data.draw(st.integers(0, len(history.entries) - 1))

@@ -1,6 +1,7 @@
 import queue
 import socket
 import stat
+import subprocess
 from dataclasses import replace
 from pathlib import Path
 
@@ -72,12 +73,13 @@ def test_a_damaged_or_unfinished_download_is_done_again(tmp_path, monkeypatch):
     monkeypatch.setenv("JOB_CONFORMANCE_CACHE", str(tmp_path))
     (tmp_path / "repodata").symlink_to(conda.user_cache_path("job-conformance") / "repodata")
     (conda.user_cache_path("job-conformance") / "repodata").mkdir(parents=True, exist_ok=True)
-    program = conda.install(["etcd"]) / "etcd"
-    whole = program.read_bytes()
-    program.write_bytes(whole[:1000])
-    assert (conda.install(["etcd"]) / "etcd").read_bytes() == whole
-    (program.parent.parent / "job-conformance.json").unlink()
-    assert not conda.is_installed(["etcd"])
+    program = tmp_path / "programs/etcd/bin/etcd"
+    program.parent.mkdir(parents=True)
+    program.write_bytes(b"cut")
+    assert not conda.is_installed(["etcd"])  # it has no receipt
+    (tmp_path / "programs/etcd/job-conformance.json").write_text('{"etcd": 1000}')
+    assert conda.install(["etcd"]) == program.parent
+    assert subprocess.check_output([program, "--version"]).startswith(b"etcd Version")
 
 
 def test_a_cache_that_cannot_be_written_is_named(tmp_path, monkeypatch):

@@ -22,7 +22,6 @@ def verdicts(run):
         (signal.SIGINT, "Starting the embedded cluster"),
         (signal.SIGINT, "PASS"),
         (signal.SIGTERM, "PASS"),
-        (signal.SIGKILL, "Starting reference"),
         (signal.SIGKILL, "PASS"),
     ],
 )

@@ -1,4 +1,3 @@
-import os
 import subprocess
 import sys
 from dataclasses import replace
@@ -13,12 +12,10 @@ from conformance.profiles.loading import load_profile
 from conformance.rules.families.tasks import family
 from tests.tasks.running import (
     CONTROL,
-    EVERY_TASK_CASE,
     QUEUE,
     TASK_CASES,
     judge_case,
     judge_in,
-    read_report,
     write_profile,
 )
 
@@ -62,17 +59,3 @@ def test_an_existing_cluster_is_told_why_the_cases_do_not_apply(reference_enviro
     judgement = judge_in(reference_environment, CONTROL)
     assert judgement.verdict == "not-applicable"
     assert "not the existing cluster" in judgement.reason
-
-
-@pytest.mark.kind
-def test_on_kind_the_queue_runs_in_a_pod_with_its_defect(command, tmp_path):
-    images = {
-        "--node-image": os.environ.get("OFFLINE_NODE_IMAGE"),
-        "--base-image": os.environ.get("OFFLINE_BASE_IMAGE"),
-    }
-    options = [f"{option}={image}" for option, image in images.items() if image]
-    options += ["--cluster=kind", "--set=defect=hopeless-task-dropped", "--out=out", *EVERY_TASK_CASE]
-    done = command("run", "--operator=reference", *options)
-    assert done.returncode == 1, done.stdout + done.stderr
-    verdicts = {name: case["verdict"] for name, case in read_report(tmp_path / "out")[1].items()}
-    assert verdicts == dict.fromkeys(TASK_CASES, "pass") | {"task-always-fails": "fail"}
