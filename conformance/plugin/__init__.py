@@ -1,5 +1,6 @@
 """The pytest plugin. It does nothing, and imports next to nothing, until `--operator` is given."""
 
+import gc
 import pickle
 from collections.abc import Generator
 from typing import TYPE_CHECKING, cast
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 
 DIRECTOR = "conformance-director"
 BRIEFING = "conformance-briefing"
+# A worker mostly imports modules and piles up history, in which the collector finds nothing to free.
+_WORKER_GC_THRESHOLD = 50_000
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -25,6 +28,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 @pytest.hookimpl(wrapper=True)
 def pytest_cmdline_main(config: pytest.Config) -> Generator[None, int, int]:
     if BRIEFING in (from_director := getattr(config, "workerinput", {})):
+        gc.set_threshold(_WORKER_GC_THRESHOLD)
         briefing = pickle.loads(from_director[BRIEFING])
     elif director := _director(config):
         briefing = director.prepare(config)
