@@ -13,6 +13,11 @@ from conformance.model.settings import Settings
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_collection_modifyitems(items):
+    """The run of the whole catalogue mostly waits, and would otherwise finish minutes after the rest."""
+    items.sort(key=lambda item: "test_a_correct_operator_is_conformant" not in item.name)
+
+
 @pytest.fixture
 def command(tmp_path):
     """Runs `job-conformance` in an empty folder, as a user would."""

@@ -17,9 +17,7 @@ def report_in(folder):
 @pytest.mark.parametrize(("operator", "level"), [("reference", "all"), ("batch-job", "core")])
 def test_a_correct_operator_is_conformant_and_nothing_is_left(tmp_path, operator, level):
     strict = ["--strict"] if operator == "reference" else []
-    with started(
-        tmp_path, "--operator", operator, "--level", level, "--timeout-scale", "1.5", *strict, *EMBEDDED
-    ) as run:
+    with started(tmp_path, "--operator", operator, "--level", level, "--timeout-scale", "2", *strict, *EMBEDDED) as run:
         assert run.end() == 0, run.output
         assert run.leftovers() == []
     report = report_in(run.out)

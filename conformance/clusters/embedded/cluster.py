@@ -1,5 +1,6 @@
 """etcd, kube-apiserver and kube-controller-manager as child processes."""
 
+import time
 from pathlib import Path
 
 from conformance.clusters.api import NAMESPACES, Api, Endpoint
@@ -10,6 +11,7 @@ from conformance.clusters.embedded.pki import Authority
 from conformance.clusters.kubeconfig import write_kubeconfig
 from conformance.clusters.waiting import wait_until
 from conformance.clusters.workspace import Process, Workspace, free_port
+from conformance.errors import SetupError
 from conformance.model.timeouts import Timeouts
 from conformance.profiles.workload_pod import Placement
 
@@ -17,6 +19,8 @@ from conformance.profiles.workload_pod import Placement
 _CONTROLLERS = ("garbagecollector", "namespace", "resourcequota", "ttl-after-finished", "job")
 # The garbage collector of a Go program otherwise takes a third of its start-up.
 _GO_TUNING = {"GOGC": "400", "GOMEMLIMIT": "600MiB"}
+# A killed process drops its connections a moment before it can be seen to have ended.
+_SECONDS_TO_DIE = 1
 
 
 class EmbeddedCluster(Cluster):
@@ -63,11 +67,15 @@ class EmbeddedCluster(Cluster):
         )
 
     def check_health(self) -> None:
-        for process in self.processes.values():
-            process.check_alive()
-        if self._node:
-            self._node.check_health()
-        self.api.text("/healthz/etcd")
+        self._check_processes()
+        try:
+            if self._node:
+                self._node.check_health()
+            self.api.text("/healthz/etcd")
+        except SetupError:
+            time.sleep(_SECONDS_TO_DIE)
+            self._check_processes()
+            raise
 
     def close(self) -> None:
         if self._node:
@@ -142,7 +150,10 @@ class EmbeddedCluster(Cluster):
     def _spawn(self, name: str, command: list[str]) -> None:
         self.processes[name] = self.workspace.spawn(name, command, _GO_TUNING)
 
-    def _is_ready(self) -> bool:
+    def _check_processes(self) -> None:
         for process in self.processes.values():
             process.check_alive()
+
+    def _is_ready(self) -> bool:
+        self._check_processes()
         return self.api.text("/readyz") == "ok" and self.api.find(NAMESPACES.path(name="default")) is not None
