@@ -74,6 +74,15 @@ class Director:
         )
         return self._briefing
 
+    @pytest.hookimpl(wrapper=True)
+    def pytest_sessionstart(self) -> Generator[None, None, None]:
+        """Workers inherit the mask. Ctrl-C is ours to handle, and would make one that is still starting crash."""
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        try:
+            return (yield)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
         node.workerinput[BRIEFING] = pickle.dumps(self._briefing)
