@@ -27,7 +27,7 @@ json.dump({**seen, "itself": reaches(own.getsockname()[1])}, open(os.environ["SE
 # The driver and its child share a lock, which is free again only when both have ended.
 HOLDS_A_LOCK = """
 import fcntl, os, time
-lock = open(os.environ["LOCK"], "w")
+lock = open(os.environ["LOCK"], "a")  # a second driver must not wipe what the first wrote
 fcntl.flock(lock, fcntl.LOCK_EX)
 if not os.fork():
     print("held", file=lock, flush=True)
