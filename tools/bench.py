@@ -2,6 +2,8 @@
 
 import argparse
 import json
+import secrets
+import shutil
 import tempfile
 import time
 import tracemalloc
@@ -11,16 +13,19 @@ from pathlib import Path
 from statistics import median
 
 from conformance.clusters import kind
-from conformance.clusters.embedded import releases
-from conformance.clusters.embedded.cluster import EmbeddedCluster
+from conformance.clusters.embedded import releases, spare
+from conformance.clusters.embedded.control_plane import ControlPlane
 from conformance.clusters.workspace import Workspace
 from conformance.model import timeouts
+from conformance.model.history import Observation
 from conformance.model.history_format import parse_history
 from conformance.profiles.loading import load_profile
 from conformance.rules.judge import judge
+from tools import chainsaw
 from tools.measuring import EMBEDDED, KIND, Measurement, run_suite
 
 REFERENCE = "--operator=reference"
+ONE_CASE = "--case=all-succeed[one-worker]"
 
 
 def passing(*arguments: str, out: Path | None = None, with_memory: bool = False) -> Measurement:
@@ -50,14 +55,48 @@ def one_case(repeats: int) -> Iterator[str]:
     def bare() -> float:
         started = time.monotonic()
         with closing(Workspace()) as workspace:
-            cluster = EmbeddedCluster(workspace, timeouts.EMBEDDED, releases.DEFAULT_VERSION)
-            with closing(cluster):
-                cluster.start()
-                return time.monotonic() - started
+            version = releases.DEFAULT_VERSION
+            ControlPlane(workspace, releases.programs(version), int(version.split(".")[1])).start(timeouts.EMBEDDED)
+            return time.monotonic() - started
 
-    pairs = [(passing(*EMBEDDED, "--case=all-succeed[one-worker]").seconds, bare()) for _ in range(repeats)]
+    pairs = [(passing(*EMBEDDED, ONE_CASE).seconds, bare()) for _ in range(repeats)]
     whole, start = (median(each) for each in zip(*pairs, strict=True))
     yield f"one case, whole command: {whole:.1f} s; bare etcd and kube-apiserver: {start:.1f} s; {whole / start:.1f} x"
+
+    others, kept = set(spare.waiting()), []
+    for _ in range(repeats + 1):
+        kept.append(passing(*EMBEDDED, ONE_CASE, "--keep").seconds)
+        time.sleep(2 * start)  # the user edits, while the next control plane starts
+    for link in set(spare.waiting()) - others:
+        spare.dismiss(link)
+    yield f"one case, with --keep: {median(kept[1:]):.1f} s"
+
+
+def against_chainsaw(repeats: int) -> Iterator[str]:
+    if missing := kind.missing_tool() or (not shutil.which("chainsaw") and "It is not on the PATH."):
+        yield f"Chainsaw was not measured. {missing}"
+        return
+    name = f"{kind.NAME_PREFIX}-bench-{secrets.token_hex(3)}"
+    options = [*KIND, "--keep", f"--kind-name={name}", *(f"--case={case}" for case in chainsaw.SCENARIOS)]
+    with tempfile.TemporaryDirectory() as scratch, closing(Workspace()) as workspace:
+        out, tests, env = Path(scratch), workspace.folder("tests"), {"KUBECONFIG": str(workspace.path / "kubeconfig")}
+        try:
+            first = passing(*options, out=out).report["cases"][0]  # starts the cluster and the operator
+            entries = parse_history((out / first["history"]).read_text(), "history").entries
+            pod = next(each.object for each in entries if isinstance(each, Observation) and each.resource == "pod")
+            chainsaw.write_tests(tests, pod["spec"]["containers"][0]["image"])
+            workspace.run("kind export", ["kind", "export", "kubeconfig", f"--name={name}"], env)
+
+            def theirs() -> float:
+                started = time.monotonic()
+                workspace.run("chainsaw", ["chainsaw", "test", "--parallel=8", tests], env)
+                return time.monotonic() - started
+
+            pairs = [(passing(*options).seconds, theirs()) for _ in range(repeats)]
+        finally:
+            workspace.run("kind delete", ["kind", "delete", "cluster", f"--name={name}"], env)
+    ours, its = (median(each) for each in zip(*pairs, strict=True))
+    yield f"{len(chainsaw.SCENARIOS)} founding scenarios on one kind cluster: {ours:.1f} s; Chainsaw: {its:.1f} s"
 
 
 def scale(repeats: int) -> Iterator[str]:
@@ -89,6 +128,7 @@ BENCHMARKS: dict[str, Callable[[int], Iterator[str]]] = {
     "one-case": one_case,
     "core": core,
     "scale": scale,
+    "chainsaw": against_chainsaw,
     "suite": suite,
 }
 
@@ -98,7 +138,7 @@ def main() -> None:
     parser.add_argument("--only", action="append", choices=list(BENCHMARKS))
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
-    passing(*EMBEDDED, "--case=all-succeed[one-worker]")  # warms the cache
+    passing(*EMBEDDED, ONE_CASE)  # warms the cache
     for name in options.only or BENCHMARKS:
         for line in BENCHMARKS[name](options.repeats):
             print(line, flush=True)

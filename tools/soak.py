@@ -13,7 +13,13 @@ from conformance.profiles.defects import defects_of
 from conformance.profiles.loading import load_profile
 from tools.measuring import EMBEDDED, run_suite
 
-FOUNDING_DEFECTS = ("scheduler-decides", "empty-role-succeeds", "counts-wiped", "restart-moves-created")
+FOUNDING_DEFECTS = (
+    "scheduler-decides",
+    "empty-role-succeeds",
+    "counts-wiped",
+    "restart-moves-created",
+    "batch-error-dropped",
+)
 # It ends when its standard input does, so it cannot outlive us.
 _SPIN = "import select, sys\nwhile not select.select([sys.stdin], [], [], 0)[0]: sum(range(100_000))"
 

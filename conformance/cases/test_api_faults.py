@@ -102,7 +102,7 @@ def test_crash_while_starting_job(trial: Trial, effect: Effect, of: Target) -> N
     with injecting(trial) as faults:
         faults.arm(effect, of=of)
         job = trial.submit(workers=1)
-        faults.await_idle()
+        faults.await_idle(or_strike=True)
         run_to(job, "succeeded")
         faults.must_have_struck()
 
@@ -116,6 +116,6 @@ def test_crash_while_ending_job(trial: Trial) -> None:
         faults.await_idle()
         faults.arm("crash-after", of="job")
         job.finish_work()
-        faults.await_idle()
+        faults.await_idle(or_strike=True)
         job.ends("succeeded")
         faults.must_have_struck()

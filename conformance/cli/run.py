@@ -3,28 +3,40 @@
 import io
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from contextlib import redirect_stdout
+from contextlib import closing, redirect_stdout
 
 import pytest
 
 from conformance.assets import CASES
 from conformance.cli import INTERRUPTED
-from conformance.errors import SetupError, UsageError
-from conformance.plugin.director import DEFAULT_WORKERS, Director
+from conformance.errors import SetupError
+from conformance.plugin.director import Director
+from conformance.plugin.forking import ForkedWorkers, can_fork
 from conformance.plugin.options import add_run_options, settings_from
+from conformance.plugin.warming import warm_up
 from conformance.reports.overall import exit_status
 from conformance.reports.progress import TerminalProgress
 
 _MOST_WORKERS = 256
 # Whatever plugins and options the user's own tests have must not change a run.
-_ISOLATION = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": "", "PYTEST_PLUGINS": ""}
+_ISOLATION = {
+    "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+    "PYTEST_ADDOPTS": "",
+    "PYTEST_PLUGINS": "conformance.plugin,xdist.plugin,allure_pytest.plugin",
+}
+# Every worker would pay for these.
+_UNUSED_PLUGINS = (
+    *("cacheprovider", "doctest", "faulthandler", "junitxml", "legacypath", "logging", "monkeypatch", "pastebin"),
+    *("recwarn", "setuponly", "setupplan", "stepwise", "subtests", "threadexception", "unittest"),
+    "unraisableexception",
+)
 _PYTEST_ARGUMENTS = [
     f"--config-file={CASES / 'pytest.ini'}",
     "--noconftest",
     "--assert=plain",
     "--capture=no",
     "--tb=line",
-    *(f"-p{plugin}" for plugin in ("conformance.plugin", "xdist.plugin", "allure_pytest.plugin", "no:cacheprovider")),
+    *(f"-pno:{plugin}" for plugin in _UNUSED_PLUGINS),
 ]
 
 
@@ -34,19 +46,24 @@ def add_arguments(parser: ArgumentParser) -> None:
         "-n",
         dest="workers",
         type=_workers,
-        help=f"cases at once (default: up to {DEFAULT_WORKERS}); 0 is serial",
+        help="cases at once (default: the profile's casesAtOnce); 0 is serial",
     )
 
 
 def execute(options: Namespace) -> int:
-    if not options.conformance_operator:
-        raise UsageError("Name the operator with --operator. `job-conformance list operators` shows those we ship.")
     director = Director(settings_from(options), TerminalProgress(sys.stdout))
-    workers = [] if options.workers is None else [f"-n{options.workers}"]
-    with pytest.MonkeyPatch.context() as patch, redirect_stdout(io.StringIO()) as pytest_output:
+    workers = director.default_workers if options.workers is None else options.workers
+    with (
+        pytest.MonkeyPatch.context() as patch,
+        redirect_stdout(io.StringIO()) as pytest_output,
+        closing(ForkedWorkers()) as forks,
+    ):
         for name, value in _ISOLATION.items():
             patch.setenv(name, value)
-        status = pytest.main([*_PYTEST_ARGUMENTS, *workers, str(CASES)], plugins=[director])
+        if workers and can_fork():
+            warm_up()
+            forks.fork(workers)
+        status = pytest.main([*_PYTEST_ARGUMENTS, f"-n{workers}", str(CASES)], plugins=[director, forks])
     if director.failure:
         raise director.failure
     if status == pytest.ExitCode.INTERRUPTED and director.was_interrupted:

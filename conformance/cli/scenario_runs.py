@@ -1,6 +1,5 @@
 """What `explore` and `replay` share: their options, and how they show a failure."""
 
-import shlex
 import signal
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from dataclasses import replace
@@ -11,7 +10,7 @@ from conformance.explore.bench import Attempt
 from conformance.harness.plan import Plan, make_plan
 from conformance.plugin.options import RUN_OPTIONS, add_run_options, settings_from
 from conformance.reports.command import command_line
-from conformance.reports.explanation import explain
+from conformance.reports.explanation import explanation, story_of
 
 _OPTIONS = (
     *("--operator", "--cluster", "--kubernetes", "--set", "--strict", "--out", "--timeout-scale"),
@@ -30,8 +29,6 @@ def whole_number(text: str) -> int:
 
 
 def plan_from(options: Namespace) -> Plan:
-    if not options.conformance_operator:
-        raise UsageError("Name the operator with --operator. `job-conformance list operators` shows those we ship.")
     settings = replace(settings_from(options), proxy="on")
     if settings.cluster == "existing":
         raise UsageError("Scenarios crash the operator again and again. Use --cluster embedded or kind.")
@@ -45,6 +42,5 @@ def plan_from(options: Namespace) -> Plan:
 
 def explain_with_replay(attempt: Attempt, plan: Plan, file: Path) -> str:
     settings = replace(plan.resolved_settings, proxy="auto")
-    text = explain(attempt.result, attempt.history, plan.profile, settings).rpartition("\n")[0]
-    replay = command_line(settings).replace(" run ", f" replay {shlex.quote(str(file))} ", 1)
-    return f"{text}\nRun it again: {replay}"
+    story = story_of(attempt.result, attempt.history, plan.profile.reader)
+    return explanation(attempt.result, story, command_line(settings, verb=("replay", str(file))))

@@ -150,9 +150,6 @@ class Seat:
         new, self._incidents_known = incidents[self._incidents_known :], len(incidents)
         return new
 
-    def operator_log(self) -> str:
-        return self._environment.operator.log_text()
-
     def stop_operator(self, how: signal.Signals) -> None:
         self._gate.together(self, lambda: self._coordinator.stop_operator(how))
 

@@ -146,7 +146,7 @@ class Environment:
         settings = self.plan.settings
         if self.plan.cluster == "embedded":
             scaled = timeouts.EMBEDDED.scaled(settings.timeout_scale)
-            return EmbeddedCluster(self.workspace, scaled, settings.kubernetes or "")
+            return EmbeddedCluster(self.workspace, scaled, settings.kubernetes or "", keep=settings.keep)
         scaled = timeouts.REAL_NODES.scaled(settings.timeout_scale)
         if self.plan.cluster == "existing":
             return ExistingCluster(self.workspace, scaled, settings, self.plan.profile, self.run_id)

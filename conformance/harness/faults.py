@@ -57,13 +57,17 @@ class Faults:
         self._needs_operator_alone()
         self._switch(Action.EXPIRE_WATCH, "expire", watched, self._held - {watched})
 
-    def await_idle(self) -> None:
-        """Let the operator do all that it will on what it can see. One that never rests is left to go on."""
+    def await_idle(self, *, or_strike: bool = False) -> None:
+        """Let the operator do all that it will on what it can see. One that never rests is left to go on.
+
+        With `or_strike` it is enough that a fault has struck, and that the operator is back.
+        """
         # A controller may gather changes for a second before it acts on them.
         quiet, started = self._stage.timeouts.quiet * 1.3, self._stage.recorder.seconds()
-        self._stage.pause(quiet)
-        while (traffic := self.traffic()).idle_seconds < quiet:
-            if not traffic.restarting and self._stage.recorder.seconds() - started > self._stage.timeouts.reaction:
+        while True:
+            traffic, waited = self.traffic(), self._stage.recorder.seconds() - started
+            is_idle = min(traffic.idle_seconds, waited) >= quiet or waited > self._stage.timeouts.reaction
+            if not traffic.restarting and (is_idle or (or_strike and traffic.strikes)):
                 return
             self._stage.pause(_POLL_SECONDS)
 

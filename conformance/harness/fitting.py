@@ -21,8 +21,8 @@ _ONLY_EXISTING = (
 )
 _FITS: dict[str, tuple[ClusterKind, ...]] = {
     **dict.fromkeys(_ONLY_EXISTING, ("existing",)),
-    **dict.fromkeys(("node_image", "kind_name", "keep"), ("kind",)),
-    **dict.fromkeys(("kubernetes", "allow_open_ports", "proxy"), _OURS),
+    **dict.fromkeys(("node_image", "kind_name"), ("kind",)),
+    **dict.fromkeys(("kubernetes", "allow_open_ports", "proxy", "keep"), _OURS),
     "base_image": ("kind", "existing"),
 }
 

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from conformance.clusters import kind
 from conformance.clusters.api import DEPLOYMENTS, Api
+from conformance.clusters.embedded import spare
 from conformance.clusters.existing.marker import PRESUMED_DEAD_AFTER, Debt, SeenRun, runs_in
 from conformance.clusters.ledger import Belongings
 from conformance.clusters.namespaces import remove_namespace
@@ -62,6 +63,8 @@ def on_this_machine(live: list[Belongings], dead: list[Belongings], context: str
         if run.context and run.context != context:
             why = f"run `job-conformance clean --context {run.context}`"
             yield Spared(run.run_id, f"what run {run.run_id} left in another cluster", why, is_outstanding=True)
+    for link in spare.waiting():
+        yield Leftover(link.name, "stop the control plane that --keep left", partial(spare.dismiss, link))
     yield from _kind_clusters(live, dead)
 
 

@@ -9,6 +9,7 @@ from conformance.profiles.schema import GeneratedCrd, Resource
 
 CRD = "CustomResourceDefinition"
 _FIRST = ("Namespace", CRD)
+_LONG_AGO = "2020-01-01T00:00:00Z"
 
 
 def generated_crd(resource: Resource, options: GeneratedCrd) -> Json:
@@ -49,6 +50,7 @@ def apply_all(api: Api, objects: list[Json], seconds: float, namespace: str = "d
         api.apply(each)
     for name in (each["metadata"]["name"] for each in first if each["kind"] == CRD):
         wait_until(partial(_is_established, api, name), seconds, f"the CRD {name} to be established")
+        _backdate(api, name)
     for each in objects:
         if each["kind"] not in _FIRST:
             api.apply(each, namespace)
@@ -57,3 +59,13 @@ def apply_all(api: Api, objects: list[Json], seconds: float, namespace: str = "d
 def _is_established(api: Api, name: str) -> bool:
     conditions = api.get(CRDS.path(name=name)).get("status", {}).get("conditions") or []
     return any(each["type"] == "Established" and each["status"] == "True" for each in conditions)
+
+
+def _backdate(api: Api, name: str) -> None:
+    """While a CRD is new, an API server holds each creation for 2 s so that its peers catch up. Ours has none."""
+    crd = api.get(CRDS.path(name=name))
+    conditions = [
+        {**each, "lastTransitionTime": _LONG_AGO} if each["type"] == "Established" else each
+        for each in crd["status"]["conditions"]
+    ]
+    api.patch(CRDS.path(name=name, subresource="status"), {"status": {"conditions": conditions}})

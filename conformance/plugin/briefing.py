@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from conformance.model.results import KnownFailure
 from conformance.model.settings import Settings
+from conformance.profiles.profile import Profile
 
 # The attribute of a test report that carries a case's result and history.
 OUTCOME = "conformance_outcome"
@@ -12,6 +13,7 @@ OUTCOME = "conformance_outcome"
 @dataclass(frozen=True)
 class Briefing:
     settings: Settings
+    profile: Profile
     coordinator: str
     allure_folder: str | None
     selected: frozenset[str]  # ids

@@ -7,7 +7,7 @@ from collections.abc import Generator
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import pytest
 
@@ -26,8 +26,7 @@ from conformance.reports.exhibit import Exhibit
 from conformance.reports.progress import Progress
 from conformance.reports.run_record import RunRecord
 
-# Cases mostly wait, so more of them run at once than there are cores.
-DEFAULT_WORKERS = 8
+_MOST_WORKERS_AS_A_GUEST = 8
 _ENVIRONMENT_FAILED = 3
 _RUN_ENDED = "The run ended before this case did."
 
@@ -48,16 +47,23 @@ class Director:
         self._why_not_run = _RUN_ENDED
         self._environment: Environment | None = None
 
+    @property
+    def default_workers(self) -> int:
+        most = self.plan.profile.document.install.cases_at_once
+        if self.plan.cluster == "existing":
+            most = min(most, _MOST_WORKERS_AS_A_GUEST)
+        workers = min(most, (len(self.selected) + 1) // 2)  # xdist hands each two cases at a time
+        return workers if workers > 1 else 0
+
     def prepare(self, config: pytest.Config) -> Briefing:
         option = config.option
         if getattr(option, "numprocesses", 0) is None:
-            # xdist hands each worker two cases at a time.
-            workers = min(DEFAULT_WORKERS, (len(self.selected) + 1) // 2)
-            option.numprocesses = workers if workers > 1 and not option.usepdb else 0
+            option.numprocesses = 0 if option.usepdb else self.default_workers
         if getattr(option, "maxschedchunk", 0) is None:
             option.maxschedchunk = 1
         selected = frozenset(info.id for info in self.selected)
-        briefing = Briefing(self.plan.resolved_settings, "", None, selected, self.record.known_failures)
+        profile = replace(self.plan.profile, sources=())  # workers read no file of the profile's
+        briefing = Briefing(self.plan.resolved_settings, profile, "", None, selected, self.record.known_failures)
         if option.collectonly:
             return briefing
         if elsewhere := getattr(option, "allure_report_dir", None):
@@ -101,10 +107,7 @@ class Director:
                 self._environment.start(self.progress.say, {need for info in self.selected for need in info.needs})
                 self.record.note_environment(self._environment)
             except ConformanceError as error:
-                self._why_not_run = self.record.redactor.text(str(error))  # it may quote the operator's log
-                error.args = (self._why_not_run,)
-                self.failure = error
-                pytest.exit(printable(self._why_not_run), returncode=_ENVIRONMENT_FAILED)
+                self._give_up(error)
             self._coordinator.serve()
             self.progress.begin(len(self.selected))
         return (yield)
@@ -112,11 +115,20 @@ class Director:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if outcome := getattr(report, OUTCOME, None):
             result = CaseResult.model_validate(outcome["result"])
-            self.record.add(result, outcome["history"], Exhibit(outcome["explanation"], outcome["picture"]))
+            try:
+                self.record.add(result, outcome["history"], Exhibit(outcome["explanation"], outcome["picture"]))
+            except SetupError as error:
+                self._give_up(error)
             self.progress.case_ended(result, outcome["explanation"])
         elif report.failed:
             cause = report.longreprtext.strip().splitlines()[-1:]
             self._why_not_run = f"A worker process failed, and took its case with it: {''.join(cause)}"
+
+    def pytest_internalerror(self, excrepr: object) -> None:
+        """Such as Allure's, when the disk is full."""
+        if self.failure is None:
+            self._why_not_run = f"pytest could not go on: {str(excrepr).strip().splitlines()[-1]}"
+            self.failure = SetupError(self.record.redactor.text(self._why_not_run))
 
     def pytest_keyboard_interrupt(self) -> None:
         self.was_interrupted = self.failure is None
@@ -135,11 +147,17 @@ class Director:
         try:
             self.report = self.record.close(self._why_not_run)
         except SetupError as error:
-            self.failure = error
+            self.failure = self.failure or error
             session.exitstatus = _ENVIRONMENT_FAILED
             self.progress.say(str(error))
         else:
             self.progress.end(self.report, self.record.folder.path)
+
+    def _give_up(self, error: ConformanceError) -> NoReturn:
+        self._why_not_run = self.record.redactor.text(str(error))  # it may quote the operator's log
+        error.args = (self._why_not_run,)
+        self.failure = error
+        pytest.exit(printable(self._why_not_run), returncode=_ENVIRONMENT_FAILED)
 
     def _end_like_ctrl_c(self, *numbers: signal.Signals) -> None:
         for number in numbers if threading.current_thread() is threading.main_thread() else ():

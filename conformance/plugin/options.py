@@ -7,6 +7,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from conformance.errors import UsageError
 from conformance.model.settings import Settings, flag_for
 
 _PREFIX = "conformance_"
@@ -54,7 +55,7 @@ RUN_OPTIONS: dict[str, dict[str, Any]] = {
     "--node-image": {"metavar": "REF", "help": "kind's node image"},
     "--base-image": {"metavar": "REF", "help": "an image with python3, on which the suite's programs run"},
     "--kind-name": {"metavar": "NAME", "help": "use this kind cluster; one that exists is reused and left"},
-    "--keep": {"action": "store_true", "help": "leave the cluster up, for the next run with --keep to reuse"},
+    "--keep": {"action": "store_true", "help": "leave a cluster up, so that the next run with --keep starts at once"},
     "--context": {"metavar": "NAME", "help": "the kubeconfig context of --cluster existing"},
     "--allow-disruption": {
         "action": "store_true",
@@ -86,6 +87,8 @@ def add_run_options(add: Callable[..., object], without: Collection[str] = ()) -
 
 
 def settings_from(options: Namespace) -> Settings:
+    if not options.conformance_operator:
+        raise UsageError("Name the operator with --operator. `job-conformance list operators` shows those we ship.")
     given = {field.name: getattr(options, _PREFIX + field.name, None) for field in fields(Settings)}
     values: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     values["variables"] = dict(values.get("variables", ()))

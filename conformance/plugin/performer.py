@@ -1,5 +1,6 @@
 """Collects, runs and judges cases: in each xdist worker, or in the only process of a serial run."""
 
+import inspect
 from collections.abc import Callable, Generator
 from functools import cached_property
 from itertools import chain, zip_longest
@@ -17,7 +18,6 @@ from conformance.model.results import CaseResult
 from conformance.model.text import printable
 from conformance.model.verdict import Verdict
 from conformance.plugin.briefing import OUTCOME, Briefing
-from conformance.profiles.loading import load_profile
 from conformance.reports import allure_results
 from conformance.reports.command import command_line
 from conformance.reports.exhibit import exhibit
@@ -42,13 +42,21 @@ class Performer:
 
     @cached_property
     def _conductor(self) -> Conductor:
-        profile = load_profile(self._settings.operator, self._settings.variables)
-        return Conductor(profile, take_seat(self._briefing.coordinator))
+        return Conductor(self._briefing.profile, take_seat(self._briefing.coordinator))
 
     @cached_property
     def _redactor(self) -> Redactor:
         endpoint = self._conductor.seat.welcome().access.endpoint
         return Redactor.for_run(self._conductor.profile, endpoint.authorization)
+
+    def pytest_configure(self, config: pytest.Config) -> None:
+        config.add_cleanup(allure_results.ignore_failed_writes())
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makeitem(self, obj: object) -> list[pytest.Item] | None:
+        """Every worker collects, so it pays to pass over the cases that are not to run."""
+        cases = vars(obj).get("cases") if inspect.isfunction(obj) else None
+        return [] if cases and self._briefing.selected.isdisjoint(case.info.id for case in cases) else None
 
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
         if metafunc.definition.name == _SCENARIOS:

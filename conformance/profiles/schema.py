@@ -148,6 +148,9 @@ class Install(Model):
     image: LocalImage | None = Field(None, description="An image to build for that Deployment.")
     args: list[str] = Field(default=[], description="Added to the process's or the Deployment's arguments.")
     leader_lock: LeaderLock | None = Field(None, description="Removed on a restart, so that no lease must expire.")
+    cases_at_once: int = Field(
+        8, ge=1, le=64, description="The default of -n. More than 8 suits only an operator with no tight rate limit."
+    )
 
     @model_validator(mode="after")
     def _can_run(self) -> Self:

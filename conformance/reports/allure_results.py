@@ -1,5 +1,6 @@
 """What Allure shows of a case beyond pytest's own outcome."""
 
+from collections.abc import Callable, Generator
 from contextlib import suppress
 
 from conformance.model.results import CaseResult
@@ -9,6 +10,21 @@ from conformance.reports.markdown import plain
 
 _STEPS_BEFORE = 50
 _STEPS_AFTER = 10
+
+
+def ignore_failed_writes() -> Callable[[], None]:
+    """On a full disk Allure would raise inside pytest's hooks. Our own next write names the cause. Returns the undo."""
+    import allure_commons
+
+    def write(self: object) -> Generator[None, object, object]:
+        with suppress(OSError):
+            return (yield)
+        return []
+
+    hook = allure_commons.hookimpl(wrapper=True)(write)
+    guard = type("Guard", (), dict.fromkeys(("report_result", "report_container", "report_attached_data"), hook))()
+    allure_commons.plugin_manager.register(guard)
+    return lambda: allure_commons.plugin_manager.unregister(guard)
 
 
 def describe_case(result: CaseResult, story: Story, history_text: str, operator: str) -> None:

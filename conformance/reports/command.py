@@ -21,9 +21,9 @@ _NOT_FOR_ONE_CASE = (
 )
 
 
-def command_line(settings: Settings, cases: Sequence[str] | None = None) -> str:
+def command_line(settings: Settings, cases: Sequence[str] | None = None, *, verb: Sequence[str] = ("run",)) -> str:
     redactor = Redactor()
-    words = ["job-conformance", "run"]
+    words = ["job-conformance", *verb]
     for field in fields(settings):
         value = getattr(settings, field.name)
         if field.name == "variables":

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from conformance.model.history import History
 from conformance.model.results import CaseResult
 from conformance.model.status import Reader
+from conformance.reports.command import for_one_case
 from conformance.reports.explanation import Story, explanation
 from conformance.reports.picture.drawing import draw
 
@@ -15,4 +16,5 @@ class Exhibit(NamedTuple):
 
 
 def exhibit(result: CaseResult, history: History, story: Story, reader: Reader, command: str) -> Exhibit:
-    return Exhibit(explanation(result, story, command), draw(result, history, story, reader))
+    """`command` is that of the whole run."""
+    return Exhibit(explanation(result, story, for_one_case(command, result.id)), draw(result, history, story, reader))

@@ -4,12 +4,9 @@ from typing import NamedTuple
 
 from conformance.model.history import History
 from conformance.model.results import CaseResult
-from conformance.model.settings import Settings
 from conformance.model.status import Reader
 from conformance.model.text import printable
 from conformance.model.verdict import Verdict
-from conformance.profiles.profile import Profile
-from conformance.reports.command import command_line, for_one_case
 from conformance.reports.timeline import Moment, timeline
 
 _LINES_BEFORE = 18
@@ -44,12 +41,8 @@ def story_of(result: CaseResult, history: History, reader: Reader) -> Story:
     return Story(moments, here)
 
 
-def explain(result: CaseResult, history: History, profile: Profile, settings: Settings) -> str:
-    return explanation(result, story_of(result, history, profile.reader), command_line(settings))
-
-
-def explanation(result: CaseResult, story: Story, command: str) -> str:
-    """Empty for a case that passed or did not apply. `command` is that of the whole run."""
+def explanation(result: CaseResult, story: Story, again: str) -> str:
+    """Empty for a case that passed or did not apply. `again` is the command that repeats it."""
     if result.verdict is Verdict.FAIL:
         first, *others = result.violations
         head = [f"FAIL {result.id} · rule {first.rule} ({first.level})", first.message]
@@ -61,7 +54,7 @@ def explanation(result: CaseResult, story: Story, command: str) -> str:
         head,
         [_line(story, index) for index in story.excerpt(_LINES_BEFORE, _LINES_AFTER)],
         [f"Also {other.rule} ({other.level}): {other.message}" for other in others],
-        [f"Run it again: {for_one_case(command, result.id)}"],
+        [f"Run it again: {again}"],
     ]
     return printable("\n\n".join("\n".join(lines) for lines in sections if lines))
 

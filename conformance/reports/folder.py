@@ -1,6 +1,7 @@
 """The output folder. A run replaces what an earlier run wrote there, and nothing else."""
 
 import json
+import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from conformance.errors import SetupError, UsageError
 from conformance.reports.digests import digest
 
 _LEDGER = ".job-conformance-files"
+_RESERVE = ".job-conformance-reserve"
 
 
 def encoded(text: str) -> bytes:
@@ -19,7 +21,8 @@ class OutputFolder:
         self.path = path
         self.digests: dict[str, str] = {}
 
-    def open(self) -> None:
+    def open(self, reserve: int = 0) -> None:
+        """`reserve` bytes are set aside until `free_reserve`, for what must be written even if the disk fills."""
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             for name in self._earlier_files():
@@ -27,10 +30,18 @@ class OutputFolder:
                 if file.parent.resolve().is_relative_to(self.path.resolve()) and not file.is_dir():
                     file.unlink(missing_ok=True)
             (self.path / _LEDGER).write_text("")
+            if reserve:
+                self.claim(_RESERVE)
+                (self.path / _RESERVE).write_bytes(os.urandom(reserve))  # zeros would be compressed away
         except OSError as error:
+            self.free_reserve()
             raise UsageError(
                 f"Cannot write to {self.path}: {error.strerror}. Choose another folder with --out."
             ) from error
+
+    def free_reserve(self) -> None:
+        with suppress(OSError):
+            (self.path / _RESERVE).unlink()
 
     def write(self, name: str, content: str | bytes, *, with_digest: bool = True) -> None:
         """Whole or not at all."""

@@ -5,7 +5,7 @@ import hashlib
 from functools import cache
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from conformance.model.text import counted, printable
@@ -14,7 +14,12 @@ _TEMPLATES = Path(__file__).with_name("templates")
 
 
 def render(template: str, **values: object) -> str:
-    return _environment().get_template(template).render(values)
+    return compile_template(template).render(values)
+
+
+def compile_template(name: str) -> Template:
+    """Only the first call for a name does the work."""
+    return _environment().get_template(name)
 
 
 @cache

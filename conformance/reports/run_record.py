@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 
-from conformance.errors import SetupError, UsageError
+from conformance.errors import UsageError
 from conformance.harness.environment import Environment
 from conformance.harness.plan import Plan
 from conformance.model.case import CaseInfo
@@ -30,6 +30,8 @@ from conformance.reports.redaction import Redactor
 from conformance.rules.catalogue import SPECIFICATION_VERSION
 
 _IMAGE_TAG = re.compile(r"^[^@ ]+:([\w.-]+)(?:[@ ]|$)")
+_BYTES_OF_REPORTS = 500_000
+_BYTES_FOR_EACH_CASE = 20_000
 
 
 class RunRecord:
@@ -59,7 +61,7 @@ class RunRecord:
         self._foreign_allure_files: set[Path] = set()
 
     def open(self) -> None:
-        self.folder.open()
+        self.folder.open(reserve=_BYTES_OF_REPORTS + _BYTES_FOR_EACH_CASE * len(self._expected))
         self._foreign_allure_files = set(self.allure_folder.glob("*"))
 
     def note_environment(self, environment: Environment) -> None:
@@ -68,16 +70,11 @@ class RunRecord:
         self._kubernetes = environment.cluster.access.version or None
 
     def add(self, result: CaseResult, history: str, exhibit: Exhibit) -> None:
+        """Raises SetupError if the history cannot be stored: a verdict without its evidence is none."""
         name = bundle.history_name(result.id)
-        try:
-            self.folder.write(name, history)
-        except SetupError as error:
-            # A verdict without its evidence is none.
-            lost = Judgement(verdict=Verdict.INCONCLUSIVE, reason=str(error))
-            self._results[result.id] = result.model_copy(update={**dict(lost), "known": False})
-        else:
-            self._results[result.id] = result.model_copy(update={"history": name})
-            self._exhibits[result.id] = exhibit
+        self.folder.write(name, history)
+        self._results[result.id] = result.model_copy(update={"history": name})
+        self._exhibits[result.id] = exhibit
 
     def forget_cases_not_run(self) -> None:
         """For a run that pytest's own options narrowed."""
@@ -92,6 +89,7 @@ class RunRecord:
             self.folder.write(bundle.OPERATOR_LOG, self._log)
 
     def close(self, why_not_run: str) -> Report:
+        self.folder.free_reserve()
         not_run = Judgement(verdict=Verdict.INCONCLUSIVE, reason=self.redactor.text(why_not_run))
         cases = {info.id: CaseResult.of(info, not_run, 0) for info in self._expected} | self._results
         profile = bundle.profile_yaml(self._plan.profile, self.redactor)

@@ -1,14 +1,19 @@
 """The program in every pod: it does nothing until a request tells it how to end.
 
-It speaks just enough HTTP for the API server's pod proxy. Importing http.server would triple its start-up
-time, and a run starts hundreds of these.
+It speaks just enough HTTP for the API server's pod proxy. A run starts hundreds of these, so it imports only
+modules written in C: the wrappers `signal` and `socket` would double its start-up time.
 """
 
+import _socket as socket
 import os
 import select
-import signal
-import socket
 import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import signal
+else:
+    import _signal as signal
 
 MISSING_FILE = "/data/train-labels.gz.missing"
 MOST_MEBIBYTES = 512
@@ -20,20 +25,29 @@ def listen() -> socket.socket:
     if path := os.environ.get("WORKLOAD_SOCKET"):
         server = socket.socket(socket.AF_UNIX)
         server.bind(path)
-        server.listen()
-        return server
-    port = int(os.environ.get("WORKLOAD_PORT", "8080"))
-    if socket.has_dualstack_ipv6():
-        return socket.create_server(("", port), family=socket.AF_INET6, dualstack_ipv6=True)
-    return socket.create_server(("", port))
+    else:
+        server = either_ip_version()
+        server.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        server.bind(("", int(os.environ.get("WORKLOAD_PORT", "8080"))))
+    server.listen()
+    return server
+
+
+def either_ip_version() -> socket.socket:
+    try:
+        server = socket.socket(socket.AF_INET6)
+        server.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 0)
+    except OSError:
+        return socket.socket(socket.AF_INET)
+    return server
 
 
 def read_command(client: socket.socket) -> list[str]:
     client.settimeout(5)
-    with client.makefile("rb") as stream:
-        request_line = stream.readline().decode(errors="replace").split()
-        while stream.readline().strip():
-            pass
+    head = b""
+    while b"\r\n\r\n" not in head and (more := client.recv(4096)):
+        head += more
+    request_line = head.decode(errors="replace").partition("\n")[0].split()
     return request_line[1].strip("/").split("/") if len(request_line) > 1 else []
 
 
@@ -95,7 +109,7 @@ def main() -> None:
     # The stand-in node holds the other end of stdin, so the workload cannot outlive it.
     lifeline = [sys.stdin.fileno()] if "WORKLOAD_SOCKET" in os.environ else []
     while server in select.select([server, *lifeline], [], [])[0]:
-        client, _ = server.accept()
+        client = socket.socket(fileno=server._accept()[0])  # type: ignore[attr-defined]
         try:
             serve(client)
         except (ConnectionError, TimeoutError):

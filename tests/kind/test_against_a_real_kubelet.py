@@ -1,7 +1,6 @@
 """The stand-in node is held to the real kubelet: the same cases give the same pod transitions and verdicts."""
 
 import json
-import os
 import subprocess
 from collections import defaultdict
 from itertools import groupby
@@ -12,14 +11,10 @@ from conformance.model.history_format import parse_history
 from conformance.model.status import PodStatus
 from conformance.profiles.loading import load_profile
 from tests.running.processes import started
+from tools.measuring import EMBEDDED, KIND
 
 pytestmark = pytest.mark.kind
 
-IMAGES = [
-    f"--{kind}-image={os.environ[variable]}"
-    for kind in ("node", "base")
-    if (variable := f"OFFLINE_{kind.upper()}_IMAGE") in os.environ
-]
 # Between them they use every stimulus that involves a node.
 CASES = {
     "reference": [
@@ -70,9 +65,9 @@ def test_kind_and_embedded_agree(tmp_path, operator):
     kubeconfig = tmp_path / "the-users-kubeconfig"
     kubeconfig.write_text("untouched")
     containers = subprocess.check_output(["docker", "ps", "--all", "--quiet"])
-    for cluster, options in (("embedded", []), ("kind", IMAGES)):
+    for cluster, options in (("embedded", EMBEDDED), ("kind", KIND)):
         (folder := tmp_path / cluster).mkdir()
-        options = ["--operator", operator, "--cluster", cluster, *options, *(f"--case={c}" for c in CASES[operator])]
+        options = ["--operator", operator, *options, *(f"--case={c}" for c in CASES[operator])]
         with started(folder, *options, env={"KUBECONFIG": str(kubeconfig)}) as run:
             assert run.end() == 0, run.output
             assert run.leftovers() == []

@@ -10,6 +10,13 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import pytest
+
+needs_namespaces = pytest.mark.skipif(
+    sys.platform != "linux" or subprocess.run(["unshare", "-Urn", "true"], capture_output=True).returncode != 0,
+    reason="this machine allows no unprivileged user namespace",
+)
+
 
 class Run:
     def __init__(self, arguments, folder, temp, env):
@@ -50,6 +57,11 @@ class Run:
 
     def pid_of(self, program):
         return next(pid for pid, line in self.processes().items() if program in line)
+
+    def a_worker(self):
+        """A fork has its parent's command line."""
+        lines = self.processes()
+        return next(pid for pid, line in lines.items() if pid != self.process.pid and line == lines[self.process.pid])
 
     def leftovers(self, patience=20):
         deadline = time.monotonic() + patience

@@ -24,7 +24,8 @@ def listening_addresses(pid):
 
 
 def test_only_the_api_server_listens_and_only_on_loopback(reference_environment):
-    processes = reference_environment.cluster.processes
+    cluster = reference_environment.cluster
+    processes = {**cluster.control_plane.processes, "kube-controller-manager": cluster.manager}
     assert {name: listening_addresses(process.pid) for name, process in processes.items()} == {
         "etcd": set(),
         "kube-apiserver": {"127.0.0.1"},

@@ -11,12 +11,9 @@ from pathlib import Path
 import pytest
 
 from conformance.clusters.waiting import wait_until
+from tests.running.processes import needs_namespaces
 from tests.tasks.running import CONTROL, judge_case, script_profile
 
-needs_namespaces = pytest.mark.skipif(
-    sys.platform != "linux" or subprocess.run(["unshare", "-Urn", "true"], capture_output=True).returncode != 0,
-    reason="this machine allows no unprivileged user namespace",
-)
 LOOKS_AROUND = """
 import json, os, socket
 def reaches(port): return socket.socket().connect_ex(("127.0.0.1", port)) == 0

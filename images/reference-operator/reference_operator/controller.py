@@ -15,6 +15,7 @@ from reference_operator.work_queue import WorkQueue
 
 _WORKERS = 4
 _RETRY_SECONDS = 0.2
+_GATHER_SECONDS = 0.03  # changes come in bursts, and one pass will do for a burst
 
 
 class Controller:
@@ -41,7 +42,8 @@ class Controller:
             try:
                 for event in self._client.watch(path):
                     metadata = event["object"]["metadata"]
-                    self._queue.add((metadata["namespace"], job_name(metadata)))
+                    if not _is_pod_on_its_way(event):
+                        self._queue.add((metadata["namespace"], job_name(metadata)), _GATHER_SECONDS)
             except ApiError as error:
                 print(f"watch {path}: {error}", flush=True)
             time.sleep(_RETRY_SECONDS)
@@ -58,6 +60,13 @@ class Controller:
             self._queue.done(key)
             if wake_after is not None:
                 self._queue.add(key, wake_after)
+
+
+def _is_pod_on_its_way(event: Json) -> bool:
+    """That a Pending pod got a node, or waits for its image, changes nothing about its job."""
+    pod = event["object"]
+    is_pending = pod.get("kind") == "Pod" and pod["status"].get("phase") == "Pending"
+    return is_pending and event["type"] == "MODIFIED" and "deletionTimestamp" not in pod["metadata"]
 
 
 def _or_crash(loop: Callable[[], None]) -> None:

@@ -9,7 +9,7 @@ from reference_operator.client import ApiError, Client
 
 _LEASES = "/apis/coordination.k8s.io/v1/namespaces/reference-operator/leases"
 _NAME = "reference-operator"
-_LEASE_SECONDS = 3
+_LEASE_SECONDS = 2
 _RENEW_SECONDS = 0.5
 
 

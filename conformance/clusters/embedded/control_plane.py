@@ -1,0 +1,103 @@
+"""etcd and kube-apiserver as child processes."""
+
+from pathlib import Path
+
+from trustme import KeyType
+
+from conformance.clusters.api import NAMESPACES, Api, Endpoint
+from conformance.clusters.embedded.pki import Authority
+from conformance.clusters.waiting import wait_until
+from conformance.clusters.workspace import Process, Workspace, free_port
+from conformance.model.timeouts import Timeouts
+
+# The garbage collector of a Go program otherwise takes a third of its start-up.
+GO_TUNING = {"GOGC": "400", "GOMEMLIMIT": "600MiB"}
+
+
+class ControlPlane:
+    def __init__(self, workspace: Workspace, programs: Path, minor: int) -> None:
+        self.workspace = workspace
+        self.processes: dict[str, Process] = {}
+        self._programs = programs
+        self._minor = minor
+
+    def start(self, timeouts: Timeouts) -> Endpoint:
+        self._start_etcd()
+        # The API server checks the authority's signature on every request, and RSA's is the quicker to check.
+        authority = Authority(self.workspace.folder("pki"), "cluster", KeyType.RSA)
+        admin = authority.issue("admin", group="system:masters")
+        wait_until(self._etcd_listens, timeouts.startup, "etcd to listen")
+        port = free_port()
+        self._start_api_server(authority, port)
+        endpoint = Endpoint(f"https://127.0.0.1:{port}", str(authority.cert), str(admin.cert), str(admin.key))
+        api = Api(endpoint, timeouts.request)
+        wait_until(lambda: self._is_ready(api), timeouts.startup, "the API server to be ready")
+        api.close()
+        return endpoint
+
+    def check_alive(self) -> None:
+        for process in self.processes.values():
+            process.check_alive()
+
+    def close(self) -> None:
+        for process in reversed(self.processes.values()):
+            process.stop()
+
+    def _start_etcd(self) -> None:
+        # Unix sockets in the run's private folder: no other user can connect. etcd wants their names in the
+        # form host:port, and puts them in its working directory.
+        self._spawn(
+            "etcd",
+            [
+                str(self._programs / "etcd"),
+                "--data-dir=etcd",
+                "--listen-client-urls=unix://etcd-client:0",
+                "--advertise-client-urls=unix://etcd-client:0",
+                "--listen-peer-urls=unix://etcd-peer:0",
+                "--initial-advertise-peer-urls=unix://etcd-peer:0",
+                "--initial-cluster=default=unix://etcd-peer:0",
+                "--heartbeat-interval=10",
+                "--election-timeout=50",
+                "--unsafe-no-fsync",
+            ],
+        )
+
+    def _etcd_listens(self) -> bool:
+        self.processes["etcd"].check_alive()
+        return (self.workspace.path / "etcd-client:0").exists()
+
+    def _start_api_server(self, authority: Authority, port: int) -> None:
+        serving = authority.issue("apiserver")
+        signing = authority.issue("service-accounts")
+        self._spawn(
+            "kube-apiserver",
+            [
+                str(self._programs / "kube-apiserver"),
+                "--etcd-servers=unix://etcd-client:0",
+                "--bind-address=127.0.0.1",
+                "--advertise-address=127.0.0.1",
+                "--endpoint-reconciler-type=none",
+                f"--secure-port={port}",
+                *(["--insecure-port=0"] if self._minor < 20 else []),
+                f"--tls-cert-file={serving.cert}",
+                f"--tls-private-key-file={serving.key}",
+                f"--client-ca-file={authority.cert}",
+                "--anonymous-auth=false",
+                "--authorization-mode=RBAC",
+                "--service-account-issuer=https://kubernetes.default.svc",
+                f"--service-account-key-file={signing.key}",
+                f"--service-account-signing-key-file={signing.key}",
+                "--service-cluster-ip-range=10.96.0.0/16",
+                # No pod here uses a token, and no controller runs that would clear a node's taint.
+                "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
+                "--enable-priority-and-fairness=false",  # it has one tenant
+                "--profiling=false",
+            ],
+        )
+
+    def _spawn(self, name: str, command: list[str]) -> None:
+        self.processes[name] = self.workspace.spawn(name, command, GO_TUNING)
+
+    def _is_ready(self, api: Api) -> bool:
+        self.check_alive()
+        return api.text("/readyz") == "ok" and api.find(NAMESPACES.path(name="default")) is not None
