@@ -21,6 +21,7 @@ from conformance.model.base import Json
 FIELD_MANAGER = "job-conformance"
 MERGE_PATCH = "application/merge-patch+json"
 STRATEGIC_PATCH = "application/strategic-merge-patch+json"
+_PROTOBUF = "application/vnd.kubernetes.protobuf"
 _DENIED_BY_AUTHORIZER = re.compile(rb"is forbidden: User .+ cannot \w+ resource")
 
 
@@ -191,6 +192,10 @@ class Api:
 
     def patch(self, path: str, body: Json, kind: str = MERGE_PATCH) -> Json:
         return _json(self.open("PATCH", path, body, headers={"Content-Type": kind}))
+
+    def write(self, method: str, path: str, body: Json, kind: str) -> None:
+        """For a built-in kind, when the answer is not needed: the server is much quicker to make one in protobuf."""
+        self.open(method, path, body, headers={"Content-Type": kind, "Accept": _PROTOBUF})
 
     def delete(self, path: str, **options: Any) -> None:
         """Delete, unless it is gone. Dependents go too, as they do for kubectl."""

@@ -66,8 +66,9 @@ class Conductor:
             recorder.record(Trouble(detail=f"The case itself failed, which is a bug in it: {error!r}"))
         finally:
             recorder.close()
+        jobs = recorder.trace.jobs.values()
         with suppress(SetupError):
-            site.clear()
+            site.clear(pods_have_ended=all(job.verdict and all(p.stopped for p in job.pods.values()) for job in jobs))
         return recorder.history
 
     def _root_cause(self, trial: Trial, error: NotApplicable | SetupError) -> NotApplicable | SetupError:

@@ -62,12 +62,15 @@ class Site:
     def job_path(self, submission: Submission) -> str:
         return self.job_kind.path(submission.namespace, submission.name)
 
-    def clear(self) -> None:
+    def clear(self, *, pods_have_ended: bool = False) -> None:
         """A namespace is slow to delete, so that is left to the cluster's end where it has one."""
         for path in dict.fromkeys(self._jobs):
             self.api.delete(path)
         for namespace in self._namespaces:
-            (remove_namespace if self.access.outlives_run else remove_pods)(self.api, namespace)
+            if self.access.outlives_run:
+                remove_namespace(self.api, namespace)
+            elif not pods_have_ended:  # those that have can wait for the garbage collector
+                remove_pods(self.api, namespace)
 
     def _provide(self, companion: Json, namespace: str) -> None:
         kind, namespaced = self.api.kind_of(companion)

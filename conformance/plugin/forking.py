@@ -81,6 +81,9 @@ class ForkedWorkers:
 
         group.makegateway = make_gateway
 
+    def pytest_testnodedown(self, node: Any) -> None:
+        node.gateway.exit()  # or it would keep its memory until the last case has ended
+
     def _fork_one(self) -> _Fork:
         (its_input, to_worker), (from_worker, its_output) = os.pipe(), os.pipe()
         fork = _Fork(pid := os.fork(), to_worker, from_worker)

@@ -69,4 +69,4 @@ status:
 install:
   builtIn: job
   leaderLock: {namespace: kube-system, name: job-controller}
-  casesAtOnce: 24  # the clusters that the suite starts lift its rate limit
+  casesAtOnce: 16  # the clusters that the suite starts lift its rate limit

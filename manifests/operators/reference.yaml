@@ -72,7 +72,7 @@ install:
   image: {build: ../../images/reference-operator}
   args: ["--defect={{ defect }}"]
   leaderLock: {namespace: reference-operator, name: reference-operator}
-  casesAtOnce: 24
+  casesAtOnce: 16
 tasks:
   command: ["{{ python }}", -B, -m, reference_queue, "--defect={{ defect }}"]
   env: {PYTHONPATH: "{{ images }}/reference-operator"}

@@ -10,8 +10,8 @@ from conformance.clusters.waiting import wait_until
 from conformance.clusters.workspace import Process, Workspace, free_port
 from conformance.model.timeouts import Timeouts
 
-# The garbage collector of a Go program otherwise takes a third of its start-up.
-GO_TUNING = {"GOGC": "400", "GOMEMLIMIT": "600MiB"}
+# Fewer collections make it faster, and any fewer would take a whole run past 1.5 GB.
+_API_SERVER_TUNING = {"GOGC": "140"}
 
 
 class ControlPlane:
@@ -93,10 +93,11 @@ class ControlPlane:
                 "--enable-priority-and-fairness=false",  # it has one tenant
                 "--profiling=false",
             ],
+            _API_SERVER_TUNING,
         )
 
-    def _spawn(self, name: str, command: list[str]) -> None:
-        self.processes[name] = self.workspace.spawn(name, command, GO_TUNING)
+    def _spawn(self, name: str, command: list[str], env: dict[str, str] | None = None) -> None:
+        self.processes[name] = self.workspace.spawn(name, command, env)
 
     def _is_ready(self, api: Api) -> bool:
         self.check_alive()

@@ -129,7 +129,7 @@ class PodWorker:
         if status != self._reported:
             # Strategic: conditions merge by type, so those of the scheduler and of an eviction stay.
             body = {"metadata": {"uid": self._uid}, "status": status}
-            self._api.patch(PODS.path_of(self._pod, "status"), body, STRATEGIC_PATCH)
+            self._api.write("PATCH", PODS.path_of(self._pod, "status"), body, STRATEGIC_PATCH)
             self._reported = status
 
     def _condition(self, name: str, holds: bool) -> Json:

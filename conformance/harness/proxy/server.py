@@ -1,6 +1,7 @@
 """Passes the operator's requests on, byte for byte, unless a fault is due. Loopback and mutual TLS only."""
 
 import asyncio
+import logging
 import socket
 import ssl
 import threading
@@ -46,6 +47,7 @@ class FaultProxy:
         self._watch_changed = asyncio.Event()
 
     def start(self) -> None:
+        logging.getLogger("asyncio").setLevel(logging.ERROR)  # it warns of each write to an operator that we killed
         self._thread.start()
         asyncio.run_coroutine_threadsafe(self._open(), self._loop).result()
         self.switchboard.on_watch_change = self._wake_watches
