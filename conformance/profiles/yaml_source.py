@@ -1,6 +1,8 @@
 """Read YAML as people save it, within limits, and remember the line of every key."""
 
 import codecs
+import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +18,7 @@ MOST_NODES = 100_000  # with aliases expanded
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _MERGE_TAG = "tag:yaml.org,2002:merge"
+_JSON_ESCAPES = re.compile(r"\\\\|(\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})")
 Location = Sequence[str | int]
 
 
@@ -80,6 +83,8 @@ def read_document(path: Path) -> YamlSource:
 def parse_documents(text: str, path: Path | str, most_nodes: int = MOST_NODES) -> list[YamlSource]:
     """The documents that are not empty."""
     documents = []
+    if text.lstrip().startswith(("{", "[")):
+        text = _JSON_ESCAPES.sub(_as_yaml_escape, text)
     try:
         _refuse_bombs(text, path, most_nodes)
         loader = _TextDates(text)
@@ -97,6 +102,14 @@ def parse_documents(text: str, path: Path | str, most_nodes: int = MOST_NODES) -
     except (yaml.YAMLError, ValueError) as error:
         raise UsageError(f"{path}: not valid YAML: {str(error).splitlines()[0]}. Save it as UTF-8 text.") from error
     return documents
+
+
+def _as_yaml_escape(match: re.Match[str]) -> str:
+    """JSON writes an emoji as two escapes, which YAML refuses."""
+    if not match[1]:
+        return match[0]
+    character = json.loads(f'"{match[1]}"')
+    return f"\\U{ord(character):08x}"
 
 
 def _refuse_bombs(text: str, path: Path | str, most_nodes: int) -> None:

@@ -40,3 +40,9 @@ def test_a_parent_is_found_beside_its_child_and_read_like_it(tmp_path):
     (tmp_path / "my profiles" / "child.yaml").write_text("extends: base.yaml\ntitle: Child\n")
     child = load_profile(str(tmp_path / "my profiles" / "child.yaml")).document
     assert child == load_profile("batch-job").document.model_copy(update={"title": "Child", "extends": "base.yaml"})
+
+
+def test_json_escapes_mean_what_they_do_in_json(tmp_path):
+    title = "ships 🚀, and spells \\ud83d\\ude80"
+    (tmp_path / "mine.json").write_text(json.dumps({"extends": "batch-job", "title": title}))
+    assert load_profile(str(tmp_path / "mine.json")).document.title == title

@@ -2,6 +2,7 @@ import queue
 import socket
 import stat
 import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -70,7 +71,7 @@ def test_a_watch_that_is_cut_misses_nothing(reference_environment):
         watch.stop()
 
 
-def test_a_damaged_or_unfinished_download_is_done_again(tmp_path, monkeypatch):
+def test_a_damaged_or_unfinished_download_is_done_again_and_once_for_two_runs(tmp_path, monkeypatch):
     monkeypatch.setenv("JOB_CONFORMANCE_CACHE", str(tmp_path))
     (tmp_path / "repodata").symlink_to(conda.user_cache_path("job-conformance") / "repodata")
     (conda.user_cache_path("job-conformance") / "repodata").mkdir(parents=True, exist_ok=True)
@@ -79,7 +80,11 @@ def test_a_damaged_or_unfinished_download_is_done_again(tmp_path, monkeypatch):
     program.write_bytes(b"cut")
     assert not conda.is_installed(["etcd"])  # it has no receipt
     (tmp_path / "programs/etcd/job-conformance.json").write_text('{"etcd": 1000}')
-    assert conda.install(["etcd"]) == program.parent
+    install = [sys.executable, "-c", "from conformance.clusters import conda; print(conda.install(['etcd']))"]
+    both = [subprocess.Popen(install, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) for _ in range(2)]
+    folders, messages = zip(*(each.communicate() for each in both), strict=True)
+    assert folders == (f"{program.parent}\n",) * 2, messages
+    assert "".join(messages).count("Installing etcd") == 1
     assert subprocess.check_output([program, "--version"]).startswith(b"etcd Version")
 
 

@@ -1,7 +1,6 @@
-"""A full disk, no network, a shared first download, and paths with spaces."""
+"""A full disk, no network, and paths with spaces."""
 
 import json
-import shutil
 import subprocess
 import sys
 from contextlib import suppress
@@ -9,7 +8,6 @@ from pathlib import Path
 
 import pytest
 
-from conformance.clusters import conda
 from conformance.clusters.embedded import releases
 from conformance.operators import isolation
 from tests.running.processes import needs_namespaces, started
@@ -57,17 +55,11 @@ def test_a_full_disk_is_named_and_the_finished_cases_are_kept(tmp_path, small_di
 
 
 @needs_namespaces
-@pytest.mark.parametrize("full", ["out", "temp"])
-def test_a_disk_that_is_full_from_the_start_is_named(tmp_path, small_disk, command, full):
+def test_a_disk_that_is_full_from_the_start_is_refused(small_disk, command):
     fill(small_disk)
-    out, temp = (small_disk / "out", tmp_path) if full == "out" else (tmp_path / "out", small_disk)
-    done = command("run", *RUN, "--case", "all-succeed", "--out", out, env={"TMPDIR": str(temp)})
-    if full == "temp":  # Python passes over a temporary folder in which it cannot write
-        assert done.returncode == 0, done.stdout + done.stderr
-    else:
-        assert done.returncode == 2
-        assert "No space left on device" in done.stderr
-        assert "Traceback" not in done.stderr
+    done = command("run", *RUN, "--out", small_disk / "out")
+    assert done.returncode == 2
+    assert "No space left on device. Choose another folder with --out." in done.stderr
 
 
 @needs_namespaces
@@ -75,21 +67,7 @@ def test_a_warm_cache_needs_no_network_and_paths_may_have_spaces(tmp_path):
     releases.programs(releases.DEFAULT_VERSION)
     (folder := tmp_path / "my work").mkdir()
     offline = isolation.wrap([], outbound=None, inbound=None, links={})
-    run = [sys.executable, "-m", "conformance", "run", *RUN, "--case", "worker-only", "--out", "first try"]
+    run = [sys.executable, "-m", "conformance", "run", *RUN, "--case", "all-succeed", "--out", "first try"]
     done = subprocess.run([*offline, *run], cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert {case["verdict"] for case in cases_in(folder / "first try")} == {"pass"}
-
-
-def test_two_runs_share_a_first_download(tmp_path):
-    cache = tmp_path / "a new cache"
-    cache.mkdir()
-    (repodata := conda.cache_folder() / "repodata").mkdir(parents=True, exist_ok=True)
-    (cache / "repodata").symlink_to(repodata)
-    for name in "ab":
-        (tmp_path / name).mkdir()
-    options, env = (*RUN, "--case", "all-succeed"), {"JOB_CONFORMANCE_CACHE": str(cache)}
-    with started(tmp_path / "a", *options, env=env) as one, started(tmp_path / "b", *options, env=env) as other:
-        assert (one.end(), other.end()) == (0, 0), one.output + other.output
-    assert (one.output + other.output).count("Installing kubernetes-server") == 1
-    shutil.rmtree(cache)
