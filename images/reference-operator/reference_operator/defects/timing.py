@@ -22,9 +22,13 @@ _PATIENCE_SECONDS = 0.25
 
 @defect("status-claims-unmade-pods")
 class StatusClaimsUnmadePods(Executor):
-    def needs_pod(self, replica: Replica) -> bool:
+    def start_pods(self) -> str | None:
+        # Also for a job that begins suspended: only a crash may make the process forget.
         if self.job.is_first_pass:
             _remembered.add(self.job.uid)
+        return super().start_pods()
+
+    def needs_pod(self, replica: Replica) -> bool:
         return super().needs_pod(replica) and (self.job.uid in _remembered or self.job.entry(replica)["attempt"] > 0)
 
 
