@@ -108,6 +108,8 @@ class KindCluster(Cluster):
             if path.is_file() and "__pycache__" not in path.parts:
                 digest.update(str(path.relative_to(folder)).encode() + path.read_bytes())
         image = f"{NAME_PREFIX}/{folder.name.lower()}:{digest.hexdigest()[:12]}"
+        if self._nodes_have(image):
+            return image
         arguments = [f"--build-arg=BASE_IMAGE={base}"] if base else []
         self.workspace.run("docker build", ["docker", "build", "--force-rm", f"--tag={image}", *arguments, folder])
         self.load_image(image)
@@ -132,6 +134,13 @@ class KindCluster(Cluster):
     def _kind(self, *arguments: str) -> None:
         command = ["kind", *arguments, f"--name={self.name}", f"--kubeconfig={self.kubeconfig}"]
         self.workspace.run(f"kind {arguments[0]}", command, {"KUBECONFIG": os.devnull})
+
+    def _nodes_have(self, image: str) -> bool:
+        """A node lists only its largest images, and late, so False may be wrong."""
+        holdings = [node["status"].get("images") or [] for node in self.api.items(NODES.path())]
+        return bool(holdings) and all(
+            any(name.endswith(f"/{image}") for each in held for name in each.get("names") or []) for held in holdings
+        )
 
     def _nodes_take_pods(self) -> bool:
         nodes = self.api.items(NODES.path())

@@ -49,8 +49,8 @@ class Conductor:
         except (NotApplicable, SetupError) as error:
             return Recording(History(header, [_explain(error)]), 0)
         finally:
-            # Between two shared cases the gate stays open, or an outage would squeeze in.
-            if not (case.company is next_company is Company.SHARED):
+            # The seat is kept for the next case, or an outage would begin without it.
+            if not (case.company is Company.SHARED and next_company and next_company.is_beside_shared):
                 with suppress(SetupError):
                     self.seat.leave()
 

@@ -150,6 +150,10 @@ class Seat:
         new, self._incidents_known = incidents[self._incidents_known :], len(incidents)
         return new
 
+    def await_outage(self) -> None:
+        """Returns once every other case has ended, or is ready for the outage too."""
+        self._gate.together(self, lambda: None)
+
     def stop_operator(self, how: signal.Signals) -> None:
         self._gate.together(self, lambda: self._coordinator.stop_operator(how))
 

@@ -29,6 +29,7 @@ class Gate:
         self._meeting = _Meeting()
 
     def enter(self, who: Hashable, company: Company) -> None:
+        company = Company.SHARED if company.is_beside_shared else company
         with self._changed:
             if who in self._members:
                 return

@@ -99,6 +99,7 @@ class Trial:
         # An existing cluster's nodes are out of reach, so its operator always gets SIGTERM.
         gently = self.company is Company.SIGTERM or self.stage.site.access.kind == "existing"
         how = signal.SIGTERM if gently else signal.SIGKILL
+        self.stage.seat.await_outage()
         self.stage.record(Step(action=Action.STOP_OPERATOR, detail=how.name))
         self.stage.seat.stop_operator(how)
         self.stage.operator_is_down = True

@@ -15,6 +15,11 @@ class Company(StrEnum):
     SIGTERM = "SIGTERM"
     ALONE = "alone"
 
+    @property
+    def is_beside_shared(self) -> bool:
+        """The first outage's cases get their jobs ready beside the shared ones. The outage waits for those to end."""
+        return self in (Company.SHARED, Company.SIGKILL)
+
 
 @dataclass(frozen=True)
 class CaseInfo:

@@ -52,7 +52,7 @@ class Director:
         most = self.plan.profile.document.install.cases_at_once
         if self.plan.cluster == "existing":
             most = min(most, _MOST_WORKERS_AS_A_GUEST)
-        workers = min(most, (len(self.selected) + 1) // 2)  # xdist hands each two cases at a time
+        workers = min(most, len(self.selected))
         return workers if workers > 1 else 0
 
     def prepare(self, config: pytest.Config) -> Briefing:

@@ -16,7 +16,10 @@ def is_blocked(future):
     return not wait([future], timeout=0.1).done
 
 
-@pytest.mark.parametrize(("first", "second"), [(Company.SHARED, Company.SIGKILL), (Company.ALONE, Company.ALONE)])
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [(Company.SHARED, Company.SIGTERM), (Company.SIGKILL, Company.SIGTERM), (Company.ALONE, Company.ALONE)],
+)
 def test_a_case_waits_until_incompatible_ones_have_left_and_been_tidied_after(pool, first, second):
     gate, events = Gate(), []
     gate.enter("a", first)
@@ -41,3 +44,18 @@ def test_members_share_one_outage_and_its_error(pool):
     gate.leave("c", lambda: None)
     assert [str(meeting.exception(timeout=60)) for meeting in meetings] == ["no such operator"] * 2
     assert outages == [1]
+
+
+def test_an_outage_is_prepared_beside_shared_cases_and_never_touches_one(pool):
+    gate, events = Gate(), []
+    gate.enter("early", Company.SHARED)
+    pool.submit(gate.enter, "stopper", Company.SIGKILL).result(timeout=60)
+    outage = pool.submit(gate.together, "stopper", lambda: events.append("outage"))
+    assert is_blocked(outage)
+    gate.leave("early", lambda: events.append("tidied too soon"))
+    outage.result(timeout=60)
+    late = pool.submit(lambda: (gate.enter("late", Company.SHARED), events.append("entered")))
+    assert is_blocked(late)
+    gate.leave("stopper", lambda: events.append("tidied"))
+    late.result(timeout=60)
+    assert events == ["outage", "tidied", "entered"]
