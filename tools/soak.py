@@ -13,6 +13,7 @@ from conformance.profiles.defects import defects_of
 from conformance.profiles.loading import load_profile
 from tools.measuring import EMBEDDED, run_suite
 
+OPERATORS = ("reference", "batch-job")
 FOUNDING_DEFECTS = (
     "scheduler-decides",
     "empty-role-succeeds",
@@ -37,7 +38,10 @@ def busy_cores(number: int) -> Iterator[None]:
 def raises_no_false_alarm(operator: str, runs: int, load: str, out: Path) -> bool:
     verdicts: Counter[str] = Counter()
     for number in range(runs):
-        verdicts += run_suite([f"--operator={operator}", *EMBEDDED], out / f"{operator}-{load}-{number}").verdicts
+        folder = out / f"{operator}-{load}-{number}"
+        run = run_suite([f"--operator={operator}", *EMBEDDED], folder)
+        verdicts += run.verdicts
+        print(f"  {folder}: {dict(run.verdicts)} in {run.seconds:.0f} s", flush=True)
     print(f"{operator}, {load}, {runs} runs: {dict(verdicts)}", flush=True)
     return not verdicts["fail"] and (load == "loaded" or not verdicts["inconclusive"])
 
@@ -53,17 +57,16 @@ def is_always_caught(name: str, runs: int, load: str) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--operator", action="append", choices=OPERATORS)
     parser.add_argument("--idle-runs", type=int, default=20)
     parser.add_argument("--loaded-runs", type=int, default=10)
     parser.add_argument("--defect-runs", type=int, default=10)
     parser.add_argument("--out", type=Path, default=Path("results/soak"))
     options = parser.parse_args()
-    held = []
+    held, operators = [], options.operator or OPERATORS
     for load, cores, runs in (("idle", 0, options.idle_runs), ("loaded", os.cpu_count() or 1, options.loaded_runs)):
         with busy_cores(cores):
-            held += [
-                raises_no_false_alarm(name, runs, load, options.out) for name in ("reference", "batch-job") if runs
-            ]
+            held += [raises_no_false_alarm(name, runs, load, options.out) for name in operators if runs]
             held += [
                 is_always_caught(name, options.defect_runs, load) for name in FOUNDING_DEFECTS if options.defect_runs
             ]
