@@ -14,7 +14,7 @@ from conformance.model.history_format import format_history
 from conformance.model.text import counted, printable
 from conformance.model.verdict import Verdict
 from conformance.plugin.options import positive_number
-from conformance.reports.folder import OutputFolder
+from conformance.reports.folder import FINDINGS, OutputFolder
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -100,7 +100,7 @@ class _Log:
             "unswept": search.unswept,
             "findings": findings,
         }
-        self._folder.write("findings.json", json.dumps(summary, indent=2) + "\n")
+        self._folder.write(FINDINGS, json.dumps(summary, indent=2) + "\n")
         tally = ", ".join(f"{number} {verdict}" for verdict, number in search.verdicts.items())
         _say(f"\n{counted(search.verdicts.total(), 'scenario')} in {search.elapsed:.0f} s: {tally}")
         if search.unswept:

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from conformance.errors import UsageError
 from conformance.reports.bundle import PAGE
-from conformance.reports.folder import encoded
+from conformance.reports.folder import encoded, holds_only_scenarios
 from conformance.reports.matrix import Column, matrix_html, matrix_markdown
 from conformance.reports.progress import print_lines
 from conformance.verification.stored_run import open_run
@@ -20,8 +20,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def execute(options: Namespace) -> int:
     out: Path = options.out
-    # `results/*` also matches what an earlier call wrote.
-    runs = [path for path in options.runs if path.name not in ("matrix.html", "matrix.md")] or options.runs
+    # `results/*` also matches what an earlier call wrote, and the folders of `explore` and `replay`.
+    others = [path for path in options.runs if path.name in ("matrix.html", "matrix.md") or holds_only_scenarios(path)]
+    runs = [path for path in options.runs if path not in others] or options.runs
     columns = [_column(path, out) for path in runs]
     files = {out / "matrix.html": matrix_html(columns), out / "matrix.md": matrix_markdown(columns)}
     try:

@@ -12,7 +12,7 @@ from conformance.harness.plan import why_no_proxy
 from conformance.model.history_format import format_history
 from conformance.model.text import printable
 from conformance.model.verdict import Verdict
-from conformance.reports.folder import OutputFolder
+from conformance.reports.folder import TRY, OutputFolder
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -33,7 +33,7 @@ def execute(options: Namespace) -> int:
             attempts.append(attempt := bench.run(scenario, options.file.stem))
             if attempt.result.verdict is Verdict.NOT_APPLICABLE:
                 raise UsageError(f"The scenario does not apply to {plan.profile.name}. {attempt.result.reason}")
-            folder.write(f"histories/try-{number}.jsonl", format_history(attempt.history))
+            folder.write(TRY.format(number), format_history(attempt.history))
             note = ", ".join(attempt.rules) or attempt.result.reason or ""
             print(printable(f"try {number}: {attempt.result.verdict} {note}").rstrip(), flush=True)
     failed = [attempt for attempt in attempts if attempt.rules]

@@ -8,12 +8,21 @@ from pathlib import Path
 from conformance.errors import SetupError, UsageError
 from conformance.reports.digests import digest
 
+FINDINGS = "findings.json"
+TRY = "histories/try-{}.jsonl"
 _LEDGER = ".job-conformance-files"
 _RESERVE = ".job-conformance-reserve"
 
 
 def encoded(text: str) -> bytes:
     return text.encode(errors="backslashreplace")
+
+
+def holds_only_scenarios(path: Path) -> bool:
+    """Whether `explore` or `replay` wrote this folder. They write no report."""
+    with suppress(OSError):
+        return any((path / name).is_file() for name in (FINDINGS, TRY.format(1)))
+    return False
 
 
 class OutputFolder:

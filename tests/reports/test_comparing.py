@@ -61,6 +61,17 @@ def test_the_matrix_has_a_column_for_each_run_and_links_to_its_page(cli, run, ch
     assert "(other run)" in page
 
 
+def test_the_matrix_passes_over_explore_and_replay_but_not_over_a_run_that_lost_its_report(cli, run, tmp_path):
+    for file in ("explored/findings.json", "replayed/histories/try-1.jsonl", "broken/histories/all-succeed.jsonl"):
+        (tmp_path / file).parent.mkdir(parents=True)
+        (tmp_path / file).touch()
+    arguments = ("matrix", "--out", tmp_path / "matrix", run.path, tmp_path / "explored", tmp_path / "replayed")
+    assert cli(*arguments)[0] == 0
+    assert f"| {PASSING} | core | ✅ |" in (tmp_path / "matrix/matrix.md").read_text().replace("\\", "").splitlines()
+    status, output = cli(*arguments, tmp_path / "broken")
+    assert (status, "broken holds no report.json" in output) == (2, True)
+
+
 def with_known(run, *lines):
     entries = [KnownFailure(case=line.split()[0], rules=line.split()[1:]) for line in lines]
     report = Report.model_validate(run.report)
