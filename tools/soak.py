@@ -21,6 +21,7 @@ FOUNDING_DEFECTS = (
     "restart-moves-created",
     "batch-error-dropped",
 )
+BREAKAGES = [f"tests/running/test_{name}.py" for name in ("interruptions", "odd_machines", "embedded_cluster")]
 # It ends when its standard input does, so it cannot outlive us.
 _SPIN = "import select, sys\nwhile not select.select([sys.stdin], [], [], 0)[0]: sum(range(100_000))"
 
@@ -63,7 +64,8 @@ def main() -> int:
     parser.add_argument("--defect-runs", type=int, default=10)
     parser.add_argument("--out", type=Path, default=Path("results/soak"))
     options = parser.parse_args()
-    held, operators = [], options.operator or OPERATORS
+    operators = options.operator or OPERATORS
+    held = [subprocess.run([sys.executable, "-m", "pytest", "-q", *BREAKAGES], check=False).returncode == 0]
     for load, cores, runs in (("idle", 0, options.idle_runs), ("loaded", os.cpu_count() or 1, options.loaded_runs)):
         with busy_cores(cores):
             held += [raises_no_false_alarm(name, runs, load, options.out) for name in operators if runs]
