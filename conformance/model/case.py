@@ -8,7 +8,7 @@ from conformance.model.verdict import Level
 
 
 class Company(StrEnum):
-    """Which cases may run at the same time: those of one company. They run in this order."""
+    """Which cases may run at the same time: those of one company. They run in this order; the first two overlap."""
 
     SHARED = "shared"
     SIGKILL = "SIGKILL"  # these share one outage of the operator
