@@ -11,9 +11,8 @@ from conformance.assets import CASES
 from conformance.cli import INTERRUPTED
 from conformance.errors import SetupError
 from conformance.plugin.director import Director
-from conformance.plugin.forking import ForkedWorkers, can_fork
+from conformance.plugin.forking import ForkedWorkers
 from conformance.plugin.options import add_run_options, settings_from
-from conformance.plugin.warming import warm_up
 from conformance.reports.overall import exit_status
 from conformance.reports.progress import TerminalProgress
 
@@ -60,9 +59,6 @@ def execute(options: Namespace) -> int:
     ):
         for name, value in _ISOLATION.items():
             patch.setenv(name, value)
-        if workers and can_fork():
-            warm_up()
-            forks.fork(workers)
         status = pytest.main([*_PYTEST_ARGUMENTS, f"-n{workers}", str(CASES)], plugins=[director, forks])
     if director.failure:
         raise director.failure

@@ -48,9 +48,11 @@ def read_kubeconfig(path: Path | None, context: str | None, scratch: Path) -> En
 
 
 def write_kubeconfig(endpoint: Endpoint, path: Path) -> Path:
-    """For an endpoint that takes a client certificate."""
+    """For an endpoint that takes a client certificate, or else a token."""
     cluster = {"server": endpoint.server, "certificate-authority": endpoint.ca_file}
     user = {"client-certificate": endpoint.cert_file, "client-key": endpoint.key_file}
+    if endpoint.authorization and not endpoint.cert_file:
+        user = {"token": endpoint.authorization.removeprefix("Bearer ")}
     document = {
         "apiVersion": "v1",
         "kind": "Config",

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 DIRECTOR = "conformance-director"
 BRIEFING = "conformance-briefing"
 # A worker mostly imports modules and piles up history, in which the collector finds nothing to free.
-_WORKER_GC_THRESHOLD = 50_000
+WORKER_GC_THRESHOLD = 50_000
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -28,7 +28,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 @pytest.hookimpl(wrapper=True)
 def pytest_cmdline_main(config: pytest.Config) -> Generator[None, int, int]:
     if BRIEFING in (from_director := getattr(config, "workerinput", {})):
-        gc.set_threshold(_WORKER_GC_THRESHOLD)
+        gc.set_threshold(WORKER_GC_THRESHOLD)
         briefing = pickle.loads(from_director[BRIEFING])
     elif director := _director(config):
         briefing = director.prepare(config)

@@ -6,7 +6,7 @@ from pathlib import Path
 from conformance.clusters.api import Api
 from conformance.clusters.base import Cluster, ClusterAccess, Launch
 from conformance.clusters.embedded import releases, spare
-from conformance.clusters.embedded.control_plane import ControlPlane
+from conformance.clusters.embedded.control_plane import SMALL_PROGRAM_TUNING, ControlPlane
 from conformance.clusters.embedded.node import Node
 from conformance.clusters.kubeconfig import write_kubeconfig
 from conformance.clusters.workspace import Process, Workspace
@@ -50,7 +50,7 @@ class EmbeddedCluster(Cluster):
         if self.manager is None:
             controllers = [name for name in _CONTROLLERS if name != without]
             command = [*self._manager_command(controllers, self.kubeconfig), "--leader-elect=false"]
-            self.manager = self.workspace.spawn("kube-controller-manager", command)
+            self.manager = self.workspace.spawn("kube-controller-manager", command, SMALL_PROGRAM_TUNING)
 
     def built_in_controller(self, name: str) -> Launch:
         # A process of its own, so that garbage collection goes on while it is down.

@@ -1,19 +1,16 @@
 """One container on the stand-in node: always the suite's workload, never the pod's own command."""
 
-import resource
+import itertools
 import signal
-import subprocess
-import sys
-import threading
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import UTC, datetime
-from pathlib import Path
 
-from conformance.assets import WORKLOAD
+from conformance.clusters.embedded.runtime import Runtime
 from conformance.clusters.workload import socket_path
 from conformance.model.base import Json
 from conformance.profiles.workload_pod import MEMORY_LIMIT_MIB, PORT_VARIABLE
+
+_UNNAMED = itertools.count()
 
 
 def now() -> str:
@@ -21,14 +18,15 @@ def now() -> str:
 
 
 class Container:
-    def __init__(self, spec: Json, pod_uid: str, sockets: Path, on_exit: Callable[[], None]) -> None:
+    def __init__(self, spec: Json, pod_uid: str, runtime: Runtime, on_exit: Callable[[], None]) -> None:
         self._spec = spec
         port = next((each.get("value") for each in spec.get("env") or [] if each["name"] == PORT_VARIABLE), None)
         # A container that an operator injected gets no port, and so no commands.
-        name = port if port and port.isdecimal() else f"c{id(self) % 10_000}"
-        self._socket = socket_path(sockets, pod_uid, name)
+        name = port if port and port.isdecimal() else f"c{next(_UNNAMED)}"
+        self._socket = socket_path(runtime.sockets, pod_uid, name)
         self._on_exit = on_exit
-        self._process: subprocess.Popen[bytes] | None = None
+        self._runtime = runtime
+        self._exit_status: int | None = None
         self._killed = False
         self._state: Json = {"waiting": {"reason": "ContainerCreating"}}
         self._last_state: Json = {}
@@ -44,26 +42,17 @@ class Container:
         return code
 
     def start(self) -> None:
-        if self._process:
+        if self.exit_code is not None:
             self._restarts += 1
             self._last_state = self._state
         self._socket.unlink(missing_ok=True)
-        self._process = subprocess.Popen(
-            [sys.executable, "-I", "-S", str(WORKLOAD / "workload.py")],
-            env={"WORKLOAD_SOCKET": str(self._socket)},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
-        if self._has_memory_limit() and sys.platform == "linux":
-            with suppress(ProcessLookupError):
-                resource.prlimit(self._process.pid, resource.RLIMIT_AS, (MEMORY_LIMIT_MIB << 20,) * 2)
+        self._exit_status = None
         self._state = {"running": {"startedAt": now()}}
-        threading.Thread(target=self._await_exit, args=[self._process], daemon=True).start()
+        limit = MEMORY_LIMIT_MIB << 20 if self._has_memory_limit() else None
+        self._runtime.start(self._socket.name, limit, self._exited)
 
     def note_exit(self) -> None:
-        if not (self.running and self._process) or (status := self._process.returncode) is None:
+        if not self.running or (status := self._exit_status) is None:
             return
         out_of_memory = status == -signal.SIGKILL and self._has_memory_limit() and not self._killed
         self._state = {
@@ -76,14 +65,12 @@ class Container:
         }
 
     def send(self, number: signal.Signals) -> None:
-        if self._process and self._process.returncode is None:
+        if self.running and self._exit_status is None:
             self._killed = self._killed or number is signal.SIGKILL
-            self._process.send_signal(number)
+            self._runtime.send(self._socket.name, number)
 
     def destroy(self) -> None:
         self.send(signal.SIGKILL)
-        if self._process:
-            self._process.wait()
         self._socket.unlink(missing_ok=True)
 
     def status(self) -> Json:
@@ -101,8 +88,6 @@ class Container:
     def _has_memory_limit(self) -> bool:
         return "memory" in ((self._spec.get("resources") or {}).get("limits") or {})
 
-    def _await_exit(self, process: subprocess.Popen[bytes]) -> None:
-        process.wait()
-        if process.stdin:
-            process.stdin.close()
+    def _exited(self, status: int) -> None:
+        self._exit_status = status
         self._on_exit()

@@ -1,8 +1,8 @@
 """etcd and kube-apiserver as child processes."""
 
+import secrets
+from contextlib import closing
 from pathlib import Path
-
-from trustme import KeyType
 
 from conformance.clusters.api import NAMESPACES, Api, Endpoint
 from conformance.clusters.embedded.pki import Authority
@@ -12,6 +12,12 @@ from conformance.model.timeouts import Timeouts
 
 # Fewer collections make it faster, and any fewer would take a whole run past 1.5 GB.
 _API_SERVER_TUNING = {"GOGC": "140"}
+# With more threads they spend their time waking each other.
+SMALL_PROGRAM_TUNING = {"GOMAXPROCS": "1"}
+_READY_FOR_ADMIN = (
+    "/readyz?exclude=poststarthook/rbac/bootstrap-roles"
+    "&exclude=poststarthook/scheduling/bootstrap-system-priority-classes"
+)
 
 
 class ControlPlane:
@@ -22,17 +28,16 @@ class ControlPlane:
         self._minor = minor
 
     def start(self, timeouts: Timeouts) -> Endpoint:
+        """On return it serves its administrator. The roles that other users need follow within a second or two."""
         self._start_etcd()
-        # The API server checks the authority's signature on every request, and RSA's is the quicker to check.
-        authority = Authority(self.workspace.folder("pki"), "cluster", KeyType.RSA)
-        admin = authority.issue("admin", group="system:masters")
+        self.authority = Authority(self.workspace.folder("pki"), "cluster")
+        # A certificate would be verified anew on every request.
+        token, port = secrets.token_urlsafe(32), free_port()
         wait_until(self._etcd_listens, timeouts.startup, "etcd to listen")
-        port = free_port()
-        self._start_api_server(authority, port)
-        endpoint = Endpoint(f"https://127.0.0.1:{port}", str(authority.cert), str(admin.cert), str(admin.key))
-        api = Api(endpoint, timeouts.request)
-        wait_until(lambda: self._is_ready(api), timeouts.startup, "the API server to be ready")
-        api.close()
+        self._start_api_server(token, port)
+        endpoint = Endpoint(f"https://127.0.0.1:{port}", str(self.authority.cert), authorization=f"Bearer {token}")
+        with closing(Api(endpoint, timeouts.request)) as api:
+            wait_until(lambda: self._serves(api), timeouts.startup, "the API server to be ready")
         return endpoint
 
     def check_alive(self) -> None:
@@ -60,15 +65,19 @@ class ControlPlane:
                 "--election-timeout=50",
                 "--unsafe-no-fsync",
             ],
+            SMALL_PROGRAM_TUNING,
         )
 
     def _etcd_listens(self) -> bool:
         self.processes["etcd"].check_alive()
         return (self.workspace.path / "etcd-client:0").exists()
 
-    def _start_api_server(self, authority: Authority, port: int) -> None:
-        serving = authority.issue("apiserver")
-        signing = authority.issue("service-accounts")
+    def _start_api_server(self, token: str, port: int) -> None:
+        serving = self.authority.issue("apiserver")
+        signing = self.authority.issue("service-accounts")
+        tokens = self.workspace.folder("pki") / "tokens.csv"
+        tokens.touch(mode=0o600)
+        tokens.write_text(f"{token},admin,admin,system:masters\n")
         self._spawn(
             "kube-apiserver",
             [
@@ -81,7 +90,8 @@ class ControlPlane:
                 *(["--insecure-port=0"] if self._minor < 20 else []),
                 f"--tls-cert-file={serving.cert}",
                 f"--tls-private-key-file={serving.key}",
-                f"--client-ca-file={authority.cert}",
+                f"--client-ca-file={self.authority.cert}",
+                f"--token-auth-file={tokens}",
                 "--anonymous-auth=false",
                 "--authorization-mode=RBAC",
                 "--service-account-issuer=https://kubernetes.default.svc",
@@ -96,9 +106,9 @@ class ControlPlane:
             _API_SERVER_TUNING,
         )
 
-    def _spawn(self, name: str, command: list[str], env: dict[str, str] | None = None) -> None:
+    def _spawn(self, name: str, command: list[str], env: dict[str, str]) -> None:
         self.processes[name] = self.workspace.spawn(name, command, env)
 
-    def _is_ready(self, api: Api) -> bool:
+    def _serves(self, api: Api) -> bool:
         self.check_alive()
-        return api.text("/readyz") == "ok" and api.find(NAMESPACES.path(name="default")) is not None
+        return api.text(_READY_FOR_ADMIN) == "ok" and api.find(NAMESPACES.path(name="default")) is not None

@@ -7,6 +7,7 @@ from pathlib import Path
 from conformance.clusters.api import NODES, PODS, Api, ApiError
 from conformance.clusters.embedded.container import now
 from conformance.clusters.embedded.pod_worker import PodWorker
+from conformance.clusters.embedded.runtime import Runtime
 from conformance.clusters.watch import Change, Watch
 from conformance.clusters.workload import bind_pod
 from conformance.errors import SetupError
@@ -19,13 +20,12 @@ _CAPACITY = {"cpu": "1000", "memory": "1000Gi", "pods": "1000"}
 class Node:
     def __init__(self, api: Api, sockets: Path) -> None:
         self._api = api
-        self._sockets = sockets
         self._workers: dict[str, PodWorker] = {}
         self._binding: set[str] = set()
-        self._threads: list[threading.Thread] = []
         self._failure: str | None = None
         self._lock = threading.Lock()
         self._stopped = False
+        self.runtime = Runtime(sockets, self._fail)
         self._watch = Watch(api, PODS.path(), self._on_change, self._fail)
 
     def start(self) -> None:
@@ -40,8 +40,7 @@ class Node:
             self._stopped = True
             for worker in self._workers.values():
                 worker.forget()
-        for thread in self._threads:
-            thread.join(timeout=1)  # one that waits on a frozen API server leaves its workload to the lifeline
+        self.runtime.close()
 
     def check_health(self) -> None:
         if self._failure:
@@ -59,7 +58,7 @@ class Node:
             elif uid in self._workers:
                 self._workers[uid].update(pod)
             elif pod["spec"].get("nodeName") == NODE_NAME:
-                self._workers[uid] = PodWorker(self._api, pod, self._sockets)
+                self._workers[uid] = PodWorker(self._api, pod, self.runtime)
                 self._in_thread(self._workers[uid].run)
             elif uid not in self._binding and _is_ours_to_schedule(pod):
                 self._binding.add(uid)
@@ -79,9 +78,7 @@ class Node:
             except Exception as error:  # any failure here would otherwise look like the operator's
                 self._fail(str(error) or repr(error))
 
-        self._threads = [thread for thread in self._threads if thread.is_alive()]
-        self._threads.append(threading.Thread(target=guarded, daemon=True))
-        self._threads[-1].start()
+        threading.Thread(target=guarded, daemon=True).start()
 
     def _fail(self, detail: str) -> None:
         self._failure = self._failure or detail

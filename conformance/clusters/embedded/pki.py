@@ -13,8 +13,8 @@ class KeyPair:
 
 
 class Authority:
-    def __init__(self, folder: Path, name: str, key_type: trustme.KeyType = trustme.KeyType.ECDSA) -> None:
-        self._ca = trustme.CA(organization_name="job-conformance", organization_unit_name=name, key_type=key_type)
+    def __init__(self, folder: Path, name: str) -> None:
+        self._ca = trustme.CA(organization_name="job-conformance", organization_unit_name=name)
         self._folder = folder
         self.cert = folder / f"{name}-ca.crt"
         self._ca.cert_pem.write_to_path(str(self.cert))

@@ -4,10 +4,10 @@ import queue
 import signal
 import time
 from contextlib import suppress
-from pathlib import Path
 
 from conformance.clusters.api import PODS, STRATEGIC_PATCH, Api, ApiError
 from conformance.clusters.embedded.container import Container, now
+from conformance.clusters.embedded.runtime import Runtime
 from conformance.model.base import Json
 from conformance.model.status import parse_time
 
@@ -15,13 +15,13 @@ _OUR_CONDITIONS = ("Initialized", "ContainersReady", "Ready")
 
 
 class PodWorker:
-    def __init__(self, api: Api, pod: Json, sockets: Path) -> None:
+    def __init__(self, api: Api, pod: Json, runtime: Runtime) -> None:
         self._api = api
         self._pod = pod
         self._uid = pod["metadata"]["uid"]
         self._wake: queue.SimpleQueue[None] = queue.SimpleQueue()
         self._gone = False
-        self._containers = [Container(spec, self._uid, sockets, self._nudge) for spec in pod["spec"]["containers"]]
+        self._containers = [Container(spec, self._uid, runtime, self._nudge) for spec in pod["spec"]["containers"]]
         self._started = now()
         self._kill_at: float | None = None  # set once the pod is being stopped
         self._failure: Json = {}  # set if the pod fails as a whole

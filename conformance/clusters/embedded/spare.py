@@ -35,7 +35,7 @@ class Spare:
         self._asking = threading.Lock()
         try:
             self._connection.connect(str(address))
-            self.endpoint = Endpoint(*self._ask())
+            self.endpoint = Endpoint(**self._ask())
         except BaseException:
             self.close()
             raise
@@ -139,7 +139,7 @@ def _serve(connection: socket.socket, control_plane: ControlPlane, endpoint: End
         connection.sendall(json.dumps(value).encode() + b"\n")
 
     connection.recv(1)
-    answer([endpoint.server, endpoint.ca_file, endpoint.cert_file, endpoint.key_file])
+    answer({"server": endpoint.server, "ca_file": endpoint.ca_file, "authorization": endpoint.authorization})
     while connection.recv(1):
         try:
             control_plane.check_alive()

@@ -64,6 +64,7 @@ class FaultProxy:
         self._session = ClientSession(
             connector=TCPConnector(ssl=tls_context(upstream), limit=0),
             timeout=ClientTimeout(),
+            headers={"Authorization": upstream.authorization} if upstream.authorization else None,
             skip_auto_headers=("Accept-Encoding", "Content-Type"),
         )
         # A dead operator's watches must end with it, and its last write must not.

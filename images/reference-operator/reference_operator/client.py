@@ -38,16 +38,17 @@ class Client:
             config = json.loads(Path(path).read_text())
             cluster, user = config["clusters"][0]["cluster"], config["users"][0]["user"]
             tls = ssl.create_default_context(cafile=cluster["certificate-authority"])
-            tls.load_cert_chain(user["client-certificate"], user["client-key"])
+            if "token" not in user:
+                tls.load_cert_chain(user["client-certificate"], user["client-key"])
             server = urlsplit(cluster["server"])
-            host, port, token = server.hostname, server.port, None
+            host, port, token = server.hostname, server.port, partial(user.get, "token")
         else:
             tls = ssl.create_default_context(cafile=_ACCOUNT / "ca.crt")
             host, port = os.environ["KUBERNETES_SERVICE_HOST"], int(os.environ["KUBERNETES_SERVICE_PORT"])
-            token = _ACCOUNT / "token"
+            token = (_ACCOUNT / "token").read_text
         # Python 3.13 demands certificate extensions that the authorities of many clusters lack.
         tls.verify_flags &= ~ssl.VERIFY_X509_STRICT
-        return cls(host, port, tls, lambda: token.read_text() if token else None)
+        return cls(host, port, tls, token)
 
     def call(self, method: str, path: str, body: Json | None = None) -> Json:
         if not hasattr(self._local, "connection"):
