@@ -13,8 +13,10 @@ from pathlib import Path
 from statistics import median
 
 from conformance.clusters import kind
+from conformance.clusters.api import Api
 from conformance.clusters.embedded import releases, spare
 from conformance.clusters.embedded.control_plane import ControlPlane
+from conformance.clusters.waiting import wait_until
 from conformance.clusters.workspace import Workspace
 from conformance.model import timeouts
 from conformance.model.history import Observation
@@ -56,7 +58,9 @@ def one_case(repeats: int) -> Iterator[str]:
         started = time.monotonic()
         with closing(Workspace()) as workspace:
             version = releases.DEFAULT_VERSION
-            ControlPlane(workspace, releases.programs(version), int(version.split(".")[1])).start(timeouts.EMBEDDED)
+            control_plane = ControlPlane(workspace, releases.programs(version), int(version.split(".")[1]))
+            with closing(Api(control_plane.start(timeouts.EMBEDDED))) as api:
+                wait_until(lambda: api.text("/readyz") == "ok", timeouts.EMBEDDED.startup, "the API server")
             return time.monotonic() - started
 
     pairs = [(passing(*EMBEDDED, ONE_CASE).seconds, bare()) for _ in range(repeats)]

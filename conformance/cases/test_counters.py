@@ -11,6 +11,7 @@ COUNTS = ("counts-are-kept", "exits-are-counted", "counts-are-not-inflated")
 
 @case(
     *COUNTS,
+    slow=True,
     variants={
         f"{outcome}-cleanup-{cleanup or 'default'}": Variant(outcome=outcome, cleanup=cleanup)
         for outcome in OUTCOMES

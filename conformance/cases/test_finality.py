@@ -18,7 +18,7 @@ def test_deadline_passes_after_success(trial: Trial) -> None:
     job.stays_as_it_is()
 
 
-@case(*FINAL, "counts-are-kept", variants=EACH_OUTCOME)
+@case(*FINAL, "counts-are-kept", slow=True, variants=EACH_OUTCOME)
 def test_contrary_exit_after_verdict(trial: Trial, outcome: Outcome) -> None:
     """Replicas that outlive the verdict cannot change it, however they end."""
     job = trial.submit(support=True, others="every-role", **keeping_pods(trial))

@@ -95,7 +95,7 @@ def test_exit_order(trial: Trial, order: tuple[str, ...], outcome: Outcome) -> N
     job.ends(outcome)
 
 
-@case(*NO_FALSE_SUCCESS, variants={outcome: Variant(outcome=outcome) for outcome in OUTCOMES})
+@case(*NO_FALSE_SUCCESS, slow=True, variants={outcome: Variant(outcome=outcome) for outcome in OUTCOMES})
 def test_one_worker_finishes_early(trial: Trial, outcome: Outcome) -> None:
     """One finished worker is not a finished job."""
     job = trial.submit(workers=3, others="every-role")

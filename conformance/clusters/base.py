@@ -62,6 +62,9 @@ class Cluster(ABC):
         self.timeouts = timeouts
         self.detour: Endpoint | None = None  # the fault proxy, set before the operator is installed
 
+    def get_ahead(self) -> None:  # noqa: B027 - most clusters do it all in `start`
+        """Set going what boots by itself. It returns at once and starts no thread, so a fork may follow."""
+
     @abstractmethod
     def start(self) -> None:
         """On return the API server answers. `close` is due even if this fails."""

@@ -50,7 +50,7 @@ class Conductor:
             return Recording(History(header, [_explain(error)]), 0)
         finally:
             # The seat is kept for the next case, or an outage would begin without it.
-            if not (case.company is Company.SHARED and next_company and next_company.is_beside_shared):
+            if next_company is None or Company.ALONE in (case.company, next_company):
                 with suppress(SetupError):
                     self.seat.leave()
 

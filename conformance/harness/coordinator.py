@@ -130,7 +130,7 @@ class Seat:
 
     def enter(self, company: Company) -> None:
         self._environment.check_permitted(company)
-        self._gate.enter(self, company)
+        self._gate.enter(self, company, self._coordinator.tidy)
         if self._coordinator.failure:
             raise self._coordinator.failure
         self._incidents_known = len(self._coordinator.incidents())
@@ -158,7 +158,11 @@ class Seat:
         self._gate.together(self, lambda: self._coordinator.stop_operator(how))
 
     def start_operator(self) -> None:
-        self._gate.together(self, self._coordinator.start_operator)
+        def start() -> None:
+            self._coordinator.start_operator()
+            self._gate.end_outage()
+
+        self._gate.together(self, start)
 
     def set_proxy(self, setting: str, *arguments: object) -> None:
         """`setting` is a method of Switchboard."""

@@ -45,6 +45,12 @@ class Environment:
         self._undo.callback(self.workspace.close)
         self._ledger_entry: LedgerEntry | None = None
 
+    def get_ahead(self) -> None:
+        """Let the cluster boot while the caller has other work. `start` must follow."""
+        if self.plan.cluster == "embedded":
+            self._claim_cluster()
+            self.cluster.get_ahead()
+
     def start(
         self, say: Callable[[str], None] = lambda _: None, needs: Collection[Feature] = (), *, vet: bool = True
     ) -> None:
@@ -54,9 +60,7 @@ class Environment:
         why = f" ({self.plan.why})" if self.plan.why else ""
         context = self.plan.settings.context
         say(f"Using the cluster of context {context}" if context else f"Starting the {self.plan.cluster} cluster{why}")
-        self.cluster = self._new_cluster()
-        self._ledger_entry = LedgerEntry(self._belongings())
-        self._undo.callback(self.cluster.close)
+        self._claim_cluster()
         self.cluster.start()
         if isinstance(self.cluster, ExistingCluster):
             say(f"Using {self.plan.profile.name} as it is installed on Kubernetes {self.cluster.access.version}")
@@ -118,6 +122,12 @@ class Environment:
 
     def new_site(self) -> Site:
         return Site(self.cluster.api, self.cluster.access, self.plan.profile, self.run_id)
+
+    def _claim_cluster(self) -> None:
+        if self._ledger_entry is None:
+            self.cluster = self._new_cluster()
+            self._ledger_entry = LedgerEntry(self._belongings())
+            self._undo.callback(self.cluster.close)
 
     def _belongings(self) -> Belongings:
         settings, cluster = self.plan.settings, self.cluster

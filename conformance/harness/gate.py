@@ -28,11 +28,14 @@ class Gate:
         self._sealed = False  # the members have begun an outage, which a newcomer would not expect
         self._meeting = _Meeting()
 
-    def enter(self, who: Hashable, company: Company) -> None:
+    def enter(self, who: Hashable, company: Company, tidy: Callable[[], None]) -> None:
+        """A member stays in if its new company may join, and otherwise leaves first."""
         company = Company.SHARED if company.is_beside_shared else company
         with self._changed:
-            if who in self._members:
+            if who in self._members and self._may_join(company):
                 return
+        self.leave(who, tidy)
+        with self._changed:
             self._waiting[who] = company
             self._changed.wait_for(lambda: self._admits(company))
             del self._waiting[who]
@@ -82,7 +85,17 @@ class Gate:
         if meeting.error:
             raise meeting.error
 
+    def end_outage(self) -> None:
+        """After the first, the second's cases may get their jobs ready. It waits for the present members to leave."""
+        with self._changed:
+            if self._company is Company.SHARED:
+                self._company, self._sealed = Company.SIGTERM, False
+                self._changed.notify_all()
+
     def _admits(self, company: Company) -> bool:
         if not self._members:
             return company is min(self._waiting.values(), key=_ORDER.index)
+        return self._may_join(company)
+
+    def _may_join(self, company: Company) -> bool:
         return company is self._company and company is not Company.ALONE and not self._sealed

@@ -40,6 +40,7 @@ class Trial:
         self.jobs: list[Job] = []
         self.company = company
         self._submitted = 0
+        self._has_stopped_operator = False
 
     @cached_property
     def namespace(self) -> str:
@@ -96,6 +97,9 @@ class Trial:
         """The operator sees all that happens inside this block at once, when it starts again."""
         if self.company is Company.SHARED:
             raise ValueError("a case that stops the operator needs a company other than SHARED")
+        if self._has_stopped_operator and self.company is not Company.ALONE:
+            raise ValueError("a case that stops the operator twice needs the company ALONE")
+        self._has_stopped_operator = True
         # An existing cluster's nodes are out of reach, so its operator always gets SIGTERM.
         gently = self.company is Company.SIGTERM or self.stage.site.access.kind == "existing"
         how = signal.SIGTERM if gently else signal.SIGKILL

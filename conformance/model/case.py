@@ -8,7 +8,10 @@ from conformance.model.verdict import Level
 
 
 class Company(StrEnum):
-    """Which cases may run at the same time: those of one company. They run in this order; the first two overlap."""
+    """Which cases may run at the same time: those of one company. They run in this order.
+
+    An outage's cases get their jobs ready while the company before them ends.
+    """
 
     SHARED = "shared"
     SIGKILL = "SIGKILL"  # these share one outage of the operator
@@ -17,7 +20,6 @@ class Company(StrEnum):
 
     @property
     def is_beside_shared(self) -> bool:
-        """The first outage's cases get their jobs ready beside the shared ones. The outage waits for those to end."""
         return self in (Company.SHARED, Company.SIGKILL)
 
 

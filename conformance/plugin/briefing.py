@@ -14,7 +14,6 @@ OUTCOME = "conformance_outcome"
 class Briefing:
     settings: Settings
     profile: Profile
-    coordinator: str
+    coordinators: dict[str, str]  # the address for each selected case, by its id
     allure_folder: str | None
-    selected: frozenset[str]  # ids
     known_failures: list[KnownFailure]

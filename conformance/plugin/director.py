@@ -14,9 +14,8 @@ import pytest
 from conformance.cases.catalogue import all_cases, select
 from conformance.cases.scenarios import scenario_cases
 from conformance.errors import ConformanceError, SetupError
-from conformance.harness.coordinator import Coordinator
-from conformance.harness.environment import Environment
 from conformance.harness.plan import make_plan
+from conformance.harness.venues import Venues
 from conformance.model.results import CaseResult, Report
 from conformance.model.settings import Settings
 from conformance.model.text import printable
@@ -45,7 +44,8 @@ class Director:
         self.was_interrupted = False
         self._undo = ExitStack()
         self._why_not_run = _RUN_ENDED
-        self._environment: Environment | None = None
+        self._venues: Venues | None = None
+        self._early_failure: ConformanceError | None = None
 
     @property
     def default_workers(self) -> int:
@@ -61,9 +61,9 @@ class Director:
             option.numprocesses = 0 if option.usepdb else self.default_workers
         if getattr(option, "maxschedchunk", 0) is None:
             option.maxschedchunk = 1
-        selected = frozenset(info.id for info in self.selected)
+        nowhere = {info.id: "" for info in self.selected}
         profile = replace(self.plan.profile, sources=())  # workers read no file of the profile's
-        briefing = Briefing(self.plan.resolved_settings, profile, "", None, selected, self.record.known_failures)
+        briefing = Briefing(self.plan.resolved_settings, profile, nowhere, None, self.record.known_failures)
         if option.collectonly:
             return briefing
         if elsewhere := getattr(option, "allure_report_dir", None):
@@ -71,18 +71,22 @@ class Director:
         config.add_cleanup(self._undo.close)
         self._end_like_ctrl_c(signal.SIGTERM, signal.SIGHUP)
         self.record.open()
-        self._environment = Environment(self.plan)
-        self._undo.callback(self._environment.close)
-        option.basetemp = option.basetemp or self._environment.workspace.path / "pytest"  # or xdist leaves one
-        self._coordinator = Coordinator(self._environment)
+        workers = getattr(option, "numprocesses", 0) if getattr(option, "dist", "") in ("no", "load") else 0
+        self._venues = Venues(self.plan, self.selected, workers if isinstance(workers, int) else 0, self._undo)
+        option.basetemp = option.basetemp or self._venues.main.workspace.path / "pytest"  # or xdist leaves one
         self._briefing = replace(
-            briefing, coordinator=str(self._coordinator.address), allure_folder=str(self.record.allure_folder)
+            briefing, coordinators=self._venues.addresses, allure_folder=str(self.record.allure_folder)
         )
         return self._briefing
 
     @pytest.hookimpl(wrapper=True)
     def pytest_sessionstart(self) -> Generator[None, None, None]:
-        """Workers inherit the mask. Ctrl-C is ours to handle, and would make one that is still starting crash."""
+        try:
+            if self._venues:
+                self._venues.get_ahead()
+        except ConformanceError as error:
+            self._early_failure = error  # pytest would not finish a session that has not started
+        # Workers inherit the mask. Ctrl-C is ours to handle, and would make one that is still starting crash.
         before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
         try:
             return (yield)
@@ -97,18 +101,16 @@ class Director:
     def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> object:
         from conformance.plugin.scheduling import CompanyScheduling
 
-        return CompanyScheduling(config, log, self.selected) if config.option.dist == "load" else None
+        apart = self._venues.on_second_cluster if self._venues else []
+        return CompanyScheduling(config, log, self.selected, apart) if config.option.dist == "load" else None
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self) -> Generator[None, object, object]:
-        """By now the workers are starting, so their imports overlap the cluster's start."""
-        if self._environment:
+        if self._venues:
             try:
-                self._environment.start(self.progress.say, {need for info in self.selected for need in info.needs})
-                self.record.note_environment(self._environment)
+                self._start(self._venues)
             except ConformanceError as error:
                 self._give_up(error)
-            self._coordinator.serve()
             self.progress.begin(len(self.selected))
         return (yield)
 
@@ -135,7 +137,7 @@ class Director:
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        if self._environment is None:
+        if self._venues is None:
             return
         came_to_its_end = (
             session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED) and not session.shouldfail
@@ -143,7 +145,7 @@ class Director:
         if came_to_its_end and self._why_not_run == _RUN_ENDED:
             self.record.forget_cases_not_run()  # pytest's own arguments left them out
         with suppress(SetupError):
-            self.record.keep_operator_log(self._environment.operator_log())
+            self.record.keep_operator_log(self._venues.operator_log())
         try:
             self.report = self.record.close(self._why_not_run)
         except SetupError as error:
@@ -152,6 +154,15 @@ class Director:
             self.progress.say(str(error))
         else:
             self.progress.end(self.report, self.record.folder.path)
+
+    def _start(self, venues: Venues) -> None:
+        if self._early_failure:
+            raise self._early_failure
+        try:
+            venues.start(self.progress.say)
+        finally:
+            self.record.hide(venues.authorizations)
+        self.record.note_environment(venues.main)
 
     def _give_up(self, error: ConformanceError) -> NoReturn:
         self._why_not_run = self.record.redactor.text(str(error))  # it may quote the operator's log

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable, Generator
-from functools import cached_property
 from itertools import chain, zip_longest
 
 import pytest
@@ -38,16 +37,9 @@ class Performer:
     def __init__(self, briefing: Briefing) -> None:
         self._briefing = briefing
         self._settings = briefing.settings
-        self._next_company: Company | None = None
-
-    @cached_property
-    def _conductor(self) -> Conductor:
-        return Conductor(self._briefing.profile, take_seat(self._briefing.coordinator))
-
-    @cached_property
-    def _redactor(self) -> Redactor:
-        endpoint = self._conductor.seat.welcome().access.endpoint
-        return Redactor.for_run(self._conductor.profile, endpoint.authorization)
+        self._selected = frozenset(briefing.coordinators)
+        self._next_case: Case | None = None
+        self._conductors: dict[str, tuple[Conductor, Redactor]] = {}  # by coordinator
 
     def pytest_configure(self, config: pytest.Config) -> None:
         config.add_cleanup(allure_results.ignore_failed_writes())
@@ -56,7 +48,7 @@ class Performer:
     def pytest_pycollect_makeitem(self, obj: object) -> list[pytest.Item] | None:
         """Every worker collects, so it pays to pass over the cases that are not to run."""
         cases = vars(obj).get("cases") if inspect.isfunction(obj) else None
-        return [] if cases and self._briefing.selected.isdisjoint(case.info.id for case in cases) else None
+        return [] if cases and self._selected.isdisjoint(case.info.id for case in cases) else None
 
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
         if metafunc.definition.name == _SCENARIOS:
@@ -67,19 +59,19 @@ class Performer:
         # With no scenario files, pytest still makes one item of that test.
         items[:] = [item for item in items if case_of(item) or not item.name.startswith(f"{_SCENARIOS}[")]
         cases = {item: case for item in items if (case := case_of(item))}
-        dropped = [item for item, case in cases.items() if case.info.id not in self._briefing.selected]
+        dropped = [item for item, case in cases.items() if case.info.id not in self._selected]
         config.hook.pytest_deselected(items=dropped)
         items[:] = [item for item in items if item not in cases]
         for company in Company:
             members = [item for item, case in cases.items() if case.info.company is company and item not in dropped]
             slow, quick = ([item for item in members if cases[item].info.slow is wanted] for wanted in (True, False))
+            slow.sort(key=lambda item: not cases[item].info.needs)  # the longest wait for a feature's timer or back-off
             # xdist hands each worker two at a time, and no worker should get two slow ones.
             items.extend(filter(None, chain.from_iterable(zip_longest(slow, quick))))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(self, nextitem: pytest.Item | None) -> None:
-        following = case_of(nextitem) if nextitem else None
-        self._next_company = following.info.company if following else None
+        self._next_case = case_of(nextitem) if nextitem else None
 
     @pytest.fixture
     def conduct(self, request: pytest.FixtureRequest) -> Callable[[Case], None]:
@@ -98,10 +90,19 @@ class Performer:
                 report.longrepr = outcome["explanation"]
         return report
 
+    def _conductor_at(self, address: str) -> tuple[Conductor, Redactor]:
+        if address not in self._conductors:
+            profile, seat = self._briefing.profile, take_seat(address)
+            redactor = Redactor.for_run(profile, seat.welcome().access.endpoint.authorization)
+            self._conductors[address] = Conductor(profile, seat), redactor
+        return self._conductors[address]
+
     def _perform(self, case: Case, item: pytest.Item) -> None:
-        profile = self._conductor.profile
-        recording = self._conductor.conduct(case.info, case.play, next_company=self._next_company)
-        history = self._redactor.history(recording.history)
+        profile, addresses, following = self._briefing.profile, self._briefing.coordinators, self._next_case
+        conductor, redactor = self._conductor_at(address := addresses[case.info.id])
+        next_company = following.info.company if following and addresses[following.info.id] == address else None
+        recording = conductor.conduct(case.info, case.play, next_company=next_company)
+        history = redactor.history(recording.history)
         judgement = judge(history, profile.contract, profile.reader, strict=self._settings.strict)
         result = marked(CaseResult.of(case.info, judgement, recording.seconds), self._briefing.known_failures)
         story = story_of(result, history, profile.reader)

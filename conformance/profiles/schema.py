@@ -151,6 +151,9 @@ class Install(Model):
     cases_at_once: int = Field(
         8, ge=1, le=64, description="The default of -n. More than 8 suits only an operator with no tight rate limit."
     )
+    second_cluster: bool = Field(
+        False, description="Two copies can run on one machine, so `embedded` may start another for disruptive cases."
+    )
 
     @model_validator(mode="after")
     def _can_run(self) -> Self:

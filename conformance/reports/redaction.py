@@ -60,7 +60,7 @@ class Redactor:
         self._cached_text = lru_cache(maxsize=4096)(self.text)
 
     @classmethod
-    def for_run(cls, profile: Profile, authorization: str | None = None) -> "Redactor":
+    def for_run(cls, profile: Profile, *authorizations: str | None) -> "Redactor":
         """An operator that runs as a host process inherits the environment, and may print it."""
         inherited = [
             value
@@ -68,7 +68,7 @@ class Redactor:
             if len(value) >= _SHORTEST_IN_ENVIRONMENT and not value.isalpha()
         ]
         given = [value for value in _secrets_in([profile.variables, profile.document.to_json()]) if "{{" not in value]
-        return cls([*inherited, *given, *(authorization or "").split()[-1:]])
+        return cls([*inherited, *given, *(each.split()[-1] for each in authorizations if each)])
 
     def text(self, text: str) -> str:
         for secret in self._secrets:

@@ -64,8 +64,10 @@ class RunRecord:
         self.folder.open(reserve=_BYTES_OF_REPORTS + _BYTES_FOR_EACH_CASE * len(self._expected))
         self._foreign_allure_files = set(self.allure_folder.glob("*"))
 
+    def hide(self, authorizations: Sequence[str]) -> None:
+        self.redactor = Redactor.for_run(self._plan.profile, *authorizations)
+
     def note_environment(self, environment: Environment) -> None:
-        self.redactor = Redactor.for_run(self._plan.profile, environment.cluster.access.endpoint.authorization)
         self._identity = self.redactor.text(environment.operator.identity())
         self._kubernetes = environment.cluster.access.version or None
 

@@ -70,3 +70,4 @@ install:
   builtIn: job
   leaderLock: {namespace: kube-system, name: job-controller}
   casesAtOnce: 16  # the clusters that the suite starts lift its rate limit
+  secondCluster: true

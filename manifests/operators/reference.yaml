@@ -73,6 +73,7 @@ install:
   args: ["--defect={{ defect }}"]
   leaderLock: {namespace: reference-operator, name: reference-operator}
   casesAtOnce: 16
+  secondCluster: true
 tasks:
   command: ["{{ python }}", -B, -m, reference_queue, "--defect={{ defect }}"]
   env: {PYTHONPATH: "{{ images }}/reference-operator"}

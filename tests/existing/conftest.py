@@ -13,3 +13,9 @@ def guest(reference_environment, tmp_path):
     api.apply(deployment)
     yield Guest(reference_environment.cluster, tmp_path)
     api.delete(DEPLOYMENTS.path(OPERATOR, OPERATOR))
+
+
+@pytest.fixture
+def admin(reference_environment):
+    """An administrator's client certificate."""
+    return reference_environment.cluster.control_plane.authority.issue("administrator", group="system:masters")

@@ -5,7 +5,6 @@ import socket
 import socketserver
 import sys
 import threading
-from pathlib import Path
 
 import pytest
 
@@ -33,14 +32,11 @@ def lapsed_token(api):
 
 
 @pytest.mark.parametrize("renewed_with", ["token", "certificate"])
-def test_a_plugin_is_run_again_when_its_token_lapses_even_in_a_worker(guest, renewed_with):
-    answer, admin = guest.folder / "answer", guest.api.endpoint
+def test_a_plugin_is_run_again_when_its_token_lapses_even_in_a_worker(guest, admin, renewed_with):
+    answer = guest.folder / "answer"
     statuses = {
         "token": {"token": guest.token},
-        "certificate": {
-            "clientCertificateData": Path(admin.cert_file).read_text(),
-            "clientKeyData": Path(admin.key_file).read_text(),
-        },
+        "certificate": {"clientCertificateData": admin.cert.read_text(), "clientKeyData": admin.key.read_text()},
     }
 
     def answer_with(status):

@@ -91,12 +91,12 @@ def test_a_missing_permission_leaves_a_case_out(started):
     assert not raised.value.is_refusal
 
 
-def test_a_cluster_wide_companion_is_never_created(guest, started):
+def test_a_cluster_wide_companion_is_never_created(guest, started, admin):
     profile = guest.folder / "with-class.yaml"
     companion = "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: jobs}, value: 1}"
     profile.write_text(f"extends: reference\njob: {{companions: [{companion}]}}")
-    admin = guest.api.endpoint
-    write_kubeconfig(guest.kubeconfig, admin, {"client-certificate": admin.cert_file, "client-key": admin.key_file})
+    user = {"client-certificate": str(admin.cert), "client-key": str(admin.key)}
+    write_kubeconfig(guest.kubeconfig, guest.api.endpoint, user)
     with pytest.raises(SetupError, match="need the PriorityClass jobs"), started(str(profile)):
         pass
     assert guest.api.find(Kind("scheduling.k8s.io/v1", "priorityclasses").path(name="jobs")) is None

@@ -18,6 +18,12 @@ needs_namespaces = pytest.mark.skipif(
 )
 
 
+def _start_order(pid):
+    with suppress(OSError):
+        return int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[19]), pid
+    return float("inf"), pid
+
+
 class Run:
     def __init__(self, arguments, folder, temp, env):
         self.temp = temp
@@ -55,13 +61,16 @@ class Run:
                     found[int(folder.name)] = (folder / "cmdline").read_bytes().decode().replace("\0", " ")
         return found
 
+    def pids_of(self, program):
+        """In the order in which they started."""
+        return sorted((pid for pid, line in self.processes().items() if program in line), key=_start_order)
+
     def pid_of(self, program):
-        return next(pid for pid, line in self.processes().items() if program in line)
+        return self.pids_of(program)[0]
 
     def a_worker(self):
-        """A fork has its parent's command line."""
-        lines = self.processes()
-        return next(pid for pid, line in lines.items() if pid != self.process.pid and line == lines[self.process.pid])
+        """The first. A fork has its parent's command line."""
+        return self.pids_of(self.processes()[self.process.pid])[1]
 
     def leftovers(self, patience=20):
         deadline = time.monotonic() + patience

@@ -40,10 +40,11 @@ def test_etcd_and_the_keys_are_closed_to_other_users(reference_environment):
     assert stat.S_IMODE(folder.stat().st_mode) == 0o700
 
 
-def test_the_api_server_wants_a_credential(reference_environment):
-    anonymous = Api(replace(reference_environment.cluster.access.endpoint, cert_file=None, key_file=None))
+@pytest.mark.parametrize("authorization", [None, "Bearer guessed"])
+def test_the_api_server_wants_the_runs_credential(reference_environment, authorization):
+    stranger = Api(replace(reference_environment.cluster.access.endpoint, authorization=authorization))
     with pytest.raises(ApiError) as refusal:
-        anonymous.get(NAMESPACES.path())
+        stranger.get(NAMESPACES.path())
     assert refusal.value.status == 401
 
 

@@ -12,6 +12,10 @@ def pool():
         yield executor
 
 
+def nothing():
+    pass
+
+
 def is_blocked(future):
     return not wait([future], timeout=0.1).done
 
@@ -22,8 +26,8 @@ def is_blocked(future):
 )
 def test_a_case_waits_until_incompatible_ones_have_left_and_been_tidied_after(pool, first, second):
     gate, events = Gate(), []
-    gate.enter("a", first)
-    waiting = pool.submit(lambda: (gate.enter("b", second), events.append("entered")))
+    gate.enter("a", first, nothing)
+    waiting = pool.submit(lambda: (gate.enter("b", second, nothing), events.append("entered")))
     assert is_blocked(waiting)
     gate.leave("a", lambda: events.append("tidied"))
     waiting.result(timeout=60)
@@ -38,24 +42,47 @@ def test_members_share_one_outage_and_its_error(pool):
         raise OSError("no such operator")
 
     for member in "abc":
-        gate.enter(member, Company.SIGKILL)
+        gate.enter(member, Company.SIGKILL, nothing)
     meetings = [pool.submit(gate.together, member, outage) for member in "ab"]
     assert is_blocked(meetings[0])
-    gate.leave("c", lambda: None)
+    gate.leave("c", nothing)
     assert [str(meeting.exception(timeout=60)) for meeting in meetings] == ["no such operator"] * 2
     assert outages == [1]
 
 
 def test_an_outage_is_prepared_beside_shared_cases_and_never_touches_one(pool):
     gate, events = Gate(), []
-    gate.enter("early", Company.SHARED)
-    pool.submit(gate.enter, "stopper", Company.SIGKILL).result(timeout=60)
+    gate.enter("early", Company.SHARED, nothing)
+    pool.submit(gate.enter, "stopper", Company.SIGKILL, nothing).result(timeout=60)
     outage = pool.submit(gate.together, "stopper", lambda: events.append("outage"))
     assert is_blocked(outage)
     gate.leave("early", lambda: events.append("tidied too soon"))
     outage.result(timeout=60)
-    late = pool.submit(lambda: (gate.enter("late", Company.SHARED), events.append("entered")))
+    late = pool.submit(lambda: (gate.enter("late", Company.SHARED, nothing), events.append("entered")))
     assert is_blocked(late)
     gate.leave("stopper", lambda: events.append("tidied"))
     late.result(timeout=60)
     assert events == ["outage", "tidied", "entered"]
+
+
+def test_the_second_outage_is_prepared_after_the_first_and_waits_for_its_cases_to_end(pool):
+    gate, events = Gate(), []
+    gate.enter("killer", Company.SIGKILL, nothing)
+    gate.together("killer", nothing)
+    entering = pool.submit(gate.enter, "terminator", Company.SIGTERM, nothing)
+    assert is_blocked(entering)
+    gate.end_outage()
+    entering.result(timeout=60)
+    outage = pool.submit(gate.together, "terminator", lambda: events.append("outage"))
+    assert is_blocked(outage)
+    gate.leave("killer", lambda: events.append("tidied too soon"))
+    outage.result(timeout=60)
+    assert events == ["outage"]
+
+
+def test_a_member_whose_next_case_cannot_join_leaves_first():
+    gate, events = Gate(), []
+    gate.enter("a", Company.SHARED, nothing)
+    gate.enter("a", Company.SHARED, lambda: events.append("tidied too soon"))
+    gate.enter("a", Company.SIGTERM, lambda: events.append("tidied"))
+    assert events == ["tidied"]

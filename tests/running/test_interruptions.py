@@ -44,9 +44,10 @@ def test_a_signal_leaves_no_process_and_no_file(tmp_path, number, stage):
         ("kube-apiserver", signal.SIGKILL, "kube-apiserver was ended by SIGKILL"),
         ("kube-apiserver", signal.SIGSTOP, "The API server did not answer"),
         ("bin/etcd", signal.SIGKILL, "etcd was ended by SIGKILL"),
+        ("spawner.py", signal.SIGKILL, "the process that starts its workloads was ended by SIGKILL"),
     ],
 )
-def test_a_broken_control_plane_is_inconclusive_and_named(tmp_path, program, number, cause):
+def test_a_broken_cluster_is_inconclusive_and_named(tmp_path, program, number, cause):
     with started(tmp_path, *RUN, "--timeout-scale", "0.4") as run:
         run.await_line("PASS")
         os.kill(run.pid_of(program), number)

@@ -76,7 +76,8 @@ class PodWorker:
                 container.start()
             self._report()
         if deleting and self._ended():
-            self._api.delete(PODS.path_of(self._pod), gracePeriodSeconds=0, preconditions={"uid": self._uid})
+            if self._pod["metadata"].get("deletionGracePeriodSeconds") != 0:  # with none, it waits for no node
+                self._api.delete(PODS.path_of(self._pod), gracePeriodSeconds=0, preconditions={"uid": self._uid})
             self._gone = True
 
     def _stop_containers(self) -> None:

@@ -17,8 +17,12 @@ def parse_version(text: str) -> str:
     return match.group(1)
 
 
+def is_installed(version: str) -> bool:
+    return conda.is_installed(_specs(version))
+
+
 def check_available(version: str) -> None:
-    if conda.is_installed(_specs(version)):
+    if is_installed(version):
         return
     offered = conda.versions("kubernetes-server")
     if not any(f"{each}.".startswith(f"{version}.") for each in offered):

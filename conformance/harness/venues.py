@@ -1,0 +1,79 @@
+"""Where a run's cases take place: on one cluster, or with the disruptive ones on a second.
+
+Those take turns and mostly wait, while the rest keep every core busy, so the two overlap well.
+"""
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+
+from conformance.harness.coordinator import Coordinator
+from conformance.harness.environment import Environment
+from conformance.harness.plan import Plan
+from conformance.model.case import CaseInfo, Company
+from conformance.model.features import Feature
+
+# With less of either, a second cluster costs more than it saves.
+_FEWEST_WORKERS = 8
+_FEWEST_CASES_ALONE = 4
+
+
+def for_second_cluster(plan: Plan, cases: Sequence[CaseInfo], workers: int) -> list[CaseInfo]:
+    """With them goes every case that needs the fault proxy, so that no other passes through it."""
+    if not (plan.cluster == "embedded" and plan.profile.document.install.second_cluster and workers >= _FEWEST_WORKERS):
+        return []
+    applicable = [info for info in cases if plan.profile.contract.features.issuperset(info.needs)]
+    moved = [info for info in applicable if info.company is Company.ALONE or Feature.API_FAULTS in info.needs]
+    alone = sum(info.company is Company.ALONE for info in moved)
+    return moved if alone >= _FEWEST_CASES_ALONE and len(applicable) - len(moved) > workers else []
+
+
+@dataclass(frozen=True)
+class _Venue:
+    coordinator: Coordinator
+    cases: Sequence[CaseInfo]
+
+
+class Venues:
+    def __init__(self, plan: Plan, cases: Sequence[CaseInfo], workers: int, undo: ExitStack) -> None:
+        self._undo = undo
+        self._venues: list[_Venue] = []
+        self.on_second_cluster = for_second_cluster(plan, cases, workers)
+        self.main = self._open(plan, [info for info in cases if info not in self.on_second_cluster])
+        if self.on_second_cluster:
+            self._open(replace(plan, settings=replace(plan.settings, keep=False)), self.on_second_cluster)
+
+    @property
+    def addresses(self) -> dict[str, str]:
+        """Each case's coordinator, by the case's id."""
+        return {info.id: str(venue.coordinator.address) for venue in self._venues for info in venue.cases}
+
+    @property
+    def authorizations(self) -> list[str]:
+        """Those of the clusters that have started."""
+        clusters = (getattr(venue.coordinator.environment, "cluster", None) for venue in self._venues)
+        return [each.access.endpoint.authorization or "" for each in clusters if each and hasattr(each, "access")]
+
+    def get_ahead(self) -> None:
+        for venue in self._venues:
+            venue.coordinator.environment.get_ahead()
+
+    def start(self, say: Callable[[str], None]) -> None:
+        for venue in self._venues:
+            environment, needs = venue.coordinator.environment, {need for info in venue.cases for need in info.needs}
+            if environment is self.main:
+                environment.start(say, needs)
+            else:
+                say(f"Starting a second cluster, for {len(venue.cases)} cases that disturb the operator")
+                environment.start(needs=needs, vet=False)
+            venue.coordinator.serve()
+
+    def operator_log(self) -> str:
+        first, *others = (venue.coordinator.environment.operator_log() for venue in self._venues)
+        return first + "".join(f"--- on the second cluster ---\n{log}" for log in others if log)
+
+    def _open(self, plan: Plan, cases: Sequence[CaseInfo]) -> Environment:
+        environment = Environment(plan)
+        self._undo.callback(environment.close)
+        self._venues.append(_Venue(Coordinator(environment), cases))
+        return environment
