@@ -34,6 +34,7 @@ class Client:
     @classmethod
     def from_environment(cls) -> "Client":
         """KUBECONFIG names a file in JSON that points at its certificates. Without it, this is a pod."""
+        token: Callable[[], str | None]
         if path := os.environ.get("KUBECONFIG"):
             config = json.loads(Path(path).read_text())
             cluster, user = config["clusters"][0]["cluster"], config["users"][0]["user"]
