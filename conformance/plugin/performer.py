@@ -1,8 +1,8 @@
 """Collects, runs and judges cases: in each xdist worker, or in the only process of a serial run."""
 
+import gc
 import inspect
 from collections.abc import Callable, Generator
-from itertools import chain, zip_longest
 
 import pytest
 
@@ -11,7 +11,7 @@ from conformance.cases.scenarios import scenario_cases
 from conformance.harness.conducting import Conductor
 from conformance.harness.remote_seat import take_seat
 from conformance.model.base import Json
-from conformance.model.case import Company
+from conformance.model.case import CaseInfo, Company
 from conformance.model.history_format import format_history
 from conformance.model.results import CaseResult
 from conformance.model.text import printable
@@ -31,6 +31,11 @@ _SCENARIOS = "test_scenario"
 
 class Inconclusive(Exception):
     """Not an AssertionError, so that Allure shows the case as broken and not as failed."""
+
+
+def _turn(info: CaseInfo) -> tuple[int, bool, bool]:
+    """Within a company the longest go first: the slow ones, and of those, any that waits out a feature's timer."""
+    return list(Company).index(info.company), not info.slow, not (info.slow and info.needs)
 
 
 class Performer:
@@ -62,16 +67,15 @@ class Performer:
         dropped = [item for item, case in cases.items() if case.info.id not in self._selected]
         config.hook.pytest_deselected(items=dropped)
         items[:] = [item for item in items if item not in cases]
-        for company in Company:
-            members = [item for item, case in cases.items() if case.info.company is company and item not in dropped]
-            slow, quick = ([item for item in members if cases[item].info.slow is wanted] for wanted in (True, False))
-            slow.sort(key=lambda item: not cases[item].info.needs)  # the longest wait for a feature's timer or back-off
-            # xdist hands each worker two at a time, and no worker should get two slow ones.
-            items.extend(filter(None, chain.from_iterable(zip_longest(slow, quick))))
+        items += sorted((item for item in cases if item not in dropped), key=lambda item: _turn(cases[item].info))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(self, nextitem: pytest.Item | None) -> None:
         self._next_case = case_of(nextitem) if nextitem else None
+
+    def pytest_runtest_teardown(self) -> None:
+        if gc.get_freeze_count():  # then it is cheap. A case's objects are in cycles, and would pile up in each worker
+            gc.collect()
 
     @pytest.fixture
     def conduct(self, request: pytest.FixtureRequest) -> Callable[[Case], None]:

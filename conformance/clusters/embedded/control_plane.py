@@ -10,8 +10,8 @@ from conformance.clusters.waiting import wait_until
 from conformance.clusters.workspace import Process, Workspace, free_port
 from conformance.model.timeouts import Timeouts
 
-# Fewer collections make it faster, and any fewer would take a whole run past 1.5 GB.
-_API_SERVER_TUNING = {"GOGC": "140"}
+# A whole run may have two, and must stay under 1.5 GB.
+_API_SERVER_TUNING = {"GOGC": "80"}
 # With more threads they spend their time waking each other.
 SMALL_PROGRAM_TUNING = {"GOMAXPROCS": "1"}
 _READY_FOR_ADMIN = (
