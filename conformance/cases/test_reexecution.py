@@ -84,7 +84,7 @@ def test_delete_and_recreate(trial: Trial, first: Outcome | None) -> None:
     run_to(new, "failed" if first == "succeeded" else "succeeded")
 
 
-@case("one-pod-per-replica", "reaches-a-verdict", needs=[Feature.LEADER_ELECTION], company=Company.ALONE)
+@case("one-pod-per-replica", "reaches-a-verdict", needs=[Feature.LEADER_ELECTION], company=Company.ALONE, slow=True)
 def test_leader_change(trial: Trial) -> None:
     """A second replica of the operator stands by, and then carries on where the leader died."""
     trial.start_standby()
