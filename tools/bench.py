@@ -42,15 +42,22 @@ def core(repeats: int) -> Iterator[str]:
 
 
 def suite(repeats: int) -> Iterator[str]:
-    runs = [passing(*EMBEDDED, with_memory=True) for _ in range(repeats)]
-    seconds = median(run.seconds for run in runs)
-    yield f"whole suite, embedded: {seconds:.1f} s, at most {max(run.peak_megabytes for run in runs):.0f} MB"
-    if missing := kind.missing_tool():
+    missing = kind.missing_tool()
+    ways = {"embedded": EMBEDDED} | ({} if missing else {"kind": KIND, "baseline": [*KIND, "-n0"]})
+    runs: dict[str, list[Measurement]] = {way: [] for way in ways}
+    for _ in range(repeats):  # in turns, so that a drift in the machine's speed meets each alike
+        for way, arguments in ways.items():
+            runs[way].append(run := passing(*arguments, with_memory=way == "embedded"))
+            yield f"  {way}: {run.seconds:.1f} s" + (f", {run.peak_megabytes:.0f} MB" if run.peak_megabytes else "")
+    embedded, *on_kind = (median(run.seconds for run in each) for each in runs.values())
+    megabytes = max(run.peak_megabytes for run in runs["embedded"])
+    yield f"whole suite, embedded: {embedded:.1f} s, at most {megabytes:.0f} MB"
+    if missing:
         yield f"kind was not measured. {missing}"
         return
-    parallel, serial = (median(passing(*KIND, *more).seconds for _ in range(repeats)) for more in ([], ["-n0"]))
+    parallel, serial = on_kind
     yield f"whole suite, kind: {parallel:.0f} s"
-    yield f"one case at a time, kind: {serial:.0f} s: {serial / seconds:.1f} x embedded, {serial / parallel:.1f} x kind"
+    yield f"one at a time, kind: {serial:.0f} s: {serial / embedded:.1f} x embedded, {serial / parallel:.1f} x kind"
 
 
 def one_case(repeats: int) -> Iterator[str]:

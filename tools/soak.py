@@ -6,7 +6,9 @@ import subprocess
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from conformance.profiles.defects import defects_of
@@ -21,7 +23,9 @@ FOUNDING_DEFECTS = (
     "restart-moves-created",
     "batch-error-dropped",
 )
-BREAKAGES = [f"tests/running/test_{name}.py" for name in ("interruptions", "odd_machines", "embedded_cluster")]
+BREAKAGES = [
+    f"tests/running/test_{name}.py" for name in ("interruptions", "odd_machines", "embedded_cluster", "second_cluster")
+]
 # It ends when its standard input does, so it cannot outlive us.
 _SPIN = "import select, sys\nwhile not select.select([sys.stdin], [], [], 0)[0]: sum(range(100_000))"
 
@@ -62,16 +66,17 @@ def main() -> int:
     parser.add_argument("--idle-runs", type=int, default=20)
     parser.add_argument("--loaded-runs", type=int, default=10)
     parser.add_argument("--defect-runs", type=int, default=10)
+    parser.add_argument("--at-once", type=int, default=1, help="series side by side: sooner done, and never idle")
     parser.add_argument("--out", type=Path, default=Path("results/soak"))
     options = parser.parse_args()
     operators = options.operator or OPERATORS
-    held = [subprocess.run([sys.executable, "-m", "pytest", "-q", *BREAKAGES], check=False).returncode == 0]
+    held = [subprocess.run([sys.executable, "-m", "pytest", "-q", "-n4", *BREAKAGES], check=False).returncode == 0]
     for load, cores, runs in (("idle", 0, options.idle_runs), ("loaded", os.cpu_count() or 1, options.loaded_runs)):
-        with busy_cores(cores):
-            held += [raises_no_false_alarm(name, runs, load, options.out) for name in operators if runs]
-            held += [
-                is_always_caught(name, options.defect_runs, load) for name in FOUNDING_DEFECTS if options.defect_runs
-            ]
+        with busy_cores(cores), ThreadPoolExecutor(options.at_once) as pool:
+            if runs:
+                held += pool.map(partial(raises_no_false_alarm, runs=runs, load=load, out=options.out), operators)
+            if options.defect_runs:
+                held += pool.map(partial(is_always_caught, runs=options.defect_runs, load=load), FOUNDING_DEFECTS)
     return 0 if all(held) else 1
 
 
