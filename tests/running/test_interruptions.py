@@ -61,8 +61,7 @@ def test_a_broken_cluster_is_inconclusive_and_named(tmp_path, program, number, c
 def test_a_killed_worker_costs_only_its_case(tmp_path):
     cases = ("--case", "worker-only", "--case", "missing-data-file")
     with started(tmp_path, *RUN, *cases) as run:
-        run.await_line("PASS")
-        os.kill(run.a_worker(), signal.SIGKILL)
+        os.kill(run.first_worker(), signal.SIGKILL)
         assert run.end() == 3, run.output
         assert run.leftovers() == []
     seen, reasons = verdicts(run)

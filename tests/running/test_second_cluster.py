@@ -59,8 +59,7 @@ def test_its_death_costs_only_its_cases(tmp_path):
 
 def test_a_killed_soloist_is_replaced(tmp_path):
     with started(tmp_path, *RUN, "--timeout-scale=2") as run:
-        run.await_line("PASS")
-        os.kill(run.a_worker(), signal.SIGKILL)
+        os.kill(run.first_worker(), signal.SIGKILL)
         assert run.end() == 3, run.output
     (lost,) = [case for case in cases_of(run) if case["verdict"] != "pass"]
     assert lost["id"].partition("[")[0] in DISRUPTIVE
