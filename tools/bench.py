@@ -9,6 +9,7 @@ import time
 import tracemalloc
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -41,12 +42,14 @@ def core(repeats: int) -> Iterator[str]:
     yield f"core cases, embedded: {median(passing(*EMBEDDED, '--level=core').seconds for _ in range(repeats)):.1f} s"
 
 
-def suite(repeats: int) -> Iterator[str]:
+def suite(repeats: int, baseline_repeats: int | None = None) -> Iterator[str]:
     missing = kind.missing_tool()
     ways = {"embedded": EMBEDDED} | ({} if missing else {"kind": KIND, "baseline": [*KIND, "-n0"]})
     runs: dict[str, list[Measurement]] = {way: [] for way in ways}
-    for _ in range(repeats):  # in turns, so that a drift in the machine's speed meets each alike
+    for turn in range(repeats):  # in turns, so that a drift in the machine's speed meets each alike
         for way, arguments in ways.items():
+            if way == "baseline" and turn >= (baseline_repeats or repeats):
+                continue
             runs[way].append(run := passing(*arguments, with_memory=way == "embedded"))
             yield f"  {way}: {run.seconds:.1f} s" + (f", {run.peak_megabytes:.0f} MB" if run.peak_megabytes else "")
     embedded, *on_kind = (median(run.seconds for run in each) for each in runs.values())
@@ -148,10 +151,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", action="append", choices=list(BENCHMARKS))
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--baseline-repeats", type=int, help="fewer for the baseline, which takes 20 minutes a run")
     options = parser.parse_args()
+    benchmarks = BENCHMARKS | {"suite": partial(suite, baseline_repeats=options.baseline_repeats)}
     passing(*EMBEDDED, ONE_CASE)  # warms the cache
     for name in options.only or BENCHMARKS:
-        for line in BENCHMARKS[name](options.repeats):
+        for line in benchmarks[name](options.repeats):
             print(line, flush=True)
 
 
