@@ -68,23 +68,27 @@ class _InPod:
         self._pod = site.api.create(PODS.path(site.new_namespace()), {"metadata": {"name": "driver"}, "spec": spec})
 
     def exit_status(self) -> int | None:
-        return PodStatus.of(self._api.get(PODS.path_of(self._pod))).exit_code
+        return self._status().exit_code
 
     def ledger(self) -> bytes:
         return b"".join(line for line in self._log().splitlines(keepends=True) if line.startswith(b"{"))
 
     def log_text(self) -> str:
-        phase = PodStatus.of(self._api.get(PODS.path_of(self._pod))).phase
-        return self._log().decode(errors="replace") or f"Its pod is {phase}."
+        return self._log().decode(errors="replace") or f"Its pod is {self._status().phase}."
 
     def close(self) -> None:
         self._api.delete(PODS.path_of(self._pod), gracePeriodSeconds=1)
 
+    def _status(self) -> PodStatus:
+        return PodStatus.of(self._api.get(PODS.path_of(self._pod)))
+
     def _log(self) -> bytes:
+        if self._status().phase == "Pending":  # a kubelet that has not yet heard of the pod would answer 404
+            return b""
         try:
             query = {"limitBytes": str(2 * LEDGER_LIMIT_BYTES)}
             return self._api.open("GET", PODS.path_of(self._pod, "log"), query=query).data
         except ApiError as error:
-            if error.status != 400:  # the container has not started
+            if error.status != 400:  # the pod failed before its container started
                 raise
             return b""
