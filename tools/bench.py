@@ -33,8 +33,9 @@ ONE_CASE = "--case=all-succeed[one-worker]"
 
 def passing(*arguments: str, out: Path | None = None, with_memory: bool = False) -> Measurement:
     run = run_suite([REFERENCE, *arguments], out, with_memory=with_memory)
-    if run.verdicts["fail"] or run.verdicts["inconclusive"]:
-        print(f"  (a run with {' '.join(arguments)} had {dict(run.verdicts)})")
+    for case in run.report["cases"]:
+        if case["verdict"] in ("fail", "inconclusive"):
+            print(f"  (with {' '.join(arguments)}, {case['id']} was {case['verdict']}: {case.get('reason', '')})")
     return run
 
 

@@ -83,12 +83,13 @@ class _InPod:
         return PodStatus.of(self._api.get(PODS.path_of(self._pod)))
 
     def _log(self) -> bytes:
-        if self._status().phase == "Pending":  # a kubelet that has not yet heard of the pod would answer 404
+        status = self._status()
+        if not status.running and status.exit_code is None:  # a kubelet that has not heard of the pod would answer 404
             return b""
         try:
             query = {"limitBytes": str(2 * LEDGER_LIMIT_BYTES)}
             return self._api.open("GET", PODS.path_of(self._pod, "log"), query=query).data
         except ApiError as error:
-            if error.status != 400:  # the pod failed before its container started
+            if error.status != 400:  # the container could not be started
                 raise
             return b""
