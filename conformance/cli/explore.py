@@ -103,7 +103,9 @@ class _Log:
         self._folder.write(FINDINGS, json.dumps(summary, indent=2) + "\n")
         tally = ", ".join(f"{number} {verdict}" for verdict, number in search.verdicts.items())
         _say(f"\n{counted(search.verdicts.total(), 'scenario')} in {search.elapsed:.0f} s: {tally}")
-        if search.unswept:
+        if search.has_enough_findings:
+            _say("The search stopped at --max-findings. Raise it, or leave it out, to search on.")
+        elif search.unswept:
             _say(f"There was no time for {counted(search.unswept, 'fault point')}. Raise --minutes.")
         if search.unconfirmed:
             _say(f"{counted(search.unconfirmed, 'suspicion')} did not recur with ordinary time-outs.")

@@ -60,12 +60,16 @@ class Search:
     findings: list[Finding] = field(default_factory=list)
     verdicts: Counter[Verdict] = field(default_factory=Counter)
     unconfirmed: int = 0
-    unswept: int = 0  # crash points and other faults for which there was no time
+    unswept: int = 0  # crash points and other faults that were not tried
     _started: float = field(default_factory=time.monotonic)
 
     @property
     def elapsed(self) -> float:
         return time.monotonic() - self._started
+
+    @property
+    def has_enough_findings(self) -> bool:
+        return len(self.findings) == self.most_findings
 
     def run(self) -> None:
         contract = self.bench.plan.profile.contract
@@ -85,7 +89,7 @@ class Search:
             self._try("random", scenario)
 
     def _is_over(self) -> bool:
-        return self.elapsed >= self.seconds or len(self.findings) == self.most_findings
+        return self.elapsed >= self.seconds or self.has_enough_findings
 
     def _try(self, phase: str, scenario: Scenario, writes: list[tuple[Target, ...]] | None = None) -> None:
         attempt = self.bench.run(scenario, hasty=True, writes=writes)
@@ -95,7 +99,7 @@ class Search:
             known.sightings += any(known.explains(scenario, rule) for rule in attempt.rules)
         for rule in attempt.rules:
             explained = any(known.explains(scenario, rule) for known in self.findings)
-            if not explained and len(self.findings) != self.most_findings:
+            if not explained and not self.has_enough_findings:
                 self._pursue(scenario.model_copy(update={"rules": [rule]}), rule)
 
     def _pursue(self, scenario: Scenario, rule: str) -> None:

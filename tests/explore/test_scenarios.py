@@ -96,6 +96,8 @@ def test_explore_finds_a_crash_window_and_replay_shows_it_again(command, tmp_pat
     operator = ("--operator", "reference", "--set", "defect=second-submission-fails")
     done = command("explore", *operator, "--max-findings", 1, "--seed", 1, "--out", "out")
     assert done.returncode == 1, done.stdout + done.stderr
+    assert "stopped at --max-findings" in done.stdout
+    assert "--minutes" not in done.stdout
     (finding,) = json.loads((tmp_path / "out/findings.json").read_text())["findings"]
     assert finding["rules"][0] == "failure-needs-a-cause"
     file = tmp_path / "out" / finding["scenario"]
