@@ -78,7 +78,8 @@ def test_bad_usage_fails_the_step_and_an_older_report_is_not_taken_for_its_resul
 
 @pytest.mark.frameworks  # like those tests, it installs packages
 def test_the_action_installs_a_command_that_has_its_profiles(tmp_path):
-    runner = Runner(tmp_path, ONE_BAD_CASE, JOB_CONFORMANCE_CACHE=str(cache_folder()))
+    # Compiling every dependency would be most of the work, for a command that runs once.
+    runner = Runner(tmp_path, ONE_BAD_CASE, JOB_CONFORMANCE_CACHE=str(cache_folder()), PIP_COMPILE="false")
     for step in ("lock", "install"):
         done = runner.run(step)
         assert done.returncode == 0, done.stderr
