@@ -65,22 +65,16 @@ def test_kind_and_embedded_agree(tmp_path, operator):
     kubeconfig = tmp_path / "the-users-kubeconfig"
     kubeconfig.write_text("untouched")
     containers = subprocess.check_output(["docker", "ps", "--all", "--quiet"])
-
-    def run_on(cluster, options):
+    for cluster, options in (("embedded", EMBEDDED), ("kind", KIND)):
         (folder := tmp_path / cluster).mkdir()
         options = ["--operator", operator, *options, *(f"--case={c}" for c in CASES[operator])]
-        return started(folder, *options, env={"KUBECONFIG": str(kubeconfig)})
-
-    with run_on("kind", KIND) as on_kind:
-        on_kind.await_line(f"Starting {operator}")  # kind gives up on a node that is slow to boot
-        with run_on("embedded", EMBEDDED) as on_embedded:
-            for cluster, run in (("embedded", on_embedded), ("kind", on_kind)):
-                assert run.end() == 0, run.output
-                assert run.leftovers() == []
-                seen[cluster] = {
-                    case["id"]: (case["verdict"], pod_transitions(run.out / case["history"], reader))
-                    for case in json.loads((run.out / "report.json").read_text())["cases"]
-                }
+        with started(folder, *options, env={"KUBECONFIG": str(kubeconfig)}) as run:
+            assert run.end() == 0, run.output
+            assert run.leftovers() == []
+        seen[cluster] = {
+            case["id"]: (case["verdict"], pod_transitions(run.out / case["history"], reader))
+            for case in json.loads((run.out / "report.json").read_text())["cases"]
+        }
     assert seen["kind"] == seen["embedded"]
     assert seen["kind"]["missing-data-file[first-worker]"][1]["worker 0"] == [
         [("Pending", 0), ("Running", 0), ("Failed", 0, 1, "Error", None)]
