@@ -1,8 +1,11 @@
+import os
 import queue
+import signal
 import socket
 import stat
 import subprocess
 import sys
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,9 +13,13 @@ import pytest
 
 from conformance.clusters import conda
 from conformance.clusters.api import NAMESPACES, PODS, Api, ApiError, Kind
+from conformance.clusters.embedded import releases
+from conformance.clusters.embedded.cluster import EmbeddedCluster
 from conformance.clusters.waiting import wait_until
 from conformance.clusters.watch import Watch
+from conformance.clusters.workspace import Workspace
 from conformance.errors import SetupError
+from conformance.model.timeouts import EMBEDDED
 
 LISTENING = "0A"
 
@@ -70,6 +77,24 @@ def test_a_watch_that_is_cut_misses_nothing(reference_environment):
             watch.disconnect()
     finally:
         watch.stop()
+
+
+def test_controllers_wait_for_the_api_server_and_never_take_the_blame_for_it():
+    with closing(Workspace()) as workspace:
+        cluster = EmbeddedCluster(workspace, EMBEDDED, releases.DEFAULT_VERSION)
+        with closing(cluster):
+            cluster.start()
+            cluster.start_controllers(without=None)
+            assert cluster.api.text("/healthz") == "ok"
+
+            cluster.manager.stop()
+            with pytest.raises(SetupError, match="kube-controller-manager was ended by SIGKILL"):
+                cluster.check_health()
+
+            os.kill(cluster.control_plane.processes["kube-apiserver"].pid, signal.SIGSTOP)
+            cluster.api = Api(cluster.access.endpoint, 1)
+            with pytest.raises(SetupError, match="The API server did not answer"):
+                cluster.check_health()
 
 
 def test_a_damaged_or_unfinished_download_is_done_again_and_once_for_two_runs(tmp_path, monkeypatch):

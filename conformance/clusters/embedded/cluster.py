@@ -9,6 +9,7 @@ from conformance.clusters.embedded import releases, spare
 from conformance.clusters.embedded.control_plane import SMALL_PROGRAM_TUNING, ControlPlane
 from conformance.clusters.embedded.node import Node
 from conformance.clusters.kubeconfig import write_kubeconfig
+from conformance.clusters.waiting import wait_until
 from conformance.clusters.workspace import Process, Workspace
 from conformance.errors import SetupError
 from conformance.model.timeouts import Timeouts
@@ -54,6 +55,8 @@ class EmbeddedCluster(Cluster):
 
     def start_controllers(self, *, without: str | None) -> None:
         if self.manager is None:
+            # It allows the API server 10 s to become healthy, and then exits. A busy machine needs longer.
+            wait_until(self._is_healthy, self.timeouts.startup, "the API server to be healthy")
             controllers = [name for name in _CONTROLLERS if name != without]
             command = [*self._manager_command(controllers, self.kubeconfig), "--leader-elect=false"]
             self.manager = self.workspace.spawn("kube-controller-manager", command, SMALL_PROGRAM_TUNING)
@@ -66,14 +69,17 @@ class EmbeddedCluster(Cluster):
         )
 
     def check_health(self) -> None:
-        self._check_processes()
+        """The control plane comes first, since its failure makes its clients fail too."""
+        self._check_control_plane()
         try:
+            self.api.text("/healthz/etcd")
             if self._node:
                 self._node.check_health()
-            self.api.text("/healthz/etcd")
+            if self.manager:
+                self.manager.check_alive()
         except SetupError:
             time.sleep(_SECONDS_TO_DIE)
-            self._check_processes()
+            self._check_control_plane()
             raise
 
     def close(self) -> None:
@@ -98,6 +104,10 @@ class EmbeddedCluster(Cluster):
             "--kube-api-burst=1000",
         ]
 
-    def _check_processes(self) -> None:
-        for each in filter(None, (self.control_plane, self.manager)):
-            each.check_alive()
+    def _check_control_plane(self) -> None:
+        if self.control_plane:
+            self.control_plane.check_alive()
+
+    def _is_healthy(self) -> bool:
+        self._check_control_plane()
+        return self.api.text("/healthz") == "ok"
