@@ -1,17 +1,18 @@
 """A kind cluster: a real kubelet and real containers."""
 
-import hashlib
 import os
 import secrets
 import shutil
 import signal
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from conformance.assets import MANIFESTS, WORKLOAD
 from conformance.clusters.api import LEASES, NODES, PODS, Api
 from conformance.clusters.base import Cluster, ClusterAccess
+from conformance.clusters.kind_images import KindImages
 from conformance.clusters.kubeconfig import read_kubeconfig
 from conformance.clusters.waiting import wait_until
 from conformance.clusters.workspace import Workspace, tail
@@ -56,11 +57,14 @@ def node_image(settings: Settings) -> str | None:
 
 
 class KindCluster(Cluster):
-    def __init__(self, workspace: Workspace, timeouts: Timeouts, settings: Settings) -> None:
+    def __init__(self, workspace: Workspace, timeouts: Timeouts, settings: Settings, builds: Sequence[Path]) -> None:
+        """`builds` are the folders that `build_image` will be given. A new cluster builds them while it boots."""
         super().__init__(workspace, timeouts)
         self._settings = settings
         self.name = settings.kind_name or (NAME_PREFIX if settings.keep else f"{NAME_PREFIX}-{secrets.token_hex(3)}")
         self.kubeconfig = workspace.path / "kubeconfig"
+        self._images = KindImages(workspace, self.name, settings.base_image)
+        self._builds = [WORKLOAD, *builds]
         self._created = False
         self._usable = False
 
@@ -70,12 +74,9 @@ class KindCluster(Cluster):
         else:
             self._created = True
             image = node_image(self._settings)
-            self._kind(
-                "create",
-                "cluster",
-                f"--config={MANIFESTS / 'kind.yaml'}",
-                *([f"--image={image}"] if image else []),
-            )
+            options = [f"--config={MANIFESTS / 'kind.yaml'}", *([f"--image={image}"] if image else [])]
+            with self._images.providing(self._builds):
+                self._kind("create", "cluster", *options)
         endpoint = read_kubeconfig(self.kubeconfig, None, self.workspace.folder("pki"))
         self.api = Api(endpoint, self.timeouts.request)
         # An earlier run on this cluster may have been killed during an outage.
@@ -101,26 +102,10 @@ class KindCluster(Cluster):
         return ControllerManagerPod(self)
 
     def build_image(self, folder: Path) -> str:
-        base = self._settings.base_image
-        # Named by its content, so that a reused cluster never runs a stale one.
-        digest = hashlib.sha256((base or "").encode())
-        for path in sorted(folder.rglob("*")):
-            if path.is_file() and "__pycache__" not in path.parts:
-                digest.update(str(path.relative_to(folder)).encode() + path.read_bytes())
-        image = f"{NAME_PREFIX}/{folder.name.lower()}:{digest.hexdigest()[:12]}"
-        if self._nodes_have(image):
-            return image
-        arguments = [f"--build-arg=BASE_IMAGE={base}"] if base else []
-        self.workspace.run("docker build", ["docker", "build", "--force-rm", f"--tag={image}", *arguments, folder])
-        self.load_image(image)
-        return image
+        return self._images.provide(folder, self.api.items(NODES.path()))
 
     def load_image(self, image: str) -> None:
-        if (
-            subprocess.run(["docker", "image", "inspect", "--", image], capture_output=True, check=False).returncode
-            == 0
-        ):
-            self.workspace.run("kind load", ["kind", "load", "docker-image", f"--name={self.name}", "--", image])
+        self._images.load_if_local(image)
 
     def signal_pod(self, pod: Json, number: signal.Signals) -> bool:
         for status in pod["status"].get("containerStatuses") or []:
@@ -134,13 +119,6 @@ class KindCluster(Cluster):
     def _kind(self, *arguments: str) -> None:
         command = ["kind", *arguments, f"--name={self.name}", f"--kubeconfig={self.kubeconfig}"]
         self.workspace.run(f"kind {arguments[0]}", command, {"KUBECONFIG": os.devnull})
-
-    def _nodes_have(self, image: str) -> bool:
-        """A node lists only its largest images, and late, so False may be wrong."""
-        holdings = [node["status"].get("images") or [] for node in self.api.items(NODES.path())]
-        return bool(holdings) and all(
-            any(name.endswith(f"/{image}") for each in held for name in each.get("names") or []) for held in holdings
-        )
 
     def _nodes_take_pods(self) -> bool:
         nodes = self.api.items(NODES.path())

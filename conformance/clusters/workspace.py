@@ -8,8 +8,8 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from conformance.errors import SetupError
@@ -109,8 +109,15 @@ class Workspace:
 
     def run(self, name: str, command: Sequence[str | Path], env: Mapping[str, str] | None = None) -> None:
         """Run a command to its end, or until we are interrupted."""
+        with self.running(name, command, env):
+            pass
+
+    @contextmanager
+    def running(self, name: str, command: Sequence[str | Path], env: Mapping[str, str] | None = None) -> Iterator[None]:
+        """Like `run`, while the block does other work. If the block fails, the command is ended."""
         process = self.spawn(name, command, env)
         try:
+            yield
             if status := process.wait():
                 line = shlex.join(map(str, command))
                 raise SetupError(

@@ -160,4 +160,5 @@ class Environment:
         scaled = timeouts.REAL_NODES.scaled(settings.timeout_scale)
         if self.plan.cluster == "existing":
             return ExistingCluster(self.workspace, scaled, settings, self.plan.profile, self.run_id)
-        return KindCluster(self.workspace, scaled, settings)
+        folder = self.plan.installation.image_folder
+        return KindCluster(self.workspace, scaled, settings, [folder] if folder else [])

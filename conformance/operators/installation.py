@@ -30,6 +30,14 @@ class Installation:
     objects: list[Json]
     crd_is_generated: bool = False
 
+    @property
+    def image_folder(self) -> Path | None:
+        """Where the Dockerfile is, if the operator's image has to be built."""
+        local = self.profile.document.install.image
+        if self.method != "deployment" or self.profile.variables["image"] or not local:
+            return None
+        return (self.profile.folder_of("install", "image") / local.build).resolve()
+
 
 def plan_installation(profile: Profile, cluster: ClusterKind, settings: Settings) -> Installation:
     """Raises UsageError for whatever is missing."""
@@ -80,7 +88,7 @@ def _deploy(installation: Installation, wanted: DeploymentName, cluster: Cluster
     deployment = _deployment_in(objects, wanted)
     metadata = deployment["metadata"]
     name = DeploymentName(namespace=metadata.get("namespace") or wanted.namespace, name=metadata["name"])
-    _customise(deployment, installation.profile, cluster)
+    _customise(deployment, installation, cluster)
     apply_all(cluster.api, [namespace_named(name.namespace), *objects], cluster.timeouts.startup, name.namespace)
     cluster.start_controllers(without=None)
     _await_old_pods(cluster, name)
@@ -116,16 +124,16 @@ def _deployment_in(objects: list[Json], name: DeploymentName) -> Json:
     return found[0]
 
 
-def _customise(deployment: Json, profile: Profile, cluster: Cluster) -> None:
-    template = deployment["spec"]["template"]
+def _customise(deployment: Json, installation: Installation, cluster: Cluster) -> None:
+    profile, template = installation.profile, deployment["spec"]["template"]
     annotations = (template.get("metadata") or {}).get("annotations") or {}
     main, containers = annotations.get("kubectl.kubernetes.io/default-container"), template["spec"]["containers"]
     container = next((each for each in containers if each.get("name") == main), containers[0])
     container["args"] = [*(container.get("args") or []), *extra_arguments(profile)]
     if image := profile.variables["image"]:
         cluster.load_image(image)
-    elif local := profile.document.install.image:
-        image = cluster.build_image((profile.folder_of("install", "image") / local.build).resolve())
+    elif folder := installation.image_folder:
+        image = cluster.build_image(folder)
     if image:
         container |= {"image": image, "imagePullPolicy": "IfNotPresent"}
 

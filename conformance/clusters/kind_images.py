@@ -1,0 +1,71 @@
+"""The images that a kind cluster's nodes need. They cannot pull what exists only on this machine."""
+
+import hashlib
+import re
+import subprocess
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from pathlib import Path
+
+from conformance.clusters.workspace import Workspace
+from conformance.model.base import Json
+
+_REPOSITORY = "job-conformance"
+
+
+class KindImages:
+    def __init__(self, workspace: Workspace, cluster_name: str, base_image: str | None) -> None:
+        self._workspace = workspace
+        self._cluster_name = cluster_name
+        self._base_image = base_image
+        self._provided: dict[Path, str] = {}
+
+    @contextmanager
+    def providing(self, folders: Sequence[Path]) -> Iterator[None]:
+        """Build while the block runs, and then load. The cluster must be up by the block's end."""
+        images = {folder: self._name(folder) for folder in folders}
+        with ExitStack() as builds:
+            for folder, image in images.items():
+                builds.enter_context(self._building(folder, image))
+            yield
+        self._load(*images.values())  # together, so that the layers that they share are copied once
+        self._provided |= images
+
+    def provide(self, folder: Path, nodes: Sequence[Json]) -> str:
+        if folder not in self._provided and _all_hold(nodes, image := self._name(folder)):
+            self._provided[folder] = image
+        if folder not in self._provided:
+            with self.providing([folder]):
+                pass
+        return self._provided[folder]
+
+    def load_if_local(self, image: str) -> None:
+        if not subprocess.run(["docker", "image", "inspect", "--", image], capture_output=True, check=False).returncode:
+            self._load(image)
+
+    def _name(self, folder: Path) -> str:
+        """By its content, so that a reused cluster never runs a stale one."""
+        digest = hashlib.sha256((self._base_image or "").encode())
+        for path in sorted(folder.rglob("*")):
+            if path.is_file() and "__pycache__" not in path.parts:
+                digest.update(str(path.relative_to(folder)).encode() + path.read_bytes())
+        words = re.findall(r"[a-z0-9]+", folder.name.lower())
+        return f"{_REPOSITORY}/{'-'.join(words) or 'operator'}:{digest.hexdigest()[:12]}"
+
+    def _building(self, folder: Path, image: str) -> AbstractContextManager[None]:
+        arguments = [f"--build-arg=BASE_IMAGE={self._base_image}"] if self._base_image else []
+        command = ["docker", "build", "--force-rm", f"--tag={image}", *arguments, str(folder)]
+        return self._workspace.running(f"docker build {image.rpartition(':')[2]}", command)
+
+    def _load(self, *images: str) -> None:
+        self._workspace.run(
+            "kind load", ["kind", "load", "docker-image", f"--name={self._cluster_name}", "--", *images]
+        )
+
+
+def _all_hold(nodes: Sequence[Json], image: str) -> bool:
+    """A node lists only its largest images, and late, so False may be wrong."""
+    holdings = [node["status"].get("images") or [] for node in nodes]
+    return bool(holdings) and all(
+        any(name.endswith(f"/{image}") for each in held for name in each.get("names") or []) for held in holdings
+    )
