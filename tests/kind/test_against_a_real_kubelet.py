@@ -59,13 +59,14 @@ def pod_transitions(file, reader):
     }
 
 
-@pytest.mark.parametrize("operator", CASES)
-def test_kind_and_embedded_agree(tmp_path, operator):
+@pytest.mark.parametrize(("operator", "which"), [("reference", "new"), ("batch-job", "standing")])
+def test_kind_and_embedded_agree(request, tmp_path, operator, which):
     reader, seen = load_profile(operator).reader, {}
+    named = [f"--kind-name={request.getfixturevalue('kind_environment').cluster.name}"] if which == "standing" else []
     kubeconfig = tmp_path / "the-users-kubeconfig"
     kubeconfig.write_text("untouched")
     containers = subprocess.check_output(["docker", "ps", "--all", "--quiet"])
-    for cluster, options in (("embedded", EMBEDDED), ("kind", KIND)):
+    for cluster, options in (("embedded", EMBEDDED), ("kind", [*KIND, *named])):
         (folder := tmp_path / cluster).mkdir()
         options = ["--operator", operator, *options, *(f"--case={c}" for c in CASES[operator])]
         with started(folder, *options, env={"KUBECONFIG": str(kubeconfig)}) as run:

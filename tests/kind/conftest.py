@@ -1,0 +1,17 @@
+import os
+from contextlib import closing
+
+import pytest
+
+from conformance.harness.environment import Environment
+from conformance.harness.plan import make_plan
+from conformance.model.settings import Settings
+
+
+@pytest.fixture(scope="session")
+def kind_environment():
+    """A kind cluster with the reference operator, shared because it takes a minute to start."""
+    images = {"node_image": os.environ.get("OFFLINE_NODE_IMAGE"), "base_image": os.environ.get("OFFLINE_BASE_IMAGE")}
+    with closing(Environment(make_plan(Settings("reference", "kind", **images)))) as environment:
+        environment.start()
+        yield environment

@@ -1,0 +1,30 @@
+"""A kind cluster plays the user's: real pods, the pod proxy, and an operator that really stops."""
+
+import pytest
+
+from conformance.clusters.api import NODES
+from tests.existing.guest import OPERATOR, Guest
+
+CASES = ["scheduler-exits-early", "operator-restart-after-completion[succeeded]"]
+
+
+@pytest.mark.kind
+def test_the_shipped_roles_suffice_under_restricted_pod_security(kind_environment, tmp_path):
+    cluster, base_image = kind_environment.cluster, kind_environment.plan.settings.base_image
+    guest = Guest(cluster, tmp_path)
+    (node,) = guest.api.items(NODES.path())
+    cluster.load_image(base_image or "python:3.13-slim")
+    with guest.granted("disrupt", OPERATOR), guest.granted("copy-secrets"):
+        guest.api.patch(NODES.path_of(node), {"metadata": {"labels": {"pool": "cpu"}}})
+        status, output = guest.run(
+            "--allow-disruption",
+            *(f"--case={name}" for name in CASES),
+            *([f"--base-image={base_image}"] if base_image else []),
+            f"--pull-secret={guest.add_pull_secret()}",
+            "--node-selector=pool=cpu",
+            "--namespace-label=pod-security.kubernetes.io/enforce=restricted",
+        )
+    assert status == 0, output
+    assert set(guest.verdicts().values()) == {"pass"}
+    assert guest.replicas() == 1
+    assert guest.namespaces() == []
