@@ -175,10 +175,13 @@ class Job:
         self._respecify(Action.RESUME, suspend=False)
 
     def is_suspended(self) -> None:
+        """Takes a second at least. A resumption in the second of the start would hide what becomes of `startTime`."""
+        next_second = self._stage.recorder.seconds() + 1
         if self.trace.reader.reads("suspended"):
             self.expect(Goal.SUSPENDED)
         self.reaches(Goal.PODS_STOPPED)
         self.await_deleted_pods()
+        self._stage.pause(max(0, next_second - self._stage.recorder.seconds()))
 
     def is_resumed(self) -> None:
         # A controller may back off, taking the pods that it stopped for failures.

@@ -1,4 +1,4 @@
-"""Histories that the suite recorded from the real operators in which the founding bugs were found."""
+"""Histories that the suite recorded from the real operators."""
 
 import gzip
 from pathlib import Path
@@ -36,6 +36,10 @@ def broken_rules(operator, case):
 )
 def test_a_founding_bug_makes_the_headline(operator, case, headline):
     assert broken_rules(operator, case)[0] == headline
+
+
+def test_a_batch_job_whose_status_is_stuck_after_a_resumption_is_caught():
+    assert broken_rules("kubernetes-1.33.4", "suspended-mid-run.once")[0] == "resumption-is-reported"
 
 
 def test_the_fixed_tf_operator_keeps_its_counts():

@@ -14,6 +14,11 @@ def report_in(folder):
     return json.loads((folder / "report.json").read_text())
 
 
+def seconds_suspended(history):
+    steps = {entry.get("action"): entry.get("seconds") for entry in map(json.loads, history.read_text().splitlines())}
+    return steps["resume"] - steps["suspend"]
+
+
 @pytest.mark.parametrize(("operator", "level"), [("reference", "all"), ("batch-job", "core")])
 def test_a_correct_operator_is_conformant_and_nothing_is_left(tmp_path, operator, level):
     strict = ["--strict"] if operator == "reference" else []
@@ -26,6 +31,8 @@ def test_a_correct_operator_is_conformant_and_nothing_is_left(tmp_path, operator
     assert {"all-succeed[every-role]", "operator-restart-after-completion[failed]"} <= set(passed)
     if operator == "reference":
         assert [case["id"] for case in report["cases"] if case["id"] not in passed] == ["finished-child-is-collected"]
+        # Any sooner, and a new start time could equal the old one.
+        assert seconds_suspended(run.out / "histories/suspension-is-no-failure.jsonl") >= 0.99
 
 
 def test_a_failure_reads_like_a_bug_report_and_reaches_every_output(command, tmp_path):
