@@ -5,7 +5,6 @@ import sys
 
 import pytest
 
-from conformance.clusters.waiting import wait_until
 from conformance.harness.environment import Environment
 from conformance.harness.plan import make_plan
 from conformance.model.settings import Settings
@@ -40,7 +39,6 @@ def reference_environment():
     environment = Environment(make_plan(Settings(operator="reference", cluster="embedded")))
     try:
         environment.start()
-        wait_until(lambda: environment.cluster.api.text("/readyz") == "ok", 120, "the roles of other users")
         yield environment
     finally:
         environment.close()
