@@ -3,10 +3,9 @@ from conformance.cases.common import EACH_OUTCOME, bring_about, run_to
 from conformance.harness.trial import Trial
 from conformance.model.case import Company
 from conformance.model.status import OUTCOMES, Outcome
+from conformance.model.timeouts import NEXT_SECOND
 
 ORDER = ("created-comes-first", "conditions-keep-their-order", "verdict-comes-last")
-# Timestamps are whole seconds, so one that is rewritten any sooner may look the same.
-NEXT_SECOND = 1.2
 
 
 @case(

@@ -15,6 +15,7 @@ from conformance.model.base import Json
 from conformance.model.history import Action, Expectation, Goal, Step, Submission
 from conformance.model.shape import CLEANUP_FEATURES, JobShape, ReplicaId
 from conformance.model.status import Outcome
+from conformance.model.timeouts import NEXT_SECOND
 from conformance.rules import causes
 
 # Often enough to conflict with status writes, and seldom enough that a retry can succeed.
@@ -176,7 +177,7 @@ class Job:
 
     def is_suspended(self) -> None:
         """Takes a second at least. A resumption in the second of the start would hide what becomes of `startTime`."""
-        next_second = self._stage.recorder.seconds() + 1
+        next_second = self._stage.recorder.seconds() + NEXT_SECOND
         if self.trace.reader.reads("suspended"):
             self.expect(Goal.SUSPENDED)
         self.reaches(Goal.PODS_STOPPED)

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, fields, replace
 
+# Timestamps are whole seconds, so one that is rewritten any sooner may look the same. This one is never scaled.
+NEXT_SECOND = 1.2
+
 
 @dataclass(frozen=True)
 class Timeouts:

@@ -5,6 +5,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+from conformance.model.history import Action, Step
+from conformance.model.history_format import parse_history
 from tests.running.processes import started
 
 EMBEDDED = ("--cluster", "embedded")
@@ -15,8 +17,9 @@ def report_in(folder):
 
 
 def seconds_suspended(history):
-    steps = {entry.get("action"): entry.get("seconds") for entry in map(json.loads, history.read_text().splitlines())}
-    return steps["resume"] - steps["suspend"]
+    entries = parse_history(history.read_text(), history.name).entries
+    steps = {entry.action: entry.seconds for entry in entries if isinstance(entry, Step)}
+    return steps[Action.RESUME] - steps[Action.SUSPEND]
 
 
 @pytest.mark.parametrize(("operator", "level"), [("reference", "all"), ("batch-job", "core")])
@@ -32,7 +35,7 @@ def test_a_correct_operator_is_conformant_and_nothing_is_left(tmp_path, operator
     if operator == "reference":
         assert [case["id"] for case in report["cases"] if case["id"] not in passed] == ["finished-child-is-collected"]
         # Any sooner, and a new start time could equal the old one.
-        assert seconds_suspended(run.out / "histories/suspension-is-no-failure.jsonl") >= 0.99
+        assert seconds_suspended(run.out / "histories/suspension-is-no-failure.jsonl") > 1
 
 
 def test_a_failure_reads_like_a_bug_report_and_reaches_every_output(command, tmp_path):
