@@ -29,6 +29,12 @@ _SIGNAL_SCRIPT = """
 for file in $(grep -l "$2" /proc/[0-9]*/cgroup); do kill -"$1" "$(echo "$file" | cut -d/ -f3)"; done
 true
 """
+# With SCHED_BATCH a process that wakes waits its turn, which halves the context switches of a busy node. The pods
+# inherit it. It only saves time, so a node that refuses it is left as it is.
+_BATCH_SCHEDULING_SCRIPT = """
+for process in /proc/[0-9]*; do chrt --all-tasks --batch --pid 0 "${process#/proc/}"; done
+true
+"""
 
 
 def missing_tool() -> str | None:
@@ -62,6 +68,7 @@ class KindCluster(Cluster):
         super().__init__(workspace, timeouts)
         self._settings = settings
         self.name = settings.kind_name or (NAME_PREFIX if settings.keep else f"{NAME_PREFIX}-{secrets.token_hex(3)}")
+        self.control_plane_node = f"{self.name}-control-plane"
         self.kubeconfig = workspace.path / "kubeconfig"
         self._images = KindImages(workspace, self.name, settings.base_image)
         self._builds = [WORKLOAD, *builds]
@@ -77,6 +84,7 @@ class KindCluster(Cluster):
             options = [f"--config={MANIFESTS / 'kind.yaml'}", *([f"--image={image}"] if image else [])]
             with self._images.providing(self._builds):
                 self._kind("create", "cluster", *options)
+                self.on_node(self.control_plane_node, _BATCH_SCHEDULING_SCRIPT)
         endpoint = read_kubeconfig(self.kubeconfig, None, self.workspace.folder("pki"))
         self.api = Api(endpoint, self.timeouts.request)
         # An earlier run on this cluster may have been killed during an outage.
@@ -102,7 +110,7 @@ class KindCluster(Cluster):
         return ControllerManagerPod(self)
 
     def build_image(self, folder: Path) -> str:
-        return self._images.provide(folder, self.api.items(NODES.path()))
+        return self._images.provide(folder, self.api)
 
     def load_image(self, image: str) -> None:
         self._images.load_if_local(image)
@@ -136,7 +144,7 @@ class ControllerManagerPod:
 
     def __init__(self, cluster: KindCluster) -> None:
         self._cluster = cluster
-        self._node = f"{cluster.name}-control-plane"
+        self._node = cluster.control_plane_node
 
     def pod(self) -> Json | None:
         return self._cluster.api.find(PODS.path("kube-system", f"{_MANAGER}-{self._node}"))

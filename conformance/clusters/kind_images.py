@@ -5,8 +5,10 @@ import re
 import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 
+from conformance.clusters.api import NODES, Api
 from conformance.clusters.workspace import Workspace
 from conformance.model.base import Json
 
@@ -18,7 +20,8 @@ class KindImages:
         self._workspace = workspace
         self._cluster_name = cluster_name
         self._base_image = base_image
-        self._provided: dict[Path, str] = {}
+        self._provided: set[str] = set()
+        self._name = cache(self._name_by_content)
 
     @contextmanager
     def providing(self, folders: Sequence[Path]) -> Iterator[None]:
@@ -29,22 +32,21 @@ class KindImages:
                 builds.enter_context(self._building(folder, image))
             yield
         self._load(*images.values())  # together, so that the layers that they share are copied once
-        self._provided |= images
+        self._provided.update(images.values())
 
-    def provide(self, folder: Path, nodes: Sequence[Json]) -> str:
-        if folder not in self._provided and _all_hold(nodes, image := self._name(folder)):
-            self._provided[folder] = image
-        if folder not in self._provided:
+    def provide(self, folder: Path, api: Api) -> str:
+        image = self._name(folder)
+        if image not in self._provided and not _all_hold(api.items(NODES.path()), image):
             with self.providing([folder]):
                 pass
-        return self._provided[folder]
+        return image
 
     def load_if_local(self, image: str) -> None:
         if not subprocess.run(["docker", "image", "inspect", "--", image], capture_output=True, check=False).returncode:
             self._load(image)
 
-    def _name(self, folder: Path) -> str:
-        """By its content, so that a reused cluster never runs a stale one."""
+    def _name_by_content(self, folder: Path) -> str:
+        """So that a reused cluster never runs a stale one."""
         digest = hashlib.sha256((self._base_image or "").encode())
         for path in sorted(folder.rglob("*")):
             if path.is_file() and "__pycache__" not in path.parts:

@@ -18,7 +18,7 @@ def test_a_later_run_builds_no_image_that_the_nodes_hold(kind_environment):
     wait_until(lambda: image in str(cluster.api.items(NODES.path())), 120, "the node to list the image")
     with closing(Workspace()) as workspace:
         images = KindImages(workspace, cluster.name, kind_environment.plan.settings.base_image)
-        assert images.provide(WORKLOAD, cluster.api.items(NODES.path())) == image
+        assert images.provide(WORKLOAD, cluster.api) == image
         assert list(workspace.folder("logs").iterdir()) == []
 
 

@@ -1,0 +1,25 @@
+import pytest
+
+from conformance.clusters.api import PODS
+from conformance.clusters.waiting import wait_until
+
+pytestmark = pytest.mark.kind
+
+POLICIES = """
+for process in /proc/[0-9]*; do
+  grep -q "$1" "$process/cgroup" && chrt --all-tasks --pid "${process#/proc/}" | grep -o 'SCHED_.*'
+done
+true
+"""
+
+
+def test_a_pod_on_a_new_cluster_inherits_batch_scheduling(kind_environment):
+    cluster = kind_environment.cluster
+
+    def operator_containers():
+        pods = cluster.api.items(PODS.path("reference-operator"), fieldSelector="status.phase=Running")
+        return [pod["status"]["containerStatuses"][0]["containerID"].rpartition("/")[2] for pod in pods]
+
+    wait_until(operator_containers, 120, "the kubelet to report the operator's container")
+    [container] = operator_containers()
+    assert set(cluster.on_node(cluster.control_plane_node, POLICIES, container).split()) == {"SCHED_BATCH"}
