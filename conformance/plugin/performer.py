@@ -3,6 +3,7 @@
 import gc
 import inspect
 from collections.abc import Callable, Generator
+from functools import cached_property
 
 import pytest
 
@@ -74,7 +75,7 @@ class Performer:
         self._next_case = case_of(nextitem) if nextitem else None
 
     def pytest_runtest_teardown(self) -> None:
-        if gc.get_freeze_count():  # then it is cheap. A case's objects are in cycles, and would pile up in each worker
+        if self._collecting_is_cheap:  # a case's objects are in cycles, and would pile up in each worker
             gc.collect()
 
     @pytest.fixture
@@ -93,6 +94,10 @@ class Performer:
             if report.failed:
                 report.longrepr = outcome["explanation"]
         return report
+
+    @cached_property
+    def _collecting_is_cheap(self) -> bool:
+        return bool(gc.get_freeze_count())  # which walks every frozen object
 
     def _conductor_at(self, address: str) -> tuple[Conductor, Redactor]:
         if address not in self._conductors:
