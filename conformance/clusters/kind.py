@@ -1,5 +1,6 @@
 """A kind cluster: a real kubelet and real containers."""
 
+import math
 import os
 import secrets
 import shutil
@@ -7,6 +8,7 @@ import signal
 import subprocess
 import sys
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from conformance.assets import MANIFESTS, WORKLOAD
@@ -15,7 +17,7 @@ from conformance.clusters.base import Cluster, ClusterAccess
 from conformance.clusters.kind_images import KindImages
 from conformance.clusters.kubeconfig import read_kubeconfig
 from conformance.clusters.waiting import wait_until
-from conformance.clusters.workspace import Workspace, tail
+from conformance.clusters.workspace import Process, Workspace, tail
 from conformance.errors import SetupError, UsageError
 from conformance.model.base import Json
 from conformance.model.settings import Settings
@@ -23,6 +25,8 @@ from conformance.model.timeouts import Timeouts
 from conformance.profiles.workload_pod import Placement
 
 NAME_PREFIX = "job-conformance"
+# What kind prints once a node can take images. Were it reworded, they would be loaded after the boot.
+NODE_IS_UP = "Starting control-plane"
 _MANAGER = "kube-controller-manager"
 # $1 is a signal and $2 a container id, which the cgroup of each of the container's processes names.
 _SIGNAL_SCRIPT = """
@@ -64,7 +68,7 @@ def node_image(settings: Settings) -> str | None:
 
 class KindCluster(Cluster):
     def __init__(self, workspace: Workspace, timeouts: Timeouts, settings: Settings, builds: Sequence[Path]) -> None:
-        """`builds` are the folders that `build_image` will be given. A new cluster builds them while it boots."""
+        """`builds` are the folders that `build_image` will be given. A new cluster gets them while it boots."""
         super().__init__(workspace, timeouts)
         self._settings = settings
         self.name = settings.kind_name or (NAME_PREFIX if settings.keep else f"{NAME_PREFIX}-{secrets.token_hex(3)}")
@@ -79,12 +83,7 @@ class KindCluster(Cluster):
         if self.name in _output("kind", "get", "clusters").split():
             self._kind("export", "kubeconfig")
         else:
-            self._created = True
-            image = node_image(self._settings)
-            options = [f"--config={MANIFESTS / 'kind.yaml'}", *([f"--image={image}"] if image else [])]
-            with self._images.providing(self._builds):
-                self._kind("create", "cluster", *options)
-                self.on_node(self.control_plane_node, _BATCH_SCHEDULING_SCRIPT)
+            self._create()
         endpoint = read_kubeconfig(self.kubeconfig, None, self.workspace.folder("pki"))
         self.api = Api(endpoint, self.timeouts.request)
         # An earlier run on this cluster may have been killed during an outage.
@@ -124,9 +123,26 @@ class KindCluster(Cluster):
     def on_node(self, node: str, script: str, *arguments: str) -> str:
         return _output("docker", "exec", node, "sh", "-c", script, "sh", *arguments)
 
+    def _create(self) -> None:
+        self._created = True
+        image = node_image(self._settings)
+        options = [f"--config={MANIFESTS / 'kind.yaml'}", *([f"--image={image}"] if image else [])]
+        with self._running_kind("create", "cluster", *options) as creation:
+            try:
+                with self._images.providing(self._builds):
+                    wait_until(lambda: _has_node(creation), math.inf, "kind's node")
+            except SetupError:
+                if creation.wait() == 0:  # otherwise the failed boot is the cause to report
+                    raise
+        self.on_node(self.control_plane_node, _BATCH_SCHEDULING_SCRIPT)
+
     def _kind(self, *arguments: str) -> None:
+        with self._running_kind(*arguments):
+            pass
+
+    def _running_kind(self, *arguments: str) -> AbstractContextManager[Process]:
         command = ["kind", *arguments, f"--name={self.name}", f"--kubeconfig={self.kubeconfig}"]
-        self.workspace.run(f"kind {arguments[0]}", command, {"KUBECONFIG": os.devnull})
+        return self.workspace.running(f"kind {arguments[0]}", command, {"KUBECONFIG": os.devnull})
 
     def _nodes_take_pods(self) -> bool:
         nodes = self.api.items(NODES.path())
@@ -172,6 +188,12 @@ class ControllerManagerPod:
     def _is_running(self) -> bool:
         statuses = ((self.pod() or {}).get("status") or {}).get("containerStatuses") or []
         return any("running" in status["state"] for status in statuses)
+
+
+def _has_node(creation: Process) -> bool:
+    if creation.exit_status():
+        creation.check_alive()
+    return creation.exit_status() == 0 or NODE_IS_UP in creation.log_text()
 
 
 def _output(*command: str) -> str:

@@ -25,7 +25,7 @@ class KindImages:
 
     @contextmanager
     def providing(self, folders: Sequence[Path]) -> Iterator[None]:
-        """Build while the block runs, and then load. The cluster must be up by the block's end."""
+        """Build while the block runs, and then load. The nodes' containerd must be up by the block's end."""
         images = {folder: self._name(folder) for folder in folders}
         with ExitStack() as builds:
             for folder, image in images.items():
@@ -54,7 +54,7 @@ class KindImages:
         words = re.findall(r"[a-z0-9]+", folder.name.lower())
         return f"{_REPOSITORY}/{'-'.join(words) or 'operator'}:{digest.hexdigest()[:12]}"
 
-    def _building(self, folder: Path, image: str) -> AbstractContextManager[None]:
+    def _building(self, folder: Path, image: str) -> AbstractContextManager[object]:
         arguments = [f"--build-arg=BASE_IMAGE={self._base_image}"] if self._base_image else []
         command = ["docker", "build", "--force-rm", f"--tag={image}", *arguments, str(folder)]
         return self._workspace.running(f"docker build {image.rpartition(':')[2]}", command)

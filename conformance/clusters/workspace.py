@@ -21,7 +21,8 @@ _LOG_TAIL_BYTES = 4000
 
 
 def tail(text: str, lines: int = 15) -> str:
-    return "\n".join("    " + line[:300] for line in printable(text).strip().splitlines()[-lines:]) or "    (nothing)"
+    shown = printable("\n".join(line.rstrip("\r") for line in text.split("\n"))).strip().splitlines()
+    return "\n".join("    " + line[:300] for line in shown[-lines:]) or "    (nothing)"
 
 
 class Process:
@@ -113,11 +114,13 @@ class Workspace:
             pass
 
     @contextmanager
-    def running(self, name: str, command: Sequence[str | Path], env: Mapping[str, str] | None = None) -> Iterator[None]:
+    def running(
+        self, name: str, command: Sequence[str | Path], env: Mapping[str, str] | None = None
+    ) -> Iterator[Process]:
         """Like `run`, while the block does other work. If the block fails, the command is ended."""
         process = self.spawn(name, command, env)
         try:
-            yield
+            yield process
             if status := process.wait():
                 line = shlex.join(map(str, command))
                 raise SetupError(
