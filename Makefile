@@ -17,7 +17,7 @@ conformance: $(READY)
 	done; exit $$worst
 
 test: $(READY)
-	$(TEST) -m "not kind and not browser and not frameworks" -n 4 --dist worksteal $(ARGS)
+	$(TEST) -m "not kind and not browser and not frameworks" -n 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 test-kind test-browser test-frameworks: test-%: $(READY)
 	$(TEST) -m $* $(ARGS)

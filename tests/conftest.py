@@ -12,10 +12,17 @@ from conformance.model.settings import Settings
 # A shell starts background commands with Ctrl-C ignored, and the runs that tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+SLOW_FOLDERS = ("running", "explore", "existing")
+
 
 def pytest_collection_modifyitems(items):
-    """The run of the whole catalogue mostly waits, and would otherwise finish minutes after the rest."""
-    items.sort(key=lambda item: "test_a_correct_operator_is_conformant" not in item.name)
+    """The longest files go first. Those that share a cluster go last, since it uses CPU until its worker ends."""
+    sharing = {item.path for item in items if "reference_environment" in item.fixturenames}
+
+    def turn(path):
+        return path in sharing, path.name != "test_whole_runs.py", path.parent.name not in SLOW_FOLDERS
+
+    items.sort(key=lambda item: turn(item.path))
 
 
 @pytest.fixture
