@@ -29,7 +29,8 @@ def queue_with(defect, folder):
 
 @pytest.mark.parametrize("case", TASK_CASES)
 def test_the_reference_passes(reference_environment, case):
-    assert judge_in(reference_environment, case).verdict == "pass"
+    judgement = judge_in(reference_environment, case)
+    assert judgement.verdict == "pass", judgement
 
 
 def test_every_rule_has_a_defect():
