@@ -8,6 +8,7 @@ from typing import Protocol
 
 from conformance.clusters.api import Api, Endpoint
 from conformance.clusters.namespaces import Furnishing
+from conformance.clusters.waiting import wait_until
 from conformance.clusters.workspace import Workspace
 from conformance.errors import NotApplicable
 from conformance.model.base import Json
@@ -86,6 +87,19 @@ class Cluster(ABC):
     def check_health(self) -> None:
         """Raise SetupError if the cluster is in no state to be a witness."""
         self.api.text("/readyz/etcd")
+
+    def ride_out_stall(self) -> bool:
+        """Whether it had to wait. The API server calls etcd unhealthy after 2 s, which a busy disk can cause."""
+        checks = 0
+
+        def is_healthy() -> bool:
+            nonlocal checks
+            checks += 1
+            self.check_health()
+            return True
+
+        wait_until(is_healthy, self.timeouts.request, "the cluster to be healthy again")
+        return checks > 1
 
     def build_image(self, folder: Path) -> str:
         """Build a Dockerfile, make the image available to the nodes, and return its name."""

@@ -74,7 +74,7 @@ class Conductor:
     def _root_cause(self, trial: Trial, error: NotApplicable | SetupError) -> NotApplicable | SetupError:
         if isinstance(error, SetupError):
             try:
-                self.seat.check_health()
+                self.seat.await_health()
                 with suppress(CannotGoOn):
                     trial.stage.note_incidents()
             except SetupError as cause:

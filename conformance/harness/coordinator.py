@@ -138,9 +138,14 @@ class Seat:
     def leave(self) -> None:
         self._gate.leave(self, self._coordinator.tidy)
 
-    def check_health(self) -> None:
+    def await_health(self) -> bool:
+        """Whether the cluster had stalled. One that does not recover ends the run."""
+        cluster = self._environment.cluster
         try:
-            self._environment.cluster.check_health()
+            if self._coordinator.failure:  # the run has waited once already
+                cluster.check_health()
+                return False
+            return cluster.ride_out_stall()
         except SetupError as error:
             self._coordinator.failure = error
             raise

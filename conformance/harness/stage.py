@@ -54,7 +54,7 @@ class Stage:
     def await_cluster(self, test: Callable[[], object], what: Callable[[], str]) -> None:
         """Wait for what the operator has no part in. `what` completes "waiting for ..."."""
         if not self.recorder.wait(test, self.timeouts.pod):
-            self.seat.check_health()
+            self.seat.await_health()
             raise SetupError(f"Gave up after {self.timeouts.pod:.0f} s of waiting for {what()}.")
 
     def expect(self, expectation: Expectation, extra_seconds: float = 0) -> bool:
@@ -78,7 +78,7 @@ class Stage:
             if expectation.goal in _MET_BY_EVENTS:
                 self._await_canarys_event(over)
             self.await_operator(over, self.timeouts.last_chance)
-            self.vouch()
+            self.vouch(over)
         with self.recorder.changed:
             if not over():
                 self.record(expectation)
@@ -104,10 +104,17 @@ class Stage:
         """Only for what is defined by time: a quiet window, or a timer that must not fire."""
         self.recorder.wait(lambda: False, seconds)
 
-    def vouch(self) -> None:
+    def vouch(self, over: Callable[[], object] = lambda: False) -> None:
         """Make sure that the history is complete, and that the cluster is a fit witness."""
-        self.seat.check_health()
+        began = self.recorder.seconds()
+        had_stalled = self.seat.await_health()
         self.recorder.sync()
+        if had_stalled or self.recorder.seconds() - began > self.timeouts.stall:
+            # The operator was held up too, so its silence has shown nothing yet.
+            self.recorder.wait(over, self.timeouts.last_chance)
+            if self.seat.await_health():
+                raise SetupError("The cluster stalled twice in a row. Is the machine or its disk overloaded?")
+            self.recorder.sync()
         self.note_incidents()
 
     def _await_canarys_event(self, over: Callable[[], bool]) -> None:

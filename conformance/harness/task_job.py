@@ -55,7 +55,7 @@ def _follow(run: DriverRun, stage: Stage) -> str | None:
             return f"The task driver {describe_exit(status)}." if status else None
         if time.monotonic() > deadline:
             return f"The task driver had not finished after {patience:.0f} s. `--timeout-scale` gives it longer."
-        stage.seat.check_health()  # also fails once the run's own process has been killed
+        stage.seat.await_health()  # also fails once the run's own process has been killed
         time.sleep(_POLL_SECONDS)
 
 

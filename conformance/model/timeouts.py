@@ -10,6 +10,7 @@ NEXT_SECOND = 1.2
 class Timeouts:
     startup: float = 120  # a cluster or an operator comes up, or a task driver runs its job
     request: float = 30  # the API server answers
+    stall: float = 3  # a cluster that takes longer to show its state has held up the operator too
     pod: float = 30  # a node starts or stops a pod
     canary: float = 30  # the operator takes a canary job one step further
     reaction: float = 10  # the operator reacts, before a canary is sent
@@ -31,4 +32,4 @@ class Timeouts:
 
 EMBEDDED = Timeouts()
 # A kubelet needs seconds where the stand-in needs milliseconds, and may have to pull an image.
-REAL_NODES = Timeouts(startup=300, pod=120, canary=120, reaction=20, catch_up=5, roomy_deadline=30)
+REAL_NODES = Timeouts(startup=300, stall=5, pod=120, canary=120, reaction=20, catch_up=5, roomy_deadline=30)

@@ -1,0 +1,110 @@
+"""A cluster that stops for some seconds, and then goes on, costs no case and convicts nobody."""
+
+import os
+import signal
+import threading
+import time
+from contextlib import closing, contextmanager
+from dataclasses import replace
+
+import pytest
+
+from conformance.clusters.api import EVENTS
+from conformance.harness.conducting import Conductor
+from conformance.harness.coordinator import Coordinator, Seat
+from conformance.harness.environment import Environment
+from conformance.harness.plan import make_plan
+from conformance.model.history import Observation
+from conformance.model.settings import Settings
+from conformance.rules.judge import judge
+from tests.tasks.running import TASK_CASES
+
+# It checks the cluster all the while that its driver runs.
+CASE = TASK_CASES["worker-killed-mid-task"]
+# Beyond the 2 s after which the API server calls etcd unhealthy, and beyond `Timeouts.stall`.
+STALL_SECONDS = 4.5
+HEALTH_IS_CACHED_SECONDS = 1
+
+
+@pytest.fixture(scope="module")
+def environment():
+    with closing(Environment(make_plan(Settings(operator="reference", cluster="embedded")))) as environment:
+        environment.start()
+        yield environment
+
+
+def send(environment, program, number):
+    os.kill(environment.cluster.control_plane.processes[program].pid, number)
+
+
+@contextmanager
+def stalled(environment, program, afterwards=lambda: None):
+    def thaw():
+        send(environment, program, signal.SIGCONT)
+        afterwards()
+
+    timer = threading.Timer(STALL_SECONDS, thaw)
+    send(environment, program, signal.SIGSTOP)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.join()
+
+
+def conduct(coordinator, body):
+    profile = coordinator.environment.plan.profile
+    history = Conductor(profile, Seat(coordinator)).conduct(CASE.info, body).history
+    return judge(history, profile.contract, profile.reader)
+
+
+def test_a_case_that_meets_a_stalled_etcd_passes_and_the_run_goes_on(environment):
+    coordinator = Coordinator(environment)
+    time.sleep(HEALTH_IS_CACHED_SECONDS)
+    with stalled(environment, "etcd"):
+        judgement = conduct(coordinator, CASE.play)
+    assert (judgement.verdict, coordinator.failure) == ("pass", None), judgement
+
+
+@pytest.mark.parametrize("program", ["etcd", "kube-apiserver"])
+def test_what_a_stall_held_up_is_seen_before_silence_counts(environment, program):
+    seen = []
+
+    def body(trial):
+        stage, path = trial.stage, EVENTS.path(trial.namespace)
+        stage.timeouts = replace(stage.timeouts, last_chance=60)
+
+        def write_late():
+            time.sleep(2)
+            subject = {"kind": "ConfigMap", "namespace": trial.namespace, "name": "late"}
+            stage.site.api.create(path, {"metadata": {"name": "late"}, "involvedObject": subject})
+
+        def written():
+            entries = stage.recorder.history.entries
+            return [entry.object["metadata"]["name"] for entry in entries if isinstance(entry, Observation)]
+
+        with stalled(environment, program, write_late):
+            stage.vouch(written)
+            seen.extend(written())
+        stage.timeouts = trial.timeouts
+
+    conduct(Coordinator(environment), body)
+    assert seen == ["late"]
+
+
+def test_a_stall_that_does_not_end_stops_the_run_and_names_etcd(environment, monkeypatch):
+    monkeypatch.setattr(environment.cluster, "timeouts", replace(environment.cluster.timeouts, request=3))
+    coordinator = Coordinator(environment)
+
+    def body(trial):
+        send(environment, "etcd", signal.SIGSTOP)
+        time.sleep(HEALTH_IS_CACHED_SECONDS)
+        trial.stage.vouch()
+
+    try:
+        judgement = conduct(coordinator, body)
+    finally:
+        send(environment, "etcd", signal.SIGCONT)
+    assert judgement.verdict == "inconclusive"
+    assert "error getting data from etcd" in judgement.reason
+    assert coordinator.failure
