@@ -24,7 +24,8 @@ FOUNDING_DEFECTS = (
     "batch-error-dropped",
 )
 BREAKAGES = [
-    f"tests/running/test_{name}.py" for name in ("interruptions", "odd_machines", "embedded_cluster", "second_cluster")
+    f"tests/running/test_{name}.py"
+    for name in ("interruptions", "stalls", "odd_machines", "embedded_cluster", "second_cluster")
 ]
 # It ends when its standard input does, so it cannot outlive us.
 _SPIN = "import select, sys\nwhile not select.select([sys.stdin], [], [], 0)[0]: sum(range(100_000))"
