@@ -36,7 +36,8 @@ def test_deadline_of_a_recreated_job(trial: Trial) -> None:
     """A job's deadline is its own, not that of a deleted job of the same name."""
     deadline = round(trial.timeouts.roomy_deadline)
     old = trial.submit(workers=1, deadline=deadline)
-    old.outlives(trial.timeouts.short_timer)
+    old.gets_pods()  # a job that the operator has not started has no timer to leave behind
+    old.runs_for(trial.timeouts.short_timer)
     old.delete()
     trial.submit(workers=1, deadline=deadline).ends("failed", extra_seconds=deadline)
 

@@ -1,4 +1,4 @@
-"""A cluster that stops for some seconds, and then goes on, costs no case and convicts nobody."""
+"""A cluster or an operator that stops for some seconds, and then goes on, costs no case and convicts nobody."""
 
 import os
 import signal
@@ -9,12 +9,13 @@ from dataclasses import replace
 
 import pytest
 
+from conformance.cases.catalogue import all_cases
 from conformance.clusters.api import EVENTS
 from conformance.harness.conducting import Conductor
 from conformance.harness.coordinator import Coordinator, Seat
 from conformance.harness.environment import Environment
 from conformance.harness.plan import make_plan
-from conformance.model.history import Observation
+from conformance.model.history import Action, Observation, Step
 from conformance.model.settings import Settings
 from conformance.rules.judge import judge
 from tests.tasks.running import TASK_CASES
@@ -90,6 +91,17 @@ def test_what_a_stall_held_up_is_seen_before_silence_counts(environment, program
 
     conduct(Coordinator(environment), body)
     assert seen == ["late"]
+
+
+def test_a_job_is_recreated_only_once_a_late_operator_has_started_it(environment):
+    (case,) = [case for case in all_cases() if case.info.id == "deadline-of-a-recreated-job"]
+    environment.stop_operator(signal.SIGKILL)
+    restart = threading.Timer(STALL_SECONDS, environment.operator.start)
+    restart.start()
+    history = Conductor(environment.plan.profile, Seat(Coordinator(environment))).conduct(case.info, case.play).history
+    restart.join()
+    order = [e.action if isinstance(e, Step) else getattr(e, "resource", None) for e in history.entries]
+    assert order.index("pod") < order.index(Action.DELETE_JOB)
 
 
 def test_a_stall_that_does_not_end_stops_the_run_and_names_etcd(environment, monkeypatch):
