@@ -26,6 +26,11 @@ class NotPermitted(NotApplicable):
     """The case applies, but this run may not do what it needs."""
 
 
+def after_stall(error: SetupError) -> SetupError:
+    """For what went wrong while the cluster stood still, so that nobody looks for the cause in the operator."""
+    return SetupError(f"The cluster stalled. Is the machine or its disk overloaded? Meanwhile: {error}")
+
+
 def nearest(name: str, known: Iterable[str]) -> str:
     """A sentence that suggests the closest known name, with a leading space, or nothing."""
     matches = get_close_matches(name, list(known), n=1, cutoff=0.5)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from conformance.clusters.api import Api
-from conformance.errors import NotApplicable, NotPermitted, SetupError
+from conformance.errors import NotApplicable, NotPermitted, SetupError, after_stall
 from conformance.harness.recorder import Recorder
 from conformance.harness.site import Site
 from conformance.harness.stage import CannotGoOn
@@ -74,7 +74,8 @@ class Conductor:
     def _root_cause(self, trial: Trial, error: NotApplicable | SetupError) -> NotApplicable | SetupError:
         if isinstance(error, SetupError):
             try:
-                self.seat.await_health()
+                if self.seat.await_health():
+                    error = after_stall(error)
                 with suppress(CannotGoOn):
                     trial.stage.note_incidents()
             except SetupError as cause:

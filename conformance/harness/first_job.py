@@ -8,7 +8,7 @@ from conformance.clusters.base import Cluster
 from conformance.clusters.waiting import wait_until
 from conformance.clusters.workload import tell
 from conformance.clusters.workspace import tail
-from conformance.errors import SetupError
+from conformance.errors import SetupError, after_stall
 from conformance.harness.site import Site
 from conformance.model.base import Json
 from conformance.model.history import JOB_LABEL, Submission
@@ -40,7 +40,8 @@ class FirstJob:
             if and_workload:
                 self._await(self._answers, timeouts.pod, "the first pod to run, and to answer through the pod proxy")
         except SetupError as error:
-            self._cluster.check_health()
+            if self._cluster.ride_out_stall():
+                raise after_stall(error) from error
             parts = {"Warnings about the job": self._warnings(), "The end of its log": self._operator.log_text()}
             clues = "".join(f"\n{title}:\n{tail(text)}" for title, text in parts.items() if text)
             raise SetupError(f"{error}{clues}") from error

@@ -243,7 +243,6 @@ class Job:
 
         def await_reaction(test: Any, what: str) -> None:
             if not self._stage.await_operator(test, seconds):
-                self._stage.seat.await_health()
                 raise SetupError(
                     f"The operator did not {what} a fresh job within {seconds:.0f} s, so its silence proves "
                     "nothing. `job-conformance doctor` shows whether the profile reads its jobs."

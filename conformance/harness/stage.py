@@ -54,7 +54,6 @@ class Stage:
     def await_cluster(self, test: Callable[[], object], what: Callable[[], str]) -> None:
         """Wait for what the operator has no part in. `what` completes "waiting for ..."."""
         if not self.recorder.wait(test, self.timeouts.pod):
-            self.seat.await_health()
             raise SetupError(f"Gave up after {self.timeouts.pod:.0f} s of waiting for {what()}.")
 
     def expect(self, expectation: Expectation, extra_seconds: float = 0) -> bool:

@@ -4,20 +4,20 @@ import os
 import signal
 import threading
 import time
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
+from functools import cache
 
 import pytest
 
 from conformance.cases.catalogue import all_cases
 from conformance.clusters.api import EVENTS
-from conformance.harness.conducting import Conductor
-from conformance.harness.coordinator import Coordinator, Seat
+from conformance.harness.coordinator import Coordinator
 from conformance.harness.environment import Environment
 from conformance.harness.plan import make_plan
 from conformance.model.history import Action, Observation, Step
 from conformance.model.settings import Settings
-from conformance.rules.judge import judge
+from tests.conducting import conduct, record
 from tests.tasks.running import TASK_CASES
 
 # It checks the cluster all the while that its driver runs.
@@ -53,17 +53,11 @@ def stalled(environment, program, afterwards=lambda: None):
         timer.join()
 
 
-def conduct(coordinator, body):
-    profile = coordinator.environment.plan.profile
-    history = Conductor(profile, Seat(coordinator)).conduct(CASE.info, body).history
-    return judge(history, profile.contract, profile.reader)
-
-
 def test_a_case_that_meets_a_stalled_etcd_passes_and_the_run_goes_on(environment):
     coordinator = Coordinator(environment)
     time.sleep(HEALTH_IS_CACHED_SECONDS)
     with stalled(environment, "etcd"):
-        judgement = conduct(coordinator, CASE.play)
+        judgement = conduct(coordinator, CASE)
     assert (judgement.verdict, coordinator.failure) == ("pass", None), judgement
 
 
@@ -89,8 +83,42 @@ def test_what_a_stall_held_up_is_seen_before_silence_counts(environment, program
             seen.extend(written())
         stage.timeouts = trial.timeouts
 
-    conduct(Coordinator(environment), body)
+    record(Coordinator(environment), CASE, body)
     assert seen == ["late"]
+
+
+def test_a_time_out_during_a_stall_names_the_stall(environment):
+    def body(trial):
+        trial.stage.timeouts = replace(trial.timeouts, pod=HEALTH_IS_CACHED_SECONDS)
+        trial.stage.await_cluster(lambda: False, lambda: "a pod")
+
+    coordinator = Coordinator(environment)
+    with stalled(environment, "etcd"):
+        judgement = conduct(coordinator, CASE, body)
+    assert (judgement.verdict, coordinator.failure) == ("inconclusive", None)
+    assert judgement.reason.startswith("The cluster stalled.")
+    assert judgement.reason.endswith("waiting for a pod.")
+
+
+def test_a_second_stall_in_the_operators_extra_time_costs_the_case_and_not_the_run(environment):
+    def body(trial):
+        stalls = ExitStack()
+
+        @cache
+        def stall_again():
+            stalls.close()
+            stalls.enter_context(stalled(environment, "etcd"))
+
+        trial.stage.timeouts = replace(trial.timeouts, last_chance=HEALTH_IS_CACHED_SECONDS)
+        with stalls:
+            stalls.enter_context(stalled(environment, "etcd"))
+            time.sleep(HEALTH_IS_CACHED_SECONDS)
+            trial.stage.vouch(stall_again)
+
+    coordinator = Coordinator(environment)
+    judgement = conduct(coordinator, CASE, body)
+    assert (judgement.verdict, coordinator.failure) == ("inconclusive", None)
+    assert "stalled twice in a row" in judgement.reason
 
 
 def test_a_job_is_recreated_only_once_a_late_operator_has_started_it(environment):
@@ -98,7 +126,7 @@ def test_a_job_is_recreated_only_once_a_late_operator_has_started_it(environment
     environment.stop_operator(signal.SIGKILL)
     restart = threading.Timer(STALL_SECONDS, environment.operator.start)
     restart.start()
-    history = Conductor(environment.plan.profile, Seat(Coordinator(environment))).conduct(case.info, case.play).history
+    history = record(Coordinator(environment), case)
     restart.join()
     order = [e.action if isinstance(e, Step) else getattr(e, "resource", None) for e in history.entries]
     assert order.index("pod") < order.index(Action.DELETE_JOB)
@@ -114,7 +142,7 @@ def test_a_stall_that_does_not_end_stops_the_run_and_names_etcd(environment, mon
         trial.stage.vouch()
 
     try:
-        judgement = conduct(coordinator, body)
+        judgement = conduct(coordinator, CASE, body)
     finally:
         send(environment, "etcd", signal.SIGCONT)
     assert judgement.verdict == "inconclusive"

@@ -5,13 +5,12 @@ from contextlib import closing
 
 from conformance.assets import IMAGES
 from conformance.cases.catalogue import all_cases
-from conformance.harness.conducting import Conductor
-from conformance.harness.coordinator import Coordinator, Seat
+from conformance.harness.coordinator import Coordinator
 from conformance.harness.environment import Environment
 from conformance.harness.plan import make_plan
 from conformance.model.features import Feature
 from conformance.model.settings import Settings
-from conformance.rules.judge import judge
+from tests.conducting import conduct
 
 TASK_CASES = {case.info.id: case for case in all_cases() if Feature.TASK_ACCOUNTING in case.info.needs}
 EVERY_TASK_CASE = [f"--case={name}" for name in TASK_CASES]
@@ -38,9 +37,7 @@ def script_profile(folder, script, **tasks):
 
 
 def judge_in(environment, case_id):
-    profile, case = environment.plan.profile, TASK_CASES[case_id]
-    history = Conductor(profile, Seat(Coordinator(environment))).conduct(case.info, case.play).history
-    return judge(history, profile.contract, profile.reader)
+    return conduct(Coordinator(environment), TASK_CASES[case_id])
 
 
 def judge_case(profile, case_id=CONTROL, **settings):
