@@ -23,9 +23,14 @@ def for_second_cluster(plan: Plan, cases: Sequence[CaseInfo], workers: int) -> l
     if not (plan.cluster == "embedded" and plan.profile.document.install.second_cluster and workers >= _FEWEST_WORKERS):
         return []
     applicable = [info for info in cases if plan.profile.contract.features.issuperset(info.needs)]
-    moved = [info for info in applicable if info.company is Company.ALONE or Feature.API_FAULTS in info.needs]
+    moved = list(filter(_is_better_apart, applicable))
     alone = sum(info.company is Company.ALONE for info in moved)
     return moved if alone >= _FEWEST_CASES_ALONE and len(applicable) - len(moved) > workers else []
+
+
+def _is_better_apart(info: CaseInfo) -> bool:
+    """A large job stays: it has no wait to overlap, and its requests would hold up the lease's in the fault proxy."""
+    return Feature.API_FAULTS in info.needs or (info.company is Company.ALONE and Feature.LARGE_JOBS not in info.needs)
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,11 @@ def test_it_takes_the_cases_that_run_alone_or_need_the_proxy():
     assert moved({*DISRUPTIVE, *ORDINARY, "status-conflict"}, workers=8) == {*DISRUPTIVE, "status-conflict"}
 
 
+@pytest.mark.parametrize("operator", ["reference", "batch-job"])
+def test_a_large_job_stays_away_from_its_proxy(operator):
+    assert {"hundred-replicas", "stale-pods"} & moved(operator=operator) == {"stale-pods"}
+
+
 def test_it_is_not_started_where_it_would_save_nothing():
     assert moved(workers=4) == set()
     assert moved(DISRUPTIVE) == set()
