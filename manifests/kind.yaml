@@ -18,3 +18,8 @@ kubeadmConfigPatches:
     maxPods: 250
     kubeAPIQPS: 500
     kubeAPIBurst: 500
+  # RSA keys cost kubeadm seconds. The gate exists wherever v1beta3 does, and kind skips the patch elsewhere.
+  - |
+    apiVersion: kubeadm.k8s.io/v1beta3
+    kind: ClusterConfiguration
+    featureGates: {PublicKeysECDSA: true}

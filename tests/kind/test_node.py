@@ -1,4 +1,8 @@
+from pathlib import Path
+
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives.asymmetric.ec import EllipticCurvePublicKey
 
 from conformance.clusters.api import PODS
 from conformance.clusters.waiting import wait_until
@@ -23,3 +27,11 @@ def test_a_pod_on_a_new_cluster_inherits_batch_scheduling(kind_environment):
     wait_until(operator_containers, 120, "the kubelet to report the operator's container")
     [container] = operator_containers()
     assert set(cluster.on_node(cluster.control_plane_node, POLICIES, container).split()) == {"SCHED_BATCH"}
+
+
+def test_a_new_cluster_has_keys_that_are_quick_to_make(kind_environment):
+    cluster = kind_environment.cluster
+    if "kubeadm.k8s.io/v1beta3" not in cluster.on_node(cluster.control_plane_node, "cat /kind/kubeadm.conf"):
+        pytest.skip("this kind and node image use another version of kubeadm's configuration")
+    authority = x509.load_pem_x509_certificate(Path(cluster.access.endpoint.ca_file).read_bytes())
+    assert isinstance(authority.public_key(), EllipticCurvePublicKey)
