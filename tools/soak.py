@@ -33,7 +33,11 @@ _SPIN = "import select, sys\nwhile not select.select([sys.stdin], [], [], 0)[0]:
 
 @contextmanager
 def busy_cores(number: int) -> Iterator[None]:
-    spinners = [subprocess.Popen([sys.executable, "-c", _SPIN], stdin=subprocess.PIPE) for _ in range(number)]
+    # Linux may share the CPU out by session, and a run has several: in ours, the spinners would split one share.
+    spinners = [
+        subprocess.Popen([sys.executable, "-c", _SPIN], stdin=subprocess.PIPE, start_new_session=True)
+        for _ in range(number)
+    ]
     try:
         yield
     finally:
