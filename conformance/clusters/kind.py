@@ -8,14 +8,17 @@ import signal
 import subprocess
 import sys
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, closing
 from pathlib import Path
+
+import yaml
 
 from conformance.assets import MANIFESTS, WORKLOAD
 from conformance.clusters.api import LEASES, NODES, PODS, Api
 from conformance.clusters.base import Cluster, ClusterAccess
 from conformance.clusters.kind_images import KindImages
 from conformance.clusters.kubeconfig import read_kubeconfig
+from conformance.clusters.ports import ReservedPort
 from conformance.clusters.waiting import wait_until
 from conformance.clusters.workspace import Process, Workspace, tail
 from conformance.errors import SetupError, UsageError
@@ -83,7 +86,8 @@ class KindCluster(Cluster):
         if self.name in _output("kind", "get", "clusters").split():
             self._kind("export", "kubeconfig")
         else:
-            self._create()
+            with closing(ReservedPort()) as port:
+                self._create(port.number)
         endpoint = read_kubeconfig(self.kubeconfig, None, self.workspace.folder("pki"))
         self.api = Api(endpoint, self.timeouts.request)
         # An earlier run on this cluster may have been killed during an outage.
@@ -123,10 +127,13 @@ class KindCluster(Cluster):
     def on_node(self, node: str, script: str, *arguments: str) -> str:
         return _output("docker", "exec", node, "sh", "-c", script, "sh", *arguments)
 
-    def _create(self) -> None:
+    def _create(self, port: int) -> None:
         self._created = True
         image = node_image(self._settings)
-        options = [f"--config={MANIFESTS / 'kind.yaml'}", *([f"--image={image}"] if image else [])]
+        config = self.workspace.path / "kind.yaml"
+        shipped = yaml.safe_load((MANIFESTS / "kind.yaml").read_text())
+        config.write_text(yaml.safe_dump({**shipped, "networking": {"apiServerPort": port}}))
+        options = [f"--config={config}", *([f"--image={image}"] if image else [])]
         with self._running_kind("create", "cluster", *options) as creation:
             try:
                 with self._images.providing(self._builds):

@@ -3,7 +3,6 @@
 import os
 import shlex
 import signal
-import socket
 import subprocess
 import sys
 import tempfile
@@ -155,9 +154,3 @@ class Workspace:
 
 def describe_exit(status: int) -> str:
     return f"exited with status {status}" if status >= 0 else f"was ended by {signal.Signals(-status).name}"
-
-
-def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])

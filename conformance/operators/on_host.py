@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from conformance.clusters.base import Cluster, Launch
 from conformance.clusters.kubeconfig import write_kubeconfig
-from conformance.clusters.workspace import free_port
+from conformance.clusters.ports import ReservedPort
 from conformance.errors import NotApplicable, SetupError, UsageError
 from conformance.model.base import Json
 from conformance.model.history import Trouble
@@ -20,6 +20,8 @@ from conformance.operators.programs import Program, Surroundings, programs_of
 from conformance.operators.webhooks import Front, services_in
 from conformance.profiles.profile import Profile
 from conformance.profiles.schema import LeaderLock
+
+_REPLICAS_AT_ONCE = 2  # the leader and a standby
 
 
 def check_programs(profile: Profile, cluster: ClusterKind, *, allow_open_ports: bool) -> None:
@@ -71,6 +73,7 @@ class HostOperator(ProcessOperator):
         super().__init__(cluster, self._prepare, lock, program.name)
         self._program = program
         self._undo = ExitStack()
+        self._ports: list[ReservedPort] = []
         self._certs = cluster.workspace.folder(f"host/{program.name}/certs")
         self._exposed = program.process.opens_ports and bool(_obstacle(cluster.access.kind))
         self.fronts: list[Front] = []
@@ -114,6 +117,14 @@ class HostOperator(ProcessOperator):
         for helper in self._helpers:
             helper.close()
         self._undo.close()
+        for port in self._ports:
+            port.close()
+
+    def _reserve_port(self) -> int:
+        self._ports.append(ReservedPort())
+        if len(self._ports) > _REPLICAS_AT_ONCE:  # or a crash loop would use up the run's file descriptors
+            self._ports.pop(0).close()
+        return self._ports[-1].number
 
     def _webhook_port(self) -> int:
         launch = self.latest_launch()
@@ -123,7 +134,7 @@ class HostOperator(ProcessOperator):
 
     def _prepare(self) -> Launch:
         """Each replica gets its own port and files, so that a standby can run beside the leader."""
-        process, port, endpoint = self._program.process, free_port(), self._cluster.operator_endpoint()
+        process, port, endpoint = self._program.process, self._reserve_port(), self._cluster.operator_endpoint()
         folder = self._cluster.workspace.folder(f"host/{self._program.name}/{port}")
         if self._program.helper:  # faults are for the operator alone
             endpoint = self._cluster.access.endpoint

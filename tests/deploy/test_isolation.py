@@ -1,12 +1,14 @@
 import signal
 import socket
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from conformance.clusters.ports import ReservedPort
 from conformance.clusters.waiting import wait_until
-from conformance.clusters.workspace import Workspace, free_port
+from conformance.clusters.workspace import Workspace
 from conformance.operators import isolation
 from conformance.operators.relay import LOOPBACK, listen
 
@@ -25,6 +27,12 @@ def isolated():
 
     yield start
     workspace.close()
+
+
+@pytest.fixture
+def port():
+    with closing(ReservedPort()) as reserved:
+        yield reserved.number
 
 
 def test_all_interfaces_are_one_private_loopback(isolated):
@@ -51,8 +59,7 @@ def test_only_the_named_port_of_this_machine_is_in_reach(isolated):
         assert program.wait() == 0
 
 
-def test_the_inbound_port_carries_a_large_answer_after_a_half_close(isolated):
-    port = free_port()
+def test_the_inbound_port_carries_a_large_answer_after_a_half_close(isolated, port):
     program = isolated(
         f"server = socket.create_server(('{LOOPBACK}', {port})); print('listening')\n"
         "peer = server.accept()[0]; peer.sendall(peer.makefile('rb').read() * 500_000)",
@@ -65,9 +72,9 @@ def test_the_inbound_port_carries_a_large_answer_after_a_half_close(isolated):
         assert connection.makefile("rb").read() == b"ab" * 500_000
 
 
-def test_the_program_keeps_its_exit_status_and_its_signals(isolated):
-    assert isolated("sys.exit(7)", outbound=free_port()).wait() == 7
-    program = isolated("print('up'); time.sleep(600)", inbound=free_port())
+def test_the_program_keeps_its_exit_status_and_its_signals(isolated, port):
+    assert isolated("sys.exit(7)", outbound=port).wait() == 7
+    program = isolated("print('up'); time.sleep(600)", inbound=port)
     wait_until(lambda: "up" in program.log_text(), 60, "the program")
     program.stop(signal.SIGTERM)
     assert program.exit_status() == -signal.SIGTERM

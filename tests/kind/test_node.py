@@ -1,4 +1,5 @@
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 from cryptography import x509
@@ -35,3 +36,7 @@ def test_a_new_cluster_has_keys_that_are_quick_to_make(kind_environment):
         pytest.skip("this kind and node image use another version of kubeadm's configuration")
     authority = x509.load_pem_x509_certificate(Path(cluster.access.endpoint.ca_file).read_bytes())
     assert isinstance(authority.public_key(), EllipticCurvePublicKey)
+
+
+def test_a_new_cluster_has_a_reserved_port(kind_environment):
+    assert urlsplit(kind_environment.cluster.access.endpoint.server).port in range(20_000, 30_000)

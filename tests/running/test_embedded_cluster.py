@@ -8,6 +8,7 @@ import sys
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -39,6 +40,10 @@ def test_only_the_api_server_listens_and_only_on_loopback(reference_environment)
         "kube-apiserver": {"127.0.0.1"},
         "kube-controller-manager": set(),
     }
+
+
+def test_the_api_server_has_a_reserved_port(reference_environment):
+    assert urlsplit(reference_environment.cluster.access.endpoint.server).port in range(20_000, 30_000)
 
 
 def test_etcd_and_the_keys_are_closed_to_other_users(reference_environment):

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from conformance.clusters.api import NAMESPACES, Api, Endpoint
 from conformance.clusters.embedded.pki import Authority
+from conformance.clusters.ports import ReservedPort
 from conformance.clusters.waiting import wait_until
-from conformance.clusters.workspace import Process, Workspace, free_port
+from conformance.clusters.workspace import Process, Workspace
 from conformance.model.timeouts import Timeouts
 
 # A whole run may have two, and must stay under 1.5 GB.
@@ -27,13 +28,14 @@ class ControlPlane:
         self._programs = programs
         self._minor = minor
         self._endpoint: Endpoint | None = None
+        self._port = ReservedPort()
 
     def launch(self, timeouts: Timeouts) -> Endpoint:
         """Start the processes, without waiting for the API server."""
         self._start_etcd()
         self.authority = Authority(self.workspace.folder("pki"), "cluster")
         # A certificate would be verified anew on every request.
-        token, port = secrets.token_urlsafe(32), free_port()
+        token, port = secrets.token_urlsafe(32), self._port.number
         wait_until(self._etcd_listens, timeouts.startup, "etcd to listen")
         self._start_api_server(token, port)
         self._endpoint = Endpoint(
@@ -55,6 +57,7 @@ class ControlPlane:
     def close(self) -> None:
         for process in reversed(self.processes.values()):
             process.stop()
+        self._port.close()
 
     def _start_etcd(self) -> None:
         # Unix sockets in the run's private folder: no other user can connect. etcd wants their names in the
