@@ -13,7 +13,23 @@ def departures(profile: Profile) -> list[str]:
         return []
     ours = [load_profile(name) for name in _candidates(profile)]
     same_kind = [each for each in ours if _kind(each) == _kind(profile)]
-    return min((list(_differences(_judging(each), _judging(profile), "")) for each in same_kind), key=len, default=[])
+    return min((_departures_from(each, profile) for each in same_kind), key=len, default=[])
+
+
+def _departures_from(shipped: Profile, profile: Profile) -> list[str]:
+    """One for each key of the profile, although its expression may also differ as filled in for every role."""
+    by_key: dict[str, str] = {}
+    for key, ours, theirs in _differences(_judging(shipped), _judging(profile), ""):
+        shown = key.removeprefix("expressions.")
+        by_key.setdefault(
+            key if shown == key else shown.partition(" (")[0],
+            f"{shown}: {_shown(theirs)}, where the shipped profile has {_shown(ours)}",
+        )
+    return list(by_key.values())
+
+
+def _shown(value: object) -> str:
+    return "nothing" if value is None else repr(value)
 
 
 def _candidates(profile: Profile) -> list[str]:
@@ -40,9 +56,9 @@ def _judging(profile: Profile) -> Json:
     }
 
 
-def _differences(ours: object, theirs: object, key: str) -> Iterator[str]:
+def _differences(ours: object, theirs: object, key: str) -> Iterator[tuple[str, object, object]]:
     if isinstance(ours, dict) and isinstance(theirs, dict):
         for name in dict.fromkeys([*ours, *theirs]):
             yield from _differences(ours.get(name), theirs.get(name), f"{key}.{name}".lstrip("."))
     elif ours != theirs:
-        yield f"{key}: {theirs!r}, where the shipped profile has {ours!r}"
+        yield key, ours, theirs

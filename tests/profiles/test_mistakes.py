@@ -71,6 +71,14 @@ def test_a_lie_that_loads_is_shown_as_a_departure(variant):
     ]
 
 
+def test_each_key_that_departs_is_named_once(variant):
+    other = variant("status: {counts: {failed: 'status.lost.{{ role }}'}, startTime: null}\npods: {job: spec.hostname}")
+    counts, start, job = departures(load_profile(other))
+    assert counts.startswith("status.counts.failed: 'status.lost.{{ role }}', where")
+    assert start == "status.startTime: nothing, where the shipped profile has 'status.startTime'"
+    assert job.startswith("pods.job: 'spec.hostname', where")
+
+
 _LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 40))
 
 
