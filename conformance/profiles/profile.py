@@ -9,6 +9,7 @@ from conformance.model.history import Submission
 from conformance.profiles.reading import ProfileReader
 from conformance.profiles.rendering import RenderedJob, render_job
 from conformance.profiles.schema import ProfileDocument
+from conformance.profiles.templates import names_in
 from conformance.profiles.workload_pod import Placement
 from conformance.profiles.yaml_source import YamlSource
 
@@ -31,6 +32,12 @@ class Profile:
     @cached_property
     def reader(self) -> ProfileReader:
         return ProfileReader(self.document, self.variables)
+
+    @cached_property
+    def judges_with(self) -> set[str]:
+        """The variables that the reader is made from."""
+        status = self.document.status.model_dump(mode="json", exclude={"condition_types", "column"})  # never filled
+        return names_in([self.document.pods.to_json(), status]) & self.variables.keys()
 
     def render(self, submission: Submission, placement: Placement) -> RenderedJob:
         return render_job(self.document, self.variables, submission, placement)

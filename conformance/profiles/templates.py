@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
 
-from jinja2 import StrictUndefined, Undefined, nodes
+from jinja2 import StrictUndefined, Undefined, meta, nodes
 from jinja2.exceptions import SecurityError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
@@ -44,7 +44,7 @@ def fill(template: Any, context: Mapping[str, Any], location: Location = ()) -> 
     if isinstance(template, list):
         items = (fill(item, context, [*location, index]) for index, item in enumerate(template))
         return [item for item in items if item is not None]
-    if not isinstance(template, str) or ("{{" not in template and "{%" not in template):
+    if not _is_template(template):
         return template
     try:
         value = _compile(template)(**context)
@@ -55,6 +55,19 @@ def fill(template: Any, context: Mapping[str, Any], location: Location = ()) -> 
         cause = str(error).rstrip(".") or type(error).__name__
         raise TemplateMistake(location, f"cannot fill {template!r}: {cause}. Correct the expression.") from error
     return value
+
+
+def names_in(template: Any) -> set[str]:
+    """Those that `fill` would look up."""
+    if isinstance(template, dict):
+        return names_in([*template, *template.values()])
+    if isinstance(template, list):
+        return {name for item in template for name in names_in(item)}
+    return meta.find_undeclared_variables(_JINJA.parse(template)) if _is_template(template) else set()
+
+
+def _is_template(value: Any) -> bool:
+    return isinstance(value, str) and ("{{" in value or "{%" in value)
 
 
 def merge(base: Json, patch: Json, *, null_removes: bool = True) -> Json:

@@ -4,10 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 
-import yaml
-
 from conformance.model.results import Report
-from conformance.profiles.profile import Profile
 from conformance.reports.badge import badge_svg
 from conformance.reports.certification import certification_yaml
 from conformance.reports.digests import SUMS, sums_text
@@ -16,7 +13,6 @@ from conformance.reports.folder import OutputFolder
 from conformance.reports.junit import junit_xml
 from conformance.reports.known_failures import failures_text
 from conformance.reports.page import report_html
-from conformance.reports.redaction import Redactor
 from conformance.reports.summary import summary_markdown
 
 REPORT = "report.json"
@@ -25,8 +21,6 @@ CERTIFICATION = "certification.yaml"
 PAGE = "report.html"
 FAILURES = "failures.txt"
 OPERATOR_LOG = "operator.log"
-# Nothing in these sections is ever secret, and verdicts depend on them to the letter.
-_JUDGING_SECTIONS = ("resource", "roles", "contract", "pods", "status")
 
 
 def write_bundle(folder: OutputFolder, report: Report, exhibits: Mapping[str, Exhibit]) -> None:
@@ -47,16 +41,6 @@ def views(report: Report, exhibits: Mapping[str, Exhibit]) -> dict[str, str]:
         FAILURES: failures_text(report),
         PAGE: report_html(report, {case_id: each.picture for case_id, each in exhibits.items()}),
     }
-
-
-def profile_yaml(profile: Profile, redactor: Redactor) -> str:
-    """With `extends` resolved. The values of `--set` are in the report."""
-    sections = {
-        key: value if key in _JUDGING_SECTIONS else redactor.data(value)
-        for key, value in profile.document.to_json().items()
-        if key != "extends"
-    }
-    return yaml.dump(sections, Dumper=getattr(yaml, "CSafeDumper", yaml.SafeDumper), sort_keys=False, width=120)
 
 
 def history_name(case_id: str) -> str:

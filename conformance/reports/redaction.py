@@ -5,7 +5,7 @@ A secret is known by its value (an option, the environment, the cluster's token)
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -49,12 +49,18 @@ _NAMED_FORMS = [
 _IDENTIFIERS = frozenset(
     {"apiVersion", "kind", "name", "namespace", "uid", "labels", "type", "phase", "shape", "replica"}
 )
+# A webhook server's `secret` is a Secret's name. The variables are searched apart.
+_NOT_SEARCHED: dict[str, Any] = {
+    "install": {"process": {"webhook"}, "helpers": {"__all__": {"webhook"}}},
+    "variables": True,
+}
 _SHORTEST = 6
 _SHORTEST_IN_ENVIRONMENT = 10
 
 
 class Redactor:
-    def __init__(self, secrets: Iterable[str] = ()) -> None:
+    def __init__(self, secrets: Iterable[str] = (), public_variables: Collection[str] = ()) -> None:
+        self._public_variables = public_variables
         self._secrets = sorted({each for each in secrets if len(each) >= _SHORTEST}, key=len, reverse=True)
         # The versions of an object repeat the same few strings.
         self._cached_text = lru_cache(maxsize=4096)(self.text)
@@ -67,8 +73,11 @@ class Redactor:
             for value in _secrets_in(dict(os.environ))
             if len(value) >= _SHORTEST_IN_ENVIRONMENT and not value.isalpha()
         ]
-        given = [value for value in _secrets_in([profile.variables, profile.document.to_json()]) if "{{" not in value]
-        return cls([*inherited, *given, *(each.split()[-1] for each in authorizations if each)])
+        variables = {key: value for key, value in profile.variables.items() if key not in profile.judges_with}
+        defaults = {key: value for key, value in profile.document.variables.items() if key in variables}
+        document = profile.document.model_dump(mode="json", by_alias=True, exclude=_NOT_SEARCHED)
+        given = [value for value in _secrets_in([variables, defaults, document]) if "{{" not in value]
+        return cls([*inherited, *given, *(each.split()[-1] for each in authorizations if each)], profile.judges_with)
 
     def text(self, text: str) -> str:
         for secret in self._secrets:
@@ -92,7 +101,8 @@ class Redactor:
         }
 
     def variables(self, variables: Mapping[str, str]) -> dict[str, str]:
-        return {key: HIDDEN if _is_secret_name(key) else self.text(value) for key, value in variables.items()}
+        hidden = {key: HIDDEN if _is_secret_name(key) else self.text(value) for key, value in variables.items()}
+        return hidden | {key: value for key, value in variables.items() if key in self._public_variables}
 
     def history(self, history: History) -> History:
         """To be judged in place of the original, so that the stored history gives the same verdict."""

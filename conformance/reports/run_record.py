@@ -27,6 +27,7 @@ from conformance.reports.folder import OutputFolder, encoded
 from conformance.reports.known_failures import read_known_failures
 from conformance.reports.overall import concluded
 from conformance.reports.redaction import Redactor
+from conformance.reports.stored_profile import profile_yaml
 from conformance.rules.catalogue import SPECIFICATION_VERSION
 
 _IMAGE_TAG = re.compile(r"^[^@ ]+:([\w.-]+)(?:[@ ]|$)")
@@ -94,7 +95,7 @@ class RunRecord:
         self.folder.free_reserve()
         not_run = Judgement(verdict=Verdict.INCONCLUSIVE, reason=self.redactor.text(why_not_run))
         cases = {info.id: CaseResult.of(info, not_run, 0) for info in self._expected} | self._results
-        profile = bundle.profile_yaml(self._plan.profile, self.redactor)
+        profile = profile_yaml(self._plan.profile, self.redactor)
         report = concluded(self._report(list(cases.values()), digest(encoded(profile))), self._catalogue)
         try:
             self.folder.write(bundle.PROFILE, profile)

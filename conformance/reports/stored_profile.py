@@ -1,0 +1,38 @@
+"""The profile as a run stores it: without its secrets, and still fit to judge the run again."""
+
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from conformance.model.base import Json
+from conformance.profiles.profile import Profile
+from conformance.profiles.schema import ProfileDocument
+from conformance.reports.redaction import Redactor
+
+# Nothing in these sections is ever secret, and verdicts depend on them to the letter.
+_JUDGING_SECTIONS = ("resource", "roles", "contract", "pods", "status")
+
+
+def profile_yaml(profile: Profile, redactor: Redactor) -> str:
+    """With `extends` resolved. The values of `--set` are in the report."""
+    original = {key: value for key, value in profile.document.to_json().items() if key != "extends"}
+    stored = {key: value if key in _JUDGING_SECTIONS else redactor.data(value) for key, value in original.items()}
+    stored["variables"] |= {key: value for key, value in original["variables"].items() if key in profile.judges_with}
+    _restore_names(stored, original)
+    return yaml.dump(stored, Dumper=getattr(yaml, "CSafeDumper", yaml.SafeDumper), sort_keys=False, width=120)
+
+
+def _restore_names(stored: Json, original: Json) -> None:
+    """A key that takes no free text holds a name, such as a Secret's, and the profile would not load without it."""
+    try:
+        ProfileDocument.model_validate(stored)
+    except ValidationError as refusal:
+        for error in refusal.errors():
+            if error["type"] in ("string_pattern_mismatch", "literal_error", "enum"):
+                *path, key = error["loc"]
+                _at(stored, path)[key] = _at(original, path)[key]
+
+
+def _at(value: Any, path: list[int | str]) -> Any:
+    return _at(value[path[0]], path[1:]) if path else value

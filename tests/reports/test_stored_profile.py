@@ -1,0 +1,62 @@
+import pytest
+import yaml
+
+from conformance.profiles.loading import load_profile, shipped_names
+from conformance.profiles.profile import Profile
+from conformance.profiles.schema import ProfileDocument
+from conformance.reports.redaction import Redactor
+from conformance.reports.stored_profile import profile_yaml
+
+
+def as_verify_reads_it(profile):
+    redactor = Redactor.for_run(profile)
+    document = ProfileDocument.model_validate(yaml.safe_load(profile_yaml(profile, redactor)))
+    return Profile(profile.name, document, redactor.variables(profile.overrides))
+
+
+def expressions(profile):
+    return {each.key: each.text for each in profile.reader.expressions()}
+
+
+@pytest.fixture
+def written(tmp_path):
+    def load(text, **variables):
+        (tmp_path / "mine.yaml").write_text(text)
+        return load_profile(str(tmp_path / "mine.yaml"), variables)
+
+    return load
+
+
+@pytest.mark.parametrize("name", shipped_names())
+def test_a_shipped_profile_is_stored_whole(name):
+    profile = load_profile(name)
+    assert as_verify_reads_it(profile).document == profile.document.model_copy(update={"extends": None})
+
+
+def test_the_name_of_a_webhooks_secret_stays_in_the_log():
+    line = "waiting for training-operator-webhook-cert"
+    assert Redactor.for_run(load_profile("tfjob")).text(line) == line
+
+
+@pytest.mark.parametrize(
+    ("parent", "password"),
+    [("pytorchjob", "pytorch"), ("pytorchjob-v1alpha2", "pytorch"), ("jobset", "leases"), ("tfjob", "serving")],
+)
+def test_a_password_that_is_also_a_name_leaves_the_profile_fit_to_judge(written, parent, password):
+    profile = written(f"extends: {parent}\nvariables: {{password: null}}", password=password)
+    stored = as_verify_reads_it(profile)
+    assert expressions(stored) == expressions(profile)
+    assert stored.overrides == {"password": "REDACTED"}
+
+
+@pytest.mark.parametrize("overrides", [{}, {"label_key": "another"}])
+def test_a_variable_that_an_expression_uses_is_kept_and_any_other_secret_is_not(written, overrides):
+    profile = written(
+        "extends: reference\nvariables: {label_key: job_name, license_key: 5ecret-one}\n"
+        "pods: {job: 'metadata.labels.{{ label_key }}'}\ninstall: {process: {env: {TOKEN: 5ecret-two}}}",
+        **overrides,
+    )
+    stored = as_verify_reads_it(profile)
+    assert expressions(stored) == expressions(profile)
+    assert "5ecret" not in str(stored.document.to_json())
+    assert Redactor.for_run(profile).text("job_name 5ecret-one 5ecret-two") == "job_name REDACTED REDACTED"
