@@ -84,7 +84,7 @@ class Reporter:
     def set_condition(self, name: str, holds: bool, reason: str, message: str = "") -> None:
         """A condition that changes moves to the end."""
         conditions = self.status.setdefault("conditions", [])
-        if any((c["type"], c["status"], c["reason"]) == (name, str(holds), reason) for c in conditions):
+        if any((c["type"], c["status"], c.get("reason")) == (name, str(holds), reason) for c in conditions):
             return
         new = {"type": name, "status": str(holds), "reason": reason, "message": message}
         conditions[:] = [*(c for c in conditions if c["type"] != name), new]
