@@ -20,11 +20,16 @@ def test_a_bookmark_moves_a_quiet_watch_on_and_is_no_change(reference_environmen
         changes.append(change)
         arrived.set()
 
+    def write_elsewhere():
+        created = api.create(MAPS.path(busy), {"metadata": {"generateName": "elsewhere-"}})
+        return int(created["metadata"]["resourceVersion"])
+
     watch = Watch(Api(api.endpoint, timeout=5), MAPS.path(quiet), note, gaps.append, with_columns=with_columns)
     watch.start()
     try:
-        elsewhere = api.create(MAPS.path(busy), {"metadata": {"name": "elsewhere"}})["metadata"]["resourceVersion"]
-        wait_until(lambda: int(watch._version) >= int(elsewhere), 120, "a bookmark")
+        elsewhere = write_elsewhere()
+        # The server sends no bookmark for a write that came before the watch had connected, so the writes go on.
+        wait_until(lambda: write_elsewhere() and int(watch._version) >= elsewhere, 120, "a bookmark")
         api.create(MAPS.path(quiet), {"metadata": {"name": "here"}})
         assert arrived.wait(120)
     finally:
