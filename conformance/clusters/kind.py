@@ -14,6 +14,7 @@ from pathlib import Path
 import yaml
 
 from conformance.assets import MANIFESTS, WORKLOAD
+from conformance.clusters import kind_tuning
 from conformance.clusters.api import LEASES, NODES, PODS, Api
 from conformance.clusters.base import Cluster, ClusterAccess
 from conformance.clusters.kind_images import KindImages
@@ -25,21 +26,18 @@ from conformance.errors import SetupError, UsageError
 from conformance.model.base import Json
 from conformance.model.settings import Settings
 from conformance.model.timeouts import Timeouts
+from conformance.profiles.templates import merge
 from conformance.profiles.workload_pod import Placement
 
 NAME_PREFIX = "job-conformance"
-# What kind prints once a node can take images. Were it reworded, they would be loaded after the boot.
+# What kind prints once a node takes commands, and once it takes images. Were these reworded, both would come after the
+# boot, and the run would only be slower.
+NODE_EXISTS = "Writing configuration"
 NODE_IS_UP = "Starting control-plane"
 _MANAGER = "kube-controller-manager"
 # $1 is a signal and $2 a container id, which the cgroup of each of the container's processes names.
 _SIGNAL_SCRIPT = """
 for file in $(grep -l "$2" /proc/[0-9]*/cgroup); do kill -"$1" "$(echo "$file" | cut -d/ -f3)"; done
-true
-"""
-# With SCHED_BATCH a process that wakes waits its turn, which halves the context switches of a busy node. The pods
-# inherit it. It only saves time, so a node that refuses it is left as it is.
-_BATCH_SCHEDULING_SCRIPT = """
-for process in /proc/[0-9]*; do chrt --all-tasks --batch --pid 0 "${process#/proc/}"; done
 true
 """
 
@@ -132,16 +130,18 @@ class KindCluster(Cluster):
         image = node_image(self._settings)
         config = self.workspace.path / "kind.yaml"
         shipped = yaml.safe_load((MANIFESTS / "kind.yaml").read_text())
-        config.write_text(yaml.safe_dump({**shipped, "networking": {"apiServerPort": port}}))
+        config.write_text(yaml.safe_dump(merge(shipped, {"networking": {"apiServerPort": port}})))
         options = [f"--config={config}", *([f"--image={image}"] if image else [])]
         with self._running_kind("create", "cluster", *options) as creation:
             try:
                 with self._images.providing(self._builds):
-                    wait_until(lambda: _has_node(creation), math.inf, "kind's node")
+                    _await_step(creation, NODE_EXISTS)
+                    self.on_node(self.control_plane_node, kind_tuning.COLLECT_GARBAGE_LESS_OFTEN)
+                    _await_step(creation, NODE_IS_UP)
             except SetupError:
                 if creation.wait() == 0:  # otherwise the failed boot is the cause to report
                     raise
-        self.on_node(self.control_plane_node, _BATCH_SCHEDULING_SCRIPT)
+        self.on_node(self.control_plane_node, kind_tuning.SCHEDULE_IN_BATCHES)
 
     def _kind(self, *arguments: str) -> None:
         with self._running_kind(*arguments):
@@ -197,10 +197,13 @@ class ControllerManagerPod:
         return any("running" in status["state"] for status in statuses)
 
 
-def _has_node(creation: Process) -> bool:
-    if creation.exit_status():
-        creation.check_alive()
-    return creation.exit_status() == 0 or NODE_IS_UP in creation.log_text()
+def _await_step(creation: Process, step: str) -> None:
+    def has_begun() -> bool:
+        if creation.exit_status():
+            creation.check_alive()
+        return creation.exit_status() == 0 or step in creation.log_text()
+
+    wait_until(has_begun, math.inf, "kind's node")
 
 
 def _output(*command: str) -> str:
