@@ -10,6 +10,7 @@ from conformance.harness.checkup import vocabulary
 from conformance.harness.checkup.paths import Each, Place, at, walk
 from conformance.model.base import Json
 from conformance.onboarding.job_api import JobApi
+from conformance.profiles.templates import is_template
 
 _ONLY_ROLE = "Worker"
 # Cases choose these, through the profile's features.
@@ -131,5 +132,4 @@ def _copy(value: Any, holes: dict[Place, str], size: str | None, roles: list[str
 
 def _literal(value: Any) -> Any:
     """The sample's own braces must not become a template of the profile's."""
-    is_template = isinstance(value, str) and ("{{" in value or "{%" in value)
-    return f"{{{{ {json.dumps(value, ensure_ascii=False)} }}}}" if is_template else value
+    return f"{{{{ {json.dumps(value, ensure_ascii=False)} }}}}" if is_template(value) else value

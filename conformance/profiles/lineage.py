@@ -18,13 +18,12 @@ def departures(profile: Profile) -> list[str]:
 
 def _departures_from(shipped: Profile, profile: Profile) -> list[str]:
     """One for each key of the profile, although its expression may also differ as filled in for every role."""
+    expressions = [*shipped.reader.expressions(), *profile.reader.expressions()]
+    profile_keys = {each.key: each.profile_key for each in expressions}
     by_key: dict[str, str] = {}
     for key, ours, theirs in _differences(_judging(shipped), _judging(profile), ""):
-        shown = key.removeprefix("expressions.")
-        by_key.setdefault(
-            key if shown == key else shown.partition(" (")[0],
-            f"{shown}: {_shown(theirs)}, where the shipped profile has {_shown(ours)}",
-        )
+        departure = f"{key}: {_shown(theirs)}, where the shipped profile has {_shown(ours)}"
+        by_key.setdefault(profile_keys.get(key, key), departure)
     return list(by_key.values())
 
 
@@ -52,7 +51,7 @@ def _judging(profile: Profile) -> Json:
         "role order": list(document["roles"]),
         "contract": contract,
         "status": document["status"],
-        "expressions": {expression.key: expression.text for expression in reader.expressions()},
+        **{expression.key: expression.text for expression in reader.expressions()},
     }
 
 

@@ -26,7 +26,8 @@ from conformance.profiles.yaml_source import Location
 
 class Expression:
     def __init__(self, template: str, context: Mapping[str, Any], location: Location) -> None:
-        self.key = ".".join(map(str, location)) + (f" ({context['role']})" if "role" in context else "")
+        self.profile_key = ".".join(map(str, location))
+        self.key = self.profile_key + (f" ({context['role']})" if "role" in context else "")
         self.text = str(fill(template, context, location))
         try:
             self._parsed: ParsedResult = jmespath.compile(self.text)

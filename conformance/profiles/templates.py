@@ -44,7 +44,7 @@ def fill(template: Any, context: Mapping[str, Any], location: Location = ()) -> 
     if isinstance(template, list):
         items = (fill(item, context, [*location, index]) for index, item in enumerate(template))
         return [item for item in items if item is not None]
-    if not _is_template(template):
+    if not is_template(template):
         return template
     try:
         value = _compile(template)(**context)
@@ -63,10 +63,10 @@ def names_in(template: Any) -> set[str]:
         return names_in([*template, *template.values()])
     if isinstance(template, list):
         return {name for item in template for name in names_in(item)}
-    return meta.find_undeclared_variables(_JINJA.parse(template)) if _is_template(template) else set()
+    return meta.find_undeclared_variables(_JINJA.parse(template)) if is_template(template) else set()
 
 
-def _is_template(value: Any) -> bool:
+def is_template(value: Any) -> bool:
     return isinstance(value, str) and ("{{" in value or "{%" in value)
 
 
