@@ -2,9 +2,11 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
+from conformance.clusters.ports import ReservedPort
 from conformance.harness.environment import Environment
 from conformance.harness.plan import make_plan
 from conformance.model.settings import Settings
@@ -38,6 +40,12 @@ def command(tmp_path):
         )
 
     return run
+
+
+@pytest.fixture
+def port():
+    with closing(ReservedPort()) as reserved:
+        yield reserved
 
 
 @pytest.fixture(scope="session")

@@ -1,12 +1,10 @@
 import signal
 import socket
 import sys
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from conformance.clusters.ports import ReservedPort
 from conformance.clusters.waiting import wait_until
 from conformance.clusters.workspace import Workspace
 from conformance.operators import isolation
@@ -27,12 +25,6 @@ def isolated():
 
     yield start
     workspace.close()
-
-
-@pytest.fixture
-def port():
-    with closing(ReservedPort()) as reserved:
-        yield reserved.number
 
 
 def test_all_interfaces_are_one_private_loopback(isolated):
@@ -61,20 +53,20 @@ def test_only_the_named_port_of_this_machine_is_in_reach(isolated):
 
 def test_the_inbound_port_carries_a_large_answer_after_a_half_close(isolated, port):
     program = isolated(
-        f"server = socket.create_server(('{LOOPBACK}', {port})); print('listening')\n"
+        f"server = socket.create_server(('{LOOPBACK}', {port.number})); print('listening')\n"
         "peer = server.accept()[0]; peer.sendall(peer.makefile('rb').read() * 500_000)",
-        inbound=port,
+        inbound=port.number,
     )
     wait_until(lambda: "listening" in program.log_text(), 60, "the program")
-    with socket.create_connection((LOOPBACK, port), timeout=60) as connection:
+    with socket.create_connection((LOOPBACK, port.number), timeout=60) as connection:
         connection.sendall(b"ab")
         connection.shutdown(socket.SHUT_WR)
         assert connection.makefile("rb").read() == b"ab" * 500_000
 
 
 def test_the_program_keeps_its_exit_status_and_its_signals(isolated, port):
-    assert isolated("sys.exit(7)", outbound=port).wait() == 7
-    program = isolated("print('up'); time.sleep(600)", inbound=port)
+    assert isolated("sys.exit(7)", outbound=port.number).wait() == 7
+    program = isolated("print('up'); time.sleep(600)", inbound=port.number)
     wait_until(lambda: "up" in program.log_text(), 60, "the program")
     program.stop(signal.SIGTERM)
     assert program.exit_status() == -signal.SIGTERM

@@ -9,12 +9,6 @@ from conformance.clusters.ports import ReservedPort
 from conformance.errors import SetupError
 
 
-@pytest.fixture
-def port():
-    with closing(ReservedPort()) as reserved:
-        yield reserved
-
-
 def only(port):
     return range(port.number, port.number + 1)
 
@@ -43,7 +37,9 @@ def test_a_port_that_is_given_back_is_free_once_nothing_listens_on_it(port):
 
 
 def test_a_taken_port_is_passed_over(port):
-    nearby = range(port.number, port.number + 3)
+    with closing(ReservedPort()) as free:
+        step = free.number - port.number
+    both = range(port.number, free.number + step, step)
     for _ in range(30):
-        with closing(ReservedPort(nearby)) as other:
-            assert other.number in nearby[1:]
+        with closing(ReservedPort(both)) as other:
+            assert other.number == free.number
