@@ -2,7 +2,7 @@
 
 import secrets
 
-from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_fixed
+from tenacity import Retrying, retry, retry_if_exception, stop_after_attempt, stop_after_delay, wait_fixed
 
 from conformance.clusters.api import SERVICE_ACCOUNTS, Api, ApiError, Kind
 from conformance.clusters.base import ClusterAccess
@@ -11,6 +11,10 @@ from conformance.errors import SetupError
 from conformance.model.base import Json
 from conformance.model.history import Submission
 from conformance.profiles.profile import Profile
+
+
+def _is_taken(error: BaseException) -> bool:
+    return isinstance(error, ApiError) and error.status == 409
 
 
 class Site:
@@ -25,7 +29,7 @@ class Site:
         self._jobs: list[str] = []
 
     def new_namespace(self) -> str:
-        name = create_namespace(self.api, self._run_id, secrets.token_hex(3), self.access.furnishing)
+        name = self._create_namespace()
         self._namespaces.append(name)
         if self.access.kind != "embedded":
             # A pod that comes before this account is refused, and its operator then backs off.
@@ -71,6 +75,11 @@ class Site:
                 remove_namespace(self.api, namespace)
             elif not pods_have_ended:  # those that have can wait for the garbage collector
                 remove_pods(self.api, namespace)
+
+    # A run draws some 200 names, so about one run in 800 draws one twice.
+    @retry(retry=retry_if_exception(_is_taken), stop=stop_after_attempt(3), reraise=True)
+    def _create_namespace(self) -> str:
+        return create_namespace(self.api, self._run_id, secrets.token_hex(3), self.access.furnishing)
 
     def _provide(self, companion: Json, namespace: str) -> None:
         kind, namespaced = self.api.kind_of(companion)
