@@ -21,6 +21,7 @@ from conformance.model.settings import Settings
 from conformance.model.text import printable
 from conformance.plugin import BRIEFING, DIRECTOR
 from conformance.plugin.briefing import OUTCOME, Briefing
+from conformance.plugin.signals import LIKE_CTRL_C, held_back
 from conformance.reports.exhibit import Exhibit
 from conformance.reports.progress import Progress
 from conformance.reports.run_record import RunRecord
@@ -69,7 +70,7 @@ class Director:
         if elsewhere := getattr(option, "allure_report_dir", None):
             self.record.allure_folder = Path(elsewhere).absolute()
         config.add_cleanup(self._undo.close)
-        self._end_like_ctrl_c(signal.SIGTERM, signal.SIGHUP)
+        self._end_like_ctrl_c(*LIKE_CTRL_C)
         self.record.open()
         workers = getattr(option, "numprocesses", 0) if getattr(option, "dist", "") in ("no", "load") else 0
         self._venues = Venues(self.plan, self.selected, workers if isinstance(workers, int) else 0, self._undo)
@@ -87,11 +88,8 @@ class Director:
         except ConformanceError as error:
             self._early_failure = error  # pytest would not finish a session that has not started
         # Workers inherit the mask. Ctrl-C is ours to handle, and would make one that is still starting crash.
-        before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-        try:
+        with held_back(signal.SIGINT):
             return (yield)
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:

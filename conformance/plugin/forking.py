@@ -15,6 +15,7 @@ import pytest
 from execnet.gateway_base import Popen2IO, get_execmodel, serve
 
 from conformance.plugin import forked_worker
+from conformance.plugin.signals import LIKE_CTRL_C, held_back
 from conformance.plugin.warming import warm_up
 
 _THREADING = get_execmodel("main_thread_only")  # what xdist asks for
@@ -66,7 +67,8 @@ class ForkedWorkers:
         warm_up()
         self._session.perform_collect()
         gc.freeze()  # or a collection would copy every page
-        with suppress(OSError):  # xdist starts the rest in its own way, or says why it cannot
+        # Python drops an exception that is raised in a fork hook, and the run would go on.
+        with held_back(*LIKE_CTRL_C), suppress(OSError):  # xdist starts the rest in its own way, or says why it cannot
             for _ in specs:
                 self._forks.append(self._fork_one())
         dealer: Any = config.pluginmanager.getplugin("dsession")
@@ -101,8 +103,9 @@ class ForkedWorkers:
 
 def _work(session: pytest.Session, its_input: int, its_output: int) -> NoReturn:
     try:
-        for number in (signal.SIGTERM, signal.SIGHUP):
+        for number in LIKE_CTRL_C:
             signal.signal(number, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, LIKE_CTRL_C)
         _let_go_of_all_but(_STDERR, its_input, its_output)
         forked_worker.inherit(session)
         pipes: Any = Popen2IO(os.fdopen(its_output, "wb"), os.fdopen(its_input, "rb"), _THREADING)

@@ -38,6 +38,17 @@ def test_a_signal_leaves_no_process_and_no_file(tmp_path, number, stage):
         assert verdicts(run)[0] == ({"pass", "inconclusive"} if stage == "PASS" else {"inconclusive"})
 
 
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_that_meets_the_fork_of_a_worker_ends_the_run(tmp_path, number):
+    (tmp_path / "sitecustomize.py").write_text(
+        f"import os\nos.register_at_fork(before=lambda: os.kill(os.getpid(), {number.value}))"
+    )
+    with started(tmp_path, *RUN, env={"PYTHONPATH": str(tmp_path)}) as run:
+        assert run.end() == 130, run.output
+        assert run.leftovers() == []
+    assert "Traceback" not in run.output
+
+
 @pytest.mark.parametrize(
     ("program", "number", "cause"),
     [
