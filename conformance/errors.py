@@ -18,6 +18,14 @@ class SetupError(ConformanceError):
     """The machine, the cluster or the operator's installation failed. No rule was broken."""
 
 
+class PodStuck(SetupError):
+    """A pod does not do what its node should make it do. The cause may block every case."""
+
+
+class OperatorSilent(SetupError):
+    """The operator did not serve a canary. The cause may block every case."""
+
+
 class NotApplicable(ConformanceError):
     """The job API or the cluster cannot express the case."""
 

@@ -110,3 +110,24 @@ rules:
   - apiGroups: [""]
     resources: [secrets]
     verbs: [create]
+---
+# In the operator's namespace, for --proxy on: its Deployment is pointed at the fault proxy for the length of the run.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: job-conformance-reroute}
+rules:
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [get, patch]
+---
+# Cluster-wide, for --proxy on: the proxy's relay pod, and the check that a request is the operator's.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: job-conformance-proxy}
+rules:
+  - apiGroups: [""]
+    resources: [pods, pods/portforward]
+    verbs: [create, get]
+  - apiGroups: [authentication.k8s.io]
+    resources: [tokenreviews]
+    verbs: [create]

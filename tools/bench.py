@@ -17,6 +17,7 @@ from conformance.clusters import kind
 from conformance.clusters.api import Api
 from conformance.clusters.embedded import releases, spare
 from conformance.clusters.embedded.control_plane import ControlPlane
+from conformance.clusters.engine import missing_tool
 from conformance.clusters.waiting import wait_until
 from conformance.clusters.workspace import Workspace
 from conformance.model import timeouts
@@ -44,7 +45,7 @@ def core(repeats: int) -> Iterator[str]:
 
 
 def suite(repeats: int, baseline_repeats: int | None = None) -> Iterator[str]:
-    missing = kind.missing_tool()
+    missing = missing_tool()
     ways = {"embedded": EMBEDDED} | ({} if missing else {"kind": KIND, "baseline": [*KIND, "-n0"]})
     runs: dict[str, list[Measurement]] = {way: [] for way in ways}
     for turn in range(repeats):  # in turns, so that a drift in the machine's speed meets each alike
@@ -88,7 +89,7 @@ def one_case(repeats: int) -> Iterator[str]:
 
 
 def against_chainsaw(repeats: int) -> Iterator[str]:
-    if missing := kind.missing_tool() or (not shutil.which("chainsaw") and "It is not on the PATH."):
+    if missing := missing_tool() or (not shutil.which("chainsaw") and "It is not on the PATH."):
         yield f"Chainsaw was not measured. {missing}"
         return
     name = f"{kind.NAME_PREFIX}-bench-{secrets.token_hex(3)}"

@@ -7,7 +7,7 @@ from conformance.model.base import Json
 from conformance.model.history import Submission
 from conformance.model.shape import JobShape
 from conformance.profiles.loading import load_profile
-from conformance.profiles.workload_pod import MAIN_PORT, Placement
+from conformance.profiles.workload_pod import DEFAULT_PORT, Placement
 
 _EVERY_ROLE = {"Coordinator": 1, "Server": 1, "Worker": 2}
 _QUIET = {"sleep": {"duration": "1s"}}
@@ -19,7 +19,7 @@ def _shell(*lines: str) -> Json:
 
 
 def _tell(replica: str, command: str) -> Json:
-    get = f"kubectl get --raw /api/v1/namespaces/$NAMESPACE/pods/job-{replica}-0:{MAIN_PORT}/proxy"
+    get = f"kubectl get --raw /api/v1/namespaces/$NAMESPACE/pods/job-{replica}-0:{DEFAULT_PORT}/proxy"
     return _shell(f"until {get}/ping; do sleep 0.1; done", f"{get}/{command}")
 
 

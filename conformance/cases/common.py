@@ -9,7 +9,7 @@ from conformance.harness.trial import Trial
 from conformance.model.contract import Contract
 from conformance.model.features import Feature
 from conformance.model.status import OUTCOMES, Outcome
-from conformance.profiles.arranging import arrange
+from conformance.profiles.arranging import Others, arrange
 
 EACH_OUTCOME: dict[str, Variant] = {outcome: Variant(outcome=outcome) for outcome in OUTCOMES}
 
@@ -19,9 +19,9 @@ def keeping_pods(trial: Trial) -> dict[str, Any]:
     return {"cleanup": "none"} if Feature.CLEANUP_NONE in trial.contract.features else {}
 
 
-def crowd(contract: Contract, replicas: int) -> dict[str, int]:
+def crowd(contract: Contract, replicas: int, others: Others = "usual") -> dict[str, int]:
     """Replicas by role for a job of this size. Where one launcher is all the work, those that serve it fill up."""
-    roles = arrange(contract, replicas, support=False, others="required")
+    roles = arrange(contract, replicas, support=False, others=others)
     unlimited = [name for name in contract.roles_that("support") if contract.roles[name].max is None]
     if (missing := replicas - sum(roles.values())) > 0:
         if not unlimited:

@@ -46,7 +46,7 @@ def test_denial_is_explained(trial: Trial) -> None:
 def test_unusable_spec(trial: Trial, workers: int, without_containers: bool) -> None:
     """A job that cannot run is refused, ended or explained, and the operator lives on."""
     try:
-        job = trial.submit(workers=workers, without_containers=without_containers)
+        job = trial.submit(workers=workers, others="required", without_containers=without_containers)
     except Refused:
         trial.stage.run_canary()  # its webhook saw the job, and may not have survived it
         return

@@ -32,7 +32,8 @@ def test_counts_survive_completion(trial: Trial, outcome: Outcome, cleanup: Clea
 @case(*COUNTS, "reaches-a-verdict", needs=[Feature.LARGE_JOBS], company=Company.ALONE)
 def test_hundred_replicas(trial: Trial) -> None:
     """Each of 100 replicas is counted once."""
-    job = trial.submit_shape(JobShape(roles=crowd(trial.contract, 100)))
+    # Beside a master, each worker may get an init container, and one node has no room for the requests of 99.
+    job = trial.submit_shape(JobShape(roles=crowd(trial.contract, 100, others="required")))
     job.gets_pods(extra_seconds=trial.timeouts.pod)
     run_to(job, "succeeded")
 

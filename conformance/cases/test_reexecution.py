@@ -42,10 +42,14 @@ def test_finished_child_is_collected(trial: Trial) -> None:
 
 @case("finished-work-is-not-rerun", needs=[Feature.PENDING_PODS])
 def test_worker_finishes_while_others_are_pending(trial: Trial) -> None:
-    """A worker that succeeds before the others have a node is not started again."""
+    """A worker that succeeds before its peers have a node is not started again."""
     job = trial.submit(workers=3, held=True)
     job.gets_pods()
-    job.spare_worker.exit(0)
+    worker = job.spare_worker
+    for replica in job.workers:
+        if replica.id.role != worker.id.role:
+            replica.release()  # a worker's init container may wait for its master
+    worker.exit(0)
     job.stays_as_it_is()
     job.succeeds()
 

@@ -3,26 +3,29 @@ from itertools import permutations
 from conformance.cases import Variant, case
 from conformance.cases.common import keeping_pods, run_to
 from conformance.errors import NotApplicable
+from conformance.harness.job import Job
+from conformance.harness.replica import Replica
 from conformance.harness.trial import Trial
 from conformance.model.case import Company
 from conformance.model.status import OUTCOMES, Outcome
 from conformance.profiles.arranging import Others
 
 NO_FALSE_SUCCESS = ("success-needs-finished-work", "fatal-failure-forbids-success")
+EITHER_FIRST = {"failure-first": Variant(failure_first=True), "success-first": Variant(failure_first=False)}
 
 
 @case(
     *NO_FALSE_SUCCESS,
     "reaches-a-verdict",
     variants={
-        "first-worker": Variant(workers=2, victim=0),
-        "last-worker": Variant(workers=2, victim=-1),
-        "only-worker": Variant(workers=1, victim=0),
+        "first-worker": Variant(workers=2, others="usual", victim=0),
+        "last-worker": Variant(workers=2, others="usual", victim=-1),
+        "only-worker": Variant(workers=1, others="required", victim=0),
     },
 )
-def test_missing_data_file(trial: Trial, workers: int, victim: int) -> None:
+def test_missing_data_file(trial: Trial, workers: int, others: Others, victim: int) -> None:
     """A worker that dies of a missing data file fails the job."""
-    job = trial.submit(workers=workers, support=True)
+    job = trial.submit(workers=workers, support=True, others=others)
     job.wait_until_running()
     job.fatal_workers[victim].read_missing_file()
     job.ends("failed")
@@ -109,20 +112,61 @@ def test_one_worker_finishes_early(trial: Trial, outcome: Outcome) -> None:
     "fatal-failure-forbids-success",
     "verdicts-exclude-each-other",
     company=Company.SIGKILL,
-    variants={"failure-first": Variant(failure_first=True), "success-first": Variant(failure_first=False)},
+    variants=EITHER_FIRST,
 )
 def test_two_outcomes_at_once(trial: Trial, failure_first: bool) -> None:
     """An operator that finds a fatal failure and the deciding success together reports one verdict."""
-    job = trial.submit(support=True, others="every-role")
-    job.wait_until_running()
-    deciding = [worker.id for worker in job.deciders]
-    bystanders = [each for each in job.replicas if each.id not in deciding and each.is_fatal]
-    if not bystanders:
+    meet_two_outcomes(trial, [trial.submit(support=True, others="every-role")], failure_first)
+
+
+@case(
+    *NO_FALSE_SUCCESS,
+    "reaches-a-verdict",
+    variants={
+        "all-succeed": Variant(one_is_early=False, victim=None),
+        "first-worker-fails": Variant(one_is_early=False, victim=0),
+        "last-worker-fails": Variant(one_is_early=False, victim=-1),
+        "one-finishes-early-succeeded": Variant(one_is_early=True, victim=None, slow=True),
+        "one-finishes-early-failed": Variant(one_is_early=True, victim=0, slow=True),
+    },
+)
+def test_other_shapes(trial: Trial, one_is_early: bool, victim: int | None) -> None:
+    """A job whose success the contract decides otherwise than the usual job's, such as one without a master."""
+    for job in trial.submit_other_shapes():
+        job.wait_until_running()
+        if one_is_early and job.has_spare_worker:
+            job.spare_worker.exit(0)
+            job.stays_unfinished()
+        if victim is None:
+            job.succeeds()
+        else:
+            [worker for worker in job.fatal_workers if worker.is_live][victim].read_missing_file()
+            job.ends("failed")
+
+
+@case("fatal-failure-forbids-success", "verdicts-exclude-each-other", company=Company.SIGKILL, variants=EITHER_FIRST)
+def test_two_outcomes_in_other_shapes(trial: Trial, failure_first: bool) -> None:
+    """Whichever replicas decide, a fatal failure beside their success gives one verdict."""
+    meet_two_outcomes(trial, trial.submit_other_shapes(), failure_first)
+
+
+def meet_two_outcomes(trial: Trial, jobs: list[Job], failure_first: bool) -> None:
+    victims = {job: bystanders[-1] for job in jobs if (bystanders := fatal_bystanders(job))}
+    if not victims:
         raise NotApplicable("Success needs every replica that can fail the job.")
+    for job in victims:
+        job.wait_until_running()
     with trial.operator_down():
-        if failure_first:
-            bystanders[-1].exit(1)
-        job.exit_together(job.deciders)
-        if not failure_first:
-            bystanders[-1].exit(1)
-    job.ends("failed" if failure_first else None)
+        for job, victim in victims.items():
+            if failure_first:
+                victim.exit(1)
+            job.exit_together(job.deciders)
+            if not failure_first:
+                victim.exit(1)
+    for job in victims:
+        job.ends("failed" if failure_first else None)
+
+
+def fatal_bystanders(job: Job) -> list[Replica]:
+    deciding = [worker.id for worker in job.deciders]
+    return [each for each in job.replicas if each.id not in deciding and each.is_fatal]

@@ -9,7 +9,7 @@ from conformance.cases.scenarios import format_scenario
 from conformance.cli.scenario_runs import add_environment_options, explain_with_replay, plan_from, whole_number
 from conformance.explore.bench import Attempt, open_bench
 from conformance.explore.search import Finding, Search
-from conformance.harness.plan import Plan, why_no_proxy
+from conformance.harness.plan import Plan
 from conformance.model.history_format import format_history
 from conformance.model.text import counted, printable
 from conformance.model.verdict import Verdict
@@ -29,7 +29,7 @@ def execute(options: Namespace) -> int:
     seed = secrets.randbelow(1_000_000) if options.seed is None else options.seed
     log = _Log(plan)
     with open_bench(plan, _say) as bench:
-        if reason := why_no_proxy(plan):
+        if reason := bench.why_no_proxy:
             _say(f"{reason} The search goes on without its faults.")
         _say(f"Exploring for {options.minutes:g} min with seed {seed}")
         search = Search(bench, options.minutes * 60, seed, not reason, log.attempt, log.finding, options.max_findings)

@@ -24,7 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def execute(options: Namespace) -> int:
     scenario, plan = read_scenario(options.file), plan_from(options)
     if scenario.needs_proxy and (reason := why_no_proxy(plan)):
-        raise UsageError(f"{reason} Use --cluster embedded, or --set binary=PATH.")
+        raise UsageError(reason)
     folder = OutputFolder(plan.settings.out or Path("results", f"{plan.profile.name}-replay"))
     attempts = []
     with open_bench(plan, print) as bench:

@@ -8,7 +8,9 @@ from pathlib import Path
 from conformance.errors import UsageError
 from conformance.explore.bench import Attempt
 from conformance.harness.plan import Plan, make_plan
+from conformance.operators.installation import runs_on_host_as_given
 from conformance.plugin.options import RUN_OPTIONS, add_run_options, settings_from
+from conformance.profiles.loading import load_profile
 from conformance.reports.command import command_line
 from conformance.reports.explanation import explanation, story_of
 
@@ -32,8 +34,10 @@ def plan_from(options: Namespace) -> Plan:
     settings = replace(settings_from(options), proxy="on")
     if settings.cluster == "existing":
         raise UsageError("Scenarios crash the operator again and again. Use --cluster embedded or kind.")
-    # Only a host process can be put behind the fault proxy.
-    plan = make_plan(replace(settings, cluster="embedded") if settings.cluster == "auto" else settings)
+    # A host process restarts many times faster than a pod, and the Job controller gets the fault proxy only there.
+    if settings.cluster == "auto" and runs_on_host_as_given(load_profile(settings.operator, settings.variables)):
+        settings = replace(settings, cluster="embedded")
+    plan = make_plan(settings)
     if not plan.profile.document.has_job_api:
         raise UsageError(f"{plan.profile.name} has no job API to which a scenario could submit. Use `run`.")
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -21,6 +21,7 @@ from conformance.model.base import Json
 FIELD_MANAGER = "job-conformance"
 MERGE_PATCH = "application/merge-patch+json"
 STRATEGIC_PATCH = "application/strategic-merge-patch+json"
+APPLY_PATCH = "application/apply-patch+yaml"
 _PROTOBUF = "application/vnd.kubernetes.protobuf"
 _DENIED_BY_AUTHORIZER = re.compile(rb"is forbidden: User .+ cannot \w+ resource")
 
@@ -63,6 +64,7 @@ SERVICE_ACCOUNTS = Kind("v1", "serviceaccounts")
 BATCH_JOBS = Kind("batch/v1", "jobs")
 DEPLOYMENTS = Kind("apps/v1", "deployments")
 LEASES = Kind("coordination.k8s.io/v1", "leases")
+TOKEN_REVIEWS = Kind("authentication.k8s.io/v1", "tokenreviews")
 CRDS = Kind("apiextensions.k8s.io/v1", "customresourcedefinitions")
 
 
@@ -228,7 +230,7 @@ class Api:
             kind.path(namespace, obj["metadata"]["name"]),
             obj,
             query={"fieldManager": FIELD_MANAGER, "force": "true"},
-            headers={"Content-Type": "application/apply-patch+yaml"},
+            headers={"Content-Type": APPLY_PATCH},
         )
         return _json(response)
 
@@ -270,6 +272,7 @@ def tls_context(endpoint: Endpoint) -> ssl.SSLContext:
         context.verify_mode = ssl.CERT_NONE
     elif endpoint.ca_file:
         context.load_verify_locations(endpoint.ca_file)
+        context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN  # as for kubectl, it need not be a root
     else:
         context.load_default_certs()
     if endpoint.cert_file:

@@ -105,8 +105,9 @@ class Cluster(ABC):
         """Build a Dockerfile, make the image available to the nodes, and return its name."""
         raise NotApplicable(f"Images cannot be built for the {self.access.kind} cluster.")
 
-    def load_image(self, image: str) -> None:  # noqa: B027 - other nodes pull what they need
-        """Make a local image available to the nodes."""
+    def load_image(self, image: str) -> str:
+        """Make a local image available to the nodes, and return its name there. Other nodes pull what they need."""
+        return image
 
     def signal_pod(self, pod: Json, number: signal.Signals) -> bool:
         """Signal a pod's processes directly; False if the nodes are out of reach."""

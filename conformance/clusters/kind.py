@@ -3,7 +3,6 @@
 import math
 import os
 import secrets
-import shutil
 import signal
 import subprocess
 import sys
@@ -17,6 +16,7 @@ from conformance.assets import MANIFESTS, WORKLOAD
 from conformance.clusters import kind_tuning
 from conformance.clusters.api import LEASES, NODES, PODS, Api
 from conformance.clusters.base import Cluster, ClusterAccess
+from conformance.clusters.engine import engine, inotify_advice
 from conformance.clusters.kind_images import KindImages
 from conformance.clusters.kubeconfig import read_kubeconfig
 from conformance.clusters.ports import ReservedPort
@@ -30,6 +30,7 @@ from conformance.profiles.templates import merge
 from conformance.profiles.workload_pod import Placement
 
 NAME_PREFIX = "job-conformance"
+EXAMPLE_VERSION = "1.34.8"  # not an early patch release, whose Job controller cannot resume a Job
 # What kind prints once a node takes commands, and once it takes images. Were these reworded, both would come after the
 # boot, and the run would only be slower.
 NODE_EXISTS = "Writing configuration"
@@ -42,19 +43,6 @@ true
 """
 
 
-def missing_tool() -> str | None:
-    """One line on what to install or start; None if Docker and kind work."""
-    if not shutil.which("docker"):
-        return "Docker is not installed: get it from https://docs.docker.com/get-docker/"
-    try:
-        subprocess.run(["docker", "info"], capture_output=True, timeout=20, check=True)
-    except (subprocess.SubprocessError, OSError):
-        return "Docker's engine does not answer `docker info`: install or start it (https://docs.docker.com/engine/install/)"
-    if not shutil.which("kind"):
-        return "kind is not installed: get it from https://kind.sigs.k8s.io/docs/user/quick-start/"
-    return None
-
-
 def node_image(settings: Settings) -> str | None:
     """None leaves the choice to kind."""
     if settings.node_image or not settings.kubernetes:
@@ -62,7 +50,8 @@ def node_image(settings: Settings) -> str | None:
     if settings.kubernetes.count(".") != 2:
         raise UsageError(
             f"kind's node images are named by full versions, and {settings.kubernetes} is not one. "
-            f"Give one such as --kubernetes {settings.kubernetes}.0, or --node-image."
+            f"Give one that the notes of your kind release list, such as --kubernetes {EXAMPLE_VERSION}, "
+            "or --node-image."
         )
     return f"kindest/node:v{settings.kubernetes}"
 
@@ -76,6 +65,7 @@ class KindCluster(Cluster):
         self.control_plane_node = f"{self.name}-control-plane"
         self.kubeconfig = workspace.path / "kubeconfig"
         self._images = KindImages(workspace, self.name, settings.base_image)
+        self._engine = engine()
         self._builds = [WORKLOAD, *builds]
         self._created = False
         self._usable = False
@@ -85,7 +75,10 @@ class KindCluster(Cluster):
             self._kind("export", "kubeconfig")
         else:
             with closing(ReservedPort()) as port:
-                self._create(port.number)
+                try:
+                    self._create(port.number)
+                except SetupError as error:
+                    raise SetupError("\n".join(filter(None, [str(error), inotify_advice()]))) from error
         endpoint = read_kubeconfig(self.kubeconfig, None, self.workspace.folder("pki"))
         self.api = Api(endpoint, self.timeouts.request)
         # An earlier run on this cluster may have been killed during an outage.
@@ -113,8 +106,8 @@ class KindCluster(Cluster):
     def build_image(self, folder: Path) -> str:
         return self._images.provide(folder, self.api)
 
-    def load_image(self, image: str) -> None:
-        self._images.load_if_local(image)
+    def load_image(self, image: str) -> str:
+        return self._images.load_if_local(image)
 
     def signal_pod(self, pod: Json, number: signal.Signals) -> bool:
         for status in pod["status"].get("containerStatuses") or []:
@@ -123,7 +116,7 @@ class KindCluster(Cluster):
         return True
 
     def on_node(self, node: str, script: str, *arguments: str) -> str:
-        return _output("docker", "exec", node, "sh", "-c", script, "sh", *arguments)
+        return _output(self._engine, "exec", node, "sh", "-c", script, "sh", *arguments)
 
     def _create(self, port: int) -> None:
         self._created = True

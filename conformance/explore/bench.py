@@ -40,6 +40,7 @@ class _HastySeat(Seat):
 class Bench:
     def __init__(self, environment: Environment) -> None:
         self.plan = environment.plan
+        self.why_no_proxy = environment.why_no_proxy
         self._coordinator = Coordinator(environment)
         self._patient = Conductor(self.plan.profile, Seat(self._coordinator))
         self._hasty = Conductor(self.plan.profile, _HastySeat(self._coordinator))

@@ -58,7 +58,7 @@ def _scenarios(draw: st.DrawFn, contract: Contract, with_proxy: bool) -> Scenari
     job = ScenarioJob(
         workers=draw(st.integers(1, 3)),
         support=draw(st.booleans()) and bool(contract.roles_that("support")),
-        others=draw(st.sampled_from(["required", "every-role"])),
+        others=draw(st.sampled_from(["usual", "required", "every-role"])),
         restart=restart,
         retry_limit=draw(st.integers(0, 2)) if restart != "never" and Feature.RETRY_LIMIT in claims else None,
         cleanup=draw(st.sampled_from([None, *(c for c, need in CLEANUP_FEATURES.items() if need in claims)])),

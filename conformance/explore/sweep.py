@@ -14,7 +14,7 @@ Writes = Sequence[Sequence[Target]]  # for each step, the writes that answered i
 
 def basic_scenarios(contract: Contract) -> list[Scenario]:
     """The smallest job ends well and badly; and a job with every role loses its replicas in both orders."""
-    small, full = ScenarioJob(workers=1), ScenarioJob(workers=2, support=True)
+    small, full = ScenarioJob(workers=1), ScenarioJob(workers=2, support=True, others="usual")
     workers = [name for name in replica_names(contract, small) if name.startswith("worker")]
     everyone = replica_names(contract, full)
     plans = [

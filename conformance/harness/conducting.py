@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from conformance.clusters.api import Api
-from conformance.errors import NotApplicable, NotPermitted, SetupError, after_stall
+from conformance.errors import NotApplicable, NotPermitted, OperatorSilent, PodStuck, SetupError, after_stall
 from conformance.harness.recorder import Recorder
 from conformance.harness.site import Site
 from conformance.harness.stage import CannotGoOn
@@ -78,6 +78,8 @@ class Conductor:
                     error = after_stall(error)
                 with suppress(CannotGoOn):
                     trial.stage.note_incidents()
+                    if isinstance(error, PodStuck | OperatorSilent):
+                        self.seat.check_serving(isinstance(error, OperatorSilent))
             except SetupError as cause:
                 return cause
         return error

@@ -13,12 +13,13 @@ from conformance.clusters.base import ClusterAccess
 from conformance.errors import ConformanceError, NotApplicable, SetupError
 from conformance.harness.environment import Environment
 from conformance.harness.gate import Gate
-from conformance.harness.plan import why_no_proxy
 from conformance.harness.proxy.switchboard import Switchboard
 from conformance.model.case import Company
 from conformance.model.fault import Traffic
+from conformance.model.shape import JobShape
 from conformance.operators.base import Incident
 from conformance.operators.task_layer import TaskLayer
+from conformance.profiles.refusals import explain_refusal
 
 
 @dataclass(frozen=True)
@@ -37,13 +38,14 @@ class Coordinator:
         self.operator_is_down = False
         self.failure: SetupError | None = None  # once set, no further case can be run
         self._mutex = threading.Lock()
+        self._checking = threading.Lock()
         self._incidents_survived = 0
 
     @cached_property
     def switchboard(self) -> Switchboard:
         proxy = self.environment.proxy
         if proxy is None:
-            raise NotApplicable(why_no_proxy(self.environment.plan) or "The fault proxy was not started.")
+            raise NotApplicable(self.environment.why_no_proxy or "The fault proxy was not started.")
         proxy.on_crash = self._crash_operator
         return proxy.switchboard
 
@@ -66,14 +68,26 @@ class Coordinator:
     def start_operator(self) -> None:
         self.operator_is_down = False
         with self._mutex:
-            self.environment.restart_operator()
+            self.environment.operator.start()
+        self.environment.await_serving()  # unlocked: a fault that is still armed may crash it meanwhile
+
+    def check_serving(self, after_silence: bool) -> None:
+        """End the run if a fresh job of the usual shape is stuck too, since every further case would be."""
+        timeouts = self.environment.cluster.timeouts
+        with self._checking:
+            try:
+                if not (self.failure or self.operator_is_down):
+                    patience = timeouts.reaction if after_silence else timeouts.canary
+                    self.environment.await_serving(and_workload=True, patience=patience)
+            except SetupError as error:
+                self.failure = SetupError(f"No further case can run. {error}")
 
     def tidy(self) -> None:
         """Whatever the last cases did, the next ones find one operator that serves."""
         if self.failure:
             return
         if self.environment.proxy:
-            self.switchboard.release()
+            self.environment.proxy.switchboard.release()
         try:
             self.environment.operator.promote_standby()
             if self.operator_is_down:
@@ -131,12 +145,26 @@ class Seat:
     def enter(self, company: Company) -> None:
         self._environment.check_permitted(company)
         self._gate.enter(self, company, self._coordinator.tidy)
-        if self._coordinator.failure:
-            raise self._coordinator.failure
+        self.check_run()
         self._incidents_known = len(self._coordinator.incidents())
 
     def leave(self) -> None:
         self._gate.leave(self, self._coordinator.tidy)
+
+    def say(self, text: str) -> None:
+        self._environment.say(text)
+
+    def explain_refusal(self, shape: JobShape, reason: str) -> str:
+        """Only the run's main process knows the lines of the profile's files."""
+        return explain_refusal(self._environment.plan.profile, shape, reason)
+
+    def check_run(self) -> None:
+        if self._coordinator.failure:
+            raise self._coordinator.failure
+
+    def check_serving(self, after_silence: bool) -> None:
+        self._coordinator.check_serving(after_silence)
+        self.check_run()
 
     def await_health(self) -> bool:
         """Whether the cluster had stalled. One that does not recover ends the run."""
@@ -174,8 +202,7 @@ class Seat:
         getattr(self._coordinator.switchboard, setting)(*arguments)
 
     def traffic(self, namespace: str) -> Traffic:
-        if self._coordinator.failure:
-            raise self._coordinator.failure
+        self.check_run()
         return self._coordinator.switchboard.traffic(namespace)
 
     def start_standby(self) -> None:

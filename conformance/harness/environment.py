@@ -2,27 +2,30 @@
 
 import secrets
 import signal
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 from conformance.clusters.absent import NoCluster
 from conformance.clusters.base import Cluster
 from conformance.clusters.embedded.cluster import EmbeddedCluster
+from conformance.clusters.engine import inotify_advice
 from conformance.clusters.existing.cluster import ExistingCluster
 from conformance.clusters.kind import KindCluster
 from conformance.clusters.ledger import Belongings, LedgerEntry
+from conformance.clusters.waiting import Say
 from conformance.clusters.workspace import Workspace
+from conformance.errors import NotApplicable, SetupError
 from conformance.harness.checkup.vetting import vet_profile
 from conformance.harness.first_job import FirstJob
 from conformance.harness.plan import Plan, why_no_proxy
-from conformance.harness.proxy.switchboard import Switchboard
 from conformance.harness.site import Site
 from conformance.model import timeouts
 from conformance.model.case import Company
 from conformance.model.features import Feature
 from conformance.operators.absent import NoOperator
 from conformance.operators.base import Operator
+from conformance.operators.in_pods import DeploymentOperator
 from conformance.operators.installation import install_operator
 from conformance.operators.installed import check_disruption_is_allowed, find_installed
 from conformance.operators.task_layer import TaskLayer, prepare_task_layer
@@ -43,7 +46,10 @@ class Environment:
         self.workspace = Workspace()
         self._undo = ExitStack()
         self._undo.callback(self.workspace.close)
+        self._proxy_undo = ExitStack()  # closed after the operator
         self._ledger_entry: LedgerEntry | None = None
+        self.say: Say = lambda _: None
+        self.why_no_proxy = why_no_proxy(plan)
 
     def get_ahead(self) -> None:
         """Let the cluster boot while the caller has other work. `start` must follow."""
@@ -51,28 +57,40 @@ class Environment:
             self._claim_cluster()
             self.cluster.get_ahead()
 
-    def start(
-        self, say: Callable[[str], None] = lambda _: None, needs: Collection[Feature] = (), *, vet: bool = True
-    ) -> None:
+    def start(self, say: Say = lambda _: None, needs: Collection[Feature] = (), *, vet: bool = True) -> None:
         """`needs` are those of the cases to come. On return the operator serves. `close` is due even if this fails."""
+        self.say = say
         if self.plan.cluster == "none":
             return self._start_without_cluster(say)
         why = f" ({self.plan.why})" if self.plan.why else ""
         context = self.plan.settings.context
         say(f"Using the cluster of context {context}" if context else f"Starting the {self.plan.cluster} cluster{why}")
+        if self.plan.cluster == "kind" and (advice := inotify_advice()):
+            say(advice)
         self._claim_cluster()
         self.cluster.start()
+        self._undo.callback(self._proxy_undo.close)
+        needed = Feature.API_FAULTS in needs and Feature.API_FAULTS in self.plan.profile.contract.features
+        with_proxy = self.why_no_proxy is None and (needed or self.plan.settings.proxy == "on")
+        is_on_host = self.plan.installation.method in ("process", "built-in")
         if isinstance(self.cluster, ExistingCluster):
             say(f"Using {self.plan.profile.name} as it is installed on Kubernetes {self.cluster.access.version}")
             self.operator = find_installed(self.plan.profile, self.cluster, say)
         else:
             say(f"Starting {self.plan.profile.name} on Kubernetes {self.cluster.access.version}")
-            self._start_proxy(needs)
-            self.operator = install_operator(self.plan.installation, self.cluster)
+            if with_proxy and is_on_host:
+                self._start_proxy(None)
+            self.operator = install_operator(self.plan.installation, self.cluster, say)
         self._undo.callback(lambda: self.operator.close())  # whichever runs by then
+        if with_proxy and isinstance(self.operator, DeploymentOperator):
+            self._start_proxy(self.operator)
+        elif with_proxy and not is_on_host:
+            self.why_no_proxy = "The fault proxy needs the operator's Deployment, which is out of this run's sight."
         self.operator.start()
         self.tasks = prepare_task_layer(self.plan.profile, self.cluster, say)
-        self.await_serving(and_workload=self.plan.cluster == "existing")
+        self.await_serving(and_workload=self.plan.cluster != "embedded")
+        if self.proxy and not self.proxy.switchboard.has_seen_a_write:
+            self.proxy, self.why_no_proxy = None, "The operator reaches the API server without passing the fault proxy."
         return vet_profile(self.new_site()) if vet else None
 
     def close(self) -> None:
@@ -88,7 +106,7 @@ class Environment:
         """Run the same operator with other variables, in the cluster that is already up."""
         self.operator.close()
         self.plan = plan
-        self.operator = install_operator(plan.installation, self.cluster)
+        self.operator = install_operator(plan.installation, self.cluster, self.say)
         self.operator.start()
         self.tasks = prepare_task_layer(plan.profile, self.cluster, lambda _: None)
         self.await_serving()
@@ -113,12 +131,14 @@ class Environment:
     def stop_operator(self, how: signal.Signals) -> None:
         self.operator.stop(how)
 
-    def restart_operator(self) -> None:
-        self.operator.start()
-        self.await_serving()
-
-    def await_serving(self, *, and_workload: bool = False) -> None:
-        FirstJob(self.new_site(), self.cluster, self.operator).run(and_workload=and_workload)
+    def await_serving(self, *, and_workload: bool = False, patience: float | None = None) -> None:
+        job = FirstJob(self.new_site(), self.cluster, self.operator, self.say, and_workload=and_workload)
+        try:
+            job.run(patience or self.cluster.timeouts.startup)
+        except SetupError as error:
+            if self.proxy and self.proxy.tunnel and (failure := self.proxy.tunnel.failure):
+                raise SetupError(f"{error}\nNo port-forward reaches the fault proxy's relay: {failure}") from error
+            raise
 
     def new_site(self) -> Site:
         return Site(self.cluster.api, self.cluster.access, self.plan.profile, self.run_id)
@@ -135,18 +155,20 @@ class Environment:
         ours = cluster.name if isinstance(cluster, KindCluster) and not (settings.keep or settings.kind_name) else None
         return Belongings(self.run_id, str(self.workspace.path), ours, settings.context)
 
-    def _start_proxy(self, needs: Collection[Feature]) -> None:
-        needed = Feature.API_FAULTS in needs and Feature.API_FAULTS in self.plan.profile.contract.features
-        if why_no_proxy(self.plan) is None and (needed or self.plan.settings.proxy == "on"):
-            from conformance.harness.proxy.server import FaultProxy  # aiohttp is slow to import
+    def _start_proxy(self, deployment: DeploymentOperator | None) -> None:
+        from conformance.harness.proxy import placing  # aiohttp is slow to import
 
-            board = Switchboard(self.plan.profile.document)
-            self.proxy = FaultProxy(self.cluster.access.endpoint, board, self.workspace.folder("proxy"))
-            self.proxy.start()
-            self._undo.callback(self.proxy.close)
-            self.cluster.detour = self.proxy.endpoint
+        if deployment is None:
+            self.proxy = placing.before_host_process(self.cluster, self.plan.profile, self._proxy_undo)
+            return
+        try:
+            self.proxy = placing.before_deployment(
+                self.cluster, self.new_site(), deployment, self.say, self._proxy_undo
+            )
+        except NotApplicable as refusal:
+            self.why_no_proxy = str(refusal)
 
-    def _start_without_cluster(self, say: Callable[[str], None]) -> None:
+    def _start_without_cluster(self, say: Say) -> None:
         self.cluster = NoCluster(self.workspace, timeouts.EMBEDDED.scaled(self.plan.settings.timeout_scale))
         self.cluster.start()
         self.tasks = prepare_task_layer(self.plan.profile, self.cluster, say)

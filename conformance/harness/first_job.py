@@ -1,44 +1,54 @@
 """Only a job that gets pods shows that an operator's webhooks answer and that its controller has its lease."""
 
+import time
 from collections.abc import Callable
 from contextlib import suppress
 
 from conformance.clusters.api import EVENTS, PODS, ApiError
 from conformance.clusters.base import Cluster
-from conformance.clusters.waiting import wait_until
-from conformance.clusters.workload import tell
+from conformance.clusters.obstacles import Obstacles, refusal_in, why_waiting
+from conformance.clusters.waiting import Say, wait_until
 from conformance.clusters.workspace import tail
 from conformance.errors import SetupError, after_stall
 from conformance.harness.site import Site
 from conformance.model.base import Json
 from conformance.model.history import JOB_LABEL, Submission
 from conformance.model.shape import JobShape
+from conformance.model.status import PodStatus
 from conformance.operators.base import Operator
 from conformance.profiles.arranging import arrange
-from conformance.profiles.workload_pod import MAIN_PORT
+from conformance.profiles.refusals import explain_refusal
 
-# The kubelet's words for a container that will not start by itself.
-_HOPELESS = ("ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "CreateContainerConfigError")
 _RESTARTS_AT_START = 2
+# The Events with which Cluster Autoscaler and Karpenter announce a node for a pod.
+_NODE_IS_COMING = ("TriggeredScaleUp", "Nominated")
 
 
 class FirstJob:
-    def __init__(self, site: Site, cluster: Cluster, operator: Operator) -> None:
+    def __init__(self, site: Site, cluster: Cluster, operator: Operator, say: Say, *, and_workload: bool) -> None:
+        """With `and_workload`, the job has the usual shape, and each of its pods must run and answer."""
         self._site = site
         self._cluster = cluster
+        self._timeouts = cluster.timeouts
         self._operator = operator
+        self._say = say
+        self._and_workload = and_workload
+        roles = arrange(site.profile.contract, 1, support=False, others="usual" if and_workload else "required")
+        self._shape = JobShape(roles=roles)
         self._known_incidents = len(operator.incidents())
         self._namespace = ""
+        self._first_denial: float | None = None
+        self._obstacles = Obstacles()
+        self._holdup = ""  # what the present wait last saw
 
-    def run(self, *, and_workload: bool) -> None:
-        """Without `and_workload`, a wrong image or a firewall costs every case its whole time-out."""
-        timeouts = self._cluster.timeouts
+    def run(self, patience: float) -> None:
+        """`patience` is for each of the operator's own steps."""
         try:
             self._namespace = self._site.new_namespace()
-            self._await(self._submit, timeouts.startup, "the API server to accept a job")
-            self._await(self._pods, timeouts.startup, "the operator to create a pod for its first job")
-            if and_workload:
-                self._await(self._answers, timeouts.pod, "the first pod to run, and to answer through the pod proxy")
+            self._await(self._submit, patience, "the API server to accept a job")
+            self._await(self._has_pods, patience, "the operator to create a pod for a fresh job")
+            if self._and_workload:
+                self._await(self._answers, self._timeouts.pod, "the job's pods to run, and to answer the pod proxy")
         except SetupError as error:
             if self._cluster.ride_out_stall():
                 raise after_stall(error) from error
@@ -50,50 +60,62 @@ class FirstJob:
                 self._site.clear()
 
     def _await(self, test: Callable[[], object], seconds: float, what: str) -> None:
-        def unless_dead() -> object:
+        def unless_hopeless() -> object:
             # One that ends while it starts, over a lost lease or to load new certificates, is started again.
             for incident in self._operator.incidents()[self._known_incidents + _RESTARTS_AT_START :]:
                 raise SetupError(f"The operator did not start: {incident.detail}")
+            if obstacle := self._operator.obstacle():
+                raise SetupError(f"The operator cannot run. {obstacle}")
             return test()
 
-        wait_until(unless_dead, seconds, what)
+        self._holdup = ""
+        wait_until(unless_hopeless, seconds, lambda: what + (self._operator.why_waiting() or self._holdup), self._say)
 
     def _submit(self) -> bool:
-        shape = JobShape(roles=arrange(self._site.profile.contract, workers=1, support=False, others="required"))
         try:
-            self._site.submit(Submission(job=0, namespace=self._namespace, name="first", shape=shape))
+            self._site.submit(Submission(job=0, namespace=self._namespace, name="first", shape=self._shape))
         except ApiError as error:
-            if error.is_refusal:
-                raise SetupError(
-                    f"The profile's simplest job was refused: {error.message}. Correct the profile's `job`."
-                ) from error
+            self._holdup = f" ({error.message})"
+            if error.is_refusal and not self._may_relent(error):
+                raise SetupError(explain_refusal(self._site.profile, self._shape, error.message)) from error
             raise
         return True
 
-    def _pods(self) -> list[Json]:
-        return self._site.api.items(PODS.path(self._namespace))
+    def _may_relent(self, error: ApiError) -> bool:
+        """A schema's answer is final. A webhook's may rest on what its operator has yet to set up, such as a queue."""
+        self._first_denial = self._first_denial or time.monotonic()
+        return "admission webhook" in error.message and time.monotonic() - self._first_denial < self._timeouts.request
+
+    def _has_pods(self) -> bool:
+        return bool(self._pods())
 
     def _answers(self) -> bool:
-        for pod in self._pods():
-            _refuse_hopeless(pod)
-            if JOB_LABEL in pod["metadata"].get("labels", {}) and pod["status"].get("phase") == "Running":
-                return bool(tell(self._site.api, self._site.access.workload_sockets, pod, MAIN_PORT, "ping"))
-        return False
+        pods = [pod for pod in self._pods() if JOB_LABEL in pod["metadata"].get("labels", {})]
+        waiting = [pod for pod in pods if not PodStatus.of(pod).running]
+        self._holdup = next(filter(None, map(why_waiting, waiting)), "")
+        if waiting or len(pods) < len(self._shape.replicas()):
+            return False
+        self._holdup = f" (can the control plane reach port {self._site.access.placement.port}? See --workload-port)"
+        return all(self._site.tell(pod, "ping") for pod in pods)
+
+    def _pods(self) -> list[Json]:
+        """Raises SetupError if one of them will not start."""
+        pods, events = self._site.api.items(PODS.path(self._namespace)), self._events()
+        for refusal in filter(None, (refusal_in(event.get("message")) for event in events)):
+            raise SetupError(refusal.detail)
+        self._obstacles.note_pods(pods)
+        is_growing = any(event.get("reason") in _NODE_IS_COMING for event in events)
+        # Longer than an autoscaler takes to see the pod, or an earlier job to make room.
+        room = self._timeouts.pod if is_growing else self._timeouts.reaction
+        if obstacle := self._obstacles.older_than(self._timeouts.stuck, if_it_may_pass=room):
+            raise SetupError(obstacle)
+        return pods
+
+    def _events(self) -> list[Json]:
+        return self._site.api.items(EVENTS.path(self._namespace)) if self._namespace else []
 
     def _warnings(self) -> str:
         events = []
         with suppress(SetupError):
-            if self._namespace:
-                events = self._site.api.items(EVENTS.path(self._namespace), fieldSelector="type=Warning")
+            events = [event for event in self._events() if event.get("type") == "Warning"]
         return "\n".join(dict.fromkeys(f"{event.get('reason')}: {event.get('message')}" for event in events))
-
-
-def _refuse_hopeless(pod: Json) -> None:
-    for status in [*pod["status"].get("initContainerStatuses", []), *pod["status"].get("containerStatuses", [])]:
-        waiting = status["state"].get("waiting") or {}
-        if waiting.get("reason") in _HOPELESS:
-            raise SetupError(
-                f"The first pod cannot start its container {status['name']} ({status['image']}): "
-                f"{waiting.get('message') or waiting['reason']}. "
-                "Give an image that the nodes can pull with --base-image or --workload-image, and --pull-secret."
-            )

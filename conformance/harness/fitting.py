@@ -13,6 +13,7 @@ _ONLY_EXISTING = (
     "context",
     "allow_disruption",
     "workload_image",
+    "workload_port",
     "pull_secrets",
     "node_selectors",
     "tolerations",
@@ -22,7 +23,7 @@ _ONLY_EXISTING = (
 _FITS: dict[str, tuple[ClusterKind, ...]] = {
     **dict.fromkeys(_ONLY_EXISTING, ("existing",)),
     **dict.fromkeys(("node_image", "kind_name"), ("kind",)),
-    **dict.fromkeys(("kubernetes", "allow_open_ports", "proxy", "keep"), _OURS),
+    **dict.fromkeys(("kubernetes", "allow_open_ports", "keep"), _OURS),
     "base_image": ("kind", "existing"),
 }
 
@@ -32,6 +33,11 @@ def check_options_fit(settings: Settings) -> None:
         raise UsageError(
             "--cluster existing needs --context NAME: the current context is never assumed. "
             "`kubectl config get-contexts` lists yours."
+        )
+    if settings.cluster == "existing" and settings.proxy == "on" and not settings.allow_disruption:
+        raise UsageError(
+            "--proxy on restarts the operator of an existing cluster, and sends its requests through this machine "
+            "for the length of the run. Permit that with --allow-disruption."
         )
     for name in _unfit(settings):
         raise UsageError(
@@ -60,5 +66,4 @@ def _unfit(settings: Settings) -> list[str]:
     # `auto` takes kind's options, for the case that it chooses kind.
     possible = set(_OURS if settings.cluster == "auto" else [settings.cluster])
     given = [name for name in _FITS if getattr(settings, name) != getattr(Settings, name)]
-    given = [name for name in given if (name, getattr(settings, name)) != ("proxy", "off")]
     return [name for name in given if possible.isdisjoint(_FITS[name])]

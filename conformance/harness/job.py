@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from conformance.clusters.api import ApiError
-from conformance.errors import NotApplicable, SetupError
+from conformance.errors import NotApplicable, OperatorSilent, SetupError
 from conformance.harness.catching_up import catch_up
 from conformance.harness.replica import Replica
 from conformance.harness.stage import CannotGoOn, Stage
@@ -68,7 +68,7 @@ class Job:
             self.reaches(Goal.PODS, extra_seconds=extra_seconds)
         except CannotGoOn as stop:
             if reason := causes.refusal(self.trace):
-                raise NotApplicable(f"The job was refused: {reason}") from stop
+                raise SetupError(self._stage.seat.explain_refusal(self.trace.shape, reason)) from stop
             raise
 
     def wait_until_running(self, extra_seconds: float = 0) -> None:
@@ -242,8 +242,8 @@ class Job:
             return job.verdict is not None or any(counts.succeeded for counts in job.status.counts.values())
 
         def await_reaction(test: Any, what: str) -> None:
-            if not self._stage.await_operator(test, seconds):
-                raise SetupError(
+            if not self._stage.await_operator(test, seconds, f"the operator to {what} a fresh job. Does it hang?"):
+                raise OperatorSilent(
                     f"The operator did not {what} a fresh job within {seconds:.0f} s, so its silence proves "
                     "nothing. `job-conformance doctor` shows whether the profile reads its jobs."
                 )

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from conformance.clusters import kind
 from conformance.clusters.embedded import releases
+from conformance.clusters.engine import engine, missing_tool
 from conformance.clusters.existing.wishes import parse_wishes
 from conformance.clusters.kubeconfig import check_context
 from conformance.errors import UsageError
@@ -58,19 +59,20 @@ def why_no_proxy(plan: Plan) -> str | None:
     """None if the fault proxy can stand between this operator and its API server."""
     if plan.settings.proxy == "off":
         return "The fault proxy is switched off."
-    method = plan.installation.method
-    if method == "process" or (method == "built-in" and plan.cluster == "embedded"):
-        return None
-    return "The fault proxy serves only an operator that runs as a host process."
+    if plan.cluster == "existing" and plan.settings.proxy != "on":
+        return "An existing cluster gets the fault proxy only with --proxy on."
+    if plan.installation.method == "built-in" and plan.cluster != "embedded":
+        return "The fault proxy cannot serve a controller of the cluster's own control plane. Use --cluster embedded."
+    return None
 
 
 def _choose_cluster(settings: Settings, profile: Profile) -> tuple[ClusterKind, str | None]:
-    if settings.cluster == "kind" and (missing := kind.missing_tool()):
+    if settings.cluster == "kind" and (missing := missing_tool()):
         raise UsageError(f"{missing}, or use --cluster embedded.")
     if settings.cluster != "auto":
         return settings.cluster, None
     if profile.variables["binary"]:
         return "embedded", "a binary is set"
-    if missing := kind.missing_tool():
+    if missing := missing_tool():
         return "embedded", missing.partition(":")[0]
-    return "kind", "Docker and kind work"
+    return "kind", f"{engine().capitalize()} and kind work"

@@ -7,8 +7,9 @@ from functools import partial
 from typing import Literal
 
 from conformance.clusters.api import BATCH_JOBS, EVENTS, PODS, Kind
+from conformance.clusters.obstacles import Obstacles, obstacle_of, refusal_in
 from conformance.clusters.watch import Change, Watch
-from conformance.errors import SetupError
+from conformance.errors import PodStuck, SetupError
 from conformance.harness.site import Site
 from conformance.model.base import Json
 from conformance.model.history import Entry, Header, History, Observation, Trouble
@@ -30,6 +31,7 @@ class Recorder:
         self._present: dict[str, set[str]] = {}  # uids by collection
         self._latest: dict[str, Json] = {}
         self._trouble: str | None = None
+        self._obstacles = Obstacles()
         self._closed = False
 
     def watch(self, namespace: str) -> None:
@@ -65,6 +67,8 @@ class Recorder:
             held = self.changed.wait_for(lambda: self._trouble or self.trace.doubts or test(), seconds)
             if self._trouble or self.trace.doubts:
                 raise SetupError(self._trouble or self.trace.doubts[0].detail)
+            if not held and (obstacle := self._obstacles.older_than(self._site.access.timeouts.stuck)):
+                raise PodStuck(obstacle)
             return bool(held)
 
     def sync(self) -> None:
@@ -94,6 +98,10 @@ class Recorder:
         with self.changed:
             self._versions.add(version)
             self._latest[uid] = change.object
+            if resource == "pod":
+                self._obstacles.note(uid, None if change.deleted else obstacle_of(change.object))
+            elif resource == "event":
+                self._obstacles.note(uid, refusal_in(change.object.get("message")))
             (self._present[path].discard if change.deleted else self._present[path].add)(uid)
             self.record(
                 Observation(resource=resource, deleted=change.deleted, object=change.object, columns=change.columns)

@@ -4,15 +4,15 @@ import signal
 from functools import partial
 
 from conformance.clusters.api import BATCH_JOBS, NODES, PODS, ApiError, Unreachable
+from conformance.clusters.obstacles import why_waiting
 from conformance.clusters.waiting import wait_until
-from conformance.clusters.workload import bind_pod, tell
+from conformance.clusters.workload import bind_pod
 from conformance.errors import NotApplicable, SetupError
 from conformance.harness.catching_up import catch_up
 from conformance.harness.stage import CannotGoOn, Stage
 from conformance.model.base import Json
 from conformance.model.history import Action, Expectation, Goal, Step
 from conformance.model.shape import ReplicaId
-from conformance.profiles.workload_pod import MAIN_PORT, SIDECAR_PORT
 from conformance.rules import causes
 from conformance.rules.trace import JobTrace, PodLife
 
@@ -85,7 +85,7 @@ class Replica:
         if pod.live:
             self._step(Action.EXIT_SIDECAR, pod)
             try:
-                self._tell(pod, "exit/0", SIDECAR_PORT)
+                self._tell(pod, "exit/0", sidecar=True)
             except SetupError:
                 self._stage.recorder.sync()
                 if pod.live:
@@ -169,7 +169,7 @@ class Replica:
             self.release()
         self._stage.await_cluster(
             lambda: not pod.live or (pod.status.running and self.is_live),
-            lambda: f"pod {pod.name} to run{_why_not(self._raw(pod))}",
+            lambda: f"pod {pod.name} to run{why_waiting(self._raw(pod))}",
         )
         if not pod.live:
             raise CannotGoOn(f"The pod of {self.id} was gone before the case had finished with it.")
@@ -178,7 +178,7 @@ class Replica:
     def await_ready(self) -> PodLife:
         """A container is running a moment before its workload listens."""
         pod = self.await_running()
-        self._await_listening(pod, MAIN_PORT)
+        self._await_listening(pod)
         if not pod.live:
             raise CannotGoOn(f"The pod of {self.id} was gone before the case had finished with it.")
         return pod
@@ -192,19 +192,19 @@ class Replica:
         if not self._stage.expect(expectation, extra_seconds):
             raise CannotGoOn(f"{self.id} was not run again.")
 
-    def _await_listening(self, pod: PodLife, port: int) -> None:
-        send = partial(tell, self._api, self._stage.site.access.workload_sockets)
+    def _await_listening(self, pod: PodLife, *, sidecar: bool = False) -> None:
+        ping = partial(self._stage.site.tell, command="ping", sidecar=sidecar)
         what = f"the workload in pod {pod.name} to answer"
-        wait_until(lambda: not pod.live or send(self._raw(pod), port, "ping"), self._stage.timeouts.pod, what)
+        wait_until(lambda: not pod.live or ping(self._raw(pod)), self._stage.timeouts.pod, what, self._stage.say)
 
     def _await_stop(self, pod: PodLife) -> None:
         self._stage.await_cluster(lambda: pod.stopped, lambda: f"pod {pod.name} to end")
 
-    def _tell(self, pod: PodLife, command: str, port: int = MAIN_PORT) -> None:
-        if port != MAIN_PORT:
-            self._await_listening(pod, port)
+    def _tell(self, pod: PodLife, command: str, *, sidecar: bool = False) -> None:
+        if sidecar:
+            self._await_listening(pod, sidecar=True)
         try:
-            tell(self._api, self._stage.site.access.workload_sockets, self._raw(pod), port, command)
+            self._stage.site.tell(self._raw(pod), command, sidecar=sidecar)
         except (ApiError, Unreachable) as error:
             raise SetupError(f"Pod {pod.name} did not take the command {command!r}. {error}") from error
 
@@ -225,12 +225,3 @@ def _takes(node: Json, pod: Json) -> bool:
     taints = [taint for taint in node["spec"].get("taints") or [] if taint["effect"] != "PreferNoSchedule"]
     selected = (spec.get("nodeSelector") or {}).items() <= (node["metadata"].get("labels") or {}).items()
     return selected and all(taint["key"] in tolerated or None in tolerated for taint in taints)
-
-
-def _why_not(pod: Json) -> str:
-    status = pod.get("status") or {}
-    containers = [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]
-    waiting = [(each["name"], each["state"]["waiting"]) for each in containers if "waiting" in each["state"]]
-    reasons = [f"{name}: {state.get('message') or state.get('reason')}" for name, state in waiting]
-    reasons += [c["message"] for c in status.get("conditions", []) if c["status"] == "False" and c.get("message")]
-    return f" ({reasons[0]})" if reasons else ""

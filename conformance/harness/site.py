@@ -7,6 +7,7 @@ from tenacity import Retrying, retry, retry_if_exception, stop_after_attempt, st
 from conformance.clusters.api import SERVICE_ACCOUNTS, Api, ApiError, Kind
 from conformance.clusters.base import ClusterAccess
 from conformance.clusters.namespaces import create_namespace, remove_namespace, remove_pods
+from conformance.clusters.workload import tell
 from conformance.errors import SetupError
 from conformance.model.base import Json
 from conformance.model.history import Submission
@@ -62,6 +63,11 @@ class Site:
         )
         query = {"dryRun": "All"} if dry_run else {}
         return patiently(self.api.create, self.job_kind.path(submission.namespace), rendered.job, **query)
+
+    def tell(self, pod: Json, command: str, *, sidecar: bool = False) -> str:
+        placement = self.access.placement
+        port = placement.sidecar_port if sidecar else placement.port
+        return tell(self.api, self.access.workload_sockets, pod, port, command)
 
     def job_path(self, submission: Submission) -> str:
         return self.job_kind.path(submission.namespace, submission.name)

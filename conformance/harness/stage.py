@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from conformance.errors import SetupError
+from conformance.clusters.waiting import LongWait
+from conformance.errors import PodStuck, SetupError
 from conformance.harness.recorder import Recorder
 from conformance.harness.site import Site
 from conformance.model.history import Checkpoint, Entry, Expectation, Goal, History
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 # What a job still owes, or can still do, once it has a verdict.
 _OUTLAST_VERDICT = (Goal.VERDICT, Goal.CLEANUP, Goal.EXPIRY, Goal.PODS_GONE)
 _MET_BY_EVENTS = (Goal.BLOCK_EXPLAINED, Goal.INVALID_EXPLAINED)
-_INCIDENT_CHECK_SECONDS = 2
+_CHECK_SECONDS = 2
 
 
 class CannotGoOn(Exception):
@@ -42,19 +43,19 @@ class Stage:
         if incidents:
             raise CannotGoOn(incidents[0].detail)
 
-    def await_operator(self, test: Callable[[], object], seconds: float) -> bool:
+    def say(self, text: str) -> None:
+        self.seat.say(f"{self.recorder.history.header.case}: {text}")
+
+    def await_operator(
+        self, test: Callable[[], object], seconds: float, what: str = "the operator", expected_seconds: float = 0
+    ) -> bool:
         """Whether the test came true in time. A crash ends the wait."""
-        end = self.recorder.seconds() + seconds
-        while not self.recorder.wait(test, min(_INCIDENT_CHECK_SECONDS, end - self.recorder.seconds())):
-            self.note_incidents()
-            if self.recorder.seconds() >= end:
-                return False
-        return True
+        return self._await(test, seconds, LongWait(self.say, what, expected_seconds), self.note_incidents)
 
     def await_cluster(self, test: Callable[[], object], what: Callable[[], str]) -> None:
         """Wait for what the operator has no part in. `what` completes "waiting for ..."."""
-        if not self.recorder.wait(test, self.timeouts.pod):
-            raise SetupError(f"Gave up after {self.timeouts.pod:.0f} s of waiting for {what()}.")
+        if not self._await(test, self.timeouts.pod, LongWait(self.say, what)):
+            raise PodStuck(f"Gave up after {self.timeouts.pod:.0f} s of waiting for {what()}.")
 
     def expect(self, expectation: Expectation, extra_seconds: float = 0) -> bool:
         """Record the expectation where it is met, or where the operator has no excuse left."""
@@ -72,7 +73,8 @@ class Stage:
         def gone() -> bool:
             return job.deleted is not None and expectation.goal is not Goal.PODS_GONE
 
-        if not self.await_operator(over, self.timeouts.reaction + extra_seconds):
+        what = f"the operator to bring the job to the goal {expectation.goal.value!r}"
+        if not self.await_operator(over, self.timeouts.reaction + extra_seconds, what, extra_seconds):
             self.run_canary()
             if expectation.goal in _MET_BY_EVENTS:
                 self._await_canarys_event(over)
@@ -116,6 +118,18 @@ class Stage:
             self.recorder.sync()
         self.note_incidents()
 
+    def _await(
+        self, test: Callable[[], object], seconds: float, wait: LongWait, check: Callable[[], None] = lambda: None
+    ) -> bool:
+        end = self.recorder.seconds() + seconds
+        while not self.recorder.wait(test, min(_CHECK_SECONDS, end - self.recorder.seconds())):
+            check()
+            self.seat.check_run()
+            if self.recorder.seconds() >= end:
+                return False
+            wait.goes_on()
+        return True
+
     def _await_canarys_event(self, over: Callable[[], bool]) -> None:
         """Events wait in a queue of their own, which can be far behind the operator's other writes."""
         canary = [job for job in self.recorder.trace.jobs.values() if job.submission.canary][-1]
@@ -124,7 +138,7 @@ class Stage:
             return over() or any(canary.reader.event_outcome(notice.raw) for notice in canary.notices)
 
         promised = self.site.profile.document.status.events.get("succeeded")
-        if promised and not self.await_operator(announced, self.timeouts.canary):
+        if promised and not self.await_operator(announced, self.timeouts.canary, "an Event about a finished job"):
             raise SetupError("No Event announced the end of a later job either, so a missing Event proves nothing.")
 
     def _would_convict(self, checkpoint: Checkpoint) -> bool:

@@ -18,7 +18,7 @@ from conformance.model.case import Company
 from conformance.model.history import Action, Checkpoint, Step, Submission
 from conformance.model.ledger import WorkPlan
 from conformance.model.shape import JobOptions, JobShape
-from conformance.profiles.arranging import Others, arrange
+from conformance.profiles.arranging import Others, arrange, other_shapes
 from conformance.rules.ledger import Ledger
 
 if TYPE_CHECKING:
@@ -28,8 +28,8 @@ _LONGEST_NAME = 253
 _QUOTA = "pods"
 
 
-class Refused(NotApplicable):
-    """Validation rejected a job, although it accepts the simplest one."""
+class Refused(SetupError):
+    """Validation rejected a job, although it accepts the simplest one. Unless a case expects it, the profile errs."""
 
 
 class Trial:
@@ -58,7 +58,7 @@ class Trial:
         *,
         workers: int = 2,
         support: bool = False,
-        others: Others = "required",
+        others: Others = "usual",
         name: str = "job",
         namespace: str | None = None,
         **options: Any,
@@ -71,6 +71,11 @@ class Trial:
         job = self._submit(shape, name, namespace or self.namespace, canary=False)
         self.jobs.append(job)
         return job
+
+    def submit_other_shapes(self) -> list[Job]:
+        """A job of each shape whose success is decided otherwise than the usual one's."""
+        shapes = other_shapes(self.contract, workers=3)
+        return [self.submit_shape(JobShape(roles=roles), f"job{number}") for number, roles in enumerate(shapes, 1)]
 
     def run_tasks(self, plan: WorkPlan) -> Ledger:
         """Run a job on the system's task layer, to its master's verdict."""
@@ -165,7 +170,7 @@ class Trial:
             if not error.is_refusal or canary or self._refusal(self._simplest, "simplest", namespace):
                 raise
             self.stage.record(Step(action=Action.REFUSED, job=submission.job, detail=error.message))
-            raise Refused(f"The job was refused: {error.message}") from error
+            raise Refused(self.stage.seat.explain_refusal(shape, error.message)) from error
         job = Job(self.stage, submission)
         if not self.stage.recorder.wait(lambda: job.trace.versions, self.timeouts.request):
             raise SetupError(f"The job {name} was created, and its watch did not deliver it.")

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
+from conformance.errors import SetupError
 from conformance.harness.coordinator import Coordinator
 from conformance.harness.environment import Environment
 from conformance.harness.plan import Plan
@@ -59,6 +60,11 @@ class Venues:
         clusters = (getattr(venue.coordinator.environment, "cluster", None) for venue in self._venues)
         return [each.access.endpoint.authorization or "" for each in clusters if each and hasattr(each, "access")]
 
+    @property
+    def failure(self) -> SetupError | None:
+        """What keeps further cases from running."""
+        return next(filter(None, (venue.coordinator.failure for venue in self._venues)), None)
+
     def get_ahead(self) -> None:
         for venue in self._venues:
             venue.coordinator.environment.get_ahead()
@@ -71,6 +77,7 @@ class Venues:
             else:
                 say(f"Starting a second cluster, for {len(venue.cases)} cases that disturb the operator")
                 environment.start(needs=needs, vet=False)
+                environment.say = say
             venue.coordinator.serve()
 
     def operator_log(self) -> str:

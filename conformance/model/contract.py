@@ -18,6 +18,7 @@ class Role(Model):
     fatal: bool = Field(True, description="Whether a replica's final failure fails the job.")
     min: int = Field(0, ge=0, description="The fewest replicas that a job can have in this role.")
     max: int | None = Field(None, ge=1, description="The most replicas that a job can have in this role.")
+    usual: bool = Field(False, description="A typical job has a replica in this role, although it need not.")
     must_be_listed: bool = Field(
         False, description="Every job names this role, if only with 0 replicas. An ordinary job has one in it."
     )
@@ -81,13 +82,18 @@ class Contract:
         roles = self.roles_that(does)
         return [replica for replica in shape.replicas() if replica.role in roles]
 
+    def deciding_clause(self, shape: JobShape) -> int | None:
+        """Its position among the success clauses; None if all work must succeed."""
+        working = {replica.role for replica in self.replicas_that("work", shape)}
+        return next((at for at, clause in enumerate(self.terms.success) if working.intersection(clause.roles)), None)
+
     def deciders(self, shape: JobShape) -> Deciders:
         work = self.replicas_that("work", shape)
-        for clause in self.terms.success:
-            if replicas := [replica for replica in work if replica.role in clause.roles]:
-                chosen = replicas[:1] if clause.replicas == "first" else replicas
-                return Deciders(chosen, any_one=clause.replicas == "any")
-        return Deciders(work)
+        if (position := self.deciding_clause(shape)) is None:
+            return Deciders(work)
+        clause = self.terms.success[position]
+        replicas = [replica for replica in work if replica.role in clause.roles]
+        return Deciders(replicas[:1] if clause.replicas == "first" else replicas, any_one=clause.replicas == "any")
 
     def cleanup(self, shape: JobShape) -> Cleanup | None:
         return shape.options.cleanup or self.terms.cleanup

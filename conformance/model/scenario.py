@@ -72,7 +72,7 @@ class ScenarioStep(Model):
 class ScenarioJob(Model):
     workers: int = Field(2, ge=1, le=200)
     support: bool = False
-    others: Literal["every-role", "required", "omitted", "zero"] = "required"
+    others: Literal["usual", "every-role", "required", "omitted", "zero"] = "required"
     restart: Restart = "never"
     retry_limit: int | None = Field(None, ge=0)
     cleanup: Cleanup | None = None

@@ -35,6 +35,7 @@ class Settings:
     context: str | None = None
     allow_disruption: bool = False
     workload_image: str | None = None
+    workload_port: int | None = None
     pull_secrets: tuple[str, ...] = ()
     node_selectors: tuple[str, ...] = ()
     tolerations: tuple[str, ...] = ()

@@ -12,6 +12,7 @@ class Timeouts:
     request: float = 30  # the API server answers
     stall: float = 3  # a cluster that takes longer to show its state has held up the operator too
     pod: float = 30  # a node starts or stops a pod
+    stuck: float = 5  # a pod recovers from an error that is seldom transient, such as a failed pull
     canary: float = 30  # the operator takes a canary job one step further
     reaction: float = 10  # the operator reacts, before a canary is sent
     last_chance: float = 5  # the operator reacts, after it has served a canary

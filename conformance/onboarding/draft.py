@@ -44,7 +44,7 @@ def draft_profile(api: JobApi, manifests: str) -> str:
         _section(
             "CHECK, guessed from the names. A role does `work` if its exit is the job's result, and `support` if it\n"
             "only serves others. Add `min: 1` if no job can do without it, and `fatal: false` if the job outlives its\n"
-            "failure. The last work role is the one that cases scale.",
+            "failure. Keep `usual` where a typical job has the role. The last work role is the one that cases scale.",
             {"roles": template.roles},
         ),
         _section(

@@ -100,8 +100,9 @@ def _roles(names: list[str], named_for_success: list[str]) -> dict[str, Json]:
         or names[-1:]
     )
     lone = list(filter(vocabulary.LONE_ROLE.search, names))
+    usual = {"usual": True} if len(names) > 1 else {}  # the sample stands for the jobs that users run
     return {
-        name: {"does": "work" if name in work else "support", **({"max": 1} if name in lone else {})}
+        name: {"does": "work" if name in work else "support", **({"max": 1} if name in lone else {}), **usual}
         for name in sorted(names, key=lambda name: (name in work, name not in lone))
     }
 

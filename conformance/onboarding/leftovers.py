@@ -13,6 +13,7 @@ from pathlib import Path
 from conformance.clusters import kind
 from conformance.clusters.api import DEPLOYMENTS, Api
 from conformance.clusters.embedded import spare
+from conformance.clusters.engine import missing_tool
 from conformance.clusters.existing.marker import PRESUMED_DEAD_AFTER, Debt, SeenRun, runs_in
 from conformance.clusters.ledger import Belongings
 from conformance.clusters.namespaces import remove_namespace
@@ -70,7 +71,7 @@ def on_this_machine(live: list[Belongings], dead: list[Belongings], context: str
 
 def _kind_clusters(live: list[Belongings], dead: list[Belongings]) -> Iterator[Finding]:
     owners = {run.kind_cluster: run for run in [*dead, *live] if run.kind_cluster}
-    if missing := kind.missing_tool():
+    if missing := missing_tool():
         for name, run in owners.items():
             yield Spared(run.run_id, f"the kind cluster {name}", missing.partition(":")[0], is_outstanding=True)
         return
@@ -93,7 +94,10 @@ def _why_it_may_live(run: SeenRun) -> str | None:
 
 
 def _describe(debt: Debt) -> str:
-    return f"scale the Deployment {debt.namespace}/{debt.name} back to {debt.replicas}"
+    return (
+        f"scale the Deployment {debt.namespace}/{debt.name} back to {debt.replicas}"
+        + ", and take the fault proxy out of it" * debt.rerouted
+    )
 
 
 def _kind(*arguments: str) -> str:

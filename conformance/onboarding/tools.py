@@ -5,8 +5,9 @@ import platform
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from conformance.clusters import conda, kind
+from conformance.clusters import conda
 from conformance.clusters.embedded import releases
+from conformance.clusters.engine import engine, inotify_advice, missing_tool
 from conformance.errors import ConformanceError
 
 
@@ -18,8 +19,9 @@ class ToolCheck(NamedTuple):
 
 def check_tools() -> Iterator[ToolCheck]:
     yield _embedded()
-    missing = kind.missing_tool()
-    yield ToolCheck("kind", not missing, missing or "Docker and kind work")
+    missing = missing_tool()
+    works = f"{engine().capitalize()} and kind work"
+    yield ToolCheck("kind", not missing, missing or ". ".join(filter(None, [works, inotify_advice()])))
 
 
 def _embedded() -> ToolCheck:

@@ -40,6 +40,14 @@ class Operator(ABC):
     def close(self) -> None:  # noqa: B027 - most operators end with their cluster
         """Leave the cluster fit for its next user."""
 
+    def obstacle(self) -> str | None:
+        """What has kept a pod of it from starting for too long. To be asked again and again while it starts."""
+        return None
+
+    def why_waiting(self) -> str:
+        """What its pods say while it does not serve, for the end of a sentence."""
+        return ""
+
     def check_stoppable(self) -> None:  # noqa: B027 - we may stop whatever we started
         """Raise NotPermitted if this run may not stop the operator."""
 

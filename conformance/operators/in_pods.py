@@ -1,15 +1,19 @@
 """Operators that the cluster runs: a Deployment, or the controller manager's static pod."""
 
 import signal
+import threading
 from abc import abstractmethod
 from contextlib import suppress
 
-from conformance.clusters.api import DEPLOYMENTS, PODS, ApiError
+from conformance.clusters.api import DEPLOYMENTS, PODS, ApiError, Forbidden
 from conformance.clusters.base import Cluster, StaticPod
+from conformance.clusters.obstacles import Obstacles, why_waiting
+from conformance.clusters.rerouting import Route, reroute
 from conformance.clusters.waiting import wait_until
 from conformance.errors import SetupError
 from conformance.model.base import Json
 from conformance.operators.base import Incident, Operator, incident, remove_lock
+from conformance.operators.workloads import Workloads, failure_of, is_rolled_out, main_container
 from conformance.profiles.schema import DeploymentName, LeaderLock
 
 _KILLED = 128 + signal.SIGKILL
@@ -21,16 +25,18 @@ class _PodOperator(Operator):
         self._api = cluster.api
         self._seen: set[str] = set()  # the ids of containers that have ended
         self._incidents: list[Incident] = []
+        self._noting = threading.Lock()
 
     @abstractmethod
     def _pods(self) -> list[Json]: ...
 
     def incidents(self) -> list[Incident]:
-        for pod, status, ending, previous in self._new_endings():
-            log = self._log(pod, status["name"], previous=previous)
-            code = ending.get("exitCode")
-            self._incidents.append(incident(f"exited with status {code}", log, killed=code == _KILLED))
-        return list(self._incidents)
+        with self._noting:
+            for pod, status, ending, previous in self._new_endings():
+                log = self._log(pod, status["name"], previous=previous)
+                code = ending.get("exitCode")
+                self._incidents.append(incident(f"exited with status {code}", log, killed=code == _KILLED))
+            return list(self._incidents)
 
     def log_text(self) -> str:
         for pod in self._pods():
@@ -80,8 +86,19 @@ class StaticPodOperator(_PodOperator):
 
 
 class DeploymentOperator(_PodOperator):
-    def __init__(self, cluster: Cluster, name: DeploymentName, lock: LeaderLock | None) -> None:
+    def __init__(
+        self,
+        cluster: Cluster,
+        name: DeploymentName,
+        lock: LeaderLock | None,
+        replicas: int | None = None,
+        beside: Workloads | None = None,
+    ) -> None:
+        """`beside` is what else its manifests run, such as a scheduler or a webhook server."""
         super().__init__(cluster)
+        self._beside = beside or Workloads(self._api, [])
+        self._obstacles = Obstacles()
+        self._is_rerouted = False
         self._name = name
         self._path = DEPLOYMENTS.path(name.namespace, name.name)
         self._leader_lock = lock
@@ -93,7 +110,7 @@ class DeploymentOperator(_PodOperator):
                 "Correct `install.deployment` in the profile, or the manifests."
             )
         self._selector: str = scale["status"]["selector"]
-        self._replicas: int = scale["spec"].get("replicas") or 1
+        self._replicas: int = replicas or scale["spec"].get("replicas") or 1
         self._new_endings()  # what ended before now is not this run's
 
     def start(self) -> None:
@@ -104,6 +121,39 @@ class DeploymentOperator(_PodOperator):
     def stop(self, how: signal.Signals) -> None:
         self.incidents()
         self._shrink(0, self._pods(), how)
+
+    def close(self) -> None:
+        if self._is_rerouted and self._cluster.access.outlives_run:
+            self.reroute(None)
+
+    def user(self) -> str:
+        account = self._api.get(self._path)["spec"]["template"]["spec"].get("serviceAccountName") or "default"
+        return f"system:serviceaccount:{self._name.namespace}:{account}"
+
+    def container(self) -> str:
+        return str(main_container(self._api.get(self._path))["name"])
+
+    def reroute(self, route: Route | None) -> None:
+        """On return, no pod of it goes the old way."""
+        self._is_rerouted = self._is_rerouted or route is not None
+        reroute(self._api, self._name.namespace, self._name.name, route)
+        if route:
+            what = f"the Deployment {self._name.name} to roll out"
+            wait_until(lambda: is_rolled_out(self._api.get(self._path)), self._patience, what)
+
+    def obstacle(self) -> str | None:
+        """What runs beside it may be of no use to a job, so that gets as long as a working operator would need."""
+        timeouts, deployment = self._cluster.timeouts, self._deployment()
+        self._obstacles.note_pods(self._pods(), only=[main_container(deployment)["name"]] if deployment else [])
+        return (
+            self._obstacles.older_than(timeouts.stuck, if_it_may_pass=timeouts.reaction)
+            or failure_of(deployment)
+            or self._beside.obstacle(timeouts.request, timeouts.request)
+        )
+
+    def why_waiting(self) -> str:
+        said = next(filter(None, map(why_waiting, self._pods())), "")
+        return f"; the operator's pod does not run{said}" if said else self._beside.why_waiting()
 
     def start_standby(self) -> None:
         self._elders = self._pods()
@@ -144,6 +194,11 @@ class DeploymentOperator(_PodOperator):
         for pod in frozen:
             self._cluster.signal_pod(pod, signal.SIGKILL)
         wait_until(lambda: not left(), self._patience, "the operator's pod to stop")
+
+    def _deployment(self) -> Json:
+        with suppress(Forbidden):  # a run in an existing cluster may read only its scale
+            return self._api.get(self._path)
+        return {}
 
     def _scale(self, replicas: int) -> None:
         self._api.patch(f"{self._path}/scale", {"spec": {"replicas": replicas}})

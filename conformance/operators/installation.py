@@ -1,13 +1,13 @@
 """Decide how an operator will run, before any cluster starts, and then install it that way."""
 
 import copy
+import signal
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from conformance.clusters.api import DEPLOYMENTS
 from conformance.clusters.base import Cluster, Launch
-from conformance.clusters.waiting import wait_until
+from conformance.clusters.waiting import Say
 from conformance.errors import UsageError
 from conformance.model.base import Json
 from conformance.model.settings import ClusterKind, Settings
@@ -19,8 +19,10 @@ from conformance.operators.process import ProcessOperator
 from conformance.operators.programs import extra_arguments, fill_install, programs_of
 from conformance.operators.sources import Release, read_manifests
 from conformance.operators.webhooks import objects_for_host
+from conformance.operators.workloads import Workloads, main_container, replace_images, use_image
 from conformance.profiles.profile import Profile
 from conformance.profiles.schema import DeploymentName
+from conformance.profiles.templates import names_in
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Installation:
     method: Literal["built-in", "process", "deployment", "task-driver", "installed"]
     objects: list[Json]
     crd_is_generated: bool = False
+    prerequisites: tuple[tuple[Release, list[Json]], ...] = ()
 
     @property
     def image_folder(self) -> Path | None:
@@ -37,6 +40,15 @@ class Installation:
         if self.method != "deployment" or self.profile.variables["image"] or not local:
             return None
         return (self.profile.folder_of("install", "image") / local.build).resolve()
+
+
+def runs_on_host_as_given(profile: Profile) -> bool:
+    """Whether it needs no program that the user has not named, and was not given an image."""
+    install, variables = profile.document.install, profile.variables
+    lacking = install.process is None or any(
+        not variables[name] for name in names_in(install.process.command[0]) & variables.keys()
+    )
+    return bool(install.built_in) or not (lacking or variables["image"])
 
 
 def plan_installation(profile: Profile, cluster: ClusterKind, settings: Settings) -> Installation:
@@ -50,7 +62,8 @@ def plan_installation(profile: Profile, cluster: ClusterKind, settings: Settings
         objects = _manifests(profile)
         _deployment_in(objects, install.deployment)
         extra_arguments(profile)
-        return Installation(profile, "deployment", objects)
+        _other_images(profile)
+        return Installation(profile, "deployment", objects, prerequisites=_prerequisites(profile))
     if not install.process:
         raise UsageError(
             f"{profile.name} runs only as a Deployment, which needs a real node. Use --cluster kind without "
@@ -60,12 +73,13 @@ def plan_installation(profile: Profile, cluster: ClusterKind, settings: Settings
     if install.generated_crd and not variables["manifests"]:
         crd = generated_crd(profile.document.resource, install.generated_crd)
         return Installation(profile, "process", [crd], crd_is_generated=True)
-    objects = _manifests(profile)
+    # No pod of a prerequisite runs beside a host process: `install.helpers` serve its CRDs and webhooks.
+    objects = [*(each for _, objects in _prerequisites(profile) for each in objects), *_manifests(profile)]
     assign_services(profile, objects)
     return Installation(profile, "process", objects)
 
 
-def install_operator(installation: Installation, cluster: Cluster) -> Operator:
+def install_operator(installation: Installation, cluster: Cluster, say: Say) -> Operator:
     """The operator, ready to be started."""
     profile, install = installation.profile, installation.profile.document.install
     if install.built_in:
@@ -75,7 +89,7 @@ def install_operator(installation: Installation, cluster: Cluster) -> Operator:
             return ProcessOperator(cluster, lambda: controller, install.leader_lock)
         return StaticPodOperator(cluster, controller)
     if installation.method == "deployment" and install.deployment:
-        return _deploy(installation, install.deployment, cluster)
+        return _deploy(installation, install.deployment, cluster, say)
     services = assign_services(profile, installation.objects)
     operator = HostOperator(cluster, programs_of(profile)[0], services, install.leader_lock)
     apply_all(cluster.api, objects_for_host(installation.objects, operator.fronts), cluster.timeouts.startup)
@@ -83,19 +97,52 @@ def install_operator(installation: Installation, cluster: Cluster) -> Operator:
     return operator
 
 
-def _deploy(installation: Installation, wanted: DeploymentName, cluster: Cluster) -> Operator:
+def _deploy(installation: Installation, wanted: DeploymentName, cluster: Cluster, say: Say) -> Operator:
+    images = {name: cluster.load_image(image) for name, image in _other_images(installation.profile).items()}
+    for release, objects in copy.deepcopy(installation.prerequisites):
+        say(f"Installing {release.name}")
+        replace_images(objects, images)
+        Workloads(cluster.api, _apply(cluster, objects, release.namespace)).await_ready(cluster, release.name, say)
+
     objects = copy.deepcopy(installation.objects)
+    replace_images(objects, images)
     deployment = _deployment_in(objects, wanted)
     metadata = deployment["metadata"]
     name = DeploymentName(namespace=metadata.get("namespace") or wanted.namespace, name=metadata["name"])
-    _customise(deployment, installation, cluster)
-    apply_all(cluster.api, [namespace_named(name.namespace), *objects], cluster.timeouts.startup, name.namespace)
+    _customise(main_container(deployment), installation, cluster)
+    # It starts once the fault proxy has had its say. On a reused cluster, it goes last, since its webhooks then stop.
+    replicas, deployment["spec"]["replicas"] = deployment["spec"].get("replicas") or 1, 0
+    beside = _apply(cluster, [each for each in objects if each is not deployment], name.namespace)
+    cluster.api.apply(deployment, name.namespace)
     cluster.start_controllers(without=None)
-    _await_old_pods(cluster, name)
     lock = installation.profile.document.install.leader_lock
     if lock and lock.namespace == wanted.namespace:
         lock = lock.model_copy(update={"namespace": name.namespace})
-    return DeploymentOperator(cluster, name, lock)
+    operator = DeploymentOperator(cluster, name, lock, replicas, Workloads(cluster.api, beside))
+    operator.stop(signal.SIGKILL)  # an earlier run's must not answer for this one
+    operator.reroute(None)  # a killed run's proxy is gone
+    return operator
+
+
+def _apply(cluster: Cluster, objects: list[Json], namespace: str) -> list[Json]:
+    return apply_all(cluster.api, [namespace_named(namespace), *objects], cluster.timeouts.startup, namespace)
+
+
+def _prerequisites(profile: Profile) -> tuple[tuple[Release, list[Json]], ...]:
+    found = []
+    for position, each in enumerate(profile.document.install.prerequisites):
+        key = ("prerequisites", position)
+        if source := fill_install(profile, each.manifests, {}, *key, "manifests"):
+            release = Release(each.name, each.namespace, fill_install(profile, each.values, {}, *key, "values"))
+            is_given = names_in(each.manifests) & profile.overrides.keys()
+            folder = Path() if is_given else profile.folder_of("install", "prerequisites")
+            found.append((release, read_manifests(str(source), folder, release)))
+    return tuple(found)
+
+
+def _other_images(profile: Profile) -> dict[str, str]:
+    filled = fill_install(profile, profile.document.install.images, {}, "images")
+    return {repository: str(image) for repository, image in filled.items() if image}
 
 
 def _manifests(profile: Profile) -> list[Json]:
@@ -124,27 +171,10 @@ def _deployment_in(objects: list[Json], name: DeploymentName) -> Json:
     return found[0]
 
 
-def _customise(deployment: Json, installation: Installation, cluster: Cluster) -> None:
-    profile, template = installation.profile, deployment["spec"]["template"]
-    annotations = (template.get("metadata") or {}).get("annotations") or {}
-    main, containers = annotations.get("kubectl.kubernetes.io/default-container"), template["spec"]["containers"]
-    container = next((each for each in containers if each.get("name") == main), containers[0])
+def _customise(container: Json, installation: Installation, cluster: Cluster) -> None:
+    profile = installation.profile
     container["args"] = [*(container.get("args") or []), *extra_arguments(profile)]
     if image := profile.variables["image"]:
-        cluster.load_image(image)
+        use_image(container, cluster.load_image(image))
     elif folder := installation.image_folder:
-        image = cluster.build_image(folder)
-    if image:
-        container |= {"image": image, "imagePullPolicy": "IfNotPresent"}
-
-
-def _await_old_pods(cluster: Cluster, name: DeploymentName) -> None:
-    """On a reused cluster, an earlier run's operator must not answer for this one."""
-
-    def rolled_out() -> bool:
-        deployment = cluster.api.get(DEPLOYMENTS.path(name.namespace, name.name))
-        status = deployment.get("status") or {}
-        current = status.get("observedGeneration") == deployment["metadata"]["generation"]
-        return current and status.get("replicas") == status.get("updatedReplicas")
-
-    wait_until(rolled_out, cluster.timeouts.startup, f"the Deployment {name.name} to roll out")
+        use_image(container, cluster.build_image(folder))

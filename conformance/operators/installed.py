@@ -5,10 +5,11 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
-from conformance.clusters.api import DEPLOYMENTS, PODS, Forbidden, Kind
+from conformance.clusters.api import DEPLOYMENTS, PODS, TOKEN_REVIEWS, Forbidden, Kind
 from conformance.clusters.existing import permissions
 from conformance.clusters.existing.cluster import ExistingCluster
 from conformance.clusters.existing.marker import Debt, runs_in
+from conformance.clusters.rerouting import Route
 from conformance.errors import NotPermitted, SetupError
 from conformance.model.settings import Settings
 from conformance.operators.absent import NoOperator
@@ -18,6 +19,12 @@ from conformance.profiles.profile import Profile
 from conformance.profiles.schema import DeploymentName
 
 _DISRUPTION_NEEDS: list[permissions.Need] = [(Kind(DEPLOYMENTS.api_version, "deployments/scale"), ["patch"])]
+_REROUTING_NEEDS: list[permissions.Need] = [(DEPLOYMENTS, ["get", "patch"])]
+_PROXY_NEEDS: list[permissions.Need] = [
+    (PODS, ["create", "get"]),
+    (Kind("v1", "pods/portforward"), ["create", "get"]),
+    (TOKEN_REVIEWS, ["create"]),
+]
 
 
 def check_disruption_is_allowed(settings: Settings) -> None:
@@ -72,6 +79,9 @@ class InstalledOperator(DeploymentOperator):
         self._refuse_if_disturbed()
         if cluster.settings.allow_disruption:
             permissions.require(self._api, _DISRUPTION_NEEDS, name.namespace, name.name, purpose="--allow-disruption")
+        if cluster.settings.proxy == "on":
+            permissions.require(self._api, _REROUTING_NEEDS, name.namespace, name.name, purpose="--proxy on")
+            permissions.require(self._api, _PROXY_NEEDS, cluster.marker.namespace, purpose="--proxy on")
 
     def check_stoppable(self) -> None:
         check_disruption_is_allowed(self._existing.settings)
@@ -95,6 +105,12 @@ class InstalledOperator(DeploymentOperator):
         permissions.require(self._api, [(PODS, ["patch"])], self._name.namespace, purpose="A change of leader")
         super().start_standby()
 
+    def reroute(self, route: Route | None) -> None:
+        with self._mutex:
+            self._debt = self._debt._replace(rerouted=True)
+            self._existing.marker.owe(self._debt)
+        super().reroute(route)
+
     def close(self) -> None:
         # In a thread, which a second Ctrl-C does not reach and which Python waits for.
         with ThreadPoolExecutor(1) as pool:
@@ -113,7 +129,7 @@ class InstalledOperator(DeploymentOperator):
         with self._mutex:
             if self._closed:
                 raise SetupError("The run is over, so the operator is left as it is.")
-            if replicas == self._replicas:
+            if replicas == self._replicas and not self._debt.rerouted:
                 return self._repay()
             self._existing.marker.owe(self._debt)
             self._scaled_to = replicas
@@ -132,7 +148,7 @@ class InstalledOperator(DeploymentOperator):
         for run in runs_in(self._api):
             if run.debt and run.debt[:2] == self._debt[:2]:
                 raise SetupError(
-                    f"Run {run.id} has scaled {self._title}, and has not yet put it back. "
+                    f"Run {run.id} has changed {self._title}, and has not yet put it back. "
                     f"Wait for that run, unless it was killed. {self._existing.how_to_clean}"
                 )
         if not self._wanted_replicas():

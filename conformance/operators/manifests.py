@@ -2,12 +2,15 @@
 
 from functools import partial
 
+from tenacity import Retrying, retry_if_exception_message, stop_after_delay, wait_fixed
+
 from conformance.clusters.api import CRDS, Api
 from conformance.clusters.waiting import wait_until
 from conformance.model.base import Json
 from conformance.profiles.schema import GeneratedCrd, Resource
 
 CRD = "CustomResourceDefinition"
+WEBHOOKS = ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
 _FIRST = ("Namespace", CRD)
 _LONG_AGO = "2020-01-01T00:00:00Z"
 
@@ -43,17 +46,23 @@ def definitions(objects: list[Json]) -> list[Json]:
     return [each for each in objects if each["kind"] in _FIRST]
 
 
-def apply_all(api: Api, objects: list[Json], seconds: float, namespace: str = "default") -> None:
-    """`namespace` takes the objects that name none."""
+def apply_all(api: Api, objects: list[Json], seconds: float, namespace: str = "default") -> list[Json]:
+    """`namespace` takes the objects that name none. Returns all but the definitions, as they were stored."""
     first = definitions(objects)
     for each in first:
         api.apply(each)
     for name in (each["metadata"]["name"] for each in first if each["kind"] == CRD):
         wait_until(partial(_is_established, api, name), seconds, f"the CRD {name} to be established")
         _backdate(api, name)
-    for each in objects:
-        if each["kind"] not in _FIRST:
-            api.apply(each, namespace)
+    # A prerequisite's webhook is ready a moment before the API server trusts it. These manifests' own come last.
+    patiently = Retrying(
+        retry=retry_if_exception_message(match=r"(?s).*failed calling webhook"),
+        stop=stop_after_delay(api.timeout),
+        wait=wait_fixed(0.5),
+        reraise=True,
+    )
+    rest = sorted((each for each in objects if each["kind"] not in _FIRST), key=lambda each: each["kind"] in WEBHOOKS)
+    return [patiently(api.apply, each, namespace) for each in rest]
 
 
 def _is_established(api: Api, name: str) -> bool:

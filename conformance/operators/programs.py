@@ -92,7 +92,7 @@ def extra_arguments(profile: Profile) -> list[str]:
     return [str(each) for each in fill_install(profile, profile.document.install.args, {}, "args")]
 
 
-def fill_install(profile: Profile, template: object, context: Json, *key: str) -> Any:
+def fill_install(profile: Profile, template: object, context: Json, *key: str | int) -> Any:
     try:
         return fill(template, {**profile.variables, **context}, ["install", *key])
     except TemplateMistake as error:

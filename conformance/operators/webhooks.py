@@ -13,12 +13,11 @@ import trustme
 from conformance.clusters.api import Api, Kind
 from conformance.clusters.watch import Change, Watch
 from conformance.model.base import Json
-from conformance.operators.manifests import CRD, definitions, namespace_named
+from conformance.operators.manifests import CRD, WEBHOOKS, definitions, namespace_named
 from conformance.operators.relay import LOOPBACK, listen, relay
 from conformance.profiles.schema import WebhookServer
 
 _SECRETS = Kind("v1", "secrets")
-_CONFIGURATIONS = ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
 
 
 def services_in(objects: list[Json]) -> dict[str, str]:
@@ -93,13 +92,13 @@ class Front:
 def objects_for_host(objects: list[Json], fronts: list[Front]) -> list[Json]:
     """Namespaces, CRDs, and the webhooks that some process serves. Any other webhook would refuse every job."""
     by_service = {name: front for front in fronts for name in front.services}
-    wanted = [*definitions(objects), *(each for each in objects if each["kind"] in _CONFIGURATIONS)]
+    wanted = [*definitions(objects), *(each for each in objects if each["kind"] in WEBHOOKS)]
     kept = [copy.deepcopy(each) if any(_client_configs(each)) else each for each in wanted]
     for each in kept:
         for config in _client_configs(each):
             if front := by_service.get(_service_of(config)):
                 front.redirect(config)
-        if each["kind"] in _CONFIGURATIONS:
+        if each["kind"] in WEBHOOKS:
             hooks = each.get("webhooks") or []
             each["webhooks"] = [hook for hook in hooks if _service_of(hook.get("clientConfig") or {}) in by_service]
     namespaces = {namespace for front in fronts for namespace in front.services.values()}
@@ -111,7 +110,7 @@ def _service_of(client_config: Json) -> str:
 
 
 def _client_configs(obj: Json) -> Iterator[Json]:
-    if obj["kind"] in _CONFIGURATIONS:
+    if obj["kind"] in WEBHOOKS:
         yield from (hook.get("clientConfig") or {} for hook in obj.get("webhooks") or [])
     elif obj["kind"] == CRD and (webhook := ((obj.get("spec") or {}).get("conversion") or {}).get("webhook")):
         yield webhook.get("clientConfig") or {}

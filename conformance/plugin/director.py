@@ -19,6 +19,7 @@ from conformance.harness.venues import Venues
 from conformance.model.results import CaseResult, Report
 from conformance.model.settings import Settings
 from conformance.model.text import printable
+from conformance.model.verdict import Verdict
 from conformance.plugin import BRIEFING, DIRECTOR
 from conformance.plugin.briefing import OUTCOME, Briefing
 from conformance.plugin.signals import LIKE_CTRL_C, held_back
@@ -119,7 +120,11 @@ class Director:
                 self.record.add(result, outcome["history"], Exhibit(outcome["explanation"], outcome["picture"]))
             except SetupError as error:
                 self._give_up(error)
-            self.progress.case_ended(result, outcome["explanation"])
+            failure = self._venues and self._venues.failure
+            is_told_below = failure and result.verdict is Verdict.INCONCLUSIVE
+            self.progress.case_ended(result, "" if is_told_below else outcome["explanation"])
+            if failure:
+                self._give_up(failure)
         elif report.failed:
             cause = report.longreprtext.strip().splitlines()[-1:]
             self._why_not_run = f"A worker process failed, and took its case with it: {''.join(cause)}"

@@ -4,10 +4,11 @@ from typing import Literal
 
 from conformance.errors import NotApplicable
 from conformance.model.contract import Contract
+from conformance.model.shape import JobShape
 
-# every-role: optional work roles (a chief, a master) get a replica too. required: only the roles that must.
+# usual: the roles of a typical job. every-role: all work roles (a chief, a master). required: only the roles that must.
 # omitted and zero: the workers are alone, and the other roles are left out or listed at 0 replicas.
-Others = Literal["every-role", "required", "omitted", "zero"]
+Others = Literal["usual", "every-role", "required", "omitted", "zero"]
 
 
 def arrange(contract: Contract, workers: int, support: bool, others: Others) -> dict[str, int]:
@@ -15,6 +16,7 @@ def arrange(contract: Contract, workers: int, support: bool, others: Others) -> 
     *leading, main = contract.roles_that("work")
     sizes: dict[str, int] = {}
     for name, role in contract.roles.items():
+        asked_for = support if role.does == "support" else others == "every-role"
         if name == main:
             sizes[name] = 0
         elif others in ("omitted", "zero"):
@@ -26,14 +28,30 @@ def arrange(contract: Contract, workers: int, support: bool, others: Others) -> 
                 raise NotApplicable(f"A job may leave role {name} out, but not list it with 0 replicas.")
             if others == "zero":
                 sizes[name] = 0
-        elif role.min or role.must_be_listed or (support if role.does == "support" else others == "every-role"):
+        elif role.min or role.must_be_listed or asked_for or (role.usual and others != "required"):
             sizes[name] = max(role.min, 1)
     if others == "zero" and len(sizes) == 1:
         raise NotApplicable("The job API has only one role.")
 
     role = contract.roles[main]
-    wanted = max(workers - sum(sizes.get(name, 0) for name in leading), role.min)
+    fewest = max(role.min, int(role.usual and others == "usual"))
+    wanted = max(workers - sum(sizes.get(name, 0) for name in leading), fewest)
     sizes[main] = min(wanted, role.max or wanted)
     if workers and not sizes[main]:
         del sizes[main]
     return sizes
+
+
+def other_shapes(contract: Contract, workers: int) -> list[dict[str, int]]:
+    """A job for each success clause that the usual job does not meet, and one for the rule that holds without any."""
+    usual, required = (arrange(contract, workers, True, others) for others in ("usual", "required"))
+    with_a_leader = [
+        {name: required.get(name, 1) for name in contract.roles if name in required or name == leader}
+        for leader in contract.roles_that("work")
+    ]
+    by_clause: dict[int | None, dict[str, int]] = {}
+    for roles in [usual, required, *with_a_leader]:
+        by_clause.setdefault(contract.deciding_clause(JobShape(roles=roles)), roles)
+    if len(by_clause) == 1:
+        raise NotApplicable("The contract decides the success of every job as it does that of the usual one.")
+    return list(by_clause.values())[1:]

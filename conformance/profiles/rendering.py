@@ -7,6 +7,7 @@ from typing import Any, Literal
 from conformance.errors import NotApplicable
 from conformance.model.base import Json
 from conformance.model.history import JOB_LABEL, Submission
+from conformance.model.shape import JobOptions
 from conformance.profiles.schema import Fragments, ProfileDocument
 from conformance.profiles.templates import fill, merge
 from conformance.profiles.workload_pod import Placement, workload_pod
@@ -19,13 +20,8 @@ class RenderedJob:
     companions: list[Json]
 
 
-def render_job(
-    document: ProfileDocument,
-    variables: Mapping[str, str | None],
-    submission: Submission,
-    placement: Placement,
-) -> RenderedJob:
-    shape, options = submission.shape, submission.shape.options
+def layers_of(document: ProfileDocument, options: JobOptions) -> list[tuple[Location, Fragments]]:
+    """The parts of the profile that such a job is merged from."""
     layers: list[tuple[Location, Fragments]] = [(["job"], document.job)]
     for feature in options.features():
         if feature not in document.features:
@@ -33,6 +29,17 @@ def render_job(
         for other in set(document.features[feature].not_with).intersection(options.features()):
             raise NotApplicable(f"The profile does not claim {feature.value!r} together with {other.value!r}.")
         layers.append((["features", feature.value], document.features[feature]))
+    return layers
+
+
+def render_job(
+    document: ProfileDocument,
+    variables: Mapping[str, str | None],
+    submission: Submission,
+    placement: Placement,
+) -> RenderedJob:
+    shape, options = submission.shape, submission.shape.options
+    layers = layers_of(document, options)
 
     def build(part: Literal["manifest", "role", "pod"], base: Json, context: Mapping[str, Any]) -> Json:
         for location, fragments in layers:

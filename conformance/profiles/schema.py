@@ -115,6 +115,15 @@ class HelmRelease(Model):
     values: Json = {}
 
 
+class Prerequisite(Model):
+    name: DnsName = Field(description="For messages, and as the release's name if the manifests are a chart.")
+    manifests: str = Field(
+        description="A source, as for `install.manifests`. If it is filled in as none, it is left out."
+    )
+    namespace: DnsName = Field("default", description="For the objects that name none.")
+    values: Json = Field(default={}, description="Used if the manifests are a chart.")
+
+
 class DeploymentName(Model):
     namespace: DnsName
     name: DnsName
@@ -133,6 +142,9 @@ class LocalImage(Model):
 class Install(Model):
     kubernetes: str | None = Field(None, description="The version that `embedded` runs unless told otherwise.")
     built_in: Literal["job"] | None = Field(None, description="A controller of kube-controller-manager.")
+    prerequisites: list[Prerequisite] = Field(
+        default=[], description="Installed before a Deployment, each once the one before it is ready."
+    )
     manifests: str | None = Field(
         None, description="A file, folder, URL, kustomization or Helm chart. `--set manifests=` overrides it."
     )
@@ -146,6 +158,9 @@ class Install(Model):
     )
     deployment: DeploymentName | None = Field(None, description="The operator's Deployment among the manifests.")
     image: LocalImage | None = Field(None, description="An image to build for that Deployment.")
+    images: dict[str, str] = Field(
+        default={}, description="By repository, the images to run in place of others that the manifests name."
+    )
     args: list[str] = Field(default=[], description="Added to the process's or the Deployment's arguments.")
     leader_lock: LeaderLock | None = Field(None, description="Removed on a restart, so that no lease must expire.")
     cases_at_once: int = Field(

@@ -1,4 +1,7 @@
-"""The pod template that every job gets. It is admitted under the `restricted` Pod Security level."""
+"""The pod template that every job gets. It is admitted under the `restricted` Pod Security level.
+
+Only its own containers are hardened. A setting of the pod would also bind those that an operator injects.
+"""
 
 from dataclasses import dataclass, field
 
@@ -6,8 +9,7 @@ from conformance.model.base import Json
 from conformance.model.history import HOLDING_SCHEDULER, JOB_LABEL
 from conformance.model.shape import JobOptions
 
-MAIN_PORT = 8080
-SIDECAR_PORT = 8081
+DEFAULT_PORT = 8080
 PORT_VARIABLE = "WORKLOAD_PORT"
 MEMORY_LIMIT_MIB = 96
 PROGRAM_FILE = "workload.py"
@@ -25,21 +27,25 @@ class Placement:
     pull_secrets: tuple[str, ...] = ()
     node_selector: dict[str, str] = field(default_factory=dict)
     tolerations: tuple[Json, ...] = ()
+    port: int = DEFAULT_PORT  # of the main container
+
+    @property
+    def sidecar_port(self) -> int:
+        return self.port + 1
 
 
 def workload_pod(job: int, container: str, options: JobOptions, placement: Placement) -> Json:
-    containers = [_container(container, MAIN_PORT, placement)]
+    containers = [_container(container, placement.port, placement)]
     if options.memory_limit:
         containers[0]["resources"] = {"limits": {"memory": f"{MEMORY_LIMIT_MIB}Mi"}}
     if options.sidecar:
-        containers.append(_container("sidecar", SIDECAR_PORT, placement))
+        containers.append(_container("sidecar", placement.sidecar_port, placement))
     spec: Json = {
         "containers": [] if options.without_containers else containers,
         "restartPolicy": "Never",
         "automountServiceAccountToken": False,
         "enableServiceLinks": False,
         "terminationGracePeriodSeconds": _SLOW_SHUTDOWN_SECONDS if options.slow_shutdown else 5,
-        "securityContext": {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}},
     }
     if options.held:
         spec["schedulerName"] = HOLDING_SCHEDULER
@@ -55,9 +61,9 @@ def workload_pod(job: int, container: str, options: JobOptions, placement: Place
 
 
 def _mount_program(spec: Json) -> None:
-    spec["securityContext"]["runAsUser"] = _NOBODY  # a stock image's own user is root
     spec["volumes"] = [{"name": PROGRAM_MAP, "configMap": {"name": PROGRAM_MAP}}]
     for container in spec["containers"]:
+        container["securityContext"]["runAsUser"] = _NOBODY  # a stock image's own user is root
         container["volumeMounts"] = [{"name": PROGRAM_MAP, "mountPath": f"/{PROGRAM_FILE}", "subPath": PROGRAM_FILE}]
 
 
@@ -69,5 +75,10 @@ def _container(name: str, port: int, placement: Placement) -> Json:
         # Spelt out, because some operators give a container without a command their own.
         "command": ["python3", "-I", "-S", f"/{PROGRAM_FILE}"],
         "env": [{"name": PORT_VARIABLE, "value": str(port)}],
-        "securityContext": {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}},
+        "securityContext": {
+            "runAsNonRoot": True,
+            "seccompProfile": {"type": "RuntimeDefault"},
+            "allowPrivilegeEscalation": False,
+            "capabilities": {"drop": ["ALL"]},
+        },
     }

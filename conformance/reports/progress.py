@@ -43,7 +43,7 @@ class TerminalProgress(Progress):
         self._console = Console(file=stream, markup=False, emoji=False, highlight=False, soft_wrap=True)
         self._total = 0
         self._ended = 0
-        self._explanations: list[str] = []
+        self._explanations: dict[str, str] = {}  # one for all the cases that are inconclusive for one reason
 
     def say(self, text: str) -> None:
         self._console.print(printable(text))
@@ -62,11 +62,11 @@ class TerminalProgress(Progress):
         self._console.print(f"{self._ended:>{len(str(self._total))}}/{self._total} ", style="dim", end="")
         self._console.print(label, style=style, end="")
         self.say(f" {result.id} · {note}")
-        if result.verdict in (Verdict.FAIL, Verdict.INCONCLUSIVE) and not result.known:
-            self._explanations.append(explanation)
+        if explanation and not result.known:
+            self._explanations.setdefault(result.reason or result.id, explanation)
 
     def end(self, report: Report, folder: Path) -> None:
-        self.say("".join(f"\n{explanation}\n" for explanation in self._explanations))
+        self.say("".join(f"\n{explanation}\n" for explanation in self._explanations.values()))
         self.say("\n".join(closing_lines(report, folder)))
 
 

@@ -19,7 +19,7 @@ from conformance.rules.families import (
 )
 from conformance.rules.rule import Family, Rule
 
-SPECIFICATION_VERSION = "1.0"
+SPECIFICATION_VERSION = "2.0"
 
 FAMILIES: list[Family] = [
     success.family,

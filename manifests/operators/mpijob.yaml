@@ -2,7 +2,7 @@ title: MPIJob v2beta1 (Kubeflow mpi-operator v0.8)
 resource: {apiVersion: kubeflow.org/v2beta1, kind: MPIJob, plural: mpijobs}
 roles:
   # A worker only runs sshd; mpirun, in the launcher, reports its loss. Validation wants at least 1, or no entry.
-  Worker: {does: support, fatal: false, mayBeEmpty: false}
+  Worker: {does: support, fatal: false, usual: true, mayBeEmpty: false}
   Launcher: {does: work, min: 1, max: 1}
 contract:
   source: pkg/apis/kubeflow/v2beta1/types.go and proposals/scalable-robust-operator.md

@@ -4,7 +4,7 @@ variables: {prefix: pytorch}
 resource: {apiVersion: kubeflow.org/v1alpha2, kind: PyTorchJob, plural: pytorchjobs}
 roles:
   Master: {does: work, min: 1, max: 1}
-  Worker: {does: work}
+  Worker: {does: work, usual: true}
 contract:
   source: kubeflow/pytorch-operator, updateStatusSingle in the controller's status.go
   success:

@@ -3,9 +3,9 @@ title: TFJob v1alpha2 (kubeflow/tf-operator)
 variables: {prefix: tf}
 resource: {apiVersion: kubeflow.org/v1alpha2, kind: TFJob, plural: tfjobs}
 roles:
-  PS: {does: support}
-  Chief: {does: work, max: 1}
-  Worker: {does: work}
+  PS: {does: support, usual: true}
+  Chief: {does: work, max: 1, usual: true}
+  Worker: {does: work, usual: true}
 contract:
   source: kubeflow/tf-operator, updateStatusSingle in the controller's status.go
   success:

@@ -2,6 +2,8 @@
 title: TrainJob (Kubeflow Trainer v2.2)
 variables:
   jobsetBinary: null  # JobSet's program, which a host process needs beside it
+  jobsetImage: null  # in place of JobSet's release
+  jobsetManifests: null  # for manifests of Trainer's that leave JobSet out; the release's own hold it
 resource: {apiVersion: trainer.kubeflow.org/v1alpha1, kind: TrainJob, plural: trainjobs}
 roles:
   node: {does: work}
@@ -78,6 +80,10 @@ status:
     failed: status.jobsStatus[?name == '{{ role }}'] | [0].failed
   column: {name: State, succeeded: [Complete], failed: [Failed]}
 install:
+  prerequisites:
+    - {name: jobset, manifests: "{{ jobsetManifests }}"}
+  images:
+    registry.k8s.io/jobset/jobset: "{{ jobsetImage }}"
   manifests: https://github.com/kubeflow/trainer//manifests/overlays/manager?ref=v2.2.1
   process:
     command: ["{{ binary }}", "--config={{ files }}/config.yaml"]

@@ -1,7 +1,9 @@
-# The job spells out what Volcano's admission webhook would fill in: that is a third program, and is not run on the host.
+# The job spells out what Volcano's admission webhook would fill in: that program runs only in pods.
 title: Volcano Job (v1.14)
 variables:
   schedulerBinary: null  # vc-scheduler, without which no pod is made
+  schedulerImage: null  # in place of the release's, as `image` is for the controller
+  admissionImage: null
 resource: {apiVersion: batch.volcano.sh/v1alpha1, kind: Job, plural: jobs}
 roles:
   worker: {does: work}
@@ -71,6 +73,9 @@ install:
         - --cache-dumper=false
         - --schedule-period=200ms
       env: {DEBUG_SOCKET_DIR: "{{ files }}"}
+  images:
+    docker.io/volcanosh/vc-scheduler: "{{ schedulerImage }}"
+    docker.io/volcanosh/vc-webhook-manager: "{{ admissionImage }}"
   deployment: {namespace: volcano-system, name: volcano-controllers}
   args:
     - --leader-elect=true

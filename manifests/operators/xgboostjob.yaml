@@ -5,7 +5,7 @@ resource: {kind: XGBoostJob, plural: xgboostjobs}
 job: {container: xgboost}
 roles:
   Master: {does: work, min: 1, max: 1}
-  Worker: {does: work}
+  Worker: {does: work, usual: true}
 contract:
   source: pkg/controller.v1/xgboost/xgboostjob_controller.go (the comments in UpdateJobStatus)
   success:

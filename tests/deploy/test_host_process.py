@@ -125,7 +125,8 @@ def test_helpers_run_on_while_the_operator_is_down(environment):
     await_refusal(environment, "careless")
     environment.stop_operator(signal.SIGKILL)
     assert "denied the request" in answer(environment, "careless", "bad")
-    environment.restart_operator()
+    environment.operator.start()
+    environment.await_serving()
 
 
 def test_a_helper_that_dies_is_restarted_behind_the_same_address_and_is_not_the_operators_crash(environment):

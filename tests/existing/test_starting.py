@@ -80,7 +80,7 @@ def test_an_outage_that_another_controller_cuts_short_is_no_evidence(guest, star
         environment.stop_operator(None)
         guest.api.patch(SCALE, {"spec": {"replicas": 1}})
         with pytest.raises(SetupError, match="Something scaled"):
-            environment.restart_operator()
+            environment.operator.start()
     assert guest.replicas() == 3
 
 
@@ -120,7 +120,7 @@ def test_a_workload_image_needs_no_config_map_and_no_fixed_user(started):
     pod = job["spec"]["roles"]["Worker"]["template"]["spec"]
     assert pod["containers"][0]["image"] == "registry.test/workload:1"
     assert "volumes" not in pod
-    assert "runAsUser" not in pod["securityContext"]
+    assert "runAsUser" not in pod["containers"][0]["securityContext"]
 
 
 def test_the_role_covers_every_shipped_kind():

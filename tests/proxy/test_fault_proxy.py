@@ -26,7 +26,7 @@ class Bench:
         self.namespace = self.site.new_namespace()
         self.board = Switchboard(environment.plan.profile.document)
         self.board.observe(self.namespace)
-        self.proxy = FaultProxy(environment.cluster.access.endpoint, self.board, folder)
+        self.proxy = FaultProxy(self.direct, self.board, folder)
         self.proxy.start()
         self.api = Api(self.proxy.endpoint)
         self.pods = PODS.path(self.namespace)

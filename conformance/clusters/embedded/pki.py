@@ -19,9 +19,9 @@ class Authority:
         self.cert = folder / f"{name}-ca.crt"
         self._ca.cert_pem.write_to_path(str(self.cert))
 
-    def issue(self, name: str, *, group: str | None = None) -> KeyPair:
-        """A certificate for a server on loopback, or for a client that is in `group`."""
-        leaf = self._ca.issue_cert("127.0.0.1", "localhost", common_name=name, organization_name=group)
+    def issue(self, name: str, *addresses: str, group: str | None = None) -> KeyPair:
+        """A certificate for a server on loopback and at `addresses`, or for a client that is in `group`."""
+        leaf = self._ca.issue_cert("127.0.0.1", "localhost", *addresses, common_name=name, organization_name=group)
         pair = KeyPair(self._folder / f"{name}.crt", self._folder / f"{name}.key")
         leaf.cert_chain_pems[0].write_to_path(str(pair.cert))
         pair.key.touch(mode=0o600)

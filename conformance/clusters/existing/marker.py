@@ -14,33 +14,39 @@ from conformance.clusters.namespaces import (
     namespaces_by_run,
     remove_namespace,
 )
+from conformance.clusters.rerouting import reroute
 from conformance.errors import SetupError
 from conformance.model.base import Json
 from conformance.model.status import parse_time
 
 HEARTBEAT = "job-conformance/alive-at"
 DEBT = "job-conformance/restore"
+_REROUTED = ",rerouted"
 _HEARTBEAT_SECONDS = 20
 PRESUMED_DEAD_AFTER = timedelta(minutes=5)
 
 
 class Debt(NamedTuple):
-    """A Deployment that a run has scaled, and the replicas that it had."""
+    """A Deployment that a run has scaled or pointed at the fault proxy, and the replicas that it had."""
 
     namespace: str
     name: str
     replicas: int
+    rerouted: bool = False
 
     def __str__(self) -> str:
-        return f"{self.namespace}/{self.name}={self.replicas}"
+        return f"{self.namespace}/{self.name}={self.replicas}" + _REROUTED * self.rerouted
 
     @classmethod
     def parse(cls, text: str) -> "Debt | None":
         namespace, _, rest = text.partition("/")
-        name, _, replicas = rest.partition("=")
-        return cls(namespace, name, int(replicas)) if namespace and name and replicas.isdecimal() else None
+        name, _, replicas = rest.removesuffix(_REROUTED).partition("=")
+        is_valid = namespace and name and replicas.isdecimal()
+        return cls(namespace, name, int(replicas), rest.endswith(_REROUTED)) if is_valid else None
 
     def repay(self, api: Api) -> None:
+        if self.rerouted:
+            reroute(api, self.namespace, self.name, None)
         api.patch(DEPLOYMENTS.path(self.namespace, self.name, "scale"), {"spec": {"replicas": self.replicas}})
 
 

@@ -9,7 +9,7 @@ from conformance.clusters.namespaces import RUN_LABEL
 from conformance.errors import UsageError
 from conformance.model.base import Json
 from conformance.model.settings import Settings
-from conformance.profiles.workload_pod import Placement
+from conformance.profiles.workload_pod import DEFAULT_PORT, Placement
 
 STOCK_IMAGE = "python:3.13-slim"
 
@@ -17,6 +17,7 @@ _WORD = r"[A-Za-z0-9](?:[\w.-]{0,61}[A-Za-z0-9])?"
 _DNS_NAME = r"[a-z0-9](?:[a-z0-9.-]{0,251}[a-z0-9])?"
 _KEY = rf"(?P<key>(?:{_DNS_NAME}/)?{_WORD})"
 _VALUE = rf"(?P<value>(?:{_WORD})?)"
+_PORTS = range(1024, 65535)
 _EFFECTS = ("NoSchedule", "PreferNoSchedule", "NoExecute")
 
 
@@ -45,12 +46,19 @@ def parse_wishes(settings: Settings) -> Wishes:
     labels = _labels("--namespace-label", settings.namespace_labels)
     if RUN_LABEL in labels:
         raise UsageError(f"--namespace-label: {RUN_LABEL} is the suite's own. Leave it out.")
+    port = DEFAULT_PORT if settings.workload_port is None else settings.workload_port
+    if port not in _PORTS:
+        raise UsageError(
+            f"--workload-port {port}: the pods are not root, and need the next port too. "
+            f"Give one from {_PORTS[0]} to {_PORTS[-1]}."
+        )
     placement = Placement(
         image=settings.workload_image or settings.base_image or STOCK_IMAGE,
         mounts_program=not settings.workload_image,
         pull_secrets=tuple(secret.name for secret in secrets),
         node_selector=_labels("--node-selector", settings.node_selectors),
         tolerations=tuple(map(_toleration, settings.tolerations)),
+        port=port,
     )
     deployment = _object_name("--deployment", settings.deployment) if settings.deployment else None
     return Wishes(placement, secrets, labels, deployment)

@@ -10,7 +10,6 @@ from functools import partial
 from conformance.clusters.api import EVENTS, PODS
 from conformance.clusters.waiting import wait_until
 from conformance.clusters.watch import Change, Watch
-from conformance.clusters.workload import tell
 from conformance.errors import SetupError
 from conformance.harness.site import Site
 from conformance.model.base import Json
@@ -18,7 +17,6 @@ from conformance.model.history import JOB_LABEL, Submission
 from conformance.model.shape import JobShape
 from conformance.model.status import JobStatus, Outcome, PodStatus
 from conformance.profiles.arranging import arrange
-from conformance.profiles.workload_pod import MAIN_PORT
 
 
 @dataclass
@@ -90,7 +88,7 @@ class Probe:
                 self._changed.wait(rest)
 
     def _tell(self, pod: Json, command: str) -> str:
-        return tell(self._site.api, self._site.access.workload_sockets, pod, MAIN_PORT, command)
+        return self._site.tell(pod, command)
 
     def _observe(self, note: Callable[[Change], None], change: Change) -> None:
         with self._changed:

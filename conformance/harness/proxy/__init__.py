@@ -1,1 +1,1 @@
-"""The fault proxy, between a host-process operator and the API server."""
+"""The fault proxy, between the operator and the API server."""

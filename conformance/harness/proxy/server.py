@@ -1,4 +1,8 @@
-"""Passes the operator's requests on, byte for byte, unless a fault is due. Loopback and mutual TLS only."""
+"""Passes the operator's requests on, byte for byte, unless a fault is due. It listens on loopback only.
+
+A host process shows the run's client certificate, and acts with the suite's rights. An operator in a pod shows a token
+of its own service account, and acts with that.
+"""
 
 import asyncio
 import logging
@@ -8,19 +12,23 @@ import threading
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from aiohttp import ClientError, ClientResponse, ClientSession, ClientTimeout, TCPConnector, web
 from yarl import URL
 
-from conformance.clusters.api import MERGE_PATCH, Endpoint, tls_context
+from conformance.clusters.api import TOKEN_REVIEWS, Api, Endpoint, tls_context
 from conformance.clusters.embedded.pki import Authority
+from conformance.errors import SetupError
 from conformance.harness.proxy.calls import Call
 from conformance.harness.proxy.frames import expiry_event, failure, split_events
 from conformance.harness.proxy.switchboard import Switchboard
+from conformance.harness.proxy.tunnel import Relay, Tunnel, until_first_ends
 from conformance.model.fault import CRASHES, Effect, Watched
 
-_REQUEST_HEADERS = ("Accept", "Content-Type", "User-Agent")
+_REQUEST_HEADERS = ("accept", "content-type", "user-agent")
+_IDENTITY_HEADERS = ("authorization", "impersonate-user", "impersonate-group", "impersonate-uid")
 _RESPONSE_HEADERS = ("Content-Type", "Retry-After", "Warning")
 _MOST_BODY_BYTES = 64 << 20
 _REFUSALS: dict[Effect | None, tuple[int, str]] = {
@@ -29,19 +37,31 @@ _REFUSALS: dict[Effect | None, tuple[int, str]] = {
 }
 
 
+@dataclass(frozen=True)
+class PodClient:
+    relay: Relay
+    user: str  # the only one to be admitted
+
+
 class FaultProxy:
-    def __init__(self, upstream: Endpoint, switchboard: Switchboard, folder: Path) -> None:
+    def __init__(self, api: Api, switchboard: Switchboard, folder: Path, pod: PodClient | None = None) -> None:
         self.switchboard = switchboard
         self.on_crash: Callable[[], None] = lambda: None  # kills the operator, and starts it again
-        self._upstream = upstream
+        self._api = api
+        self._pod = pod
+        self._admitted: set[str] = set()
         authority = Authority(folder, "proxy")
-        serving, client = authority.issue("proxy"), authority.issue("operator")
+        serving, client = authority.issue("proxy", *([pod.relay.address] if pod else [])), authority.issue("operator")
         self._tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=authority.cert)
         self._tls.load_cert_chain(serving.cert, serving.key)
-        self._tls.verify_mode = ssl.CERT_REQUIRED  # whoever gets in has the cluster's admin rights
+        self._tls.verify_mode = ssl.CERT_NONE if pod else ssl.CERT_REQUIRED
+        self._upstream = api.endpoint
+        if pod:  # the API server would prefer our certificate to the operator's token
+            self._upstream = replace(api.endpoint, cert_file=None, key_file=None, authorization=None)
         self._socket = socket.create_server(("127.0.0.1", 0))
-        address = f"https://127.0.0.1:{self._socket.getsockname()[1]}"
-        self.endpoint = Endpoint(address, str(authority.cert), str(client.cert), str(client.key))
+        port = self._socket.getsockname()[1]
+        self.endpoint = Endpoint(f"https://127.0.0.1:{port}", str(authority.cert), str(client.cert), str(client.key))
+        self.tunnel = Tunnel(pod.relay, port) if pod else None
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="fault proxy", daemon=True)
         self._watch_changed = asyncio.Event()
@@ -66,6 +86,7 @@ class FaultProxy:
             timeout=ClientTimeout(),
             headers={"Authorization": upstream.authorization} if upstream.authorization else None,
             skip_auto_headers=("Accept-Encoding", "Content-Type"),
+            proxy=upstream.proxy,
         )
         # A dead operator's watches must end with it, and its last write must not.
         self._runner = web.ServerRunner(
@@ -73,10 +94,16 @@ class FaultProxy:
         )
         await self._runner.setup()
         await web.SockSite(self._runner, self._socket, ssl_context=self._tls).start()
+        self._tunnelling = self.tunnel and asyncio.create_task(self.tunnel.run())
 
     async def _close(self) -> None:
-        await self._session.close()
         await self._runner.cleanup()
+        # A write outlives its handler, and would be finalized after the loop.
+        while others := asyncio.all_tasks() - {asyncio.current_task()}:
+            for task in others:
+                task.cancel()
+            await asyncio.gather(*others, return_exceptions=True)
+        await self._session.close()
 
     def _wake_watches(self) -> None:
         def wake() -> None:
@@ -87,7 +114,10 @@ class FaultProxy:
 
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
         call = Call.of(request.method, request.path, request.query)
-        with suppress(ClientError, ConnectionError):
+        with suppress(ClientError, ConnectionError, SetupError):
+            if not await self._admits(request.headers.get("Authorization", "")):
+                status = failure(401, "Unauthorized", "the fault proxy serves only the operator under test")
+                return web.json_response(status, status=401)
             body = await request.clone(client_max_size=_MOST_BODY_BYTES).read()
             if call.is_watch:
                 return await self._stream(request, self.switchboard.watched(call))
@@ -96,6 +126,15 @@ class FaultProxy:
         if request.transport:
             request.transport.abort()
         raise asyncio.CancelledError
+
+    async def _admits(self, authorization: str) -> bool:
+        if self._pod is None or authorization in self._admitted:
+            return True
+        if token := authorization.partition("Bearer ")[2]:
+            review = await asyncio.to_thread(self._api.create, TOKEN_REVIEWS.path(), {"spec": {"token": token}})
+            if review["status"].get("authenticated") and review["status"]["user"]["username"] == self._pod.user:
+                self._admitted.add(authorization)
+        return authorization in self._admitted
 
     async def _pass(self, request: web.BaseRequest, call: Call, body: bytes) -> web.Response | None:
         """None if the operator is to get no answer."""
@@ -122,15 +161,20 @@ class FaultProxy:
     async def _write_first(self, path: str) -> None:
         """A made-up 409 would be unfair: a real one is always followed by a watch event."""
         patch = {"metadata": {"annotations": {"job-conformance/written-at": str(time.time())}}}
-        url = URL(self._upstream.server + path)
-        async with self._session.patch(url, json=patch, headers={"Content-Type": MERGE_PATCH}) as answer:
-            await answer.read()
+        with suppress(SetupError):  # the job is gone, as the operator's own write is about to learn
+            await asyncio.to_thread(self._api.patch, path, patch)
 
     async def _send(self, request: web.BaseRequest, body: bytes) -> ClientResponse:
-        headers = {name: request.headers[name] for name in _REQUEST_HEADERS if name in request.headers}
+        passed = (*_REQUEST_HEADERS, *(_IDENTITY_HEADERS if self._pod else ()))
+        headers = [(name, value) for name, value in request.headers.items() if name.lower() in passed]
         url = URL(self._upstream.server + request.raw_path, encoded=True)
         return await self._session.request(
-            request.method, url, data=body or None, headers=headers, allow_redirects=False
+            request.method,
+            url,
+            data=body or None,
+            headers=headers,
+            allow_redirects=False,
+            server_hostname=self._upstream.server_name,
         )
 
     async def _stream(self, request: web.BaseRequest, watched: Watched | None) -> web.StreamResponse:
@@ -161,13 +205,7 @@ class FaultProxy:
             while board.expiries[watched] == expiries:
                 await self._watch_changed.wait()
 
-        tasks = [asyncio.create_task(relay()), asyncio.create_task(expiry())]
-        try:
-            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
+        await until_first_ends(relay(), expiry())
         return board.expiries[watched] != expiries
 
 

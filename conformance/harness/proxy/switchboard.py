@@ -36,6 +36,7 @@ class Switchboard:
         self.on_watch_change: Callable[[], None] = lambda: None
         self.is_dying = False  # nothing more that the operator sends may arrive
         self.is_restarting = False
+        self.has_seen_a_write = False  # of a job or a pod; if not, the operator goes another way
 
     def watched(self, call: Call) -> Watched | None:
         return self._watched.get(call.resource)
@@ -97,6 +98,7 @@ class Switchboard:
     def _count(self, call: Call, state: _Namespace) -> Effect | None:
         target = _TARGETS[self.watched(call)]
         state.writes.append(target)
+        self.has_seen_a_write |= target != "any"
         state.armed = [replace(f, write=f.write - 1) if f.of in ("any", target) else f for f in state.armed]
         due = next((f for f in state.armed if f.write <= 0 and self._can_strike(f, call, target)), None)
         if due is None:

@@ -49,6 +49,7 @@ class Client:
             token = (_ACCOUNT / "token").read_text
         # Python 3.13 demands certificate extensions that the authorities of many clusters lack.
         tls.verify_flags &= ~ssl.VERIFY_X509_STRICT
+        tls.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN  # nor need they be roots
         return cls(host, port, tls, token)
 
     def call(self, method: str, path: str, body: Json | None = None) -> Json:

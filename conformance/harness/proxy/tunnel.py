@@ -1,0 +1,143 @@
+"""Bring the connections of an operator in a pod to the fault proxy, through a relay pod and port-forwards."""
+
+import asyncio
+from collections.abc import Coroutine
+from contextlib import suppress
+from dataclasses import dataclass
+
+from aiohttp import ClientError, ClientSession, ClientTimeout, ClientWebSocketResponse, TCPConnector, WSMsgType
+
+from conformance.assets import IMAGES
+from conformance.clusters.api import PODS, Api, tls_context
+from conformance.clusters.obstacles import Obstacles, why_waiting
+from conformance.clusters.waiting import Say, wait_until
+from conformance.errors import SetupError
+from conformance.harness.site import Site
+from conformance.model.base import Json
+from conformance.model.shape import JobOptions
+from conformance.model.status import PodStatus
+from conformance.profiles.workload_pod import workload_pod
+
+# Each message starts with its channel, and each channel with the port's number in two bytes.
+_PROTOCOL = "v4.channel.k8s.io"
+_DATA = b"\x00"
+_PORT_BYTES = 2
+_IDLE_FORWARDS = 8  # a starting operator opens about as many connections at once
+_RETRY_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class Relay:
+    api: Api
+    pod: Json
+    port: int  # for the operator
+    forwarded_port: int
+
+    @property
+    def address(self) -> str:
+        return str(self.pod["status"]["podIP"])
+
+
+def start_relay(site: Site, say: Say) -> Relay:
+    placement, timeouts = site.access.placement, site.access.timeouts
+    spec = workload_pod(0, "relay", JobOptions(), placement)["spec"] | {"restartPolicy": "Always"}
+    program = (IMAGES / "relay" / "relay.py").read_text(encoding="utf-8")
+    ports = placement.port, placement.sidecar_port
+    spec["containers"][0]["command"] = ["python3", "-I", "-S", "-c", program, *map(str, ports)]
+    pod = site.api.create(PODS.path(site.new_namespace()), {"metadata": {"name": "proxy-relay"}, "spec": spec})
+    obstacles = Obstacles()
+
+    def runs() -> bool:
+        pod.update(site.api.get(PODS.path_of(pod)))
+        obstacles.note_pods([pod])
+        if obstacle := obstacles.older_than(timeouts.stuck):
+            raise SetupError(obstacle)
+        return PodStatus.of(pod).running and "podIP" in pod["status"]
+
+    wait_until(runs, timeouts.pod, lambda: f"the fault proxy's relay pod to run{why_waiting(pod)}", say)
+    return Relay(site.api, pod, *ports)
+
+
+class Tunnel:
+    def __init__(self, relay: Relay, proxy_port: int) -> None:
+        self.failure: str | None = None  # why the latest port-forward could not be opened
+        self._relay = relay
+        self._proxy_port = proxy_port
+
+    async def run(self) -> None:
+        """Until it is cancelled."""
+        connector = TCPConnector(ssl=tls_context(self._relay.api.endpoint), limit=0)
+        idle = asyncio.Semaphore(_IDLE_FORWARDS)
+        async with ClientSession(connector=connector, timeout=ClientTimeout()) as session, asyncio.TaskGroup() as tasks:
+            while await idle.acquire():
+                tasks.create_task(self._carry_one(session, idle))
+
+    async def _carry_one(self, session: ClientSession, idle: asyncio.Semaphore) -> None:
+        forward, first = None, b""
+        try:
+            forward = await self._open(session)
+            first = await _first_bytes(forward)
+            self.failure = None
+        except (ClientError, OSError) as error:
+            self.failure = str(error)
+        if not first:
+            await asyncio.sleep(_RETRY_SECONDS)
+        idle.release()
+        if forward is not None:
+            with suppress(ClientError, OSError):
+                async with forward:
+                    if first:
+                        await self._join(forward, first)
+
+    async def _open(self, session: ClientSession) -> ClientWebSocketResponse[bool]:
+        endpoint = self._relay.api.endpoint  # with the credentials as last renewed
+        return await session.ws_connect(
+            endpoint.server + PODS.path_of(self._relay.pod, "portforward"),
+            params={"ports": self._relay.forwarded_port},
+            protocols=[_PROTOCOL],
+            headers={"Authorization": endpoint.authorization} if endpoint.authorization else None,
+            proxy=endpoint.proxy,
+            server_hostname=endpoint.server_name,
+        )
+
+    async def _join(self, forward: ClientWebSocketResponse[bool], first: bytes) -> None:
+        reader, writer = await asyncio.open_connection("127.0.0.1", self._proxy_port)
+
+        async def to_proxy() -> None:
+            data = first
+            while data:
+                writer.write(data)
+                await writer.drain()
+                data = await _receive(forward)
+
+        async def to_operator() -> None:
+            while data := await reader.read(1 << 16):
+                await forward.send_bytes(_DATA + data)
+
+        try:
+            await until_first_ends(to_proxy(), to_operator())
+        finally:
+            writer.close()
+
+
+async def _first_bytes(forward: ClientWebSocketResponse[bool]) -> bytes:
+    data = await _receive(forward)
+    return data[_PORT_BYTES:] or (data and await _receive(forward))
+
+
+async def _receive(forward: ClientWebSocketResponse[bool]) -> bytes:
+    """Empty at the end."""
+    async for message in forward:
+        if message.type is WSMsgType.BINARY and message.data[:1] == _DATA and message.data[1:]:
+            return bytes(message.data[1:])
+    return b""
+
+
+async def until_first_ends(*work: Coroutine[object, object, None]) -> None:
+    tasks = [asyncio.create_task(each) for each in work]
+    try:
+        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
