@@ -32,7 +32,7 @@ inputs:
     default: job-conformance
   kind-version:
     description: The release of kind to install.
-    default: v0.31.0
+    default: v0.32.0
 
 outputs:
   result:
@@ -50,6 +50,9 @@ runs:
       with:
         python-version: "3.13"
         update-environment: false # the caller's own Python stays first on the PATH
+
+    - shell: bash
+      run: bash "$GITHUB_ACTION_PATH/.github/scripts/prepare-runner.sh"
 
     - if: inputs.cluster != 'embedded'
       uses: helm/kind-action@v1

@@ -16,6 +16,8 @@ kubeadmConfigPatches:
   - |
     kind: KubeletConfiguration
     maxPods: 250
+    # An operator that makes its own certificates waits for its Secret's volume to follow, by default up to 90 s.
+    syncFrequency: 10s
     kubeAPIQPS: 500
     kubeAPIBurst: 500
   # These save time. Each exists wherever v1beta3 does, and kind skips the patches elsewhere.

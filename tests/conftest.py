@@ -43,6 +43,15 @@ def command(tmp_path):
 
 
 @pytest.fixture
+def closed_pipe():
+    """What `| head` leaves a program to write to."""
+    reading, writing = os.pipe()
+    os.close(reading)
+    yield writing
+    os.close(writing)
+
+
+@pytest.fixture
 def port():
     with closing(ReservedPort()) as reserved:
         yield reserved

@@ -23,10 +23,6 @@ FOUNDING_DEFECTS = (
     "restart-moves-created",
     "batch-error-dropped",
 )
-BREAKAGES = [
-    f"tests/running/test_{name}.py"
-    for name in ("interruptions", "stalls", "odd_machines", "embedded_cluster", "second_cluster")
-]
 # It ends when its standard input does, so it cannot outlive us.
 _SPIN = "import select, sys\nwhile not select.select([sys.stdin], [], [], 0)[0]: sum(range(100_000))"
 
@@ -43,10 +39,6 @@ def busy_cores(number: int) -> Iterator[None]:
     finally:
         for spinner in spinners:
             spinner.communicate()
-
-
-def survives_breakages() -> bool:
-    return subprocess.run([sys.executable, "-m", "pytest", "-q", "-n4", *BREAKAGES], check=False).returncode == 0
 
 
 def raises_no_false_alarm(operator: str, runs: int, load: str, out: Path) -> bool:
@@ -76,11 +68,10 @@ def main() -> int:
     parser.add_argument("--loaded-runs", type=int, default=10)
     parser.add_argument("--defect-runs", type=int, default=10)
     parser.add_argument("--at-once", type=int, default=1, help="series side by side: sooner done, and never idle")
-    parser.add_argument("--repeats-only", action="store_true", help="skip the breakages, which `make test` also runs")
     parser.add_argument("--out", type=Path, default=Path("results/soak"))
     options = parser.parse_args()
     operators = options.operator or OPERATORS
-    held = [] if options.repeats_only else [survives_breakages()]
+    held: list[bool] = []
     for load, cores, runs in (("idle", 0, options.idle_runs), ("loaded", os.cpu_count() or 1, options.loaded_runs)):
         with busy_cores(cores), ThreadPoolExecutor(options.at_once) as pool:
             if runs:

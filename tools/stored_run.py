@@ -8,6 +8,7 @@ from pathlib import Path
 
 from conformance.reports.digests import SUMS, parse_sums
 from conformance.rules.catalogue import SPECIFICATION_VERSION
+from tools.docs import RELEASED
 
 STORE = Path(__file__).parents[1] / "tests" / "reports" / "stored"
 # Between them they hold most kinds of history entry, and each verdict but inconclusive.
@@ -28,6 +29,9 @@ def _anonymous(member: tarfile.TarInfo) -> tarfile.TarInfo:
 
 
 def main() -> int:
+    if SPECIFICATION_VERSION in RELEASED:
+        print(f"Specification {SPECIFICATION_VERSION} is released, so its stored run stays.", file=sys.stderr)
+        return 1
     with tempfile.TemporaryDirectory() as scratch:
         command = [sys.executable, "-m", "conformance", "run", *_OPTIONS, *(f"--case={case}" for case in _CASES)]
         if (status := subprocess.run([*command, "--out=run"], cwd=scratch, check=False).returncode) != 1:

@@ -44,8 +44,9 @@ jobs:
         uses: helm/kind-action@v1
         with:
           install_only: true
-          version: v0.31.0
+          version: v0.32.0
           ignore_failed_clean: true
+      - run: bash .github/scripts/prepare-runner.sh
       - run: make setup
       - if: matrix.target == 'test-browser'
         run: .venv/bin/playwright install --with-deps chromium

@@ -18,7 +18,7 @@ jobs:
       matrix:
         operator: [reference, batch-job, tfjob, pytorchjob, mpijob, jobset, trainjob, volcano-job]
         # Node images that were published with the action's release of kind.
-        kubernetes: ["1.33.7", "1.34.3", "1.35.0"]
+        kubernetes: ["1.33.12", "1.34.8", "1.35.5", "1.36.1"]
     steps:
       - uses: actions/checkout@v7
         with:
@@ -65,7 +65,9 @@ jobs:
         run: bash .github/scripts/matrix.sh matrix
         env:
           PROGRAM: .venv/bin/job-conformance
+      # A private repository has attestations only on GitHub Enterprise Cloud.
       - uses: actions/attest@v4
+        continue-on-error: ${{ github.event.repository.visibility != 'public' }}
         with:
           subject-path: matrix/*.tar.gz
       - if: ${{ !cancelled() && steps.page.outcome == 'success' }}

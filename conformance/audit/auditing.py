@@ -39,6 +39,7 @@ _AT_STAKE: dict[Outcome | None, str] = {
     "failed": "failure-needs-a-cause",
     None: "reaches-a-verdict",
 }
+_OF_THE_OUTCOME = {*_AT_STAKE.values(), "fatal-failure-forbids-success"}
 _RANK = {rule: position for position, rule in enumerate(RULES)}
 
 
@@ -70,6 +71,7 @@ class JobAudit(Model):
     uid: str | None
     profile: str
     pods: int
+    outcome_judged: bool  # whether the snapshot settles that the verdict, or its absence, is right or wrong
     findings: list[Finding]
     not_judged: list[Gap]
 
@@ -78,6 +80,7 @@ class Audit(Model):
     schema_version: int = AUDIT_VERSION
     jobs: list[JobAudit]
     notes: list[str]
+    unreadable: int = 0  # jobs with a count that is no number
 
     def failing(self, *, strict: bool = False) -> list[JobAudit]:
         return [job for job in self.jobs if any(strict or each.level is not Level.ADVISORY for each in job.findings)]
@@ -85,7 +88,8 @@ class Audit(Model):
 
 def audit(capture: Capture, profiles: dict[ApiKind, Profile]) -> Audit:
     gathering = Gathering(capture, profiles)
-    jobs = [_judge(snapshot) for snapshot in gathering.snapshots()]
+    snapshots = gathering.snapshots()
+    jobs = [_judge(snapshot) for snapshot in snapshots]
     notes = list(capture.notes)
     if others := listing((f"{kind} ({version})" for version, kind in gathering.passed_over), most=8):
         notes.append(f"Passed over {counted(gathering.passed_over.total(), 'object')} that no profile reads: {others}.")
@@ -96,7 +100,8 @@ def audit(capture: Capture, profiles: dict[ApiKind, Profile]) -> Audit:
         notes.append(f"Passed over {counted(len(strays), 'pod')} of none of these jobs: {listing(strays)}.")
     if capture.may_be_cut_off and any(job.findings for job in jobs):
         notes.append("The text ends in the middle of a line. If it was cut off, a finding may be due to that.")
-    return Audit(jobs=jobs, notes=notes)
+    unreadable = sum(any(status.unreadable for status in snapshot.statuses) for snapshot in snapshots)
+    return Audit(jobs=jobs, notes=notes, unreadable=unreadable)
 
 
 def _judge(job: Snapshot) -> JobAudit:
@@ -122,6 +127,7 @@ def _judge(job: Snapshot) -> JobAudit:
         uid=metadata.get("uid"),
         profile=job.profile.name,
         pods=len(job.pods),
+        outcome_judged=bool(broken.keys() & _OF_THE_OUTCOME) or not undecided.keys() & _OF_THE_OUTCOME,
         findings=[Finding.of(broken[rule]) for rule in sorted(broken, key=_RANK.__getitem__)],
         not_judged=[Gap(reason=reason, rules=rules) for reason, rules in gaps.items()],
     )
@@ -130,6 +136,9 @@ def _judge(job: Snapshot) -> JobAudit:
 def _remarks(job: Snapshot) -> Remarks:
     if not job.raw.get("status"):
         yield Undecided(_AT_STAKE[None], "The job has no status. It is new, or a manifest, or no operator serves it.")
+        return
+    if odd := next((status.unreadable for status in job.statuses if status.unreadable), None):
+        yield Undecided(_AT_STAKE[job.outcome], odd)
         return
     for check in _WHATEVER_THE_SPEC:
         yield from check(job)

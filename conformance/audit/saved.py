@@ -14,6 +14,7 @@ from conformance.errors import UsageError
 from conformance.profiles.yaml_source import MOST_DEPTH, decode
 
 MOST_BYTES = 256 << 20
+MOST_VALUES = 25_000_000
 
 _FENCE = re.compile(r"^ {0,3}(?:```+|~~~+)[^`\n]*$", re.MULTILINE)
 _PROMPT = re.compile(r"\A(\s*)(?:\S{0,200}[$#%>]|PS [^\n>]*>) kubectl [^\n]*")
@@ -53,6 +54,9 @@ def _read(name: str, source: str) -> bytes:
         raise UsageError(f"Cannot read {source}: {error.strerror}. Check the path.") from error
     if len(data) > MOST_BYTES:
         raise UsageError(f"{source} is past the limit of {MOST_BYTES >> 20} MiB. Audit one namespace at a time.")
+    # Each of these starts a value, which takes some 100 bytes of memory however short its text is.
+    if sum(map(data.count, (b",", b"[", b"{", b"\n"))) > MOST_VALUES:
+        raise UsageError(f"{source} is past the limit of {MOST_VALUES:,} values. Audit one namespace at a time.")
     return data
 
 

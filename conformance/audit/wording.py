@@ -24,7 +24,13 @@ def describe(result: Audit, *, strict: bool) -> Iterator[str]:
     failing = len(result.failing(strict=strict))
     outcome = f"{failing} broke a rule" if failing else "no rule is broken, as far as a snapshot can show"
     profiles = list(dict.fromkeys(job.profile for job in result.jobs))
-    yield f"{counted(len(result.jobs), 'job')} judged by {listing(profiles, most=len(profiles))}: {outcome}."
+    by, total = listing(profiles, most=len(profiles)), len(result.jobs)
+    if left_open := sum(not job.outcome_judged for job in result.jobs):
+        whose = "Its outcome was" if total == 1 else f"The outcome of {left_open} of them was"
+        rest = f"{failing} broke a rule" if failing else "no rule that could be checked is broken"
+        yield f"{counted(total, 'job')} read by {by}: {rest}. {whose} NOT judged."
+    else:
+        yield f"{counted(total, 'job')} judged by {by}: {outcome}."
 
 
 def _gaps(result: Audit) -> Iterator[str]:

@@ -4,10 +4,13 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import pytest
 
+from conformance.assets import CASES
+from conformance.errors import UsageError, nearest
 from conformance.harness.trial import Trial
 from conformance.model.case import CaseInfo, Company
 from conformance.model.features import Feature
@@ -20,6 +23,7 @@ Body = Callable[..., None]
 class Case:
     info: CaseInfo
     play: Callable[[Trial], None]
+    is_own: bool = False  # a user's function, which only pytest's collection knows of
 
 
 class Variant:
@@ -40,7 +44,12 @@ def case(
     variants: Mapping[str, Variant] | None = None,
 ) -> Callable[[Body], Body]:
     """`headline` names the rules that the case is about. The function's name is its id and must never change."""
-    (family, *_) = [RULES[rule].family for rule in headline]
+    for rule in headline:
+        if rule not in RULES:
+            raise UsageError(
+                f"@case: there is no rule {rule!r}.{nearest(str(rule), RULES)} Name shipped rules, in quotes."
+            )
+    family = RULES[headline[0]].family if headline else "Other cases"
 
     def declare(body: Body) -> Body:
         name = body.__name__.removeprefix("test_").replace("_", "-")
@@ -59,6 +68,7 @@ def case(
                     slow=slow or variant.slow,
                 ),
                 partial(body, **variant.arguments),
+                is_own=not Path(inspect.getfile(body)).resolve().is_relative_to(CASES),
             )
             for label, variant in named.items()
         ]

@@ -31,6 +31,7 @@ def test_finished_pod_is_collected(trial: Trial, unseen: bool) -> None:
 @case(*NO_RERUN, needs=[Feature.CHILD_COLLECTION])
 def test_finished_child_is_collected(trial: Trial) -> None:
     """A worker stays finished when the child Job that ran it is deleted."""
+    trial.require_child_jobs()
     job = trial.submit(workers=3)
     job.wait_until_running()
     worker = job.spare_worker

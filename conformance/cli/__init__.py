@@ -2,14 +2,13 @@
 
 import argparse
 import importlib
-import io
-import os
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from conformance.errors import ConformanceError, UsageError
-from conformance.model.text import printable
+from conformance.errors import ConformanceError, SetupError, UsageError
+from conformance.model.text import indented
+from conformance.streams import lost_output, protect_streams
 
 # Imported only when used, so that one command does not pay for the others.
 COMMANDS = {
@@ -35,19 +34,28 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal has our marks, or a user's letters
+    protect_streams()
+    words = list(sys.argv[1:] if arguments is None else arguments)
     try:
-        return _dispatch(list(sys.argv[1:] if arguments is None else arguments))
+        status = _dispatch(words)
     except ConformanceError as error:
-        print(f"job-conformance: {printable(str(error))}", file=sys.stderr)
-        return error.exit_status
+        return complain(error, words)
+    except MemoryError:
+        return complain(SetupError("There is not enough memory. Allow more, or give less input at a time."))
     except KeyboardInterrupt:
         return INTERRUPTED
-    except BrokenPipeError:
-        # The reader has seen enough. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+    if failure := lost_output():
+        lost = complain(SetupError(f"Cannot write the output: {failure.strerror}. Send it elsewhere."))
+        return status or lost
+    return status
+
+
+def complain(error: ConformanceError, words: Sequence[str] = ()) -> int:
+    """Returns the error's exit status. A message may quote the command line, and so its secrets."""
+    from conformance.profiles.redaction import Redactor
+
+    print(f"job-conformance: {indented(Redactor.for_command(words).text(str(error)))}", file=sys.stderr)
+    return error.exit_status
 
 
 def _dispatch(arguments: list[str]) -> int:

@@ -11,6 +11,7 @@ from conformance.audit.saved import read_saved
 from conformance.audit.wording import describe
 from conformance.errors import UsageError
 from conformance.profiles.loading import load_profile
+from conformance.profiles.redaction import Redactor
 from conformance.reports.progress import print_lines
 
 _NAMESPACE = re.compile(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?")
@@ -38,11 +39,14 @@ def execute(options: Namespace) -> int:
         result = audit_live(options.context, options.namespace, profiles)
     else:
         result = audit(read_saved(options.file), profiles)
+    redactor = Redactor.for_command([])
     if options.json:
-        print(json.dumps(result.to_json(), indent=2))
+        print(json.dumps(redactor.data(result.to_json()), indent=2))
     else:
-        print_lines(describe(result, strict=options.strict))
-    return 1 if result.failing(strict=options.strict) else 0
+        print_lines(map(redactor.text, describe(result, strict=options.strict)))
+    if result.failing(strict=options.strict):
+        return 1
+    return UsageError.exit_status if result.unreadable else 0
 
 
 def _check_source(options: Namespace) -> None:

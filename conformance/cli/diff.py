@@ -1,15 +1,19 @@
-"""`diff`: 1 if the second run breaks a rule in a case where the first did not."""
+"""`diff`: 1 if the second run breaks a rule in a case where the first did not; 0 only if it could have shown that."""
 
 import json
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
+from conformance.errors import SetupError, UsageError
 from conformance.model.results import Report
-from conformance.model.text import counted
+from conformance.model.text import counted, listing
+from conformance.model.verdict import Verdict
 from conformance.reports.comparison import Difference, Trend, changed_conditions, differences
+from conformance.reports.overall import short_windows
 from conformance.reports.progress import print_lines
 from conformance.verification.stored_run import open_run
+from conformance.verification.summing_up import checked_report
 
 _HEADINGS = {Trend.REGRESSION: "Regressions:", Trend.FIX: "Fixes:", Trend.OTHER: "Other changes:"}
 
@@ -21,13 +25,26 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(options: Namespace) -> int:
-    before, after = open_run(options.before).report(), open_run(options.after).report()
+    before, after = (checked_report(open_run(path)) for path in (options.before, options.after))
     found = differences(before, after)
     if options.json:
         print(json.dumps([each._asdict() for each in found], indent=2))
     else:
         print_lines(_lines(before, after, found))
-    return int(any(each.trend is Trend.REGRESSION for each in found))
+    if any(each.trend is Trend.REGRESSION for each in found):
+        return 1
+    _check_comparable(before, after, options.after)
+    return 0
+
+
+def _check_comparable(before: Report, after: Report, path: Path) -> None:
+    if not after.judged():
+        raise UsageError(f"{path} judged no case, so it can show no regression. Its summary.md says why.")
+    if doubt := short_windows(after.timeout_scale):
+        raise SetupError(f"{path} may hide a regression. {doubt}")
+    settled = {case.id for case in before.cases if case.verdict in (Verdict.PASS, Verdict.FAIL)}
+    if lost := [case.id for case in after.cases if case.id in settled and case.verdict is Verdict.INCONCLUSIVE]:
+        raise SetupError(f"{path} may hide a regression: it is inconclusive on {listing(lost)}. Run it again.")
 
 
 def _lines(before: Report, after: Report, found: list[Difference]) -> Iterator[str]:

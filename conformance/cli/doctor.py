@@ -1,6 +1,5 @@
 """`doctor`: check the tools, and show what each of a profile's expressions reads from real jobs."""
 
-import signal
 from argparse import ArgumentParser, Namespace
 from contextlib import closing
 from functools import partial
@@ -11,10 +10,12 @@ from conformance.harness.checkup.probe import Probe
 from conformance.harness.environment import Environment
 from conformance.harness.plan import Plan, make_plan
 from conformance.model.status import OUTCOMES
-from conformance.model.text import counted, printable
+from conformance.model.text import counted, one_line, printable
 from conformance.onboarding.tools import check_tools
 from conformance.plugin.options import add_run_options, settings_from
+from conformance.profiles.redaction import Redactor
 from conformance.reports.command import command_line
+from conformance.signals import Interruptions
 
 _PROFILE_IS_WRONG = 1
 _ONLY_FOR_CASES = (
@@ -40,29 +41,33 @@ def execute(options: Namespace) -> int:
         say("To try a profile, add --operator NAME|FILE.")
         return 0 if any(check.works for check in checks) else SetupError.exit_status
 
-    readings = _try(plan)
+    readings, redactor = _try(plan), Redactor.for_run(plan.profile)
     width = max((len(each.key) for each in readings), default=0)
     for each in readings:
         parts = [each.read, f"write  {each.fix}" if each.fix else each.advice]
-        say(printable(f"{each.mark:8} {each.key:{width}}  {'; '.join(filter(None, parts))}").rstrip())
+        say(one_line(f"{each.mark:8} {each.key:{width}}  {redactor.text('; '.join(filter(None, parts)))}").rstrip())
     if problems := sum(each.is_problem for each in readings):
         say(f"\n{counted(problems, 'expression')} read nothing, or the wrong thing.")
         say("Correct the profile. If an expression is right, the operator is not, and a run will say how.")
         return _PROFILE_IS_WRONG
-    say(printable(f"\nThe profile is ready. Judge the operator with:\n  {command_line(plan.resolved_settings)}"))
+    say(
+        printable(
+            f"\nThe profile is ready. Judge the operator with:\n  {command_line(plan.resolved_settings, redactor)}"
+        )
+    )
     return 0
 
 
 def _try(plan: Plan) -> list[Reading]:
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) is signal.SIG_DFL:
-            signal.signal(number, signal.default_int_handler)  # so that the cluster is left clean
-    with closing(Environment(plan)) as environment:
-        environment.start(say, vet=False)
-        if not plan.profile.document.has_job_api:
-            return []
-        say("Running one job whose pods all succeed, and one whose pods all fail\n")
-        site = environment.new_site()
-        sightings = [Probe(site, outcome).run() for outcome in OUTCOMES]
-        site.clear()
+    with closing(Interruptions()) as interruptions, Environment(plan) as environment:
+        try:
+            environment.start(say, vet=False)
+            if not plan.profile.document.has_job_api:
+                return []
+            say("Running one job whose pods all succeed, and one whose pods all fail\n")
+            site = environment.new_site()
+            sightings = [Probe(site, outcome).run() for outcome in OUTCOMES]
+            site.clear()
+        finally:
+            interruptions.ignore()  # so that the cluster is left clean
     return Diagnosis(plan.profile, sightings).readings()

@@ -3,18 +3,25 @@
 import json
 import secrets
 from argparse import ArgumentParser, Namespace
+from contextlib import closing
 from pathlib import Path
 
 from conformance.cases.scenarios import format_scenario
-from conformance.cli.scenario_runs import add_environment_options, explain_with_replay, plan_from, whole_number
-from conformance.explore.bench import Attempt, open_bench
+from conformance.cli.scenario_runs import (
+    add_environment_options,
+    explain_with_replay,
+    plan_from,
+    status_without_failure,
+    whole_number,
+)
+from conformance.explore.bench import Attempt, Bench, open_bench
 from conformance.explore.search import Finding, Search
-from conformance.harness.plan import Plan
 from conformance.model.history_format import format_history
-from conformance.model.text import counted, printable
+from conformance.model.text import counted, indented, printable
 from conformance.model.verdict import Verdict
 from conformance.plugin.options import positive_number
 from conformance.reports.folder import FINDINGS, OutputFolder
+from conformance.rules.catalogue import RULES
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -27,8 +34,16 @@ def add_arguments(parser: ArgumentParser) -> None:
 def execute(options: Namespace) -> int:
     plan = plan_from(options)
     seed = secrets.randbelow(1_000_000) if options.seed is None else options.seed
-    log = _Log(plan)
-    with open_bench(plan, _say) as bench:
+    folder = OutputFolder(plan.settings.out or Path("results", f"{plan.profile.name}-explore"))
+    folder.open(
+        [
+            FINDINGS,
+            "histories/inconclusive-*.jsonl",
+            *(f"{kind}/*-{rule}.*" for kind in ("histories", "scenarios") for rule in RULES),
+        ]
+    )
+    with closing(folder), open_bench(plan, _say) as bench:
+        log = _Log(bench, folder)
         if reason := bench.why_no_proxy:
             _say(f"{reason} The search goes on without its faults.")
         _say(f"Exploring for {options.minutes:g} min with seed {seed}")
@@ -37,13 +52,14 @@ def execute(options: Namespace) -> int:
         try:
             search.run()
         finally:
+            bench.interruptions.ignore()
             log.close()
     if search.findings:
         return 1
     # Now and then a scenario races with the operator. A search in which many do has seen too little.
     if search.verdicts[Verdict.INCONCLUSIVE] * 10 > search.verdicts.total():
         return 3
-    return 0 if search.verdicts[Verdict.PASS] else 2
+    return status_without_failure(plan) if search.verdicts[Verdict.PASS] else 2
 
 
 def _say(text: str) -> None:
@@ -53,10 +69,9 @@ def _say(text: str) -> None:
 class _Log:
     search: Search
 
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
-        self._folder = OutputFolder(plan.settings.out or Path("results", f"{plan.profile.name}-explore"))
-        self._folder.open()
+    def __init__(self, bench: Bench, folder: OutputFolder) -> None:
+        self._bench = bench
+        self._folder = folder
         self._files: list[str] = []
         self._doubts = 0
 
@@ -67,7 +82,7 @@ class _Log:
         _say(f"{minutes:3}:{seconds:02} {phase:<11} {steps} → {outcome}")
         if attempt.result.verdict is Verdict.INCONCLUSIVE:
             self._doubts += 1
-            _say(f"{'':19}{attempt.result.reason}")
+            _say(f"{'':19}{indented(attempt.result.reason or '')}")
             self._folder.write(f"histories/inconclusive-{self._doubts}.jsonl", format_history(attempt.history))
 
     def finding(self, finding: Finding) -> None:
@@ -76,7 +91,7 @@ class _Log:
         self._files.append(f"scenarios/{name}.yaml")
         self._folder.write(self._files[-1], format_scenario(scenario))
         self._folder.write(f"histories/{name}.jsonl", format_history(attempt.history))
-        _say(f"\n{explain_with_replay(attempt, self._plan, self._folder.path / self._files[-1])}\n")
+        _say(f"\n{explain_with_replay(attempt, self._bench, self._folder.path / self._files[-1])}\n")
 
     def close(self) -> None:
         search = self.search

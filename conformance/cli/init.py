@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from conformance.errors import UsageError
@@ -13,6 +14,7 @@ from conformance.onboarding.draft import draft_profile
 from conformance.onboarding.editor_schema import profile_schema
 from conformance.onboarding.job_api import read_job_api
 from conformance.profiles.loading import load_profile, shipped_names
+from conformance.profiles.redaction import HIDDEN, Redactor
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -30,7 +32,11 @@ def execute(options: Namespace) -> int:
         raise UsageError("Give the job's CRD with --crd SOURCE, and one job with --sample FILE.")
     api = read_job_api(options.crd, options.sample)
     out: Path = options.out or Path(re.sub(r"\W", "", str(api.sample["kind"]).lower()) + ".yaml")
-    _write_new(out, draft_profile(api, _seen_from(out, options.crd)))
+    redactor, source = Redactor.for_content(api.sample), _seen_from(out, options.crd)
+    draft = draft_profile(replace(api, sample=redactor.data(api.sample)), redactor.text(source))
+    _write_new(out, draft)
+    if HIDDEN in draft:
+        print(f"Secrets were left out. Put a variable, such as {{{{ apiToken }}}}, wherever the draft says {HIDDEN}.")
     try:
         load_profile(str(out.absolute()))
     except UsageError as error:

@@ -7,10 +7,13 @@ from urllib.parse import quote
 
 from conformance.errors import UsageError
 from conformance.reports.bundle import PAGE
-from conformance.reports.folder import encoded, holds_only_scenarios
+from conformance.reports.folder import encoded, holds_only_scenarios, is_foreign
 from conformance.reports.matrix import Column, matrix_html, matrix_markdown
 from conformance.reports.progress import print_lines
 from conformance.verification.stored_run import open_run
+from conformance.verification.summing_up import checked_report
+
+_MARK = "Job conformance matrix"  # the title of both files
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -26,6 +29,9 @@ def execute(options: Namespace) -> int:
     columns = [_column(path, out) for path in runs]
     files = {out / "matrix.html": matrix_html(columns), out / "matrix.md": matrix_markdown(columns)}
     try:
+        for file in files:
+            if is_foreign(file, _MARK):
+                raise UsageError(f"{file} is not a matrix, and is left as it is. Choose another folder with --out.")
         out.mkdir(parents=True, exist_ok=True)
         for file, text in files.items():
             file.write_bytes(encoded(text))
@@ -39,4 +45,4 @@ def _column(path: Path, out: Path) -> Column:
     run = open_run(path)
     page = run.path / PAGE
     link = quote(os.fsencode(os.path.relpath(page, out))) if page.is_file() else None
-    return Column(run.report(), run.path.absolute().name, link)
+    return Column(checked_report(run), run.path.absolute().name, link)

@@ -2,15 +2,22 @@
 
 from argparse import ArgumentParser, Namespace
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
 from conformance.cases.scenarios import read_scenario
-from conformance.cli.scenario_runs import add_environment_options, explain_with_replay, plan_from, whole_number
+from conformance.cli.scenario_runs import (
+    add_environment_options,
+    explain_with_replay,
+    plan_from,
+    status_without_failure,
+    whole_number,
+)
 from conformance.errors import UsageError
 from conformance.explore.bench import open_bench
 from conformance.harness.plan import why_no_proxy
 from conformance.model.history_format import format_history
-from conformance.model.text import printable
+from conformance.model.text import indented
 from conformance.model.verdict import Verdict
 from conformance.reports.folder import TRY, OutputFolder
 
@@ -27,19 +34,25 @@ def execute(options: Namespace) -> int:
         raise UsageError(reason)
     folder = OutputFolder(plan.settings.out or Path("results", f"{plan.profile.name}-replay"))
     attempts = []
-    with open_bench(plan, print) as bench:
-        folder.open()
+    folder.open([TRY.format("*")], inputs=[options.file])
+    with closing(folder), open_bench(plan, print) as bench:
         for number in range(1, options.tries + 1):
             attempts.append(attempt := bench.run(scenario, options.file.stem))
             if attempt.result.verdict is Verdict.NOT_APPLICABLE:
                 raise UsageError(f"The scenario does not apply to {plan.profile.name}. {attempt.result.reason}")
             folder.write(TRY.format(number), format_history(attempt.history))
             note = ", ".join(attempt.rules) or attempt.result.reason or ""
-            print(printable(f"try {number}: {attempt.result.verdict} {note}").rstrip(), flush=True)
+            print(indented(f"try {number}: {attempt.result.verdict} {note}").rstrip(), flush=True)
     failed = [attempt for attempt in attempts if attempt.rules]
     if failed:
-        print(f"\n{explain_with_replay(failed[0], plan, options.file)}")
+        print(f"\n{explain_with_replay(failed[0], bench, options.file)}")
     rules = Counter(rule for attempt in failed for rule in attempt.rules)
     detail = ", ".join(f"{rule} {times}" for rule, times in rules.items())
     print(f"\nFailed in {len(failed)} of {len(attempts)} tries" + (f" ({detail})." if detail else "."))
-    return 1 if failed else 3 if any(attempt.result.verdict is Verdict.INCONCLUSIVE for attempt in attempts) else 0
+    if failed:
+        return 1
+    return (
+        3
+        if any(attempt.result.verdict is Verdict.INCONCLUSIVE for attempt in attempts)
+        else status_without_failure(plan)
+    )

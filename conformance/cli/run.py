@@ -8,9 +8,9 @@ from contextlib import closing, redirect_stdout
 import pytest
 
 from conformance.assets import CASES
-from conformance.cli import INTERRUPTED
+from conformance.cli import INTERRUPTED, complain
 from conformance.errors import SetupError
-from conformance.plugin.director import Director
+from conformance.plugin.director import CAME_TO_ITS_END, Director
 from conformance.plugin.forking import ForkedWorkers
 from conformance.plugin.options import add_run_options, settings_from
 from conformance.reports.overall import exit_status
@@ -61,10 +61,11 @@ def execute(options: Namespace) -> int:
             patch.setenv(name, value)
         status = pytest.main([*_PYTEST_ARGUMENTS, f"-n{workers}", str(CASES)], plugins=[director, forks])
     if director.failure:
-        raise director.failure
+        status = complain(director.failure)
+        return 1 if director.report and exit_status(director.report) == 1 else status
     if status == pytest.ExitCode.INTERRUPTED and director.was_interrupted:
         return INTERRUPTED
-    if director.report is None or status not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
+    if director.report is None or status not in CAME_TO_ITS_END:
         raise SetupError(f"pytest ended with status {status}, which is a bug in the suite:\n{pytest_output.getvalue()}")
     return exit_status(director.report)
 

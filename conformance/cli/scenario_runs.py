@@ -1,18 +1,18 @@
 """What `explore` and `replay` share: their options, and how they show a failure."""
 
-import signal
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from conformance.errors import UsageError
-from conformance.explore.bench import Attempt
+from conformance.errors import SetupError, UsageError
+from conformance.explore.bench import Attempt, Bench
 from conformance.harness.plan import Plan, make_plan
 from conformance.operators.installation import runs_on_host_as_given
 from conformance.plugin.options import RUN_OPTIONS, add_run_options, settings_from
 from conformance.profiles.loading import load_profile
 from conformance.reports.command import command_line
 from conformance.reports.explanation import explanation, story_of
+from conformance.reports.overall import short_windows
 
 _OPTIONS = (
     *("--operator", "--cluster", "--kubernetes", "--set", "--strict", "--out", "--timeout-scale"),
@@ -40,11 +40,17 @@ def plan_from(options: Namespace) -> Plan:
     plan = make_plan(settings)
     if not plan.profile.document.has_job_api:
         raise UsageError(f"{plan.profile.name} has no job API to which a scenario could submit. Use `run`.")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     return plan
 
 
-def explain_with_replay(attempt: Attempt, plan: Plan, file: Path) -> str:
+def explain_with_replay(attempt: Attempt, bench: Bench, file: Path) -> str:
+    plan = bench.plan
     settings = replace(plan.resolved_settings, proxy="auto")
     story = story_of(attempt.result, attempt.history, plan.profile.reader)
-    return explanation(attempt.result, story, command_line(settings, verb=("replay", str(file))))
+    return explanation(attempt.result, story, command_line(settings, bench.redactor, verb=("replay", str(file))))
+
+
+def status_without_failure(plan: Plan) -> int:
+    if doubt := short_windows(plan.settings.timeout_scale):
+        print(doubt)
+    return SetupError.exit_status if doubt else 0

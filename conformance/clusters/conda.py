@@ -8,6 +8,7 @@ import shutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from filelock import FileLock
 from platformdirs import user_cache_path
@@ -22,11 +23,29 @@ def cache_folder() -> Path:
     return Path(os.environ.get("JOB_CONFORMANCE_CACHE") or user_cache_path("job-conformance")).resolve()
 
 
+def check_cache() -> None:
+    try:
+        cache_folder().mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=cache_folder()).close()
+    except OSError as error:
+        raise SetupError(
+            f"Cannot write to the cache {cache_folder()}: {error.strerror}. "
+            "Set JOB_CONFORMANCE_CACHE to a folder that you can write."
+        ) from error
+
+
+def machine() -> str:
+    """conda's name for this operating system and processor."""
+    from rattler import Subdir
+
+    return str(Subdir.current())
+
+
 def is_installed(specs: Sequence[str]) -> bool:
     """Whether the installation finished, and its programs still have the size that they had then."""
     prefix = _prefix(specs)
     try:
-        sizes = json.loads((prefix / _RECEIPT).read_text())
+        sizes = json.loads((prefix / _RECEIPT).read_text(encoding="utf-8"))
         return bool(sizes) and all((prefix / "bin" / name).stat().st_size == size for name, size in sizes.items())
     except (OSError, ValueError, AttributeError):
         return False
@@ -37,6 +56,7 @@ def install(specs: Sequence[str]) -> Path:
     prefix = _prefix(specs)
     if is_installed(specs):
         return prefix / "bin"
+    check_cache()
     try:
         prefix.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{prefix}.lock"):
@@ -82,7 +102,7 @@ def _install_afresh(specs: Sequence[str], prefix: Path) -> None:
     finally:
         shutil.rmtree(downloads, ignore_errors=True)
     sizes = {path.name: path.stat().st_size for path in (prefix / "bin").iterdir() if path.is_file()}
-    (prefix / _RECEIPT).write_text(json.dumps(sizes))
+    (prefix / _RECEIPT).write_text(json.dumps(sizes), encoding="utf-8")
 
 
 def _prefix(specs: Sequence[str]) -> Path:

@@ -43,7 +43,9 @@ def inotify_advice(folder: Path = _INOTIFY_FOLDER) -> str | None:
     """The limits are the whole machine's, so they are not ours to raise."""
     with suppress(OSError, ValueError):
         low = [
-            f"fs.inotify.{name}={least}" for name, least in _INOTIFY.items() if int((folder / name).read_text()) < least
+            f"fs.inotify.{name}={least}"
+            for name, least in _INOTIFY.items()
+            if int((folder / name).read_text(encoding="utf-8")) < least
         ]
         if low:
             return (

@@ -11,13 +11,25 @@ import sys
 import time
 
 
+def start_time(pid: int) -> bytes | None:
+    """None if there is no such process, or no /proc."""
+    with contextlib.suppress(OSError), open(f"/proc/{pid}/stat", "rb") as file:  # noqa: PTH123 - pathlib is slow to import
+        return file.read().rpartition(b")")[2].split()[19]
+    return None
+
+
 def main() -> None:
-    groups: set[int] = set()
+    groups: dict[int, bytes | None] = {}
     for line in sys.stdin:
-        (groups.add if line[0] == "+" else groups.discard)(int(line[1:]))
-    for group in groups:
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(group, signal.SIGKILL)
+        if line[0] == "+":
+            groups[int(line[1:])] = start_time(int(line[1:]))
+        else:
+            groups.pop(int(line[1:]), None)
+    for group, started in groups.items():
+        # With the run dead, a leader that had ended is reaped by another, and its id may pass on.
+        if start_time(group) in (started, None):
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(group, signal.SIGKILL)
     for _ in range(20):
         shutil.rmtree(sys.argv[1], ignore_errors=True)
         if not os.path.exists(sys.argv[1]):  # noqa: PTH110 - pathlib is slow to import

@@ -122,7 +122,7 @@ class KindCluster(Cluster):
         self._created = True
         image = node_image(self._settings)
         config = self.workspace.path / "kind.yaml"
-        shipped = yaml.safe_load((MANIFESTS / "kind.yaml").read_text())
+        shipped = yaml.safe_load((MANIFESTS / "kind.yaml").read_text(encoding="utf-8"))
         config.write_text(yaml.safe_dump(merge(shipped, {"networking": {"apiServerPort": port}})))
         options = [f"--config={config}", *([f"--image={image}"] if image else [])]
         with self._running_kind("create", "cluster", *options) as creation:

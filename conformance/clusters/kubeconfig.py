@@ -62,7 +62,7 @@ def write_kubeconfig(endpoint: Endpoint, path: Path) -> Path:
         "users": [{"name": "run", "user": user}],
     }
     path.touch(mode=0o600)
-    path.write_text(json.dumps(document))
+    path.write_text(json.dumps(document), encoding="utf-8")
     return path
 
 

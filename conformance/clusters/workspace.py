@@ -7,10 +7,12 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from conformance.clusters.log_tail import LogTail
 from conformance.errors import SetupError
 from conformance.model.text import printable
 
@@ -25,22 +27,28 @@ def tail(text: str, lines: int = 15) -> str:
 
 
 class Process:
-    def __init__(self, name: str, popen: subprocess.Popen[bytes], log: Path, workspace: "Workspace") -> None:
+    """The leader of a process group. Its id, and so the group's, is ours until it is reaped: that comes last."""
+
+    def __init__(self, name: str, popen: subprocess.Popen[bytes], log: Path | LogTail, workspace: "Workspace") -> None:
         self.name = name
         self.pid = popen.pid
-        self.log = log
+        self._log = log
         self._popen = popen
         self._workspace = workspace
+        self._reaping = threading.Lock()
 
     def exit_status(self) -> int | None:
         """Negative for a signal; None while it runs."""
-        return self._popen.poll()
+        return self._reap() if self._has_ended(os.WNOHANG) else None
 
     def wait(self) -> int:
-        return self._popen.wait()
+        self._has_ended(0)
+        return self._reap()
 
     def log_text(self, most_bytes: int = _LOG_TAIL_BYTES) -> str:
-        with self.log.open("rb") as file:
+        if isinstance(self._log, LogTail):
+            return self._log.read(most_bytes).decode(errors="replace")
+        with self._log.open("rb") as file:
             file.seek(max(0, file.seek(0, os.SEEK_END) - most_bytes))
             return file.read().decode(errors="replace")
 
@@ -50,17 +58,37 @@ class Process:
 
     def stop(self, first: signal.Signals = signal.SIGKILL, grace: float = 10) -> None:
         """Signal it, and then kill whatever is left of its process group."""
-        if self.exit_status() is None and first is not signal.SIGKILL:
-            self._signal_group(first)
-            with suppress(subprocess.TimeoutExpired):
-                self._popen.wait(grace)
-        if self._workspace.release(self):
+        if first is not signal.SIGKILL:
+            with self._reaping:
+                self._signal_group(first)
+            end = time.monotonic() + grace
+            while not self._has_ended(os.WNOHANG) and time.monotonic() < end:
+                time.sleep(0.005)
+        self._reap()
+
+    def _has_ended(self, flags: int) -> bool:
+        if self._popen.returncode is not None:
+            return True
+        if not hasattr(os, "waitid"):  # macOS before Python 3.13 can only reap, and then its group is left alone
+            return (self._popen.poll() if flags else self._popen.wait()) is not None
+        try:
+            return os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOWAIT | flags) is not None
+        except ChildProcessError:  # another thread has just reaped it
+            return True
+
+    def _reap(self) -> int:
+        with self._reaping:
             self._signal_group(signal.SIGKILL)
-        self._popen.wait()
+            self._workspace.release(self)
+            status = self._popen.wait()
+        if isinstance(self._log, LogTail):
+            self._log.await_end()
+        return status
 
     def _signal_group(self, number: signal.Signals) -> None:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.pid, number)
+        if self._popen.returncode is None:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.pid, number)
 
 
 class Workspace:
@@ -84,8 +112,13 @@ class Workspace:
         (self.path / name).mkdir(exist_ok=True, parents=True)
         return self.path / name
 
-    def spawn(self, name: str, command: Sequence[str | Path], env: Mapping[str, str] | None = None) -> Process:
-        """Start a process in a group of its own, so that Ctrl-C reaches it only through us."""
+    def spawn(
+        self, name: str, command: Sequence[str | Path], env: Mapping[str, str] | None = None, *, foreign: bool = False
+    ) -> Process:
+        """Start a process in a group of its own, so that Ctrl-C reaches it only through us.
+
+        A `foreign` program may print without end, so only the end of its output is kept.
+        """
         log = self.folder("logs") / f"{name.replace(' ', '-')}.log"
         with self._lock, log.open("ab") as output:
             if self._closed:
@@ -94,7 +127,7 @@ class Workspace:
                 popen = subprocess.Popen(
                     command,
                     stdin=subprocess.DEVNULL,
-                    stdout=output,
+                    stdout=subprocess.PIPE if foreign else output,
                     stderr=subprocess.STDOUT,
                     cwd=self.path,
                     env={**os.environ, "TMPDIR": str(self.folder("tmp")), **(env or {})},
@@ -102,7 +135,7 @@ class Workspace:
                 )
             except OSError as error:
                 raise SetupError(f"Cannot start {name} ({command[0]}): {error.strerror}.") from error
-            process = Process(name, popen, log, self)
+            process = Process(name, popen, LogTail(popen.stdout) if popen.stdout else log, self)
             self._processes.append(process)
             self._tell_guardian(f"+{process.pid}")
         return process
@@ -128,14 +161,11 @@ class Workspace:
         finally:
             process.stop()
 
-    def release(self, process: Process) -> bool:
-        """Stop answering for a process. True the first time, while its group id cannot have been reused."""
+    def release(self, process: Process) -> None:
         with self._lock:
-            if process not in self._processes:
-                return False
-            self._processes.remove(process)
-            self._tell_guardian(f"-{process.pid}")
-            return True
+            if process in self._processes:
+                self._processes.remove(process)
+                self._tell_guardian(f"-{process.pid}")
 
     def close(self) -> None:
         with self._lock:

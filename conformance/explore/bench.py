@@ -17,6 +17,7 @@ from conformance.model.history import History
 from conformance.model.results import CaseResult
 from conformance.model.scenario import Scenario
 from conformance.rules.judge import judge
+from conformance.signals import Interruptions
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,9 @@ class _HastySeat(Seat):
 
 
 class Bench:
-    def __init__(self, environment: Environment) -> None:
+    def __init__(self, environment: Environment, interruptions: Interruptions) -> None:
+        self.interruptions = interruptions
+        self.redactor = environment.redactor
         self.plan = environment.plan
         self.why_no_proxy = environment.why_no_proxy
         self._coordinator = Coordinator(environment)
@@ -66,6 +69,9 @@ class Bench:
 
 @contextmanager
 def open_bench(plan: Plan, say: Callable[[str], None]) -> Iterator[Bench]:
-    with closing(Environment(plan)) as environment:
-        environment.start(say)
-        yield Bench(environment)
+    with closing(Interruptions()) as interruptions, Environment(plan) as environment:
+        try:
+            environment.start(say)
+            yield Bench(environment, interruptions)
+        finally:
+            interruptions.ignore()

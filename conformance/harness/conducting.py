@@ -15,6 +15,7 @@ from conformance.harness.trial import Trial
 from conformance.model.case import CaseInfo, Company
 from conformance.model.history import End, Header, History, Skip, Trouble
 from conformance.profiles.profile import Profile
+from conformance.profiles.redaction import Redactor
 
 if TYPE_CHECKING:
     from conformance.harness.coordinator import Seat
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Recording:
-    history: History
+    history: History  # redacted
     seconds: float  # without the wait for other cases
 
 
@@ -34,6 +35,7 @@ class Conductor:
         self.seat = seat
         self._welcome = seat.welcome()
         self._api = Api(self._welcome.access.endpoint, self._welcome.access.timeouts.request)
+        self.redactor = Redactor.for_run(profile, self._welcome.access.endpoint.authorization)
 
     def conduct(
         self, case: CaseInfo, body: Callable[[Trial], object], *, next_company: Company | None = None
@@ -45,9 +47,10 @@ class Conductor:
                     raise NotApplicable(f"The profile does not claim the feature {feature.value!r}.")
             self.seat.enter(case.company)
             started = time.monotonic()
-            return Recording(self._record(header, case.company, body), time.monotonic() - started)
+            history = self._record(header, case.company, body)
+            return Recording(self.redactor.history(history), time.monotonic() - started)
         except (NotApplicable, SetupError) as error:
-            return Recording(History(header, [_explain(error)]), 0)
+            return Recording(self.redactor.history(History(header, [_explain(error)])), 0)
         finally:
             # The seat is kept for the next case, or an outage would begin without it.
             if next_company is None or Company.ALONE in (case.company, next_company):

@@ -40,7 +40,7 @@ class _OnHost:
         self._ledger = self._workspace.path / "ledger.jsonl"
         self._ledger.touch()
         variables = {"TASK_PLAN": plan, "TASK_LEDGER": str(self._ledger), "HOME": str(self._workspace.folder("home"))}
-        self._process = self._workspace.spawn("task driver", layer.host_command(variables))
+        self._process = self._workspace.spawn("task driver", layer.host_command(variables), foreign=True)
 
     def exit_status(self) -> int | None:
         return self._process.exit_status()

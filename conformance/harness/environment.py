@@ -4,7 +4,7 @@ import secrets
 import signal
 from collections.abc import Collection
 from contextlib import ExitStack
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from conformance.clusters.absent import NoCluster
 from conformance.clusters.base import Cluster
@@ -15,7 +15,7 @@ from conformance.clusters.kind import KindCluster
 from conformance.clusters.ledger import Belongings, LedgerEntry
 from conformance.clusters.waiting import Say
 from conformance.clusters.workspace import Workspace
-from conformance.errors import NotApplicable, SetupError
+from conformance.errors import ConformanceError, NotApplicable, SetupError
 from conformance.harness.checkup.vetting import vet_profile
 from conformance.harness.first_job import FirstJob
 from conformance.harness.plan import Plan, why_no_proxy
@@ -23,12 +23,14 @@ from conformance.harness.site import Site
 from conformance.model import timeouts
 from conformance.model.case import Company
 from conformance.model.features import Feature
+from conformance.model.text import indented
 from conformance.operators.absent import NoOperator
 from conformance.operators.base import Operator
 from conformance.operators.in_pods import DeploymentOperator
 from conformance.operators.installation import install_operator
 from conformance.operators.installed import check_disruption_is_allowed, find_installed
 from conformance.operators.task_layer import TaskLayer, prepare_task_layer
+from conformance.profiles.redaction import Redactor
 
 if TYPE_CHECKING:
     from conformance.harness.proxy.server import FaultProxy
@@ -48,8 +50,20 @@ class Environment:
         self._undo.callback(self.workspace.close)
         self._proxy_undo = ExitStack()  # closed after the operator
         self._ledger_entry: LedgerEntry | None = None
-        self.say: Say = lambda _: None
+        self.redactor = Redactor.for_run(plan.profile)
+        self.listener: Say = lambda _: None
         self.why_no_proxy = why_no_proxy(plan)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        if isinstance(error, ConformanceError):
+            error.args = (self.redactor.text(str(error)),)  # it may quote the operator's log
+        self.close()
+
+    def say(self, text: str) -> None:
+        self.listener(indented(self.redactor.text(text)))
 
     def get_ahead(self) -> None:
         """Let the cluster boot while the caller has other work. `start` must follow."""
@@ -59,7 +73,7 @@ class Environment:
 
     def start(self, say: Say = lambda _: None, needs: Collection[Feature] = (), *, vet: bool = True) -> None:
         """`needs` are those of the cases to come. On return the operator serves. `close` is due even if this fails."""
-        self.say = say
+        self.listener, say = say, self.say
         if self.plan.cluster == "none":
             return self._start_without_cluster(say)
         why = f" ({self.plan.why})" if self.plan.why else ""
@@ -69,6 +83,7 @@ class Environment:
             say(advice)
         self._claim_cluster()
         self.cluster.start()
+        self.redactor = Redactor.for_run(self.plan.profile, self.cluster.access.endpoint.authorization)
         self._undo.callback(self._proxy_undo.close)
         needed = Feature.API_FAULTS in needs and Feature.API_FAULTS in self.plan.profile.contract.features
         with_proxy = self.why_no_proxy is None and (needed or self.plan.settings.proxy == "on")
@@ -112,7 +127,12 @@ class Environment:
         self.await_serving()
 
     def operator_log(self) -> str:
-        return self.operator.log_text() if hasattr(self, "operator") else ""
+        """Each crash's whole report, and then the end of the log."""
+        return (
+            "".join([*self.operator.crash_reports.texts(), self.operator.log_text()])
+            if hasattr(self, "operator")
+            else ""
+        )
 
     def check_permitted(self, company: Company) -> None:
         """Raise NotPermitted if this run may not do to the operator what the company's cases do."""

@@ -52,7 +52,10 @@ class FirstJob:
         except SetupError as error:
             if self._cluster.ride_out_stall():
                 raise after_stall(error) from error
-            parts = {"Warnings about the job": self._warnings(), "The end of its log": self._operator.log_text()}
+            parts = {
+                "Warnings about the job": self._warnings(),
+                "The end of the operator's log": self._operator.log_text(),
+            }
             clues = "".join(f"\n{title}:\n{tail(text)}" for title, text in parts.items() if text)
             raise SetupError(f"{error}{clues}") from error
         finally:

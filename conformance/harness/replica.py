@@ -7,7 +7,7 @@ from conformance.clusters.api import BATCH_JOBS, NODES, PODS, ApiError, Unreacha
 from conformance.clusters.obstacles import why_waiting
 from conformance.clusters.waiting import wait_until
 from conformance.clusters.workload import bind_pod
-from conformance.errors import NotApplicable, SetupError
+from conformance.errors import SetupError
 from conformance.harness.catching_up import catch_up
 from conformance.harness.stage import CannotGoOn, Stage
 from conformance.model.base import Json
@@ -136,7 +136,9 @@ class Replica:
         pod = self.pod
         child = self._job.children.get(pod.owner or "")
         if child is None:
-            raise NotApplicable(f"No child Job stands between the job and {self.id}.")
+            raise SetupError(
+                f"The profile has `job.childJobs`, and no child Job owns the pod of {self.id}. Correct it."
+            )
         self._step(Action.REMOVE_CHILD, pod)
         self._api.delete(BATCH_JOBS.path_of(child))
 

@@ -85,6 +85,10 @@ class Trial:
         if not self.contract.roles_that("support"):
             raise NotApplicable("The job API has no support role, such as a scheduler.")
 
+    def require_child_jobs(self) -> None:
+        if not self.stage.site.profile.document.job.child_jobs:
+            raise NotApplicable("No child Job stands between the job and its pods.")
+
     def longest_name(self) -> str:
         """The longest name that the API accepts for a job with every role."""
         shape = JobShape(roles=arrange(self.contract, 2, support=True, others="every-role"))

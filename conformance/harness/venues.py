@@ -55,6 +55,10 @@ class Venues:
         return {info.id: str(venue.coordinator.address) for venue in self._venues for info in venue.cases}
 
     @property
+    def main_address(self) -> str:
+        return str(self._venues[0].coordinator.address)
+
+    @property
     def authorizations(self) -> list[str]:
         """Those of the clusters that have started."""
         clusters = (getattr(venue.coordinator.environment, "cluster", None) for venue in self._venues)
@@ -77,7 +81,7 @@ class Venues:
             else:
                 say(f"Starting a second cluster, for {len(venue.cases)} cases that disturb the operator")
                 environment.start(needs=needs, vet=False)
-                environment.say = say
+                environment.listener = say
             venue.coordinator.serve()
 
     def operator_log(self) -> str:

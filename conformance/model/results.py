@@ -1,6 +1,8 @@
 """What a run found: the content of report.json. The descriptions become the JSON Schema's help text."""
 
+import shlex
 from collections import Counter
+from contextlib import suppress
 from enum import StrEnum
 from typing import Literal, Self
 
@@ -123,6 +125,23 @@ class Report(Model):
     cluster: ClusterFacts
     contract: Declaration
     cases: list[CaseResult]
+
+    def option(self, flag: str) -> str | None:
+        """Its value in the command."""
+        with suppress(ValueError, IndexError):
+            words = shlex.split(self.command)
+            return words[words.index(flag) + 1]
+        return None
+
+    @property
+    def timeout_scale(self) -> float:
+        with suppress(ValueError):
+            return float(self.option("--timeout-scale") or 1)
+        return 0
+
+    def judged(self, level: Level | None = None) -> int:
+        verdicts = self.tally(level)
+        return verdicts[Verdict.PASS] + verdicts[Verdict.FAIL]
 
     def tally(self, level: Level | None = None) -> Counter[Verdict]:
         return Counter(case.verdict for case in self.cases if level in (None, case.level))

@@ -1,6 +1,5 @@
 """Which clusters this machine can run."""
 
-import os
 import platform
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -26,9 +25,6 @@ def check_tools() -> Iterator[ToolCheck]:
 
 def _embedded() -> ToolCheck:
     cache, version = conda.cache_folder(), releases.DEFAULT_VERSION
-    nearest_folder = next(folder for folder in (cache, *cache.parents) if folder.exists())
-    if not (nearest_folder.is_dir() and os.access(nearest_folder, os.W_OK)):
-        return ToolCheck("embedded", False, f"The cache {cache} cannot be written: move it with JOB_CONFORMANCE_CACHE")
     try:
         releases.check_available(version)
     except ConformanceError as error:

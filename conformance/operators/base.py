@@ -3,20 +3,27 @@
 import re
 import signal
 from abc import ABC, abstractmethod
+from functools import cached_property
 
 from conformance.clusters.api import LEASES, Api, Kind
 from conformance.errors import NotApplicable
 from conformance.model.history import Crash, Trouble
 from conformance.model.text import printable
+from conformance.operators.crash_reports import CrashReports
 from conformance.profiles.schema import LeaderLock
 
 Incident = Crash | Trouble
+LOG_END_BYTES = 64_000
 
 _LOST_LEASE = re.compile(r"leader ?election (lost|stopped)|failed to renew lease", re.IGNORECASE)
 _CAUSE = re.compile(r"^(panic:|fatal error:|F\d{4} |\w+Error\b).*", re.MULTILINE)
 
 
 class Operator(ABC):
+    @cached_property
+    def crash_reports(self) -> CrashReports:
+        return CrashReports()
+
     @abstractmethod
     def start(self) -> None:
         """Also after `stop`. The operator need not serve yet."""
@@ -66,7 +73,7 @@ def incident(ending: str, log: str, *, killed: bool) -> Incident:
         return Trouble(detail=f"The operator {ending}. Is the machine short of memory?")
     if _LOST_LEASE.search(log[-2000:]):
         return Trouble(detail="The operator lost its leader lease. Is the machine or the API server overloaded?")
-    causes = [match.group() for match in _CAUSE.finditer(log)] or log.strip().splitlines()
+    causes = [match.group() for match in _CAUSE.finditer(log)] or log[-2000:].strip().splitlines()
     return Crash(detail=f"it {ending}" + (f" ({printable(causes[-1])[:300]})." if causes else "."))
 
 

@@ -34,7 +34,9 @@ class PackageSet:
     def is_complete(self) -> bool:
         """The receipt is written last, so an interrupted installation has none."""
         try:
-            return self.python.exists() and bool(json.loads((self.folder / _RECEIPT).read_text()) == self.versions())
+            return self.python.exists() and bool(
+                json.loads((self.folder / _RECEIPT).read_text(encoding="utf-8")) == self.versions()
+            )
         except (OSError, ValueError):
             return False
 
@@ -69,4 +71,4 @@ def _install_afresh(base: Path, requirements: Path, packages: PackageSet, worksp
     workspace.run("venv", [base, "-I", "-m", "venv", packages.folder])
     pip = ["-I", "-m", "pip", "install", "--no-deps", "--disable-pip-version-check", "--progress-bar=off"]
     workspace.run("pip", [packages.python, *pip, "--requirement", requirements], {"PIP_USER": "0"})
-    (packages.folder / _RECEIPT).write_text(json.dumps(packages.versions()))
+    (packages.folder / _RECEIPT).write_text(json.dumps(packages.versions()), encoding="utf-8")

@@ -12,11 +12,12 @@ from conformance.clusters.rerouting import Route, reroute
 from conformance.clusters.waiting import wait_until
 from conformance.errors import SetupError
 from conformance.model.base import Json
-from conformance.operators.base import Incident, Operator, incident, remove_lock
+from conformance.operators.base import LOG_END_BYTES, Incident, Operator, incident, remove_lock
 from conformance.operators.workloads import Workloads, failure_of, is_rolled_out, main_container
 from conformance.profiles.schema import DeploymentName, LeaderLock
 
 _KILLED = 128 + signal.SIGKILL
+_MOST_LINES_OF_A_CRASH = 50_000
 
 
 class _PodOperator(Operator):
@@ -33,8 +34,9 @@ class _PodOperator(Operator):
     def incidents(self) -> list[Incident]:
         with self._noting:
             for pod, status, ending, previous in self._new_endings():
-                log = self._log(pod, status["name"], previous=previous)
+                log = self._log(pod, status["name"], previous=previous, lines=_MOST_LINES_OF_A_CRASH)
                 code = ending.get("exitCode")
+                self.crash_reports.add(f"exited with status {code}", log)
                 self._incidents.append(incident(f"exited with status {code}", log, killed=code == _KILLED))
             return list(self._incidents)
 
@@ -43,7 +45,7 @@ class _PodOperator(Operator):
             for status in _containers(pod):
                 waiting = status["state"].get("waiting") or {}
                 log = self._log(pod, status["name"]) or self._log(pod, status["name"], previous=True)
-                return log or f"{waiting.get('reason', '')}: {waiting.get('message', '')}"
+                return log[-LOG_END_BYTES:] or f"{waiting.get('reason', '')}: {waiting.get('message', '')}"
         return ""
 
     def identity(self) -> str:
@@ -61,10 +63,10 @@ class _PodOperator(Operator):
                         endings.append((pod, status, ending, key == "lastState"))
         return endings
 
-    def _log(self, pod: Json, container: str, *, previous: bool = False) -> str:
+    def _log(self, pod: Json, container: str, *, previous: bool = False, lines: int = 300) -> str:
         with suppress(ApiError):  # the container has not started, or its log is gone
             path = PODS.path_of(pod, "log")
-            return self._api.text(path, container=container, tailLines="300", previous=str(previous).lower())
+            return self._api.text(path, container=container, tailLines=str(lines), previous=str(previous).lower())
         return ""
 
 

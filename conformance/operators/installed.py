@@ -14,6 +14,7 @@ from conformance.errors import NotPermitted, SetupError
 from conformance.model.settings import Settings
 from conformance.operators.absent import NoOperator
 from conformance.operators.base import Operator
+from conformance.operators.crash_reports import CrashReports
 from conformance.operators.in_pods import DeploymentOperator
 from conformance.profiles.profile import Profile
 from conformance.profiles.schema import DeploymentName
@@ -70,6 +71,7 @@ class InstalledOperator(DeploymentOperator):
 
     def __init__(self, cluster: ExistingCluster, name: DeploymentName) -> None:
         super().__init__(cluster, name, lock=None)  # its lease is not ours to delete
+        self.crash_reports = CrashReports(is_shared=True)
         self._existing = cluster
         self._debt = Debt(name.namespace, name.name, self._replicas)
         self._title = f"the Deployment {name.namespace}/{name.name}"
@@ -104,6 +106,11 @@ class InstalledOperator(DeploymentOperator):
         self.check_stoppable()
         permissions.require(self._api, [(PODS, ["patch"])], self._name.namespace, purpose="A change of leader")
         super().start_standby()
+
+    def log_text(self) -> str:
+        """Only the lines about this run's namespaces: the rest are about other people's jobs."""
+        ours = self._existing.marker.namespace
+        return "".join(line for line in super().log_text().splitlines(keepends=True) if ours in line)
 
     def reroute(self, route: Route | None) -> None:
         with self._mutex:

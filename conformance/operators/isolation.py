@@ -13,12 +13,14 @@ import socket
 import subprocess
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from conformance.operators.relay import listen, relay
 from conformance.operators.sandbox import leave_the_network
 
+_APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 _CLONE_NEWNS = 0x00020000
 _RECURSIVE_BIND = 0x1000 | 0x4000
 _ENTRY = "import sys; sys.path.insert(0, {!r}); from conformance.operators.isolation import main; main()"
@@ -39,8 +41,16 @@ def obstacle() -> str | None:
     if sys.platform != "linux":
         return "only Linux has network namespaces"
     trial = wrap([sys.executable, "-I", "-S", "-c", ""], outbound=None, inbound=None, links={"/tmp/trial": "/"})
-    done = subprocess.run(trial, capture_output=True, text=True, check=False)
-    return done.stderr.strip().rpartition("\n")[2] or "the trial failed" if done.returncode else None
+    done = subprocess.run(trial, capture_output=True, text=True, errors="replace", check=False)
+    if not done.returncode:
+        return None
+    with suppress(OSError):
+        if int(_APPARMOR_SWITCH.read_bytes()):
+            return (
+                "AppArmor restricts user namespaces, as on Ubuntu from 24.04; "
+                "`sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0` allows them"
+            )
+    return done.stderr.strip().rpartition("\n")[2] or "the trial failed"
 
 
 def main() -> None:

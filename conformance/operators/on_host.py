@@ -140,7 +140,7 @@ class HostOperator(ProcessOperator):
             endpoint = self._cluster.access.endpoint
         surroundings = Surroundings(write_kubeconfig(endpoint, folder / ".kubeconfig"), folder, self._certs, port)
         for name, text in self._program.files(surroundings).items():
-            (folder / name).write_text(text)
+            (folder / name).write_text(text, encoding="utf-8")
         launch = self._program.launch(surroundings)
 
         # controller-runtime looks here unless it is told otherwise.

@@ -5,15 +5,16 @@ import signal
 import threading
 from collections.abc import Callable
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
+from conformance.clusters import log_tail
 from conformance.clusters.base import Cluster, Launch
 from conformance.clusters.workspace import Process, describe_exit
 from conformance.errors import SetupError
-from conformance.operators.base import Incident, Operator, incident, remove_lock
+from conformance.operators.base import LOG_END_BYTES, Incident, Operator, incident, remove_lock
 from conformance.profiles.schema import LeaderLock
 
 _RESTART_DELAY_SECONDS = 0.5
-_LOG_BYTES = 64_000  # a Go panic prints every goroutine below its cause
 
 
 def digest_of(program: Path) -> str:
@@ -34,7 +35,7 @@ class ProcessOperator(Operator):
         self._process: Process | None = None  # None while it is meant to be down
         self._standby: Process | None = None
         self._latest: Process | None = None
-        self._launches: dict[Process, Launch] = {}
+        self._launches: WeakKeyDictionary[Process, Launch] = WeakKeyDictionary()  # each process holds its log
         self._spawned = 0
         self._incidents: list[Incident] = []
 
@@ -53,7 +54,7 @@ class ProcessOperator(Operator):
         return list(self._incidents)
 
     def log_text(self) -> str:
-        return self._latest.log_text(_LOG_BYTES) if self._latest else ""
+        return self._latest.log_text(LOG_END_BYTES) if self._latest else ""
 
     def identity(self) -> str:
         launch = self.latest_launch()
@@ -82,7 +83,9 @@ class ProcessOperator(Operator):
     def _spawn(self) -> Process:
         launch = self._launch()
         self._spawned += 1
-        process = self._cluster.workspace.spawn(f"{self._name} {self._spawned}", launch.command, launch.env)
+        process = self._cluster.workspace.spawn(
+            f"{self._name} {self._spawned}", launch.command, launch.env, foreign=True
+        )
         self._launches[process] = launch
         threading.Thread(target=self._supervise, args=[process], daemon=True).start()
         return process
@@ -92,7 +95,8 @@ class ProcessOperator(Operator):
         with self._mutex:
             if process not in (self._process, self._standby):
                 return
-            log = process.log_text(_LOG_BYTES)
+            log = process.log_text(log_tail.MOST_BYTES)
+            self.crash_reports.add(describe_exit(status), log)
             self._incidents.append(incident(describe_exit(status), log, killed=status == -signal.SIGKILL))
             process.stop()
             if process is self._standby:

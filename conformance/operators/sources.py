@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from http.client import HTTPException
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 
 from conformance.clusters import conda
@@ -85,15 +86,24 @@ def _download(url: str) -> str:
 
 def _render_chart(chart: str, release: Release, remedy: str) -> Iterator[Json]:
     arguments = ["template", "--include-crds", "--skip-tests", f"--namespace={release.namespace}", "--values=-"]
-    if tagged := re.fullmatch(r"(oci://.*/[^/:@]+):([^/:]+)", chart):
-        chart = tagged.group(1)
-        arguments.append(f"--version={tagged.group(2)}")
-    text = _run("helm", [*arguments, "--", release.name, chart], remedy, json.dumps(release.values))
+    with TemporaryDirectory() as folder:
+        local = _pull(chart, Path(folder)) if chart.startswith("oci://") else chart
+        text = _run("helm", [*arguments, "--", release.name, local], remedy, json.dumps(release.values))
     yield namespace_named(release.namespace)
     for each in _parse(text, f"Helm's {chart}"):
         hooks = (each["metadata"].get("annotations") or {}).get("helm.sh/hook", "install")
         if "install" in hooks:  # a hook for deletion would undo the rest
             yield each
+
+
+def _pull(chart: str, folder: Path) -> str:
+    """Apart from rendering, since some releases of Helm print the registry's messages among the manifests."""
+    tagged = re.fullmatch(r"(oci://.*/[^/:@]+):([^/:]+)", chart)
+    where = [f"--version={tagged[2]}", "--", tagged[1]] if tagged else ["--", chart]
+    _run("helm", ["pull", f"--destination={folder}", *where], _OFFLINE)
+    for archive in folder.iterdir():
+        return str(archive)
+    raise SetupError(f"`helm pull {chart}` brought no chart. {_OFFLINE}")
 
 
 def _run(tool: str, arguments: list[str], remedy: str, given: str = "") -> str:

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
-from conformance.clusters.api import PODS, Api
+from conformance.clusters.api import PODS, Api, ApiError
 from conformance.clusters.base import Cluster
 from conformance.clusters.obstacles import Obstacles, refusal_in, why_waiting
 from conformance.clusters.waiting import Say, wait_until
+from conformance.clusters.workspace import tail
 from conformance.errors import SetupError
 from conformance.model.base import Json
 
@@ -75,12 +77,23 @@ class Workloads:
         pods = [pod for workload in unready for pod in self._pods(workload)]
         self._obstacles.note_pods(pods)
         lasting = self._obstacles.older_than(seconds, if_it_may_pass=if_it_may_pass)
-        return next(filter(None, [lasting, *map(failure_of, unready), *map(_crash_loop, pods)]), None)
+        for workload in unready:
+            own = self._pods(workload)
+            if failure := next(filter(None, [failure_of(workload), *map(_crash_loop, own)]), None):
+                return failure + "".join(map(self._last_words, own[-1:]))
+        return lasting
 
     def why_waiting(self) -> str:
         for workload in self._unready():
             said = next(filter(None, map(why_waiting, self._pods(workload))), "")
             return f"; the {_title(workload)} is not ready{said}"
+        return ""
+
+    def _last_words(self, pod: Json) -> str:
+        with suppress(ApiError):
+            container = pod["spec"]["containers"][0]["name"]
+            log = self._api.text(PODS.path_of(pod, "log"), container=container, tailLines="15")
+            return f"\nThe end of the log of pod {pod['metadata']['name']}:\n{tail(log)}"
         return ""
 
     def _unready(self) -> Iterator[Json]:

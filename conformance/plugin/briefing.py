@@ -15,5 +15,6 @@ class Briefing:
     settings: Settings
     profile: Profile
     coordinators: dict[str, str]  # the address for each selected case, by its id
+    main_coordinator: str  # for the user's own cases
     allure_folder: str | None
     known_failures: list[KnownFailure]

@@ -2,18 +2,18 @@
 
 import pickle
 import signal
-import threading
 from collections.abc import Generator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
 import pytest
 
+from conformance.assets import CASES
 from conformance.cases.catalogue import all_cases, select
 from conformance.cases.scenarios import scenario_cases
-from conformance.errors import ConformanceError, SetupError
+from conformance.errors import ConformanceError, SetupError, UsageError
 from conformance.harness.plan import make_plan
 from conformance.harness.venues import Venues
 from conformance.model.results import CaseResult, Report
@@ -22,11 +22,13 @@ from conformance.model.text import printable
 from conformance.model.verdict import Verdict
 from conformance.plugin import BRIEFING, DIRECTOR
 from conformance.plugin.briefing import OUTCOME, Briefing
-from conformance.plugin.signals import LIKE_CTRL_C, held_back
 from conformance.reports.exhibit import Exhibit
+from conformance.reports.overall import exit_status
 from conformance.reports.progress import Progress
 from conformance.reports.run_record import RunRecord
+from conformance.signals import Interruptions, held_back
 
+CAME_TO_ITS_END = (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.NO_TESTS_COLLECTED)
 _MOST_WORKERS_AS_A_GUEST = 8
 _ENVIRONMENT_FAILED = 3
 _RUN_ENDED = "The run ended before this case did."
@@ -65,19 +67,23 @@ class Director:
             option.maxschedchunk = 1
         nowhere = {info.id: "" for info in self.selected}
         profile = replace(self.plan.profile, sources=())  # workers read no file of the profile's
-        briefing = Briefing(self.plan.resolved_settings, profile, nowhere, None, self.record.known_failures)
+        briefing = Briefing(self.plan.resolved_settings, profile, nowhere, "", None, self.record.known_failures)
         if option.collectonly:
             return briefing
         if elsewhere := getattr(option, "allure_report_dir", None):
             self.record.allure_folder = Path(elsewhere).absolute()
         config.add_cleanup(self._undo.close)
-        self._end_like_ctrl_c(*LIKE_CTRL_C)
+        self._interruptions = self._undo.enter_context(closing(Interruptions()))
+        self._undo.callback(self.record.folder.close)
         self.record.open()
         workers = getattr(option, "numprocesses", 0) if getattr(option, "dist", "") in ("no", "load") else 0
         self._venues = Venues(self.plan, self.selected, workers if isinstance(workers, int) else 0, self._undo)
         option.basetemp = option.basetemp or self._venues.main.workspace.path / "pytest"  # or xdist leaves one
         self._briefing = replace(
-            briefing, coordinators=self._venues.addresses, allure_folder=str(self.record.allure_folder)
+            briefing,
+            coordinators=self._venues.addresses,
+            main_coordinator=self._venues.main_address,
+            allure_folder=str(self.record.allure_folder),
         )
         return self._briefing
 
@@ -125,7 +131,7 @@ class Director:
             self.progress.case_ended(result, "" if is_told_below else outcome["explanation"])
             if failure:
                 self._give_up(failure)
-        elif report.failed:
+        elif report.failed and self._is_of_a_selected_case(report):
             cause = report.longreprtext.strip().splitlines()[-1:]
             self._why_not_run = f"A worker process failed, and took its case with it: {''.join(cause)}"
 
@@ -137,18 +143,25 @@ class Director:
 
     def pytest_keyboard_interrupt(self) -> None:
         self.was_interrupted = self.failure is None
+        if self._venues:
+            self._interruptions.ignore()
 
-    @pytest.hookimpl(trylast=True)
-    def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        if self._venues is None:
-            return
-        came_to_its_end = (
-            session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED) and not session.shouldfail
-        )
-        if came_to_its_end and self._why_not_run == _RUN_ENDED:
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, None, None]:
+        if self._venues:
+            self._interruptions.ignore()
+        try:
+            return (yield)
+        finally:
+            if self._venues:
+                self._finish(session, self._venues)
+
+    def _finish(self, session: pytest.Session, venues: Venues) -> None:
+        if session.exitstatus in CAME_TO_ITS_END and not session.shouldfail and self._why_not_run == _RUN_ENDED:
             self.record.forget_cases_not_run()  # pytest's own arguments left them out
+            self._why_not_run = "pytest ran no conformance case. Check its paths, -k and -m."
         with suppress(SetupError):
-            self.record.keep_operator_log(self._venues.operator_log())
+            self.record.keep_operator_log(venues.operator_log())
         try:
             self.report = self.record.close(self._why_not_run)
         except SetupError as error:
@@ -156,7 +169,20 @@ class Director:
             session.exitstatus = _ENVIRONMENT_FAILED
             self.progress.say(str(error))
         else:
+            if session.exitstatus == pytest.ExitCode.OK and (status := exit_status(self.report)):
+                judged_nothing = status == UsageError.exit_status
+                session.exitstatus = (
+                    pytest.ExitCode.NO_TESTS_COLLECTED if judged_nothing else pytest.ExitCode.TESTS_FAILED
+                )
             self.progress.end(self.report, self.record.folder.path)
+
+    def _is_of_a_selected_case(self, report: pytest.TestReport) -> bool:
+        """A user's other tests fail for reasons of their own."""
+        file, _, name = report.nodeid.rpartition("::")
+        is_ours = not file or (CASES / Path(file).name).is_file()
+        return is_ours and name.partition("[")[0].removeprefix("test_").replace("_", "-") in {
+            info.name for info in self.selected
+        }
 
     def _start(self, venues: Venues) -> None:
         if self._early_failure:
@@ -172,9 +198,3 @@ class Director:
         error.args = (self._why_not_run,)
         self.failure = error
         pytest.exit(printable(self._why_not_run), returncode=_ENVIRONMENT_FAILED)
-
-    def _end_like_ctrl_c(self, *numbers: signal.Signals) -> None:
-        for number in numbers if threading.current_thread() is threading.main_thread() else ():
-            if signal.getsignal(number) is signal.SIG_DFL:
-                signal.signal(number, signal.default_int_handler)
-                self._undo.callback(signal.signal, number, signal.SIG_DFL)

@@ -1,7 +1,7 @@
 """The options of a run, the same for the command and for plain pytest. Each fills a field of Settings."""
 
 import math
-from argparse import ArgumentTypeError, Namespace
+from argparse import ArgumentError, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Collection
 from dataclasses import fields
 from pathlib import Path
@@ -51,7 +51,11 @@ RUN_OPTIONS: dict[str, dict[str, Any]] = {
         "help": "a variable of the profile: binary, image, manifests, defect, ...; repeatable",
     },
     "--out": {"type": Path, "metavar": "DIR", "help": "default: results/<operator>"},
-    "--timeout-scale": {"type": positive_number, "metavar": "FACTOR", "help": "multiply every time-out"},
+    "--timeout-scale": {
+        "type": positive_number,
+        "metavar": "FACTOR",
+        "help": "multiply every time-out; below 1, a run cannot pass",
+    },
     "--node-image": {"metavar": "REF", "help": "kind's node image"},
     "--base-image": {"metavar": "REF", "help": "an image with python3, on which the suite's programs run"},
     "--kind-name": {"metavar": "NAME", "help": "use this kind cluster; one that exists is reused and left"},
@@ -88,6 +92,16 @@ def add_run_options(add: Callable[..., object], without: Collection[str] = ()) -
     for flag, details in RUN_OPTIONS.items():
         if flag not in without:
             add(flag, dest=_PREFIX + field_of[flag], default=None, **details)
+
+
+def settings_among(arguments: list[str]) -> Settings:
+    """From pytest's command line. A flag that pytest or a conftest.py also has, such as --strict, serves both."""
+    parser = ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
+    add_run_options(parser.add_argument)
+    try:
+        return settings_from(parser.parse_known_args(arguments)[0])
+    except ArgumentError as error:
+        raise UsageError(f"{error}. See `job-conformance run --help`.") from error
 
 
 def settings_from(options: Namespace) -> Settings:

@@ -2,12 +2,15 @@
 
 import gc
 import inspect
+from collections import Counter
 from collections.abc import Callable, Generator
+from dataclasses import replace
 from functools import cached_property
 
 import pytest
 
 from conformance.cases import Case
+from conformance.cases.catalogue import all_cases, is_selected
 from conformance.cases.scenarios import scenario_cases
 from conformance.harness.conducting import Conductor
 from conformance.harness.remote_seat import take_seat
@@ -15,6 +18,7 @@ from conformance.model.base import Json
 from conformance.model.case import CaseInfo, Company
 from conformance.model.history_format import format_history
 from conformance.model.results import CaseResult
+from conformance.model.selection import parse_shard
 from conformance.model.text import printable
 from conformance.model.verdict import Verdict
 from conformance.plugin.briefing import OUTCOME, Briefing
@@ -23,7 +27,6 @@ from conformance.reports.command import command_line
 from conformance.reports.exhibit import exhibit
 from conformance.reports.explanation import story_of
 from conformance.reports.known_failures import marked
-from conformance.reports.redaction import Redactor
 from conformance.rules.judge import judge
 
 _OUTCOME = pytest.StashKey[Json]()
@@ -44,8 +47,9 @@ class Performer:
         self._briefing = briefing
         self._settings = briefing.settings
         self._selected = frozenset(briefing.coordinators)
+        self._own_ids: Counter[str] = Counter()
         self._next_case: Case | None = None
-        self._conductors: dict[str, tuple[Conductor, Redactor]] = {}  # by coordinator
+        self._conductors: dict[str, Conductor] = {}  # by coordinator
 
     def pytest_configure(self, config: pytest.Config) -> None:
         config.add_cleanup(allure_results.ignore_failed_writes())
@@ -54,7 +58,7 @@ class Performer:
     def pytest_pycollect_makeitem(self, obj: object) -> list[pytest.Item] | None:
         """Every worker collects, so it pays to pass over the cases that are not to run."""
         cases = vars(obj).get("cases") if inspect.isfunction(obj) else None
-        return [] if cases and self._selected.isdisjoint(case.info.id for case in cases) else None
+        return [] if cases and not any(map(self._is_wanted, cases)) and not cases[0].is_own else None
 
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
         if metafunc.definition.name == _SCENARIOS:
@@ -65,7 +69,8 @@ class Performer:
         # With no scenario files, pytest still makes one item of that test.
         items[:] = [item for item in items if case_of(item) or not item.name.startswith(f"{_SCENARIOS}[")]
         cases = {item: case for item in items if (case := case_of(item))}
-        dropped = [item for item, case in cases.items() if case.info.id not in self._selected]
+        dropped = [item for item, case in cases.items() if not self._is_wanted(case)]
+        self._own_ids = Counter(case.info.id for case in cases.values() if case.is_own)
         config.hook.pytest_deselected(items=dropped)
         items[:] = [item for item in items if item not in cases]
         items += sorted((item for item in cases if item not in dropped), key=lambda item: _turn(cases[item].info))
@@ -99,23 +104,31 @@ class Performer:
     def _collecting_is_cheap(self) -> bool:
         return bool(gc.get_freeze_count())  # which walks every frozen object
 
-    def _conductor_at(self, address: str) -> tuple[Conductor, Redactor]:
-        if address not in self._conductors:
-            profile, seat = self._briefing.profile, take_seat(address)
-            redactor = Redactor.for_run(profile, seat.welcome().access.endpoint.authorization)
-            self._conductors[address] = Conductor(profile, seat), redactor
-        return self._conductors[address]
+    def _is_wanted(self, case: Case) -> bool:
+        if not case.is_own:
+            return case.info.id in self._selected
+        shard = parse_shard(self._settings.shard)
+        return is_selected(case.info, self._settings) and (shard is None or shard.number == 1)
+
+    def _address(self, case: Case) -> str:
+        return self._briefing.main_coordinator if case.is_own else self._briefing.coordinators[case.info.id]
 
     def _perform(self, case: Case, item: pytest.Item) -> None:
-        profile, addresses, following = self._briefing.profile, self._briefing.coordinators, self._next_case
-        conductor, redactor = self._conductor_at(address := addresses[case.info.id])
-        next_company = following.info.company if following and addresses[following.info.id] == address else None
+        taken = {each.info.id for each in all_cases()} if case.is_own else set()
+        if case.is_own and (case.info.id in taken | self._selected or self._own_ids[case.info.id] > 1):
+            pytest.fail(f"Another case has the id {case.info.id}. Rename this function.", pytrace=False)
+        profile, address, following = self._briefing.profile, self._address(case), self._next_case
+        if address not in self._conductors:
+            self._conductors[address] = Conductor(profile, take_seat(address))
+        conductor = self._conductors[address]
+        next_company = following.info.company if following and self._address(following) == address else None
         recording = conductor.conduct(case.info, case.play, next_company=next_company)
-        history = redactor.history(recording.history)
+        history, redactor = recording.history, conductor.redactor
         judgement = judge(history, profile.contract, profile.reader, strict=self._settings.strict)
-        result = marked(CaseResult.of(case.info, judgement, recording.seconds), self._briefing.known_failures)
+        info = replace(case.info, summary=redactor.text(case.info.summary))
+        result = marked(CaseResult.of(info, judgement, recording.seconds), self._briefing.known_failures)
         story = story_of(result, history, profile.reader)
-        explanation, picture = exhibit(result, history, story, profile.reader, command_line(self._settings))
+        explanation, picture = exhibit(result, history, story, profile.reader, command_line(self._settings, redactor))
         text = format_history(history)
         item.stash[_OUTCOME] = {
             "result": result.to_json(),

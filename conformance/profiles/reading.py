@@ -23,6 +23,8 @@ from conformance.profiles.schema import ProfileDocument
 from conformance.profiles.templates import TemplateMistake, fill
 from conformance.profiles.yaml_source import Location
 
+_MOST_DIGITS = 20
+
 
 class Expression:
     def __init__(self, template: str, context: Mapping[str, Any], location: Location) -> None:
@@ -81,11 +83,14 @@ class ProfileReader:
         typed = set(self._state_of_type.values())
         tested: set[State] = {state for state, test in self.states.items() if test.read(job)}
         repeated = [outcome for outcome in OUTCOMES if outcome in typed and outcome in self.states]
+        given = {path: path.read(job) for paths in self.counts.values() for path in paths.values()}
+        odd = next((path for path, value in given.items() if value is not None and _number(value) is None), None)
         return JobStatus(
+            unreadable=_not_a_count(odd, given[odd]) if odd else None,
             states=frozenset({c.state for c in conditions if c.state and c.holds} | (tested - typed)),
             conditions=conditions,
             counts={
-                role: Counts(**{name: _number(path.read(job)) or 0 for name, path in paths.items()})
+                role: Counts(**{name: _number(given[path]) or 0 for name, path in paths.items()})
                 for role, paths in self.counts.items()
             },
             created=parse_time(job["metadata"].get("creationTimestamp")),
@@ -145,8 +150,14 @@ class ProfileReader:
         )
 
 
+def _not_a_count(path: Expression, value: object) -> str:
+    return (
+        f"`{path.key}` reads {str(value)[:200]!r}, which is not a count. Correct the profile's expression; "
+        "if that is right, the operator's status is malformed."
+    )
+
+
 def _number(value: object) -> int | None:
-    try:
-        return int(value) if isinstance(value, int | float | str) else None
-    except (ValueError, OverflowError):
-        return None
+    """A whole number from 0, also as the text of a label, or as the float that a JMESPath function gives."""
+    text = str(value).removesuffix(".0") if isinstance(value, int | float | str) else ""
+    return int(text) if text.isdecimal() and len(text) < _MOST_DIGITS else None

@@ -19,13 +19,14 @@ def explain_refusal(profile: Profile, shape: JobShape, reason: str) -> str:
 def _suspect(profile: Profile, shape: JobShape, reason: str) -> tuple[Location, str]:
     """The server names a field of the job, so the profile's key that shares the most of its path is the likeliest."""
     words = set(re.findall(r"\w+", reason))
+    ends_of_paths = set(re.findall(r"\w+(?![\w.\[])", reason))
     layers = layers_of(profile.document, shape.options)
     keys = [
         key
         for location, fragments in reversed(layers)  # a later layer overrides an earlier one
         for part in ("pod", "role", "manifest")
         for key in _leaves(getattr(fragments, part), [*location, part])
-        if key[-1] in words
+        if key[-1] in ends_of_paths
     ]
     likeliest = max(keys, key=lambda key: len(words.intersection(key)), default=None)
     if likeliest is None or likeliest[-1] == "replicas":

@@ -1,6 +1,7 @@
 """What Allure's results lack until the run has ended: the operator's log, the environment and the categories."""
 
 import json
+import re
 import uuid
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -12,10 +13,18 @@ from conformance.model.text import printable
 from conformance.model.verdict import Verdict
 from conformance.reports.exhibit import Exhibit
 from conformance.reports.facts import facts
-from conformance.reports.folder import encoded
+from conformance.reports.folder import encoded, is_foreign
 from conformance.reports.overall import standing
 
 ALLURE = "allure-results"
+_INCONCLUSIVE = "Inconclusive: not the operator's fault"
+# A project may keep files of its own under these names, and those stay.
+_MARKS = {"categories.json": _INCONCLUSIVE, "environment.properties": "Suite=job-conformance "}
+_MOST_ATTACHED = 64_000  # of the log, which each case gets a copy of
+
+
+def is_allures(file: Path) -> bool:
+    return file.name in _MARKS or bool(re.fullmatch(r"[0-9a-f-]{36}-(result|container|attachment)\.\w+", file.name))
 
 
 def complete_allure_results(
@@ -30,10 +39,11 @@ def complete_allure_results(
             if case := cases.get(result.get("name")):
                 _amend(result, case, exhibits.get(case.id, Exhibit()))
                 if log and case.verdict is not Verdict.NOT_APPLICABLE:
-                    _attach_log(result, folder, log)
-                file.write_text(json.dumps(result))
+                    _attach_log(result, folder, log[-_MOST_ATTACHED:])
+                file.write_bytes(json.dumps(result).encode())
         for name, text in run_wide_files(report).items():
-            (folder / name).write_text(text)
+            if not is_foreign(folder / name, _MARKS[name]):
+                (folder / name).write_bytes(encoded(text))
     except OSError as error:
         raise SetupError(f"Cannot write to {folder}: {error.strerror}. Free some space, or change --out.") from error
 
@@ -45,7 +55,7 @@ def run_wide_files(report: Report) -> dict[str, str]:
             {"name": f"Breaks {rule}", "matchedStatuses": ["failed"], "messageRegex": f"{rule}: .*"}
             for rule in headlines
         ),
-        {"name": "Inconclusive: not the operator's fault", "matchedStatuses": ["broken"]},
+        {"name": _INCONCLUSIVE, "matchedStatuses": ["broken"]},
         {"name": "Not applicable", "matchedStatuses": ["skipped"]},
     ]
     environment = {"Result": standing(report), **facts(report)}

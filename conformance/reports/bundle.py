@@ -21,6 +21,8 @@ CERTIFICATION = "certification.yaml"
 PAGE = "report.html"
 FAILURES = "failures.txt"
 OPERATOR_LOG = "operator.log"
+ALWAYS_WRITTEN = (REPORT, PROFILE, CERTIFICATION, PAGE, FAILURES, "junit.xml", "summary.md", "badge.svg")
+FILES = (*ALWAYS_WRITTEN, OPERATOR_LOG, SUMS)
 
 
 def write_bundle(folder: OutputFolder, report: Report, exhibits: Mapping[str, Exhibit]) -> None:

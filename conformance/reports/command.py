@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import fields
 
 from conformance.model.settings import Settings, flag_for
-from conformance.reports.redaction import Redactor
+from conformance.profiles.redaction import Redactor
 
 # They say where and how fast a run goes, not what it finds.
 _INCIDENTAL = ("out", "keep", "kind_name")
@@ -21,9 +21,10 @@ _NOT_FOR_ONE_CASE = (
 )
 
 
-def command_line(settings: Settings, cases: Sequence[str] | None = None, *, verb: Sequence[str] = ("run",)) -> str:
-    redactor = Redactor()
-    words = ["job-conformance", *verb]
+def command_line(
+    settings: Settings, redactor: Redactor, cases: Sequence[str] | None = None, *, verb: Sequence[str] = ("run",)
+) -> str:
+    words = ["job-conformance", *map(redactor.text, verb)]
     for field in fields(settings):
         value = getattr(settings, field.name)
         if field.name == "variables":

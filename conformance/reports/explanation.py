@@ -5,7 +5,7 @@ from typing import NamedTuple
 from conformance.model.history import History
 from conformance.model.results import CaseResult
 from conformance.model.status import Reader
-from conformance.model.text import printable
+from conformance.model.text import indented, one_line, printable
 from conformance.model.verdict import Verdict
 from conformance.reports.timeline import Moment, timeline
 
@@ -45,15 +45,15 @@ def explanation(result: CaseResult, story: Story, again: str) -> str:
     """Empty for a case that passed or did not apply. `again` is the command that repeats it."""
     if result.verdict is Verdict.FAIL:
         first, *others = result.violations
-        head = [f"FAIL {result.id} · rule {first.rule} ({first.level})", first.message]
+        head = [f"FAIL {result.id} · rule {first.rule} ({first.level})", one_line(first.message)]
     elif result.verdict is Verdict.INCONCLUSIVE:
-        head, others = [f"INCONCLUSIVE {result.id}", result.reason or ""], []
+        head, others = [f"INCONCLUSIVE {result.id}", indented(result.reason or "")], []
     else:
         return ""
     sections = [
         head,
         [_line(story, index) for index in story.excerpt(_LINES_BEFORE, _LINES_AFTER)],
-        [f"Also {other.rule} ({other.level}): {other.message}" for other in others],
+        [f"Also {other.rule} ({other.level}): {one_line(other.message)}" for other in others],
         [f"Run it again: {again}"],
     ]
     return printable("\n\n".join("\n".join(lines) for lines in sections if lines))

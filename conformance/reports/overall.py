@@ -24,7 +24,7 @@ def concluded(report: Report, catalogue: Sequence[Requirement]) -> Report:
     reasons = list(_reasons(report, catalogue))
     verdicts = report.tally()
     result = Result.PARTIAL if reasons else Result.CONFORMANT
-    if verdicts[Verdict.FAIL] or verdicts[Verdict.INCONCLUSIVE]:
+    if verdicts[Verdict.FAIL] or verdicts[Verdict.INCONCLUSIVE] or short_windows(report.timeout_scale):
         result = Result.NONCONFORMANT if verdicts[Verdict.FAIL] else Result.INCONCLUSIVE
     obstacles = list(_obstacles(report, result))
     support = {feature: _support(report, catalogue, feature) for feature in report.contract.features}
@@ -43,9 +43,23 @@ def exit_status(report: Report) -> int:
     verdicts = report.tally()
     if any(case.verdict is Verdict.FAIL and not case.known for case in report.cases):
         return 1
-    if verdicts[Verdict.INCONCLUSIVE]:
+    if verdicts[Verdict.INCONCLUSIVE] or short_windows(report.timeout_scale):
         return 3
-    return 0 if verdicts[Verdict.PASS] or verdicts[Verdict.FAIL] else 2
+    return 0 if report.judged() else 2
+
+
+def short_windows(timeout_scale: float) -> str | None:
+    if timeout_scale >= 1:
+        return None
+    return (
+        f"With --timeout-scale {timeout_scale:g}, the run watched for less time than the specification asks, so it may "
+        "have missed a late defect, or blamed a slow reaction. Run it with 1 or more."
+    )
+
+
+def core_coverage(report: Report) -> Iterator[str]:
+    if total := report.tally(Level.CORE).total():
+        yield f"Core cases judged: {report.judged(Level.CORE)} of the {total} selected."
 
 
 def standing(report: Report) -> str:
@@ -60,6 +74,7 @@ def tally_in_words(report: Report, level: Level | None = None) -> str:
 
 def _reasons(report: Report, catalogue: Sequence[Requirement]) -> Iterator[str]:
     yield from (f"The profile departs from the shipped one in {each}." for each in report.operator.departures)
+    yield from filter(None, [short_windows(report.timeout_scale)])
     if report.shard and report.shard.of > 1:
         yield f"This is shard {report.shard}. `job-conformance merge` joins it with the others."
     judged = {case.id for case in report.cases if not case.left_out}
@@ -87,4 +102,5 @@ def _support(report: Report, catalogue: Sequence[Requirement], feature: Feature)
     verdicts = {judged.get(case_id, Verdict.INCONCLUSIVE) for case_id in due}
     if Verdict.FAIL in verdicts:
         return Support.BROKEN
-    return Support.KEPT if verdicts - {Verdict.NOT_APPLICABLE} == {Verdict.PASS} else Support.UNPROVEN
+    all_passed = verdicts - {Verdict.NOT_APPLICABLE} == {Verdict.PASS}
+    return Support.KEPT if all_passed and not short_windows(report.timeout_scale) else Support.UNPROVEN

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import TextIO
 
 from conformance.model.results import CaseResult, Report, Result
-from conformance.model.text import counted, printable
+from conformance.model.text import counted, one_line, printable
 from conformance.model.verdict import Verdict
 from conformance.reports.known_failures import no_longer_failing
-from conformance.reports.overall import tally_in_words
+from conformance.reports.overall import core_coverage, tally_in_words
 
 _LABELS = {
     Verdict.PASS: ("PASS", "green"),
@@ -56,7 +56,7 @@ class TerminalProgress(Progress):
         self._ended += 1
         label, style = ("KNOWN", "red") if result.known else _LABELS[result.verdict]
         if result.verdict is Verdict.NOT_APPLICABLE:
-            note = result.reason or ""
+            note = one_line(result.reason or "")
         else:
             note = " · ".join([f"{result.seconds:.1f}s", *(each.rule for each in result.violations[:1])])
         self._console.print(f"{self._ended:>{len(str(self._total))}}/{self._total} ", style="dim", end="")
@@ -79,7 +79,8 @@ def closing_lines(report: Report, folder: Path) -> list[str]:
     return [
         *(f"Advisory: {rule}, in {counted(cases, 'case')}" for rule, cases in advisories.items()),
         *(f"Known failure: {each}. Strike it from the list." for each in no_longer_failing(report)),
-        *report.reasons,
+        *map(one_line, report.reasons),
+        *core_coverage(report),
         *(f"This run cannot certify. {each}" for each in cannot_certify),
         f"{report.operator.name}{where}: {report.result.upper()} ({tally}) in {report.seconds:.0f} s",
         f"Reports: {folder / 'report.html'}",
@@ -89,4 +90,4 @@ def closing_lines(report: Report, folder: Path) -> list[str]:
 def print_lines(lines: Iterable[str]) -> None:
     """Foreign text cannot begin a line of its own, which a CI system might take for a command."""
     for line in lines:
-        print(printable(line).replace("\n", "\\n"))
+        print(one_line(line))

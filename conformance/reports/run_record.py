@@ -9,7 +9,6 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 
-from conformance.errors import UsageError
 from conformance.harness.environment import Environment
 from conformance.harness.plan import Plan
 from conformance.model.case import CaseInfo
@@ -18,16 +17,16 @@ from conformance.model.selection import parse_shard
 from conformance.model.text import printable
 from conformance.model.verdict import Judgement, Verdict
 from conformance.profiles.lineage import departures
+from conformance.profiles.redaction import Redactor
 from conformance.reports import bundle
-from conformance.reports.allure_folder import ALLURE, complete_allure_results
+from conformance.reports.allure_folder import ALLURE, complete_allure_results, is_allures
 from conformance.reports.command import command_line
 from conformance.reports.digests import digest, suite_digest
 from conformance.reports.exhibit import Exhibit
 from conformance.reports.folder import OutputFolder, encoded
 from conformance.reports.known_failures import read_known_failures
 from conformance.reports.overall import concluded
-from conformance.reports.redaction import Redactor
-from conformance.reports.stored_profile import profile_yaml
+from conformance.reports.stored_profile import profile_yaml, redacted_terms
 from conformance.rules.catalogue import SPECIFICATION_VERSION
 
 _IMAGE_TAG = re.compile(r"^[^@ ]+:([\w.-]+)(?:[@ ]|$)")
@@ -41,11 +40,9 @@ class RunRecord:
         self.folder = OutputFolder(plan.settings.out or Path("results", plan.profile.name))
         self.allure_folder = self.folder.path.absolute() / ALLURE
         self.redactor = Redactor.for_run(plan.profile)
-        self.command = command_line(plan.resolved_settings)
+        self.command = command_line(plan.resolved_settings, self.redactor)
         self.known_failures = []
         if listed := plan.settings.known_failures:
-            if listed.resolve() == (self.folder.path / bundle.FAILURES).resolve():
-                raise UsageError(f"This run would overwrite {listed}. Give --known-failures a copy of it.")
             self.known_failures = read_known_failures(listed, {info.id for info in [*catalogue, *selected]})
         self._plan = plan
         self._catalogue = catalogue
@@ -62,7 +59,10 @@ class RunRecord:
         self._foreign_allure_files: set[Path] = set()
 
     def open(self) -> None:
-        self.folder.open(reserve=_BYTES_OF_REPORTS + _BYTES_FOR_EACH_CASE * len(self._expected))
+        settings = self._plan.settings
+        names = [*bundle.FILES, *(bundle.history_name(info.id) for info in self._expected)]
+        inputs = [*filter(None, [settings.known_failures]), *settings.scenarios]
+        self.folder.open(names, inputs, reserve=_BYTES_OF_REPORTS + _BYTES_FOR_EACH_CASE * len(self._expected))
         self._foreign_allure_files = set(self.allure_folder.glob("*"))
 
     def hide(self, authorizations: Sequence[str]) -> None:
@@ -82,9 +82,10 @@ class RunRecord:
     def forget_cases_not_run(self) -> None:
         """For a run that pytest's own options narrowed."""
         ran = [info for info in self._expected if info.id in self._results]
-        if ran and ran != self._expected:
-            self._expected, self._selection, self._shard = ran, [info.id for info in ran], None
-            self.command = command_line(replace(self._plan.resolved_settings, shard=None), self._selection)
+        if self._results and ran != self._expected:
+            shipped = [info.id for info in ran]
+            self._expected, self._selection, self._shard = ran, shipped or list(self._results), None
+            self.command = command_line(replace(self._plan.resolved_settings, shard=None), self.redactor, shipped)
 
     def keep_operator_log(self, text: str) -> None:
         self._log = printable(self.redactor.text(text))
@@ -94,7 +95,8 @@ class RunRecord:
     def close(self, why_not_run: str) -> Report:
         self.folder.free_reserve()
         not_run = Judgement(verdict=Verdict.INCONCLUSIVE, reason=self.redactor.text(why_not_run))
-        cases = {info.id: CaseResult.of(info, not_run, 0) for info in self._expected} | self._results
+        infos = (replace(info, summary=self.redactor.text(info.summary)) for info in self._expected)
+        cases = {info.id: CaseResult.of(info, not_run, 0) for info in infos} | self._results
         profile = profile_yaml(self._plan.profile, self.redactor)
         report = concluded(self._report(list(cases.values()), digest(encoded(profile))), self._catalogue)
         try:
@@ -106,15 +108,15 @@ class RunRecord:
                 for file in (
                     self._new_allure_files() if self.allure_folder.parent == self.folder.path.absolute() else ()
                 ):
-                    self.folder.claim(f"{self.allure_folder.name}/{file.name}")
+                    self.folder.claim(f"{self.allure_folder.name}/{file.name}", digest(file.read_bytes()))
         return report
 
     def _new_allure_files(self) -> set[Path]:
-        return set(self.allure_folder.glob("*")) - self._foreign_allure_files
+        return {file for file in self.allure_folder.glob("*") if is_allures(file)} - self._foreign_allure_files
 
     def _report(self, cases: list[CaseResult], profile_digest: str) -> Report:
         plan, profile = self._plan, self._plan.profile
-        document, settings = profile.document, plan.resolved_settings
+        document, settings, clean = profile.document, plan.resolved_settings, self.redactor.data
         return Report(
             suite_version=version("job-conformance"),
             suite_digest=suite_digest(),
@@ -128,21 +130,25 @@ class RunRecord:
             selection=self._selection,
             shard=self._shard,
             known_failures=self.known_failures,
-            submitter=Submitter(vendor=settings.vendor, product=settings.product, contact=settings.contact),
+            submitter=Submitter(
+                vendor=clean(settings.vendor), product=clean(settings.product), contact=clean(settings.contact)
+            ),
             operator=OperatorFacts(
                 name=profile.name,
-                title=document.title,
+                title=clean(document.title),
                 api_version=document.resource.api_version,
                 kind=document.resource.kind,
                 method=plan.installation.method,
-                version=settings.operator_version or self._evident_version(),
+                version=clean(settings.operator_version) or self._evident_version(),
                 identity=self._identity,
                 generated_crd=plan.installation.crd_is_generated,
                 overrides=self.redactor.variables(profile.overrides),
-                departures=departures(profile),
+                departures=clean(departures(profile)),
             ),
             cluster=ClusterFacts(kind=plan.cluster, kubernetes=self._kubernetes),
-            contract=Declaration(roles=document.roles, terms=document.contract, features=list(document.features)),
+            contract=Declaration(
+                roles=document.roles, terms=redacted_terms(profile, self.redactor), features=list(document.features)
+            ),
             cases=cases,
         )
 

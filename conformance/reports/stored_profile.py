@@ -6,21 +6,28 @@ import yaml
 from pydantic import ValidationError
 
 from conformance.model.base import Json
+from conformance.model.contract import Terms
 from conformance.profiles.profile import Profile
+from conformance.profiles.redaction import Redactor
 from conformance.profiles.schema import ProfileDocument
-from conformance.reports.redaction import Redactor
 
 # Nothing in these sections is ever secret, and verdicts depend on them to the letter.
-_JUDGING_SECTIONS = ("resource", "roles", "contract", "pods", "status")
+_JUDGING_SECTIONS = ("resource", "roles", "pods", "status")
 
 
 def profile_yaml(profile: Profile, redactor: Redactor) -> str:
     """With `extends` resolved. The values of `--set` are in the report."""
     original = {key: value for key, value in profile.document.to_json().items() if key != "extends"}
     stored = {key: value if key in _JUDGING_SECTIONS else redactor.data(value) for key, value in original.items()}
+    stored["contract"] = redacted_terms(profile, redactor).to_json()
     stored["variables"] |= {key: value for key, value in original["variables"].items() if key in profile.judges_with}
     _restore_names(stored, original)
     return yaml.dump(stored, Dumper=getattr(yaml, "CSafeDumper", yaml.SafeDumper), sort_keys=False, width=120)
+
+
+def redacted_terms(profile: Profile, redactor: Redactor) -> Terms:
+    terms = profile.document.contract
+    return terms.model_copy(update={"source": redactor.text(terms.source)})
 
 
 def _restore_names(stored: Json, original: Json) -> None:

@@ -142,7 +142,7 @@ class Trace:
         self.contract = contract
         self.reader = reader
         self.jobs: dict[int, JobTrace] = {}
-        self.doubts: list[Doubt] = []  # pods that did what nobody asked
+        self.doubts: list[Doubt] = []  # pods that did what nobody asked, and what the profile cannot read
         self.length = 0
         self._by_uid: dict[str, JobTrace] = {}
         self._early_notices: dict[str, list[Notice]] = {}
@@ -207,6 +207,8 @@ class Trace:
             uid = seen.object["metadata"]["uid"]
             self._by_uid[uid] = job
             job.notices = self._early_notices.pop(uid, [])
+        if version.status.unreadable:
+            self.doubts.append(Doubt(at, version.status.unreadable))
         job.versions.append(version)
         if job.verdict is None and version.status.outcomes:
             job.verdict = version

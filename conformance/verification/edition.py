@@ -14,6 +14,8 @@ from conformance.cases.catalogue import all_cases
 from conformance.errors import UsageError
 from conformance.model.base import Model
 from conformance.model.features import Feature
+from conformance.model.results import Report
+from conformance.model.selection import dealt, is_named
 from conformance.model.verdict import Level
 from conformance.profiles.loading import load_profile, shipped_names
 from conformance.profiles.profile import Profile
@@ -57,6 +59,15 @@ class Edition(Model):
             for rule in self.rules
             if rule.id in RULES
         ]
+
+    def required_of(self, report: Report) -> list[RequiredCase]:
+        selected = [
+            case
+            for case in self.cases
+            if is_named(case.id, report.selection) and (report.level == "all" or case.level is Level.CORE)
+        ]
+        hand = dealt(report.shard, (case.id for case in selected))
+        return [case for case in selected if case.id in hand]
 
     def disowns(self, profile: Profile) -> bool:
         """Whether it judges otherwise than every profile that was shipped for its kind of job."""

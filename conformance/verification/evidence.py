@@ -2,11 +2,21 @@
 
 from collections.abc import Iterator
 
-from conformance.model.history import History, Observation
-from conformance.model.results import CaseResult
+from conformance.clusters.embedded.node import NODE_NAME
+from conformance.model.history import Checkpoint, History, Observation
+from conformance.model.results import CaseResult, Report
+from conformance.model.settings import ClusterKind
+from conformance.model.timeouts import EMBEDDED
 from conformance.model.verdict import Judgement, Verdict
 from conformance.profiles.profile import Profile
 from conformance.verification.edition import RequiredCase
+
+_METHODS: dict[ClusterKind, tuple[str, ...]] = {
+    "embedded": ("built-in", "process"),
+    "kind": ("built-in", "process", "deployment"),
+    "existing": ("installed",),
+    "none": ("task-driver",),
+}
 
 
 def mismatches(case: CaseResult, history: History, profile: Profile) -> Iterator[str]:
@@ -18,6 +28,28 @@ def mismatches(case: CaseResult, history: History, profile: Profile) -> Iterator
     for api_version, kind in {(str(job.get("apiVersion")), str(job.get("kind"))) for job in jobs}:
         if (api_version, kind) != (resource.api_version, resource.kind):
             yield f"its history holds a {api_version} {kind}, and the profile is for another kind of job."
+
+
+def contradictions(report: Report) -> Iterator[str]:
+    """Between the report's own facts about its cluster."""
+    cluster, method = report.cluster, report.operator.method
+    named = report.option("--cluster")
+    if cluster.kind != "none" and named != cluster.kind:
+        yield f"The report says that the cluster was {cluster.kind}, and its command has --cluster {named or 'auto'}."
+    if method not in _METHODS[cluster.kind]:
+        yield f"The report says that the cluster was {cluster.kind}, where no operator is installed as {method!r}."
+    if cluster.kind != "none" and report.judged() and not cluster.kubernetes:
+        yield "The report has verdicts, and says that no cluster ran."
+
+
+def other_conditions(report: Report, history: History) -> Iterator[str]:
+    """Signs that the history was recorded on another cluster, or with shorter windows, than the report says."""
+    pods = (entry.object for entry in history.entries if isinstance(entry, Observation) and entry.resource == "pod")
+    if report.cluster.kind != "embedded" and any(pod["spec"].get("nodeName") == NODE_NAME for pod in pods):
+        yield f"its pods ran on the stand-in node, and the report says that the cluster was {report.cluster.kind}."
+    windows = [entry.quiet for entry in history.entries if isinstance(entry, Checkpoint) and entry.quiet]
+    if windows and min(windows) < EMBEDDED.quiet <= EMBEDDED.quiet * report.timeout_scale:
+        yield "it watched for less time than the specification asks, and the report does not say so."
 
 
 def wrong_claims(case: CaseResult, required: RequiredCase, profile: Profile) -> Iterator[str]:

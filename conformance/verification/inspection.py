@@ -7,14 +7,20 @@ from pathlib import Path
 from conformance.errors import UsageError
 from conformance.model.history_format import parse_history
 from conformance.model.results import CaseResult, Declaration
-from conformance.model.selection import dealt, is_named
-from conformance.model.verdict import Level, Verdict
+from conformance.model.verdict import Verdict
 from conformance.profiles.profile import Profile
 from conformance.profiles.schema import ProfileDocument
 from conformance.profiles.templates import TemplateMistake
 from conformance.profiles.validation import validate
 from conformance.profiles.yaml_source import MOST_BYTES, YamlSource, decode, parse_documents
-from conformance.reports.bundle import CERTIFICATION, FAILURES, PAGE, PROFILE, REPORT, history_name, views
+from conformance.reports.bundle import (
+    ALWAYS_WRITTEN,
+    CERTIFICATION,
+    PROFILE,
+    REPORT,
+    history_name,
+    views,
+)
 from conformance.reports.certification import certification
 from conformance.reports.digests import SUMS, digest, parse_sums, suite_digest
 from conformance.reports.exhibit import Exhibit, exhibit
@@ -23,11 +29,10 @@ from conformance.reports.folder import encoded
 from conformance.reports.known_failures import marked
 from conformance.reports.overall import concluded
 from conformance.rules.judge import judge
-from conformance.verification import evidence
+from conformance.verification import evidence, exemptions
 from conformance.verification.edition import edition_of
 from conformance.verification.stored_run import StoredRun
 
-_ALWAYS_WRITTEN = (REPORT, PROFILE, CERTIFICATION, PAGE, FAILURES, "junit.xml", "summary.md", "badge.svg")
 _PROSE = ("obstacles",)  # of certification.yaml
 
 
@@ -42,7 +47,14 @@ class Inspection:
         self.profile: Profile | None = None
         self.exhibits: dict[str, Exhibit] = {}
         self.sums = parse_sums((run.read(SUMS) or b"").decode(errors="replace"))
-        self.problems = [*self._digests(), *self._profile(), *self._coverage(), *self._cases(), *self._conclusions()]
+        self.problems = [
+            *self._digests(),
+            *self._profile(),
+            *evidence.contradictions(self.report),
+            *self._coverage(),
+            *self._cases(),
+            *self._conclusions(),
+        ]
         if not self.problems:  # or each would be told again for every format
             self.problems += self._views()
 
@@ -56,7 +68,7 @@ class Inspection:
             elif digest(data) != expected:
                 yield f"{name} was changed: it does not match its digest in {SUMS}."
         histories = [case.history for case in self.report.cases if case.history]
-        yield from (f"{name} is not in {SUMS}." for name in [*_ALWAYS_WRITTEN, *histories] if name not in self.sums)
+        yield from (f"{name} is not in {SUMS}." for name in [*ALWAYS_WRITTEN, *histories] if name not in self.sums)
         for name in sorted(self.sums.keys() - set(histories)):
             if name.startswith("histories/"):
                 yield f"{name} belongs to no case of the report. Its case was dropped."
@@ -81,14 +93,8 @@ class Inspection:
             yield f"{PROFILE} departs from the shipped profile for {operator.kind}, and the report does not say so."
 
     def _coverage(self) -> Iterator[str]:
-        report = self.report
-        selected = [
-            case.id
-            for case in self.edition.cases
-            if is_named(case.id, report.selection) and (report.level == "all" or case.level is Level.CORE)
-        ]
-        present = Counter(case.id for case in report.cases)
-        for case_id in sorted(dealt(report.shard, selected) - present.keys()):
+        present = Counter(case.id for case in self.report.cases)
+        for case_id in sorted({case.id for case in self.edition.required_of(self.report)} - present.keys()):
             yield f"{case_id}: specification {self.edition.version} requires it of this run, and it was dropped."
         yield from (f"{case_id}: the report has it {times} times." for case_id, times in present.items() if times > 1)
 
@@ -116,6 +122,8 @@ class Inspection:
             again = judge(history, profile.contract, profile.reader, strict=self.report.strict, rules=rules)
             faults = [
                 *evidence.mismatches(case, history, profile),
+                *evidence.other_conditions(self.report, history),
+                *exemptions.unexplained(case, history, self.report, profile),
                 *evidence.disagreements(case, again, to_the_letter=self.is_same_build),
             ]
             if self.is_same_build and not faults:

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from pathlib import Path
 
 from conformance.errors import UsageError
 from conformance.model.results import Report
 from conformance.model.text import listing
 from conformance.reports.allure_folder import ALLURE, run_wide_files
-from conformance.reports.bundle import OPERATOR_LOG, PROFILE, write_bundle
+from conformance.reports.bundle import FILES, OPERATOR_LOG, PROFILE, write_bundle
 from conformance.reports.command import without
 from conformance.reports.folder import OutputFolder
 from conformance.reports.overall import concluded
@@ -38,12 +39,13 @@ def merge(paths: Sequence[Path], out: Path) -> Report:
         raise UsageError(f"{out} is one of the shards. Give --out a folder of its own.")
     _check_fit(shards)
     report = _joined(shards)
-    folder = OutputFolder(out)
-    folder.open()
-    _copy_files(shards, folder)
-    for name, text in run_wide_files(report).items():
-        folder.write(f"{ALLURE}/{name}", text, with_digest=False)
-    write_bundle(folder, report, {case: exhibit for shard in shards for case, exhibit in shard.exhibits.items()})
+    run_wide = {f"{ALLURE}/{name}": text for name, text in run_wide_files(report).items()}
+    with closing(OutputFolder(out)) as folder:
+        folder.open([*FILES, *run_wide, *(case.history for case in report.cases if case.history)])
+        _copy_files(shards, folder)
+        for name, text in run_wide.items():
+            folder.write(name, text, with_digest=False)
+        write_bundle(folder, report, {case: each for shard in shards for case, each in shard.exhibits.items()})
     return report
 
 
@@ -86,7 +88,8 @@ def _joined(shards: list[Inspection]) -> Report:
     builds = dict.fromkeys(report.operator.identity for report in reports if report.operator.identity)
     whole = {
         "shard": None,
-        "command": without(first.command, ["--shard"]),
+        # The whole is only as patient as its most hasty shard.
+        "command": without(min(reports, key=lambda report: report.timeout_scale).command, ["--shard"]),
         "started": min(report.started for report in reports),
         "seconds": round(sum(report.seconds for report in reports), 1),
         "operator": first.operator.model_copy(update={"identity": ", ".join(builds) or None}),

@@ -75,7 +75,9 @@ def exhaust_memory() -> None:
     try:
         hoard = [b"x" * (1 << 20) + bytes([number % 256]) for number in range(MOST_MEBIBYTES)]
     except MemoryError:
-        # The stand-in node limits the address space; a kernel with cgroups would have sent this signal.
+        hoard = []
+    if not hoard or "WORKLOAD_SOCKET" in os.environ:
+        # The stand-in node limits the address space, and on macOS not even that. A kernel with cgroups sends this.
         os.kill(os.getpid(), signal.SIGKILL)
     print(f"still alive with {len(hoard)} MiB", file=sys.stderr)
     sys.exit(NOT_KILLED)

@@ -41,3 +41,12 @@ def test_the_matrix_names_only_shipped_operators():
 def test_the_manual_lists_every_input_and_output():
     manual = (ROOT / "docs/github-actions.md").read_text()
     assert re.findall(r"^\| `([a-z-]+)` \|", manual, re.MULTILINE) == [*ACTION["inputs"], *ACTION["outputs"]]
+
+
+@pytest.mark.parametrize(("runner", "changes"), [("github-hosted", True), ("self-hosted", False)])
+def test_only_a_runner_that_github_discards_gets_its_kernel_settings_changed(tmp_path, runner, changes):
+    (tmp_path / "sudo").write_text('#!/bin/sh\necho "$*"\n')
+    (tmp_path / "sudo").chmod(0o755)
+    env = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "RUNNER_ENVIRONMENT": runner, "RUNNER_OS": "Linux"}
+    output = subprocess.check_output(["bash", ROOT / ".github/scripts/prepare-runner.sh"], env=env, text=True)
+    assert ("kernel.apparmor_restrict_unprivileged_userns=0" in output) is changes

@@ -1,4 +1,7 @@
 import json
+import resource
+import subprocess
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -6,8 +9,6 @@ import yaml
 
 from conformance.cli import main
 from tests.audit.fixtures import condition, tfjob, tfpod
-
-SAMPLES = Path(__file__).parents[3] / "shared" / "samples"
 
 
 @pytest.fixture
@@ -71,8 +72,34 @@ def test_escapes_and_line_breaks_in_a_job_stay_text(run):
     assert r"[\x1b[2J, Created]" in second
 
 
-@pytest.mark.skipif(not SAMPLES.is_dir(), reason="the samples are not part of the repository")
-def test_each_bad_sample_exits_with_1_and_each_good_one_with_0():
-    statuses = {path.name: main(["audit", str(path)]) for path in SAMPLES.glob("*-*")}
-    assert statuses
-    assert statuses == {name: int(name.startswith("bad-")) for name in statuses}
+def test_the_last_line_says_when_an_outcome_was_not_judged(run):
+    pods = [tfpod("ps", 0), tfpod("worker", 0, 0), tfpod("worker", 1, 0)]
+    status, text = run([tfjob(spec={"successPolicy": "AllWorkers"}), *pods])
+    assert (status, text.splitlines()[-1].endswith("Its outcome was NOT judged.")) == (0, True)
+    assert run([tfjob(), *pods])[1].splitlines()[-1].startswith("1 job judged by tfjob")
+
+
+@pytest.mark.parametrize("count", ["two", [2], -2, 1.5, True, {"n": 2}], ids=repr)
+def test_a_count_that_is_no_number_is_named_and_not_taken_for_0(run, count):
+    status, text = run([tfjob(counts={"Worker": {"succeeded": count}})])
+    assert (status, "which is not a count" in text, "FAIL" in text) == (2, True, False)
+
+
+@pytest.mark.parametrize("form", [[], ["--json"]])
+def test_a_closed_pipe_does_not_turn_a_finding_into_a_success(command, tmp_path, closed_pipe, form):
+    (tmp_path / "jobs.json").write_text(json.dumps([tfjob(counts={}, name=f"job-{n}") for n in range(300)]))
+    done = command("audit", "jobs.json", *form, capture_output=False, stdout=closed_pipe, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr) == (1, "")
+
+
+def test_output_that_cannot_be_written_is_no_success(command):
+    with Path("/dev/full").open("wb") as full:
+        done = command("list", "rules", capture_output=False, stdout=full, stderr=subprocess.PIPE)
+    assert (done.returncode, "No space left on device" in done.stderr) == (3, True)
+
+
+def test_a_file_of_countless_tiny_values_is_refused_before_it_is_parsed(command, tmp_path):
+    (tmp_path / "lists.json").write_bytes(b"[" + b"[]," * 20_000_000 + b"[]]")
+    cap = partial(resource.setrlimit, resource.RLIMIT_AS, (1 << 30, 1 << 30))
+    done = command("audit", "lists.json", preexec_fn=cap)
+    assert (done.returncode, "past the limit of 25,000,000 values" in done.stderr) == (2, True), done.stderr

@@ -123,15 +123,30 @@ def test_a_packed_chart_is_read_from_a_url(chart, tmp_path, site):
     assert "trial-operators-3" in names(f"{site}/chart-1.0.0.tgz", tmp_path)
 
 
-@pytest.mark.parametrize(
-    ("tool", "source", "ending"),
-    [
-        ("helm", "oci://registry.test:5000/charts/x:1.2", "--version=1.2 -- trial oci://registry.test:5000/charts/x"),
-        ("kustomize", "https://git.test/a//b?ref=v1;$(true)", "build -- https://git.test/a//b?ref=v1;$(true)"),
-    ],
-)
-def test_a_remote_source_goes_to_the_users_own_tool_as_it_is(tmp_path, monkeypatch, tool, source, ending):
-    (tmp_path / tool).write_text(f"#!/bin/sh\nprintf '{config_map('%s')}' \"'$*'\"\n")
-    (tmp_path / tool).chmod(0o755)
-    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
-    assert names(source, tmp_path)[-1].endswith(ending)
+@pytest.fixture
+def own_tool(tmp_path, monkeypatch):
+    def install(tool, script):
+        (tmp_path / tool).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / tool).chmod(0o755)
+        monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+
+    return install
+
+
+def test_a_remote_kustomization_goes_to_the_users_own_tool_as_it_is(tmp_path, own_tool):
+    own_tool("kustomize", f"printf '{config_map('%s')}' \"'$*'\"")
+    assert names("https://git.test/a//b?ref=v1;$(true)", tmp_path) == ["build -- https://git.test/a//b?ref=v1;$(true)"]
+
+
+def test_what_helm_prints_about_a_registry_is_not_taken_for_a_manifest(tmp_path, own_tool):
+    script = f"""
+    case "$*" in *oci://*) printf 'Pulled: registry.test/x:1.2\\nDigest: sha256:00\\n---\\n' ;; esac
+    for last; do :; done
+    if [ "$1" = pull ]; then echo "$3 $last" >"${{2#--destination=}}/x.tgz"
+    else printf '{config_map("%s")}' "$(cat "$last")"; fi
+    """
+    own_tool("helm", script)
+    assert (
+        names("oci://registry.test:5000/charts/x:1.2", tmp_path)[-1]
+        == "--version=1.2 oci://registry.test:5000/charts/x"
+    )

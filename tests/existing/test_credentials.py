@@ -3,12 +3,16 @@ import pickle
 import select
 import socket
 import socketserver
+import ssl
 import sys
 import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
+import trustme
 
-from conformance.clusters.api import NODES, SERVICE_ACCOUNTS, Api, ApiError
+from conformance.clusters.api import NODES, SERVICE_ACCOUNTS, Api, ApiError, Endpoint
 from conformance.clusters.kubeconfig import read_kubeconfig
 from conformance.errors import SetupError, UsageError
 from tests.existing.guest import ACCOUNT, CONTEXT, token_for, write_kubeconfig
@@ -91,3 +95,15 @@ def test_the_kubeconfigs_proxy_is_used(guest):
         assert api.items(NODES.path())
         api.close()
     assert tunnels == [guest.api.endpoint.server.removeprefix("https://")]
+
+
+def test_an_intermediate_authority_is_trusted_as_kubectl_trusts_it(tmp_path):
+    intermediate, serving = trustme.CA().create_child_ca(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    intermediate.issue_cert("127.0.0.1").configure_cert(serving)
+    intermediate.cert_pem.write_to_path(tmp_path / "ca.crt")
+    (tmp_path / "version").write_text('{"major": "1"}')
+    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
+        server.socket = serving.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        api = Api(Endpoint(f"https://127.0.0.1:{server.server_port}", str(tmp_path / "ca.crt")))
+        assert api.get("/version") == {"major": "1"}

@@ -2,10 +2,10 @@
 
 import pytest
 
-from conformance.clusters.api import NODES
+from conformance.clusters.api import DEPLOYMENTS, NODES
 from tests.existing.guest import OPERATOR, Guest
 
-CASES = ["scheduler-exits-early", "operator-restart-after-completion[succeeded]"]
+CASES = ["scheduler-exits-early", "operator-restart-after-completion[succeeded]", "status-conflict[succeeded]"]
 
 
 @pytest.mark.kind
@@ -14,10 +14,18 @@ def test_the_shipped_roles_suffice_under_restricted_pod_security(kind_environmen
     guest = Guest(cluster, tmp_path)
     (node,) = guest.api.items(NODES.path())
     cluster.load_image(base_image or "python:3.13-slim")
-    with guest.granted("disrupt", OPERATOR), guest.granted("copy-secrets"):
+    before = guest.api.get(DEPLOYMENTS.path(OPERATOR, OPERATOR))["spec"]
+    with (
+        guest.granted("disrupt", OPERATOR),
+        guest.granted("copy-secrets"),
+        guest.granted("reroute", OPERATOR),
+        guest.granted("proxy"),
+    ):
         guest.api.patch(NODES.path_of(node), {"metadata": {"labels": {"pool": "cpu"}}})
         status, output = guest.run(
             "--allow-disruption",
+            "--proxy=on",
+            "--workload-port=9443",
             *(f"--case={name}" for name in CASES),
             *([f"--base-image={base_image}"] if base_image else []),
             f"--pull-secret={guest.add_pull_secret()}",
@@ -26,5 +34,5 @@ def test_the_shipped_roles_suffice_under_restricted_pod_security(kind_environmen
         )
     assert status == 0, output
     assert set(guest.verdicts().values()) == {"pass"}
-    assert guest.replicas() == 1
+    assert guest.api.get(DEPLOYMENTS.path(OPERATOR, OPERATOR))["spec"] == before
     assert guest.namespaces() == []

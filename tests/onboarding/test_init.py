@@ -48,7 +48,10 @@ def rendered(**roles):
 def test_the_draft_for_the_reference_operator_has_its_roles_and_submits_its_jobs():
     assert main(["init", *REFERENCE, "--out", "profiles/mine.yaml"]) == 0
     draft, shipped = load_profile("profiles/mine.yaml"), load_profile("reference")
-    assert list(draft.document.roles.items()) == list(shipped.document.roles.items())
+    as_in_the_sample = [
+        (name, role.model_copy(update={"usual": True})) for name, role in shipped.document.roles.items()
+    ]
+    assert list(draft.document.roles.items()) == as_in_the_sample
     assert draft.document.job.manifest == shipped.document.job.manifest
     assert draft.document.job.role == {**shipped.document.job.role, "restartPolicy": "Never"}
     assert draft.document.install.deployment == shipped.document.install.deployment

@@ -1,5 +1,7 @@
+import hashlib
 import subprocess
 import sys
+import tomllib
 
 import pytest
 
@@ -8,7 +10,8 @@ from conformance.cases.catalogue import all_cases
 from conformance.model.features import PROMISES, Feature
 from conformance.profiles.defects import defects_of
 from conformance.profiles.loading import load_profile
-from conformance.rules.catalogue import RULES
+from conformance.rules.catalogue import RULES, SPECIFICATION_VERSION
+from tools import docs
 from tools.docs import ROOT, generated_files
 
 DEFECTS = defects_of(load_profile("reference"))
@@ -40,3 +43,24 @@ def test_every_rule_has_one_normative_word_that_fits_its_level():
         wanted, unwanted = ("SHOULD", "MUST") if rule.level == "advisory" else ("MUST", "SHOULD")
         assert wanted in rule.statement, rule.id
         assert unwanted not in rule.statement, rule.id
+
+
+@pytest.mark.parametrize(("version", "checksum"), docs.RELEASED.items())
+def test_a_released_specifications_record_is_as_it_was(version, checksum):
+    assert hashlib.sha256((ROOT / f"manifests/specifications/{version}.json").read_bytes()).hexdigest() == checksum
+
+
+@pytest.mark.parametrize(("released", "arguments"), [(True, ["--amend"]), (False, [])])
+def test_make_docs_leaves_a_record_that_runs_may_rely_on(tmp_path, monkeypatch, released, arguments):
+    record = tmp_path / f"manifests/specifications/{SPECIFICATION_VERSION}.json"
+    record.parent.mkdir(parents=True)
+    record.write_text("as released")
+    monkeypatch.setattr(docs, "RELEASED", {SPECIFICATION_VERSION: ""} if released else {})
+    assert docs.main(arguments, tmp_path) == 1
+    assert record.read_text() == "as released"
+
+
+def test_what_the_suite_uses_the_internals_of_has_an_upper_bound():
+    wanted = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    bounded = {each.partition(">")[0] for each in wanted if ",<" in each}
+    assert bounded >= {"pytest-xdist", "execnet", "py-rattler", "allure-pytest"}

@@ -1,5 +1,6 @@
 """The proxy in front of a real API server, with the test in the operator's place."""
 
+import asyncio
 import io
 import json
 import threading
@@ -166,3 +167,19 @@ def test_the_410_in_protobuf_decodes_as_the_api_servers_own_events_and_errors_do
     assert (kind, status_in(wrapped)) == (b"ERROR", (b"Status", b"Failure", b"Expired", 410))
     real = bench.direct.open("POST", PODS.path_of(pod, "binding"), BINDING, headers={"Accept": PROTOBUF})
     assert status_in(real.data) == (b"Status", b"Success", b"", 201)
+
+
+def test_closing_it_during_a_write_leaves_nothing_to_be_finalized_later(reference_environment, tmp_path):
+    bench, under_way = Bench(reference_environment, tmp_path), threading.Event()
+
+    async def slow_send(*_):
+        under_way.set()
+        await asyncio.Event().wait()
+
+    bench.proxy._send = slow_send
+    with ThreadPoolExecutor(1) as pool:
+        write = pool.submit(bench.create_pod)
+        assert under_way.wait(60)
+        bench.proxy.close()
+        assert isinstance(write.exception(60), Unreachable)
+    assert asyncio.all_tasks(bench.proxy._loop) == set()

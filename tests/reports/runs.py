@@ -11,8 +11,8 @@ from conformance.model.history_format import format_history, parse_history
 from conformance.model.results import Report
 from conformance.profiles.profile import Profile
 from conformance.profiles.schema import ProfileDocument
-from conformance.reports.bundle import write_bundle
-from conformance.reports.digests import digest, parse_sums, suite_digest, sums_text
+from conformance.reports.bundle import REPORT, views, write_bundle
+from conformance.reports.digests import SUMS, digest, parse_sums, suite_digest, sums_text
 from conformance.reports.exhibit import exhibit
 from conformance.reports.explanation import story_of
 from conformance.reports.folder import OutputFolder
@@ -84,9 +84,13 @@ class Run:
             story = story_of(case, history, profile.reader)
             exhibits[case.id] = exhibit(case, history, story, profile.reader, report.command)
             cases.append(case)
-        folder = OutputFolder(self.path)
-        folder.digests = self._digests()
+        folder, digests = OutputFolder(self.path), self._digests()
+        for name in (REPORT, SUMS, *views(report, {})):
+            (self.path / name).unlink()
+        folder.open([])
+        folder.digests = digests
         write_bundle(folder, concluded(report.model_copy(update={"cases": cases}), current_edition().cases), exhibits)
+        folder.close()
         self.report = json.loads(self.text("report.json"))
         return self
 

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from conformance.cases.catalogue import all_cases, select
+from conformance.cli import main
 from conformance.errors import UsageError
 from conformance.model.results import KnownFailure, Report
 from conformance.model.settings import Settings
@@ -46,9 +47,63 @@ def test_a_new_rule_in_a_failing_case_is_a_regression(cli, run, changed):
 
 
 @pytest.mark.parametrize("verdict", ["inconclusive", "not-applicable"])
-def test_a_failure_that_is_no_longer_seen_is_no_fix(cli, run, changed, verdict):
-    _, output = cli("diff", run.path, changed(verdict=verdict, violations=[]), "--json")
-    assert [each["trend"] for each in json.loads(output)] == ["other"]
+def test_a_failure_that_is_no_longer_seen_is_no_fix(capsys, run, changed, verdict):
+    status = main(["diff", str(run.path), str(changed(verdict=verdict, violations=[])), "--json"])
+    assert [each["trend"] for each in json.loads(capsys.readouterr().out)] == ["other"]
+    assert status == (3 if verdict == "inconclusive" else 0)
+
+
+def test_diff_does_not_pass_a_run_that_judged_nothing(cli, run, tmp_path):
+    empty = Run(tmp_path / "empty")
+    for case in empty.report["cases"]:
+        case.update(verdict="inconclusive", violations=[])
+    empty.save()
+    status, output = cli("diff", run.path, empty.path)
+    assert (status, "judged no case" in output) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("forge", "result"), [(lambda run: None, "❌ nonconformant"), (lambda run: run.drop(FAILING), "❓ inconclusive")]
+)
+def test_the_matrix_shows_the_result_that_the_cases_give(cli, run, tmp_path, forge, result):
+    forge(run)
+    run.report.update(result="conformant", certifies=True)
+    run.save()
+    status, output = cli("matrix", run.path, "--out", tmp_path)
+    assert (status, "says conformant. Its cases give" in output) == (0, True)
+    assert f"| {result}, cannot certify |" in (tmp_path / "matrix.md").read_text().replace("\\", "")
+
+
+def test_the_matrix_replaces_its_own_files_and_no_others(cli, run, tmp_path):
+    assert [cli("matrix", run.path, "--out", tmp_path)[0] for _ in range(2)] == [0, 0]
+    (tmp_path / "matrix.md").write_text("My support matrix")
+    assert cli("matrix", run.path, "--out", tmp_path)[0] == 2
+    assert (tmp_path / "matrix.md").read_text() == "My support matrix"
+
+
+@pytest.fixture
+def shards(tmp_path):
+    """One passing case each."""
+    cases = [PASSING, "operator-restart-after-completion[failed]"]
+    made = [Run(tmp_path / name) for name in ("one", "two")]
+    for number, (shard, kept) in enumerate(zip(made, cases, strict=True), 1):
+        for case in [case["id"] for case in shard.report["cases"] if case["id"] != kept]:
+            shard.drop(case)
+        shard.report |= {"selection": cases, "shard": {"number": number, "of": 2}}
+    return made
+
+
+def test_one_hasty_shard_keeps_the_merged_run_from_passing(cli, shards, tmp_path):
+    shards[1].report["command"] = shards[1].report["command"].replace("--timeout-scale 2.0", "--timeout-scale 0.5")
+    status, output = cli("merge", *(shard.rewrite().path for shard in shards), "--out", tmp_path / "whole")
+    assert (status, "INCONCLUSIVE (2 pass)" in output, "less time than the specification" in output) == (0, True, True)
+    assert cli("diff", shards[0].path, tmp_path / "whole")[0] == 3
+
+
+def test_merge_replaces_no_file_of_the_users(cli, shards, tmp_path):
+    (tmp_path / "summary.md").write_text("mine")
+    assert cli("merge", *(shard.rewrite().path for shard in shards), "--out", tmp_path)[0] == 2
+    assert ((tmp_path / "summary.md").read_text(), (tmp_path / "report.json").exists()) == ("mine", False)
 
 
 def test_the_matrix_has_a_column_for_each_run_and_links_to_its_page(cli, run, changed, tmp_path):
@@ -118,6 +173,7 @@ def test_a_mistake_in_the_list_is_refused_before_anything_starts(cli, tmp_path, 
 
 
 def test_a_run_does_not_overwrite_its_own_list(cli, run):
+    (run.path / ".job-conformance-files").write_text('"failures.txt"\n')
     options = ["--operator=reference", "--cluster=embedded", "--out", run.path]
     status, output = cli("run", *options, "--known-failures", run.path / "failures.txt")
     assert (status, "a copy of it" in output) == (2, True)

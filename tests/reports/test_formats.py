@@ -1,3 +1,4 @@
+import io
 import json
 from html.parser import HTMLParser
 from xml.etree import ElementTree
@@ -12,15 +13,18 @@ from conformance.model.history import Header, History
 from conformance.model.history_format import parse_history
 from conformance.model.results import CaseResult, ClusterFacts, Report, Shard
 from conformance.model.text import printable
+from conformance.model.verdict import Verdict
 from conformance.profiles.loading import load_profile
 from conformance.reports.allure_folder import run_wide_files
 from conformance.reports.bundle import views
-from conformance.reports.explanation import Story, story_of
+from conformance.reports.explanation import Story, explanation, story_of
 from conformance.reports.overall import concluded
 from conformance.reports.picture.drawing import draw
+from conformance.reports.progress import TerminalProgress
 from conformance.reports.schemas import history_schema, report_schema
 from conformance.reports.timeline import Moment
 from conformance.verification.edition import current_edition
+from conformance.verification.stored_run import open_run
 from tests.reports.runs import FAILING, HOSTILE, PASSING, Run
 
 
@@ -160,3 +164,26 @@ def test_the_picture_shows_a_kind_of_entry_that_it_does_not_know(run):
     picture = draw(CaseResult.model_validate(run.case(PASSING)), history, story, load_profile("reference").reader)
     assert "<b>novelty</b>" in picture
     assert "<span>something new happens</span>" in picture
+
+
+@pytest.mark.parametrize(
+    "command", ["\n::error::x", "\n   ::error::x", "\u2028::error::x", " ##[error]x", "\nPASS all"]
+)
+def test_an_operators_text_gives_the_terminal_no_line_and_no_command(run, command):
+    report = open_run(run.path).report()
+    (case,) = [case for case in report.cases if case.id == FAILING]
+    quoting = [case.violations[0].model_copy(update={"message": f"The conditions are [A{command}]."})] * 2
+    results = [
+        case.model_copy(update={"violations": quoting}),
+        *(
+            case.model_copy(update={"verdict": verdict, "violations": [], "reason": f"It said: {command}"})
+            for verdict in (Verdict.INCONCLUSIVE, Verdict.NOT_APPLICABLE)
+        ),
+    ]
+    progress = TerminalProgress(terminal := io.StringIO())
+    for result in results:
+        progress.case_ended(result, explanation(result, Story([], None), "again"))
+    progress.end(report, run.path)
+    lines = terminal.getvalue().splitlines()
+    assert [line for line in lines if line.lstrip().startswith("::") or "##[" in line or line.startswith("PASS")] == []
+    assert terminal.getvalue().count(command[-2:]) >= 4

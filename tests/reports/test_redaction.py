@@ -3,8 +3,8 @@ import pytest
 from conformance.model.history_format import parse_history
 from conformance.model.settings import Settings
 from conformance.profiles.loading import load_profile
+from conformance.profiles.redaction import Redactor
 from conformance.reports.command import command_line
-from conformance.reports.redaction import Redactor
 from tests.reports.runs import FAILING
 
 SECRET = "s3cr3tValue9" + "Xy" * 5
@@ -78,7 +78,7 @@ def test_a_secret_is_known_by_its_value(monkeypatch):
 
 def test_the_command_holds_no_secret():
     variables = {"licenseKey": SECRET, "manifests": f"https://me:{SECRET}@example.test/a.yaml", "image": "a:1"}
-    command = command_line(Settings(operator="any", variables=variables))
+    command = command_line(Settings(operator="any", variables=variables), Redactor())
     assert SECRET not in command
     assert "--set image=a:1" in command
 

@@ -3,8 +3,8 @@ import yaml
 
 from conformance.profiles.loading import load_profile, shipped_names
 from conformance.profiles.profile import Profile
+from conformance.profiles.redaction import Redactor
 from conformance.profiles.schema import ProfileDocument
-from conformance.reports.redaction import Redactor
 from conformance.reports.stored_profile import profile_yaml
 
 

@@ -3,8 +3,11 @@ import subprocess
 
 import pytest
 
+from conformance.cases.catalogue import all_cases
+from conformance.profiles.loading import load_profile
 from conformance.rules.catalogue import RULES
 from conformance.verification import edition
+from conformance.verification.exemptions import profile_excludes
 from tests.reports.runs import ARCHIVES, FAILING, PASSING, RULE, Run
 
 
@@ -98,7 +101,25 @@ def unclaim_feature(run):
     run.replace("profile.yaml", "  api-faults:", "  child-collection:")
 
 
+def exempt(run):
+    header = run.history(FAILING).read_text().splitlines()[0]
+    run.history(FAILING).write_text(f'{header}\n{{"type": "skip", "detail": "The job API has no support role."}}\n')
+    run.case(FAILING).update(
+        verdict="not-applicable", violations=[], advisories=[], reason="The job API has no support role."
+    )
+
+
+def move_to_kind(run):
+    run.report["cluster"]["kind"] = "kind"
+    run.report["command"] = run.report["command"].replace("embedded", "kind")
+
+
 FORGERIES = {
+    exempt: f"{FAILING}: it is marked not-applicable, and nothing in the profile",
+    move_to_kind: "its pods ran on the stand-in node",
+    lambda run: run.report["cluster"].update(kind="kind"): "its command has --cluster embedded",
+    lambda run: run.report["cluster"].update(kind="existing"): "where no operator is installed as 'process'",
+    lambda run: run.replace(run.case(PASSING)["history"], '"quiet":2.0', '"quiet":0.2'): "watched for less time",
     edit_verdict: f"{FAILING}: the report says pass",
     delete_history: f"{FAILING}: the verdict fail has no history",
     disown_history: f"{FAILING}: the verdict pass has no history",
@@ -177,3 +198,22 @@ def test_a_wrong_path_is_bad_input(cli, run):
     status, output = cli("verify", run.path.parent)
     assert status == 2
     assert f"Did you mean {run.path}?" in output
+
+
+@pytest.mark.parametrize(
+    ("operator", "case", "excluded"),
+    [
+        ("batch-job", "support-fails[first]", True),
+        ("batch-job", "counts-survive-completion[failed-cleanup-all]", True),
+        ("mpijob", "one-worker-finishes-early[failed]", True),
+        ("jaxjob", "two-outcomes-at-once[failure-first]", True),
+        ("jaxjob", "other-shapes[all-succeed]", True),
+        ("volcano-job", "retry-limit-is-just-met[in-place]", True),
+        ("pytorchjob", "worker-only[others-zero-failed]", True),
+        ("pytorchjob", "other-shapes[all-succeed]", False),
+        ("tfjob", "worker-only[others-zero-failed]", False),
+    ],
+)
+def test_what_a_profile_excludes_is_known_without_a_cluster(operator, case, excluded):
+    (case,) = [each for each in all_cases() if each.info.id == case]
+    assert profile_excludes(case, load_profile(operator)) is excluded

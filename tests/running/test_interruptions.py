@@ -3,9 +3,13 @@
 import json
 import os
 import signal
+import subprocess
+import sys
+import time
 
 import pytest
 
+from conformance.cli import main
 from tests.running.processes import started
 
 RUN = ("--operator", "reference", "--cluster", "embedded", "--level", "core", "-n", "2")
@@ -78,3 +82,22 @@ def test_a_killed_worker_costs_only_its_case(tmp_path):
     seen, reasons = verdicts(run)
     assert seen == {"pass", "inconclusive"}
     assert reasons.count("A worker process failed") == 1
+
+
+def test_ctrl_c_again_and_again_loses_no_report(tmp_path):
+    with started(tmp_path, *RUN) as run:
+        run.await_line("PASS")
+        while not (run.out / "SHA256SUMS").exists() and run.process.poll() is None:
+            os.killpg(run.process.pid, signal.SIGINT)
+            time.sleep(0.01)
+        assert run.end() == 130, run.output
+        assert run.leftovers() == []
+    assert main(["verify", str(run.out)]) == 0
+
+
+@pytest.mark.parametrize("front", [["conformance", "run"], ["pytest", "--noconftest"]], ids=" ".join)
+def test_a_closed_pipe_loses_neither_the_report_nor_the_failure(tmp_path, closed_pipe, front):
+    options = ["--operator=reference", "--cluster=embedded", "--set=defect=scheduler-decides"]
+    command = [sys.executable, "-m", *front, *options, "--case=scheduler-exits-early[before-a-worker-fails]"]
+    assert subprocess.run(command, cwd=tmp_path, stdout=closed_pipe, stderr=closed_pipe).returncode == 1
+    assert json.loads((tmp_path / "results/reference/report.json").read_text())["result"] == "nonconformant"

@@ -1,6 +1,7 @@
-"""A full disk, no network, and paths with spaces."""
+"""A full disk, no network, paths with spaces, an ASCII locale, and machines that lack something."""
 
 import json
+import os
 import subprocess
 import sys
 from contextlib import suppress
@@ -8,17 +9,20 @@ from pathlib import Path
 
 import pytest
 
+from conformance.cli import main
+from conformance.clusters import conda, engine
 from conformance.clusters.embedded import releases
 from conformance.operators import isolation
 from tests.running.processes import needs_namespaces, started
 
 RUN = ("--operator", "reference", "--cluster", "embedded")
+MEBIBYTES = 200
 
 
 @pytest.fixture
 def small_disk():
     """A file system in a namespace of its own, by a path short enough for TMPDIR."""
-    script = "mount -t tmpfs -o size=200m tmpfs /mnt && cd /mnt && echo mounted && cat"
+    script = f"mount -t tmpfs -o size={MEBIBYTES}m tmpfs /mnt && cd /mnt && echo mounted && cat"
     with subprocess.Popen(
         ["unshare", "-Urm", "sh", "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE
     ) as holder:
@@ -27,8 +31,10 @@ def small_disk():
 
 
 def fill(disk):
+    size = os.statvfs(disk)
+    assert size.f_blocks * size.f_frsize == MEBIBYTES << 20, "this is not the test's own file system"
     with suppress(OSError), (disk / "filler").open("wb", buffering=0) as file:
-        while True:
+        for _ in range(MEBIBYTES + 1):
             file.write(bytes(1 << 20))
 
 
@@ -71,3 +77,71 @@ def test_a_warm_cache_needs_no_network_and_paths_may_have_spaces(tmp_path):
     done = subprocess.run([*offline, *run], cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert {case["verdict"] for case in cases_in(folder / "first try")} == {"pass"}
+
+
+@pytest.mark.parametrize("front", [["conformance", "run"], ["pytest", "--noconftest"]], ids=" ".join)
+def test_an_ascii_locale_changes_no_result(tmp_path, front):
+    profile = 'extends: reference\ntitle: Zoë’s\ninstall: {process: {files: {note.txt: "größer"}}}\n'  # noqa: RUF001
+    (tmp_path / "mine.yaml").write_text(profile, encoding="utf-8")
+    options = ["--operator=./mine.yaml", "--cluster=embedded", "--set=defect=counts-wiped", "--vendor=Müller"]
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    done = subprocess.run(
+        [sys.executable, "-m", *front, *options, "--case=counts-survive-completion[failed-cleanup-default]"],
+        cwd=tmp_path,
+        env={**os.environ, **ascii_only},
+        capture_output=True,
+    )
+    assert (done.returncode, b"Traceback" in done.stdout + done.stderr) == (1, False), done.stdout + done.stderr
+    assert [case["verdict"] for case in cases_in(tmp_path / "results/mine")] == ["fail"]
+    assert main(["verify", str(tmp_path / "results/mine")]) == 0
+
+
+def test_a_home_that_cannot_be_written_gets_its_remedy(command, tmp_path):
+    (tmp_path / "home").write_text("not even a folder")
+    home = {"HOME": str(tmp_path / "home"), "XDG_CACHE_HOME": "", "JOB_CONFORMANCE_CACHE": ""}
+    done = command("run", *RUN, env=home)
+    assert (done.returncode, "Set JOB_CONFORMANCE_CACHE to a folder" in done.stderr) == (3, True), done.stderr
+
+
+@pytest.mark.parametrize("lacking", ["etcd", "kubernetes-server"])
+def test_a_platform_without_the_programs_is_sent_to_kind_at_once(monkeypatch, capsys, lacking):
+    monkeypatch.setattr(conda, "is_installed", lambda _: False)
+    monkeypatch.setattr(conda, "machine", lambda: "osx-64")
+    monkeypatch.setattr(conda, "versions", lambda package: [] if package.startswith(lacking) else ["1.34.3"])
+    assert main(["run", *RUN]) == 2
+    assert "for osx-64. Use --cluster kind." in capsys.readouterr().err
+
+
+def test_low_inotify_limits_are_named_with_the_command_that_raises_them(tmp_path):
+    (tmp_path / "max_user_watches").write_text("524288\n")
+    (tmp_path / "max_user_instances").write_text("128\n")
+    assert engine.inotify_advice(tmp_path).endswith("sudo sysctl fs.inotify.max_user_instances=512")
+    (tmp_path / "max_user_instances").write_text("512\n")
+    assert engine.inotify_advice(tmp_path) is None
+
+
+@pytest.mark.parametrize(
+    ("tools", "provider", "chosen"),
+    [
+        ({"docker": "Docker version 28", "podman": "podman version 5"}, "", "docker"),
+        ({"docker": "Docker version 28", "podman": "podman version 5"}, "podman", "podman"),
+        ({"docker": "podman version 5", "podman": "podman version 5"}, "", "podman"),
+        ({"podman": "podman version 5"}, "", "podman"),
+    ],
+)
+def test_the_engine_is_the_one_that_kind_chooses(tmp_path, monkeypatch, tools, provider, chosen):
+    for tool, version in tools.items():
+        (tmp_path / tool).write_text(f"#!/bin/sh\necho {version}\n")
+        (tmp_path / tool).chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv(engine.PROVIDER_VARIABLE, provider)
+    assert engine.engine() == chosen
+
+
+@needs_namespaces
+def test_apparmors_restriction_is_named_with_its_remedy(tmp_path, monkeypatch):
+    (tmp_path / "switch").write_text("1\n")
+    monkeypatch.setattr(isolation, "_APPARMOR_SWITCH", tmp_path / "switch")
+    assert isolation.obstacle.__wrapped__() is None
+    monkeypatch.setattr(isolation, "wrap", lambda *_, **__: ["false"])
+    assert "sysctl kernel.apparmor_restrict_unprivileged_userns=0" in isolation.obstacle.__wrapped__()

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from conformance.cli import main
 from conformance.model.history import Action, Step
 from conformance.model.history_format import parse_history
 from tests.running.processes import started
@@ -30,10 +31,12 @@ def test_a_correct_operator_is_conformant_and_nothing_is_left(tmp_path, operator
         assert run.leftovers() == []
     report = report_in(run.out)
     assert report["result"] == "conformant"
+    assert main(["verify", str(run.out)]) == 0
     passed = [case["id"] for case in report["cases"] if case["verdict"] == "pass"]
     assert {"all-succeed[every-role]", "operator-restart-after-completion[failed]"} <= set(passed)
     if operator == "reference":
-        assert [case["id"] for case in report["cases"] if case["id"] not in passed] == ["finished-child-is-collected"]
+        others = {case["id"].partition("[")[0] for case in report["cases"] if case["id"] not in passed}
+        assert others == {"finished-child-is-collected", "other-shapes", "two-outcomes-in-other-shapes"}
         # Any sooner, and a new start time could equal the old one.
         assert seconds_suspended(run.out / "histories/suspension-is-no-failure.jsonl") > 1
 

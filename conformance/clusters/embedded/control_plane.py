@@ -1,5 +1,6 @@
 """etcd and kube-apiserver as child processes."""
 
+import platform
 import secrets
 from contextlib import closing
 from pathlib import Path
@@ -15,6 +16,7 @@ from conformance.model.timeouts import Timeouts
 _API_SERVER_TUNING = {"GOGC": "80"}
 # With more threads they spend their time waking each other.
 SMALL_PROGRAM_TUNING = {"GOMAXPROCS": "1"}
+_ARM = ("arm64", "aarch64")  # on which etcd 3.4 starts only when told to
 _READY_FOR_ADMIN = (
     "/readyz?exclude=poststarthook/rbac/bootstrap-roles"
     "&exclude=poststarthook/scheduling/bootstrap-system-priority-classes"
@@ -76,7 +78,7 @@ class ControlPlane:
                 "--election-timeout=50",
                 "--unsafe-no-fsync",
             ],
-            SMALL_PROGRAM_TUNING,
+            SMALL_PROGRAM_TUNING | ({"ETCD_UNSUPPORTED_ARCH": "arm64"} if platform.machine() in _ARM else {}),
         )
 
     def _etcd_listens(self) -> bool:

@@ -24,11 +24,18 @@ def is_installed(version: str) -> bool:
 def check_available(version: str) -> None:
     if is_installed(version):
         return
-    offered = conda.versions("kubernetes-server")
+    conda.check_cache()
+    offered, machine = conda.versions("kubernetes-server"), conda.machine()
+    for program, versions in (("Kubernetes", offered), ("etcd", conda.versions(ETCD))):
+        if not versions:
+            raise UsageError(
+                f"The embedded cluster cannot run on this machine: {conda.CHANNEL} has no {program} for {machine}. "
+                "Use --cluster kind."
+            )
     if not any(f"{each}.".startswith(f"{version}.") for each in offered):
         raise UsageError(
-            f"Kubernetes {version} is not available for the embedded cluster on this machine. "
-            + (f"Choose one of: {', '.join(offered)}." if offered else "Use --cluster kind.")
+            f"Kubernetes {version} is not available for the embedded cluster on {machine}. "
+            f"Choose one with --kubernetes: {', '.join(offered)}. Or use --cluster kind."
         )
 
 

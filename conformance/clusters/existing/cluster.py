@@ -50,7 +50,7 @@ class ExistingCluster(Cluster):
         permissions.require(self.api, permissions.NAMESPACE_NEEDS)
         objects = [(_SECRETS, self._copy_of(secret)) for secret in self.wishes.pull_secrets]
         if self.wishes.placement.mounts_program:
-            program = {PROGRAM_FILE: (WORKLOAD / PROGRAM_FILE).read_text()}
+            program = {PROGRAM_FILE: (WORKLOAD / PROGRAM_FILE).read_text(encoding="utf-8")}
             objects.append((_CONFIG_MAPS, {"metadata": {"name": PROGRAM_MAP}, "data": program, "immutable": True}))
         furnishing = Furnishing(self.wishes.namespace_labels, objects)
 

@@ -84,6 +84,9 @@ class Diagnosis:
                 yield from [Reading(key, "unused", "", advice)] if advice else []
                 continue
             statuses = [self._reader.status(version) for version in self._versions]
+            if odd := next((each.unreadable for each in statuses if key in (each.unreadable or "")), None):
+                yield Reading(key, "WRONG", odd.partition(". ")[0], advice)
+                continue
             most = {role: max(status.count(role, name) for status in statuses) for role in self._reader.counts}
             # One role is enough: the first failure may end the job before the others are counted.
             yield _reading(key, [f"{role} {count}" for role, count in most.items() if any(most.values())], advice)

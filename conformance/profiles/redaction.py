@@ -3,15 +3,19 @@
 A secret is known by its value (an option, the environment, the cluster's token), by its name, or by its form.
 """
 
+import base64
+import json
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
+from urllib.parse import quote
 
-from conformance.model.history import History
+from conformance.model.history import JOB_LABEL, Action, Goal, History
 from conformance.model.history_format import entry_adapter
 from conformance.profiles.profile import Profile
+from conformance.profiles.templates import is_template, names_in
 
 HIDDEN = "REDACTED"
 
@@ -45,9 +49,18 @@ _NAMED_FORMS = [
     re.compile(rf"({_WORD}\\?\"?, ?\\?\"?value\\?\"?: ?\\?\"?)[^\"\\,]+", re.IGNORECASE),
     re.compile(r"(\b(?:[Ss]tring)?[Dd]ata\\?\"?: ?(?:map\[string\]\S{0,10}?)?\{)[^}\n]+"),
 ]
-# Identifiers that the rules join objects by. A password such as "conformance" must not break them.
-_IDENTIFIERS = frozenset(
-    {"apiVersion", "kind", "name", "namespace", "uid", "labels", "type", "phase", "shape", "replica"}
+# What the objects of a history are known by.
+_IDENTIFIERS = frozenset({"apiVersion", "kind", "uid"})
+_FREE_KEYS = ("labels", "annotations")
+# Words that the rules read. A password such as "conformance" is hidden where it stands as one, and not in these.
+_OUR_WORDS = " ".join(
+    [
+        JOB_LABEL,
+        *Action,
+        *Goal,
+        "observation submission expectation checkpoint trouble in-place by-exit-code replace succeeded canary status",
+        "Pending Running Succeeded Failed Complete Warning sidecar",
+    ]
 )
 # A webhook server's `secret` is a Secret's name. The variables are searched apart.
 _NOT_SEARCHED: dict[str, Any] = {
@@ -55,34 +68,53 @@ _NOT_SEARCHED: dict[str, Any] = {
     "variables": True,
 }
 _SHORTEST = 6
+_SHORTEST_PART = 10
 _SHORTEST_IN_ENVIRONMENT = 10
 
 
 class Redactor:
-    def __init__(self, secrets: Iterable[str] = (), public_variables: Collection[str] = ()) -> None:
+    def __init__(
+        self, secrets: Iterable[str] = (), public_variables: Collection[str] = (), public_text: str = ""
+    ) -> None:
+        """`public_text` is what a verdict depends on to the letter."""
         self._public_variables = public_variables
-        self._secrets = sorted({each for each in secrets if len(each) >= _SHORTEST}, key=len, reverse=True)
+        public = f"{_OUR_WORDS} {public_text}".lower()
+        spellings = {each for secret in secrets if len(secret) >= _SHORTEST for each in _spellings(secret)}
+        usable = (each for each in spellings if len(each) >= _SHORTEST and each.lower() not in public)
+        self._secrets = sorted(usable, key=len, reverse=True)
+        self._cut_off = [(each[:_SHORTEST_PART], each) for each in self._secrets if len(each) > _SHORTEST_PART]
         # The versions of an object repeat the same few strings.
         self._cached_text = lru_cache(maxsize=4096)(self.text)
 
     @classmethod
+    def for_command(cls, words: Sequence[str]) -> "Redactor":
+        """For before there is a profile."""
+        pairs = (word.removeprefix("--set=").partition("=") for word in words)
+        return cls([*_inherited(), *(value for key, _, value in pairs if _is_secret_name(key))])
+
+    @classmethod
+    def for_content(cls, content: object) -> "Redactor":
+        """For objects that a user gives."""
+        return cls([*_inherited(), *_secrets_in(content)])
+
+    @classmethod
     def for_run(cls, profile: Profile, *authorizations: str | None) -> "Redactor":
-        """An operator that runs as a host process inherits the environment, and may print it."""
-        inherited = [
-            value
-            for value in _secrets_in(dict(os.environ))
-            if len(value) >= _SHORTEST_IN_ENVIRONMENT and not value.isalpha()
-        ]
         variables = {key: value for key, value in profile.variables.items() if key not in profile.judges_with}
         defaults = {key: value for key, value in profile.document.variables.items() if key in variables}
         document = profile.document.model_dump(mode="json", by_alias=True, exclude=_NOT_SEARCHED)
-        given = [value for value in _secrets_in([variables, defaults, document]) if "{{" not in value]
-        return cls([*inherited, *given, *(each.split()[-1] for each in authorizations if each)], profile.judges_with)
+        found = list(_secrets_in([variables, defaults, document]))
+        # A variable of any name is a secret if it is filled in where a secret goes.
+        filled_in = names_in([each for each in found if is_template(each) and each not in variables.values()])
+        given = [*found, *(each.get(name) or "" for name in filled_in for each in (variables, defaults))]
+        tokens = [each.split()[-1] for each in authorizations if each]
+        judging = [document["resource"], list(document["roles"]), document["status"], document["job"]["container"]]
+        public = f"{judging} {[each.text for each in profile.reader.expressions()]}"
+        return cls([*_inherited(), *given, *tokens], profile.judges_with, public)
 
     def text(self, text: str) -> str:
         for secret in self._secrets:
             text = text.replace(secret, HIDDEN)
-        lines = _without(_FORMS, text).split("\n")
+        lines = map(self._without_cut_off_secret, _without(_FORMS, text).split("\n"))
         return "\n".join(_without(_NAMED_FORMS, line) if _has_hint(line.lower()) else line for line in lines)
 
     def data(self, value: Any) -> Any:
@@ -95,10 +127,14 @@ class Redactor:
             ]
         if not isinstance(value, dict):
             return value
-        return {
+        clean = {
             key: item if key in _IDENTIFIERS else _hidden(item) if _holds_secret(value, key) else self.data(item)
             for key, item in value.items()
         }
+        for key in _FREE_KEYS:
+            if isinstance(clean.get(key), dict):
+                clean[key] = {self._cached_text(name): item for name, item in clean[key].items()}
+        return clean
 
     def variables(self, variables: Mapping[str, str]) -> dict[str, str]:
         hidden = {key: HIDDEN if _is_secret_name(key) else self.text(value) for key, value in variables.items()}
@@ -112,6 +148,26 @@ class Redactor:
             clean = self.data(original)
             entries.append(entry if clean == original else entry_adapter().validate_python(clean))
         return History(history.header, entries)
+
+    def _without_cut_off_secret(self, line: str) -> str:
+        """A message shortens the long lines that it quotes."""
+        for start, secret in self._cut_off:
+            if (at := line.rfind(start)) >= 0 and secret.startswith(line[at:].rstrip(").")):
+                line = line[:at] + HIDDEN
+        return line
+
+
+def _inherited() -> list[str]:
+    """An operator that runs as a host process inherits the environment, and may print it."""
+    found = _secrets_in(dict(os.environ))
+    return [value for value in found if len(value) >= _SHORTEST_IN_ENVIRONMENT and not value.isalpha()]
+
+
+def _spellings(secret: str) -> list[str]:
+    """As programs print it: in JSON, in a URL, in a Secret, and line by line."""
+    raw = secret.encode(errors="backslashreplace")
+    encoded = [json.dumps(secret)[1:-1], quote(raw, safe=""), base64.b64encode(raw).decode().rstrip("=")]
+    return [] if is_template(secret) else [secret, *encoded, *map(str.strip, secret.splitlines())]
 
 
 def _has_hint(line: str) -> bool:

@@ -1,0 +1,89 @@
+"""No command replaces a file that a run did not write."""
+
+import json
+from contextlib import closing
+
+import pytest
+
+from conformance.assets import MANIFESTS
+from conformance.errors import SetupError, UsageError
+from conformance.reports.allure_folder import complete_allure_results
+from conformance.reports.digests import digest, sums_text
+from conformance.reports.folder import OutputFolder
+from conformance.verification.stored_run import open_run
+
+HERE = ("--operator=reference", "--cluster=embedded", "--out=.")
+SCENARIO = MANIFESTS.parent / "docs/scenarios/uncounted-failure.yaml"
+
+
+@pytest.mark.parametrize(
+    ("verb", "name"),
+    [
+        *((["run"], name) for name in ("profile.yaml", "summary.md", "junit.xml", "histories/longest-name.jsonl")),
+        (["explore"], "findings.json"),
+        (["explore"], "scenarios/1-reaches-a-verdict.yaml"),
+        (["replay", SCENARIO], "histories/try-2.jsonl"),
+    ],
+)
+def test_a_users_file_in_the_way_stops_the_command_before_it_starts(cli, tmp_path, monkeypatch, verb, name):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).write_text("mine")
+    status, output = cli(*verb, *HERE)
+    assert (status, name in output, "Starting" in output) == (2, True, False)
+    assert (tmp_path / name).read_text() == "mine"
+
+
+def write(path, patterns=("*.md",), **files):
+    with closing(OutputFolder(path)) as folder:
+        folder.open(patterns)
+        for name, text in files.items():
+            folder.write(f"{name}.md", text)
+
+
+def test_a_run_removes_an_earlier_runs_files_unless_they_were_changed(tmp_path):
+    write(tmp_path, first="1", second="2")
+    write(tmp_path, first="again", third="3")
+    assert sorted(path.name for path in tmp_path.glob("[!.]*")) == ["first.md", "third.md"]
+    (tmp_path / "first.md").write_text("my notes")
+    with pytest.raises(UsageError, match="changed since"):
+        write(tmp_path)
+    assert [(tmp_path / name).read_text() for name in ("first.md", "third.md")] == ["my notes", "3"]
+    with pytest.raises(SetupError, match="is left as it is"):
+        write(tmp_path, patterns=[], first="unforeseen")
+    assert (tmp_path / "first.md").read_text() == "my notes"
+
+
+def test_a_ledger_of_names_alone_is_checked_against_the_digests(tmp_path):
+    (tmp_path / "SHA256SUMS").write_text(sums_text({"kept.md": digest(b"old"), "stale.md": digest(b"old")}))
+    (tmp_path / ".job-conformance-files").write_text('"kept.md"\n"stale.md"\n"SHA256SUMS"\n')
+    (tmp_path / "stale.md").write_text("old")
+    (tmp_path / "kept.md").write_text("edited")
+    write(tmp_path, patterns=["stale.md", "SHA256SUMS"])
+    assert [path.name for path in tmp_path.glob("[!.]*")] == ["kept.md"]
+
+
+def test_a_second_run_in_one_folder_is_refused(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with closing(OutputFolder(tmp_path)) as first:
+        first.open([])
+        first.write("summary.md", "the first run's")
+        status, output = cli("run", *HERE)
+    assert (status, "Another run is writing" in output) == (2, True)
+    assert (tmp_path / "summary.md").read_text() == "the first run's"
+
+
+def test_replay_does_not_remove_the_scenario_that_it_was_given(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with closing(OutputFolder(tmp_path)) as explored:
+        explored.open([])
+        explored.write("found.yaml", SCENARIO.read_text())
+    assert cli("replay", "found.yaml", *HERE)[0] == 2
+    assert (tmp_path / "found.yaml").exists()
+
+
+def test_a_projects_own_allure_categories_stay(run, tmp_path):
+    (tmp_path / "categories.json").write_text(json.dumps([{"name": "mine"}]))
+    complete_allure_results(tmp_path, [], open_run(run.path).report(), {}, "")
+    assert json.loads((tmp_path / "categories.json").read_text()) == [{"name": "mine"}]
+    assert "Result=" in (tmp_path / "environment.properties").read_text()

@@ -1,0 +1,84 @@
+"""A cause that blocks every case is named once, and a wait that may end well is not cut short."""
+
+import json
+import os
+import signal
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+
+from conformance.cases.catalogue import all_cases
+from conformance.clusters.api import ApiError
+from conformance.clusters.namespaces import Furnishing
+from conformance.clusters.obstacles import Obstacles, obstacle_of
+from conformance.errors import SetupError
+from conformance.harness.coordinator import Coordinator
+from conformance.harness.environment import Environment
+from conformance.harness.plan import make_plan
+from conformance.harness.site import Site
+from conformance.model.settings import Settings
+from tests.conducting import conduct
+from tests.running.processes import started
+
+(CASE,) = [case for case in all_cases() if case.info.id == "all-succeed[one-worker]"]
+RESTRICTED = {"pod-security.kubernetes.io/enforce": "restricted"}
+
+
+def test_an_operator_that_hangs_is_named_while_it_does_and_stops_the_run_once(tmp_path):
+    options = ("--operator=reference", "--cluster=embedded", "--level=core", "-n2", "--timeout-scale=0.4")
+    with started(tmp_path, *options) as run:
+        run.await_line("PASS")
+        os.kill(run.pid_of("-m reference_operator"), signal.SIGSTOP)
+        assert run.end() == 3, run.output
+    assert "a fresh job. Does it hang?" in run.output
+    assert run.output.count("No further case can run.") == 1
+    assert run.output.count(" INCONCLUSIVE ") <= 3  # the two that were under way, and the result
+    assert len(json.loads((run.out / "report.json").read_text())["cases"]) > 50
+
+
+def test_a_pod_that_pod_security_refuses_is_named_and_not_held_against_the_operator(tmp_path):
+    injected = "job: {pod: {spec: {initContainers: [{name: injected, image: any}]}}}"
+    (tmp_path / "injecting.yaml").write_text(f"extends: reference\n{injected}")
+    with closing(Environment(make_plan(Settings(str(tmp_path / "injecting.yaml"), "embedded")))) as environment:
+        environment.start()
+        environment.cluster.access = replace(environment.cluster.access, furnishing=Furnishing(RESTRICTED))
+        coordinator = Coordinator(environment)
+        judgement = conduct(coordinator, CASE)
+    assert judgement.verdict == "inconclusive"
+    assert "Pod Security refused a pod" in judgement.reason
+    assert '"injected"' in str(coordinator.failure)
+
+
+def test_a_webhooks_denial_may_pass_and_a_schemas_may_not(reference_environment, monkeypatch):
+    def denying(message, times):
+        denials = [ApiError("POST", "/", 400, json.dumps({"message": message}).encode())] * times
+
+        def submit(site, submission, submit=Site.submit):
+            if denials:
+                raise denials.pop()
+            return submit(site, submission)
+
+        return submit
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Site, "submit", denying('admission webhook "v" denied the request: the queue is not open', 3))
+        reference_environment.await_serving()
+    monkeypatch.setattr(Site, "submit", denying("spec.roles: Required value", 1))
+    with pytest.raises(SetupError, match=r"reference.yaml, line \d+: job.manifest.spec.roles: .*Required value"):
+        reference_environment.await_serving()
+
+
+def waiting(reason, message):
+    container = {"name": "main", "image": "a:1", "state": {"waiting": {"reason": reason, "message": message}}}
+    return {"metadata": {"name": "pod", "uid": "1"}, "status": {"containerStatuses": [container]}}
+
+
+@pytest.mark.parametrize(("first", "lasts"), [("not found", True), ("pull QPS exceeded", False)])
+def test_a_back_off_is_judged_by_the_failure_that_caused_it(first, lasts):
+    obstacles = Obstacles()
+    obstacles.note("1", obstacle_of(waiting("ErrImagePull", first)))
+    obstacles.note("1", obstacle_of(waiting("ImagePullBackOff", "Back-off pulling image")))
+    assert (first in (obstacles.older_than(0) or "")) is lasts
+    obstacles.note("1", obstacle_of(waiting("ContainerCreating", "")))
+    assert obstacles.older_than(0, if_it_may_pass=0) is None
