@@ -66,8 +66,8 @@ class Venues:
 
     @property
     def failure(self) -> SetupError | None:
-        """What keeps further cases from running."""
-        return next(filter(None, (venue.coordinator.failure for venue in self._venues)), None)
+        """What ends the run. That of a second cluster costs only its own cases."""
+        return self._venues[0].coordinator.failure
 
     def get_ahead(self) -> None:
         for venue in self._venues:

@@ -122,5 +122,5 @@ def test_a_damaged_or_unfinished_download_is_done_again_and_once_for_two_runs(tm
 def test_a_cache_that_cannot_be_written_is_named(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setenv("JOB_CONFORMANCE_CACHE", str(tmp_path / "file"))
-    with pytest.raises(SetupError, match="move the cache with JOB_CONFORMANCE_CACHE"):
+    with pytest.raises(SetupError, match="Set JOB_CONFORMANCE_CACHE to a folder that you can write"):
         conda.install(["etcd"])

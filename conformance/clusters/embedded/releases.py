@@ -35,7 +35,7 @@ def check_available(version: str) -> None:
     if not any(f"{each}.".startswith(f"{version}.") for each in offered):
         raise UsageError(
             f"Kubernetes {version} is not available for the embedded cluster on {machine}. "
-            f"Choose one with --kubernetes: {', '.join(offered)}. Or use --cluster kind."
+            f"Choose one of: {', '.join(offered)}. Or use --cluster kind."
         )
 
 
