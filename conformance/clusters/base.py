@@ -8,7 +8,7 @@ from typing import Protocol
 
 from conformance.clusters.api import Api, Endpoint
 from conformance.clusters.namespaces import Furnishing
-from conformance.clusters.waiting import wait_until
+from conformance.clusters.waiting import Say, wait_until
 from conformance.clusters.workspace import Workspace
 from conformance.errors import NotApplicable
 from conformance.model.base import Json
@@ -62,6 +62,7 @@ class Cluster(ABC):
         self.workspace = workspace
         self.timeouts = timeouts
         self.detour: Endpoint | None = None  # the fault proxy, set before the operator is installed
+        self.say: Say = lambda _: None  # for long waits
 
     def get_ahead(self) -> None:  # noqa: B027 - most clusters do it all in `start`
         """Set going what boots by itself. It returns at once and starts no thread, so a fork may follow."""

@@ -20,7 +20,7 @@ from conformance.clusters.engine import engine, inotify_advice
 from conformance.clusters.kind_images import KindImages
 from conformance.clusters.kubeconfig import read_kubeconfig
 from conformance.clusters.ports import ReservedPort
-from conformance.clusters.waiting import wait_until
+from conformance.clusters.waiting import Say, wait_until
 from conformance.clusters.workspace import Process, Workspace, tail
 from conformance.errors import SetupError, UsageError
 from conformance.model.base import Json
@@ -84,7 +84,7 @@ class KindCluster(Cluster):
         # An earlier run on this cluster may have been killed during an outage.
         ControllerManagerPod(self).restore_manifest()
         placement = Placement(image=self.build_image(WORKLOAD))
-        wait_until(self._nodes_take_pods, self.timeouts.startup, "kind's node to be ready")
+        wait_until(self._nodes_take_pods, self.timeouts.startup, "kind's node to be ready", self.say)
         version = self.api.get("/version")["gitVersion"]
         outlives_run = self._settings.keep or not self._created
         self.access = ClusterAccess("kind", version, endpoint, placement, self.timeouts, outlives_run=outlives_run)
@@ -128,9 +128,10 @@ class KindCluster(Cluster):
         with self._running_kind("create", "cluster", *options) as creation:
             try:
                 with self._images.providing(self._builds):
-                    _await_step(creation, NODE_EXISTS)
+                    _await_step(creation, NODE_EXISTS, self.say)
                     self.on_node(self.control_plane_node, kind_tuning.COLLECT_GARBAGE_LESS_OFTEN)
-                    _await_step(creation, NODE_IS_UP)
+                    _await_step(creation, NODE_IS_UP, self.say)
+                _await_step(creation, None, self.say)
             except SetupError:
                 if creation.wait() == 0:  # otherwise the failed boot is the cause to report
                     raise
@@ -190,13 +191,15 @@ class ControllerManagerPod:
         return any("running" in status["state"] for status in statuses)
 
 
-def _await_step(creation: Process, step: str) -> None:
+def _await_step(creation: Process, step: str | None, say: Say) -> None:
+    """None is its end."""
+
     def has_begun() -> bool:
         if creation.exit_status():
             creation.check_alive()
-        return creation.exit_status() == 0 or step in creation.log_text()
+        return creation.exit_status() == 0 or bool(step and step in creation.log_text())
 
-    wait_until(has_begun, math.inf, "kind's node")
+    wait_until(has_begun, math.inf, lambda: f"kind: {tail(creation.log_text(), 1).strip(' •.')}", say)
 
 
 def _output(*command: str) -> str:

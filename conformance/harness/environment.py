@@ -82,6 +82,7 @@ class Environment:
         if self.plan.cluster == "kind" and (advice := inotify_advice()):
             say(advice)
         self._claim_cluster()
+        self.cluster.say = say
         self.cluster.start()
         self.redactor = Redactor.for_run(self.plan.profile, self.cluster.access.endpoint.authorization)
         self._undo.callback(self._proxy_undo.close)

@@ -90,7 +90,9 @@ class FirstJob:
         return "admission webhook" in error.message and time.monotonic() - self._first_denial < self._timeouts.request
 
     def _has_pods(self) -> bool:
-        return bool(self._pods())
+        if not (pods := self._pods()):
+            self._holdup = "".join(f" ({warning})" for warning in self._warnings().splitlines()[-1:])
+        return bool(pods)
 
     def _answers(self) -> bool:
         pods = [pod for pod in self._pods() if JOB_LABEL in pod["metadata"].get("labels", {})]

@@ -141,7 +141,7 @@ class DeploymentOperator(_PodOperator):
         reroute(self._api, self._name.namespace, self._name.name, route)
         if route:
             what = f"the Deployment {self._name.name} to roll out"
-            wait_until(lambda: is_rolled_out(self._api.get(self._path)), self._patience, what)
+            wait_until(lambda: is_rolled_out(self._api.get(self._path)), self._patience, what, self._cluster.say)
 
     def obstacle(self) -> str | None:
         """What runs beside it may be of no use to a job, so that gets as long as a working operator would need."""
@@ -161,7 +161,12 @@ class DeploymentOperator(_PodOperator):
         self._elders = self._pods()
         wanted = self._replicas + 1
         self._scale(wanted)
-        wait_until(lambda: sum(map(_runs, self._pods())) == wanted, self._patience, "the operator's standby pod")
+        wait_until(
+            lambda: sum(map(_runs, self._pods())) == wanted,
+            self._patience,
+            "the operator's standby pod",
+            self._cluster.say,
+        )
 
     def promote_standby(self) -> None:
         elders, self._elders = self._elders, []
@@ -195,7 +200,7 @@ class DeploymentOperator(_PodOperator):
         )
         for pod in frozen:
             self._cluster.signal_pod(pod, signal.SIGKILL)
-        wait_until(lambda: not left(), self._patience, "the operator's pod to stop")
+        wait_until(lambda: not left(), self._patience, "the operator's pod to stop", self._cluster.say)
 
     def _deployment(self) -> Json:
         with suppress(Forbidden):  # a run in an existing cluster may read only its scale

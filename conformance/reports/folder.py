@@ -128,10 +128,10 @@ class OutputFolder:
 
     def _refuse_to_lose(self, earlier: set[Path], patterns: Collection[str], inputs: Collection[Path]) -> None:
         for given in inputs:
-            if any(file.resolve().is_relative_to(given.resolve()) for file in earlier):
-                raise UsageError(f"This run would replace {given}. Give it a copy of it, or choose another --out.")
+            if any(given.resolve() in (file.resolve(), file.resolve().parent) for file in earlier):
+                raise UsageError(f"This run would replace {given}. Give a copy of it, or choose another --out.")
         if foreign := sorted({file for pattern in patterns for file in self.path.glob(pattern)} - earlier):
             raise UsageError(
                 f"This run would replace {listing(foreign)}, which no run wrote, or which was changed since. "
-                "Nothing was written. Choose another folder with --out, or move what is in the way."
+                "Nothing was replaced. Choose another folder with --out, or move what is in the way."
             )

@@ -82,6 +82,13 @@ def test_replay_does_not_remove_the_scenario_that_it_was_given(cli, tmp_path, mo
     assert (tmp_path / "found.yaml").exists()
 
 
+def test_a_folder_of_scenarios_may_hold_the_output_folder(tmp_path):
+    write(tmp_path / "results", first="1")
+    with closing(OutputFolder(tmp_path / "results")) as folder:
+        folder.open(["*.md"], inputs=[tmp_path])
+    assert not (tmp_path / "results/first.md").exists()
+
+
 def test_a_projects_own_allure_categories_stay(run, tmp_path):
     (tmp_path / "categories.json").write_text(json.dumps([{"name": "mine"}]))
     complete_allure_results(tmp_path, [], open_run(run.path).report(), {}, "")
