@@ -16,7 +16,6 @@ from conformance.model.settings import Settings
 from conformance.profiles.defects import defects_of
 from conformance.profiles.loading import load_profile
 from conformance.rules.catalogue import RULES
-from conformance.rules.judge import judge
 from tools.measuring import EMBEDDED, run_suite
 
 DEFECTS = defects_of(load_profile("reference"))
@@ -33,8 +32,7 @@ def in_its_case(clusters: ExitStack, name: str) -> list[str]:
         clusters.callback(_lane.environment.close)
         _lane.environment.start()
     case = next(case for case in all_cases() if case.info.id == DEFECTS[name].case)
-    history = Conductor(plan.profile, Seat(Coordinator(_lane.environment))).conduct(case.info, case.play).history
-    judgement = judge(history, plan.profile.contract, plan.profile.reader, strict=True)
+    judgement = Conductor(plan.profile, Seat(Coordinator(_lane.environment)), strict=True).run_case(case).result
     return [violation.rule for violation in judgement.violations] or [f"({judgement.verdict}: {judgement.reason})"]
 
 

@@ -1,12 +1,13 @@
 """Every shipped case, without a pytest collection."""
 
 import importlib
-from collections.abc import Sequence
+import inspect
+from collections.abc import Mapping, Sequence
 from functools import cache
 
 from conformance.assets import CASES
-from conformance.cases.declaring import Case
 from conformance.errors import UsageError, nearest
+from conformance.harness.declaring import Case
 from conformance.model.case import CaseInfo
 from conformance.model.selection import dealt, is_named, parse_shard
 from conformance.model.settings import Settings
@@ -17,13 +18,17 @@ from conformance.model.verdict import Level
 @cache
 def all_cases() -> list[Case]:
     modules = [importlib.import_module(f"conformance.cases.{path.stem}") for path in sorted(CASES.glob("test_*.py"))]
-    tests = [value for module in modules for name, value in vars(module).items() if name.startswith("test_")]
-    return [case for test in tests for case in getattr(test, "cases", [])]
+    return [case for module in modules for case in cases_in(vars(module))]
+
+
+def cases_in(module: Mapping[str, object]) -> list[Case]:
+    functions = dict.fromkeys(filter(inspect.isfunction, module.values()))
+    return [case for function in functions for case in vars(function).get("cases", [])]
 
 
 def is_selected(info: CaseInfo, settings: Settings) -> bool:
     """By `--case` and `--level`, whatever the shard."""
-    return is_named(info.id, settings.cases) and (settings.level == "all" or info.level is Level.CORE)
+    return is_named(info.id, settings.cases) and (settings.level == "all" or info.level is not Level.EXTENDED)
 
 
 def select(settings: Settings, offered: Sequence[CaseInfo] | None = None) -> list[CaseInfo]:

@@ -2,14 +2,7 @@
 
 from typing import Any
 
-from conformance.cases.declaring import Variant
-from conformance.errors import NotApplicable
-from conformance.harness.job import Job
-from conformance.harness.trial import Trial
-from conformance.model.contract import Contract
-from conformance.model.features import Feature
-from conformance.model.status import OUTCOMES, Outcome
-from conformance.profiles.arranging import Others, arrange
+from conformance.api import OUTCOMES, Contract, Feature, Job, NotApplicable, Others, Outcome, Trial, Variant, arrange
 
 EACH_OUTCOME: dict[str, Variant] = {outcome: Variant(outcome=outcome) for outcome in OUTCOMES}
 

@@ -1,9 +1,5 @@
-from conformance.cases import Variant, case
+from conformance.api import NEXT_SECOND, OUTCOMES, Company, Outcome, Trial, Variant, case
 from conformance.cases.common import EACH_OUTCOME, bring_about, run_to
-from conformance.harness.trial import Trial
-from conformance.model.case import Company
-from conformance.model.status import OUTCOMES, Outcome
-from conformance.model.timeouts import NEXT_SECOND
 
 ORDER = ("created-comes-first", "conditions-keep-their-order", "verdict-comes-last")
 

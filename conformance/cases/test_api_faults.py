@@ -1,11 +1,5 @@
-from conformance.cases import Variant, case
+from conformance.api import Company, Effect, Feature, Outcome, Target, Trial, Variant, Watched, case, injecting
 from conformance.cases.common import EACH_OUTCOME, bring_about, run_to
-from conformance.harness.faults import injecting
-from conformance.harness.trial import Trial
-from conformance.model.case import Company
-from conformance.model.fault import Effect, Target, Watched
-from conformance.model.features import Feature
-from conformance.model.status import Outcome
 
 NEEDS = [Feature.API_FAULTS]
 STARTS_ONCE = ("one-pod-per-replica", "replicas-are-started", "failure-needs-a-cause")

@@ -1,9 +1,5 @@
-from conformance.cases import Variant, case
+from conformance.api import Company, Feature, Goal, Refused, Trial, Variant, case
 from conformance.cases.common import run_to
-from conformance.harness.trial import Refused, Trial
-from conformance.model.case import Company
-from conformance.model.features import Feature
-from conformance.model.history import Goal
 
 
 @case(
@@ -48,7 +44,7 @@ def test_unusable_spec(trial: Trial, workers: int, without_containers: bool) -> 
     try:
         job = trial.submit(workers=workers, others="required", without_containers=without_containers)
     except Refused:
-        trial.stage.run_canary()  # its webhook saw the job, and may not have survived it
+        trial.run_canary()  # its webhook saw the job, and may not have survived it
         return
     if not job.workers or without_containers:
         job.expect(Goal.INVALID_EXPLAINED)

@@ -1,14 +1,21 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from conformance.cases import Variant, case
+from conformance.api import (
+    CLEANUP_FEATURES,
+    RESTART_FEATURES,
+    Cleanup,
+    Feature,
+    Goal,
+    Job,
+    JobOptions,
+    JobShape,
+    NotApplicable,
+    Trial,
+    Variant,
+    case,
+)
 from conformance.cases.common import crowd
-from conformance.errors import NotApplicable
-from conformance.harness.job import Job
-from conformance.harness.trial import Trial
-from conformance.model.features import Feature
-from conformance.model.history import Goal
-from conformance.model.shape import CLEANUP_FEATURES, RESTART_FEATURES, Cleanup, JobOptions, JobShape
 
 
 class Route(NamedTuple):

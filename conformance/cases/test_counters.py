@@ -1,10 +1,16 @@
-from conformance.cases import Variant, case
+from conformance.api import (
+    CLEANUP_FEATURES,
+    OUTCOMES,
+    Cleanup,
+    Company,
+    Feature,
+    JobShape,
+    Outcome,
+    Trial,
+    Variant,
+    case,
+)
 from conformance.cases.common import bring_about, crowd, run_to
-from conformance.harness.trial import Trial
-from conformance.model.case import Company
-from conformance.model.features import Feature
-from conformance.model.shape import CLEANUP_FEATURES, Cleanup, JobShape
-from conformance.model.status import OUTCOMES, Outcome
 
 COUNTS = ("counts-are-kept", "exits-are-counted", "counts-are-not-inflated")
 

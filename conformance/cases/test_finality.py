@@ -1,8 +1,5 @@
-from conformance.cases import case
+from conformance.api import Feature, Outcome, Trial, case
 from conformance.cases.common import EACH_OUTCOME, bring_about, keeping_pods, run_to
-from conformance.harness.trial import Trial
-from conformance.model.features import Feature
-from conformance.model.status import Outcome
 
 FINAL = ("verdict-is-final", "verdicts-exclude-each-other", "events-agree-with-the-verdict")
 

@@ -1,9 +1,5 @@
-from conformance.cases import Variant, case
+from conformance.api import Feature, Goal, NotApplicable, Trial, Variant, case
 from conformance.cases.common import run_to
-from conformance.errors import NotApplicable
-from conformance.harness.trial import Trial
-from conformance.model.features import Feature
-from conformance.model.history import Goal
 
 SUSPENSION = (
     "suspension-is-reported",

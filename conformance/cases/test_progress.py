@@ -1,11 +1,5 @@
-from conformance.cases import Variant, case
+from conformance.api import Company, Feature, Goal, Others, Outcome, Trial, Variant, case
 from conformance.cases.common import EACH_OUTCOME, bring_about, run_to
-from conformance.harness.trial import Trial
-from conformance.model.case import Company
-from conformance.model.features import Feature
-from conformance.model.history import Goal
-from conformance.model.status import Outcome
-from conformance.profiles.arranging import Others
 
 
 @case(

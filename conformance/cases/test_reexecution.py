@@ -1,12 +1,7 @@
 from contextlib import nullcontext
 
-from conformance.cases import Variant, case
+from conformance.api import OUTCOMES, Company, Feature, Goal, Outcome, Trial, Variant, case
 from conformance.cases.common import bring_about, run_to
-from conformance.harness.trial import Trial
-from conformance.model.case import Company
-from conformance.model.features import Feature
-from conformance.model.history import Goal
-from conformance.model.status import OUTCOMES, Outcome
 
 NO_RERUN = ("finished-work-is-not-rerun", "failure-needs-a-cause", "exits-are-counted")
 

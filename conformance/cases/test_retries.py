@@ -1,10 +1,6 @@
 from itertools import cycle
 
-from conformance.cases import Variant, case
-from conformance.harness.job import Job
-from conformance.harness.trial import Trial
-from conformance.model.features import Feature
-from conformance.model.shape import FIRST_RETRYABLE_EXIT_CODE, RESTART_FEATURES, Restart
+from conformance.api import FIRST_RETRYABLE_EXIT_CODE, RESTART_FEATURES, Feature, Job, Restart, Trial, Variant, case
 
 RETRIED = ("retryable-failure-is-retried", "retries-are-not-cut-short", "failure-needs-a-cause")
 KILLED = 137

@@ -1,14 +1,7 @@
 from itertools import permutations
 
-from conformance.cases import Variant, case
+from conformance.api import OUTCOMES, Company, Job, NotApplicable, Others, Outcome, Replica, Trial, Variant, case
 from conformance.cases.common import keeping_pods, run_to
-from conformance.errors import NotApplicable
-from conformance.harness.job import Job
-from conformance.harness.replica import Replica
-from conformance.harness.trial import Trial
-from conformance.model.case import Company
-from conformance.model.status import OUTCOMES, Outcome
-from conformance.profiles.arranging import Others
 
 NO_FALSE_SUCCESS = ("success-needs-finished-work", "fatal-failure-forbids-success")
 EITHER_FIRST = {"failure-first": Variant(failure_first=True), "success-first": Variant(failure_first=False)}

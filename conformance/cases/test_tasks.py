@@ -1,9 +1,4 @@
-from conformance.cases import Variant, case
-from conformance.errors import NotApplicable, SetupError
-from conformance.harness.trial import Trial
-from conformance.model.features import Feature
-from conformance.model.ledger import WorkPlan
-from conformance.rules.ledger import Ledger
+from conformance.api import Feature, Ledger, NotApplicable, SetupError, Trial, Variant, WorkPlan, case
 
 _NEEDS = [Feature.TASK_ACCOUNTING]
 _BATCH = 4

@@ -1,9 +1,5 @@
-from conformance.cases import Variant, case
+from conformance.api import OUTCOMES, Feature, Goal, Outcome, Trial, Variant, case
 from conformance.cases.common import bring_about
-from conformance.harness.trial import Trial
-from conformance.model.features import Feature
-from conformance.model.history import Goal
-from conformance.model.status import OUTCOMES, Outcome
 
 
 @case(

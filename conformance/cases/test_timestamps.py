@@ -1,7 +1,5 @@
-from conformance.cases import case
+from conformance.api import Outcome, Trial, case
 from conformance.cases.common import EACH_OUTCOME, run_to
-from conformance.harness.trial import Trial
-from conformance.model.status import Outcome
 
 # Enough to tell two timestamps apart, though each is cut to seconds and may come from another clock.
 SECONDS_OF_WORK = 3.5

@@ -19,7 +19,7 @@ from conformance.signals import Interruptions
 
 _PROFILE_IS_WRONG = 1
 _ONLY_FOR_CASES = (
-    *("--level", "--case", "--strict", "--out", "--allow-disruption", "--proxy", "--scenarios", "--shard"),
+    *("--level", "--case", "--strict", "--out", "--allow-disruption", "--proxy", "--scenarios", "--own", "--shard"),
     *("--known-failures", "--vendor", "--product", "--contact"),
 )
 

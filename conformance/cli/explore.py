@@ -23,6 +23,8 @@ from conformance.plugin.options import positive_number
 from conformance.reports.folder import FINDINGS, OutputFolder
 from conformance.rules.catalogue import RULES
 
+_LATEST = "histories/latest.jsonl"
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_environment_options(parser)
@@ -38,11 +40,12 @@ def execute(options: Namespace) -> int:
     folder.open(
         [
             FINDINGS,
+            _LATEST,
             "histories/inconclusive-*.jsonl",
             *(f"{kind}/*-{rule}.*" for kind in ("histories", "scenarios") for rule in RULES),
         ]
     )
-    with closing(folder), open_bench(plan, _say) as bench:
+    with closing(folder), open_bench(plan, _say, lambda _, history: folder.write(_LATEST, history)) as bench:
         log = _Log(bench, folder)
         if reason := bench.why_no_proxy:
             _say(f"{reason} The search goes on without its faults.")

@@ -14,9 +14,8 @@ from conformance.cli.scenario_runs import (
     whole_number,
 )
 from conformance.errors import UsageError
-from conformance.explore.bench import open_bench
+from conformance.explore.bench import Attempt, open_bench
 from conformance.harness.plan import why_no_proxy
-from conformance.model.history_format import format_history
 from conformance.model.text import indented
 from conformance.model.verdict import Verdict
 from conformance.reports.folder import TRY, OutputFolder
@@ -33,14 +32,17 @@ def execute(options: Namespace) -> int:
     if scenario.needs_proxy and (reason := why_no_proxy(plan)):
         raise UsageError(reason)
     folder = OutputFolder(plan.settings.out or Path("results", f"{plan.profile.name}-replay"))
-    attempts = []
+    attempts: list[Attempt] = []
     folder.open([TRY.format("*")], inputs=[options.file])
-    with closing(folder), open_bench(plan, print) as bench:
+
+    def store(_: str, history: str) -> None:
+        folder.write(TRY.format(len(attempts) + 1), history)
+
+    with closing(folder), open_bench(plan, print, store) as bench:
         for number in range(1, options.tries + 1):
             attempts.append(attempt := bench.run(scenario, options.file.stem))
             if attempt.result.verdict is Verdict.NOT_APPLICABLE:
                 raise UsageError(f"The scenario does not apply to {plan.profile.name}. {attempt.result.reason}")
-            folder.write(TRY.format(number), format_history(attempt.history))
             note = ", ".join(attempt.rules) or attempt.result.reason or ""
             print(indented(f"try {number}: {attempt.result.verdict} {note}").rstrip(), flush=True)
     failed = [attempt for attempt in attempts if attempt.rules]

@@ -7,7 +7,8 @@ from functools import partial
 
 from conformance.cases.scenarios import scenario_case
 from conformance.harness.conducting import Conductor
-from conformance.harness.coordinator import Coordinator, Seat, Welcome
+from conformance.harness.coordinator import Coordinator, Seat, Store, Welcome
+from conformance.harness.declaring import Case
 from conformance.harness.environment import Environment
 from conformance.harness.plan import Plan
 from conformance.harness.scenario_player import play
@@ -16,7 +17,6 @@ from conformance.model.fault import Target
 from conformance.model.history import History
 from conformance.model.results import CaseResult
 from conformance.model.scenario import Scenario
-from conformance.rules.judge import judge
 from conformance.signals import Interruptions
 
 
@@ -39,14 +39,14 @@ class _HastySeat(Seat):
 
 
 class Bench:
-    def __init__(self, environment: Environment, interruptions: Interruptions) -> None:
+    def __init__(self, environment: Environment, interruptions: Interruptions, store: Store) -> None:
         self.interruptions = interruptions
         self.redactor = environment.redactor
         self.plan = environment.plan
         self.why_no_proxy = environment.why_no_proxy
-        self._coordinator = Coordinator(environment)
-        self._patient = Conductor(self.plan.profile, Seat(self._coordinator))
-        self._hasty = Conductor(self.plan.profile, _HastySeat(self._coordinator))
+        self._coordinator = Coordinator(environment, store)
+        self._patient = Conductor(self.plan.profile, Seat(self._coordinator), strict=self.plan.settings.strict)
+        self._hasty = Conductor(self.plan.profile, _HastySeat(self._coordinator), strict=self.plan.settings.strict)
 
     def run(
         self,
@@ -57,21 +57,19 @@ class Bench:
         writes: list[tuple[Target, ...]] | None = None,
     ) -> Attempt:
         """What a hasty run finds is only a suspicion. Raises SetupError once the environment has failed."""
-        profile = self.plan.profile
         # The user asked for these faults, whatever the profile claims.
         info = replace(scenario_case(scenario, name).info, needs=tuple(scenario.features()), company=Company.ALONE)
-        recording = (self._hasty if hasty else self._patient).conduct(info, partial(play, scenario, writes=writes))
+        run = (self._hasty if hasty else self._patient).run_case(Case(info, partial(play, scenario, writes=writes)))
         if self._coordinator.failure:
             raise self._coordinator.failure
-        judgement = judge(recording.history, profile.contract, profile.reader, strict=self.plan.settings.strict)
-        return Attempt(scenario, CaseResult.of(info, judgement, recording.seconds), recording.history)
+        return Attempt(scenario, run.result, run.history)
 
 
 @contextmanager
-def open_bench(plan: Plan, say: Callable[[str], None]) -> Iterator[Bench]:
+def open_bench(plan: Plan, say: Callable[[str], None], store: Store) -> Iterator[Bench]:
     with closing(Interruptions()) as interruptions, Environment(plan) as environment:
         try:
             environment.start(say)
-            yield Bench(environment, interruptions)
+            yield Bench(environment, interruptions, store)
         finally:
             interruptions.ignore()

@@ -1,59 +1,86 @@
-"""Run one case from its first step to its clean-up. Whatever happens, the outcome is a history."""
+"""The one path of a case, for every command: drive it, redact its history, store that, and then judge it."""
 
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from conformance.clusters.api import Api
 from conformance.errors import NotApplicable, NotPermitted, OperatorSilent, PodStuck, SetupError, after_stall
+from conformance.harness.declaring import Case
 from conformance.harness.recorder import Recorder
 from conformance.harness.site import Site
 from conformance.harness.stage import CannotGoOn
 from conformance.harness.trial import Trial
-from conformance.model.case import CaseInfo, Company
+from conformance.model.case import Company
 from conformance.model.history import End, Header, History, Skip, Trouble
+from conformance.model.history_format import format_history
+from conformance.model.results import CaseResult
+from conformance.model.verdict import Judgement, Verdict
 from conformance.profiles.profile import Profile
 from conformance.profiles.redaction import Redactor
+from conformance.rules.judge import judge
+from conformance.rules.own import OWN_RULES, every_rule
 
 if TYPE_CHECKING:
     from conformance.harness.coordinator import Seat
 
 
 @dataclass(frozen=True)
-class Recording:
+class CaseRun:
+    result: CaseResult
     history: History  # redacted
-    seconds: float  # without the wait for other cases
 
 
 class Conductor:
     """Runs cases one after another."""
 
-    def __init__(self, profile: Profile, seat: "Seat") -> None:
+    def __init__(self, profile: Profile, seat: "Seat", *, strict: bool = False) -> None:
         self.profile = profile
         self.seat = seat
+        self._strict = strict
         self._welcome = seat.welcome()
         self._api = Api(self._welcome.access.endpoint, self._welcome.access.timeouts.request)
         self.redactor = Redactor.for_run(profile, self._welcome.access.endpoint.authorization)
 
-    def conduct(
-        self, case: CaseInfo, body: Callable[[Trial], object], *, next_company: Company | None = None
-    ) -> Recording:
-        header = Header(case=case.id, level=case.level, headline=list(case.headline), operator=self.profile.name)
+    def run_case(self, case: Case, *, next_company: Company | None = None) -> CaseRun:
+        info = replace(case.info, summary=self.redactor.text(case.info.summary))
+        header = Header(case=info.id, level=info.level, headline=list(info.headline), operator=self.profile.name)
+        recorded, seconds = self._drive(case, header, next_company)
+        history = self.redactor.history(recorded)
         try:
-            for feature in case.needs:
+            self.seat.store(info.id, format_history(history))
+            judgement = self._judge(history)
+        except Exception as error:  # a verdict without its evidence is none, and a fault of ours is not the operator's
+            cause = str(error) if isinstance(error, SetupError) else f"The history could not be judged: {error!r}"
+            judgement = Judgement(verdict=Verdict.INCONCLUSIVE, reason=self.redactor.text(cause))
+        return CaseRun(CaseResult.of(info, judgement, seconds), history)
+
+    def _judge(self, history: History) -> Judgement:
+        by = partial(judge, history, self.profile.contract, self.profile.reader, strict=self._strict)
+        specified = by()
+        if not OWN_RULES or (with_own := by(rules=every_rule().values())) == specified:
+            return specified
+        # A user's rule may quote what the history does not hold.
+        return Judgement.model_validate(self.redactor.data(with_own.to_json()) | {"bySpecification": specified})
+
+    def _drive(self, case: Case, header: Header, next_company: Company | None) -> tuple[History, float]:
+        """Whatever happens, there is a history. The seconds are without the wait for other cases."""
+        company = case.info.company
+        try:
+            for feature in case.info.needs:
                 if feature not in self.profile.contract.features:
                     raise NotApplicable(f"The profile does not claim the feature {feature.value!r}.")
-            self.seat.enter(case.company)
+            self.seat.enter(company)
             started = time.monotonic()
-            history = self._record(header, case.company, body)
-            return Recording(self.redactor.history(history), time.monotonic() - started)
+            return self._record(header, company, case.play), time.monotonic() - started
         except (NotApplicable, SetupError) as error:
-            return Recording(self.redactor.history(History(header, [_explain(error)])), 0)
+            return History(header, [_explain(error)]), 0
         finally:
             # The seat is kept for the next case, or an outage would begin without it.
-            if next_company is None or Company.ALONE in (case.company, next_company):
+            if next_company is None or Company.ALONE in (company, next_company):
                 with suppress(SetupError):
                     self.seat.leave()
 

@@ -3,6 +3,7 @@
 import signal
 import socket
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,6 +22,8 @@ from conformance.operators.base import Incident
 from conformance.operators.task_layer import TaskLayer
 from conformance.profiles.refusals import explain_refusal
 
+Store = Callable[[str, str], None]  # takes a case's id and the text of its history
+
 
 @dataclass(frozen=True)
 class Welcome:
@@ -30,7 +33,8 @@ class Welcome:
 
 
 class Coordinator:
-    def __init__(self, environment: Environment) -> None:
+    def __init__(self, environment: Environment, store: Store = lambda *_: None) -> None:
+        self.store = store
         self.environment = environment
         # In the run's private folder, so only this user can connect.
         self.address: Path = environment.workspace.path / "coordinator"
@@ -157,6 +161,14 @@ class Seat:
     def explain_refusal(self, shape: JobShape, reason: str) -> str:
         """Only the run's main process knows the lines of the profile's files."""
         return explain_refusal(self._environment.plan.profile, shape, reason)
+
+    def store(self, case_id: str, history: str) -> None:
+        """A run that cannot keep its evidence ends."""
+        try:
+            self._coordinator.store(case_id, history)
+        except SetupError as error:
+            self._coordinator.failure = self._coordinator.failure or error
+            raise
 
     def check_run(self) -> None:
         if self._coordinator.failure:

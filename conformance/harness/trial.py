@@ -36,7 +36,7 @@ class Trial:
     def __init__(self, site: Site, recorder: Recorder, seat: "Seat", company: Company) -> None:
         self.contract = site.profile.contract
         self.timeouts = site.access.timeouts
-        self.stage = Stage(site, recorder, seat, self._run_canary)
+        self.stage = Stage(site, recorder, seat, self.run_canary)
         self.jobs: list[Job] = []
         self.company = company
         self._submitted = 0
@@ -127,8 +127,13 @@ class Trial:
 
     def await_catching_up(self, job: Job) -> None:
         """Returns once the operator has served a job that came after this one."""
-        self._run_canary()
+        self.run_canary()
         self.stage.record(Checkpoint(job=job.trace.submission.job, proof="canary"))
+
+    def run_canary(self, extra_seconds: float = 0) -> None:
+        """Returns once the operator has taken a fresh job to its end."""
+        canary = self._submit(self._simplest, f"canary{self._submitted}", self._canary_namespace, canary=True)
+        canary.run_as_canary(self.timeouts.canary + extra_seconds)
 
     def start_standby(self) -> None:
         self.stage.seat.start_standby()
@@ -137,7 +142,7 @@ class Trial:
         """Returns once the standby has had the time to take over."""
         self.stage.record(Step(action=Action.CHANGE_LEADER))
         self.stage.seat.promote_standby()
-        self._run_canary(self.timeouts.failover)
+        self.run_canary(self.timeouts.failover)
 
     def deny_pods(self, allowed: int = 0) -> None:
         """Put a quota on the namespace."""
@@ -158,10 +163,6 @@ class Trial:
     @cached_property
     def _simplest(self) -> JobShape:
         return JobShape(roles=arrange(self.contract, workers=1, support=False, others="required"))
-
-    def _run_canary(self, extra_seconds: float = 0) -> None:
-        canary = self._submit(self._simplest, f"canary{self._submitted}", self._canary_namespace, canary=True)
-        canary.run_as_canary(self.timeouts.canary + extra_seconds)
 
     def _submit(self, shape: JobShape, name: str, namespace: str, *, canary: bool) -> Job:
         self._submitted += 1

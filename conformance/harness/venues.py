@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
 from conformance.errors import SetupError
-from conformance.harness.coordinator import Coordinator
+from conformance.harness.coordinator import Coordinator, Store
 from conformance.harness.environment import Environment
 from conformance.harness.plan import Plan
 from conformance.model.case import CaseInfo, Company
@@ -41,7 +41,8 @@ class _Venue:
 
 
 class Venues:
-    def __init__(self, plan: Plan, cases: Sequence[CaseInfo], workers: int, undo: ExitStack) -> None:
+    def __init__(self, plan: Plan, cases: Sequence[CaseInfo], workers: int, undo: ExitStack, store: Store) -> None:
+        self._store = store
         self._undo = undo
         self._venues: list[_Venue] = []
         self.on_second_cluster = for_second_cluster(plan, cases, workers)
@@ -91,5 +92,5 @@ class Venues:
     def _open(self, plan: Plan, cases: Sequence[CaseInfo]) -> Environment:
         environment = Environment(plan)
         self._undo.callback(environment.close)
-        self._venues.append(_Venue(Coordinator(environment), cases))
+        self._venues.append(_Venue(Coordinator(environment, self._store), cases))
         return environment

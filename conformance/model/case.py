@@ -33,6 +33,7 @@ class CaseInfo:
     needs: tuple[Feature, ...] = ()
     company: Company = Company.SHARED
     slow: bool = False  # started first, so that it does not finish last
+    is_own: bool = False  # a user's
 
     @property
     def id(self) -> str:
@@ -40,4 +41,4 @@ class CaseInfo:
 
     @property
     def level(self) -> Level:
-        return Level.EXTENDED if self.needs else Level.CORE
+        return Level.OWN if self.is_own else Level.EXTENDED if self.needs else Level.CORE

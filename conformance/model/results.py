@@ -47,6 +47,10 @@ class CaseResult(Judgement):
         facts = {"id": info.id, "level": info.level, "family": info.family, "summary": info.summary}
         return cls.model_validate({**dict(judgement), **facts, "seconds": round(seconds, 2)})
 
+    def as_specified(self) -> Self:
+        """As if the user had no rules."""
+        return self.model_copy(update=dict(self.by_specification)) if self.by_specification else self
+
     @property
     def rules(self) -> list[str]:
         """Those that it broke, the headline first."""
@@ -126,6 +130,11 @@ class Report(Model):
     contract: Declaration
     cases: list[CaseResult]
 
+    def as_specified(self) -> Self:
+        """As if the user had no cases and no rules. The result and the certificate follow from this alone."""
+        cases = [case.as_specified() for case in self.cases if case.level is not Level.OWN]
+        return self.model_copy(update={"cases": cases})
+
     def option(self, flag: str) -> str | None:
         """Its value in the command."""
         with suppress(ValueError, IndexError):
@@ -138,6 +147,10 @@ class Report(Model):
         with suppress(ValueError):
             return float(self.option("--timeout-scale") or 1)
         return 0
+
+    @property
+    def levels(self) -> list[Level]:
+        return [Level.CORE, Level.EXTENDED, *([Level.OWN] if self.tally(Level.OWN) else [])]
 
     def judged(self, level: Level | None = None) -> int:
         verdicts = self.tally(level)

@@ -44,6 +44,7 @@ class Settings:
     allow_open_ports: bool = False
     proxy: Literal["auto", "on", "off"] = "auto"
     scenarios: tuple[Path, ...] = ()
+    own: tuple[Path, ...] = ()
     shard: str | None = None
     known_failures: Path | None = None
     operator_version: str | None = None

@@ -9,6 +9,7 @@ class Level(StrEnum):
     CORE = "core"
     EXTENDED = "extended"
     ADVISORY = "advisory"
+    OWN = "own"  # a user's case or rule, which is no part of the specification
 
 
 class Verdict(StrEnum):
@@ -31,3 +32,4 @@ class Judgement(Model):
     advisories: list[Violation] = []
     reason: str | None = None  # why the case is inconclusive or not applicable
     left_out: bool = False  # not applicable only for want of a permission
+    by_specification: "Judgement | None" = None  # without the user's own rules, where they made a difference

@@ -11,8 +11,8 @@ from typing import Any, NoReturn
 import pytest
 
 from conformance.assets import CASES
+from conformance.cases.added import added_cases
 from conformance.cases.catalogue import all_cases, select
-from conformance.cases.scenarios import scenario_cases
 from conformance.errors import ConformanceError, SetupError, UsageError
 from conformance.harness.plan import make_plan
 from conformance.harness.venues import Venues
@@ -39,7 +39,7 @@ class Director:
 
     def __init__(self, settings: Settings, progress: Progress) -> None:
         """Raises UsageError for bad settings. Nothing is started or written yet."""
-        self.selected = select(settings, [case.info for case in [*all_cases(), *scenario_cases(settings.scenarios)]])
+        self.selected = select(settings, [case.info for case in [*all_cases(), *added_cases(settings)]])
         self.plan = make_plan(settings)
         self.progress = progress
         self.report: Report | None = None
@@ -77,7 +77,9 @@ class Director:
         self._undo.callback(self.record.folder.close)
         self.record.open()
         workers = getattr(option, "numprocesses", 0) if getattr(option, "dist", "") in ("no", "load") else 0
-        self._venues = Venues(self.plan, self.selected, workers if isinstance(workers, int) else 0, self._undo)
+        self._venues = Venues(
+            self.plan, self.selected, workers if isinstance(workers, int) else 0, self._undo, self.record.store
+        )
         option.basetemp = option.basetemp or self._venues.main.workspace.path / "pytest"  # or xdist leaves one
         self._briefing = replace(
             briefing,
@@ -122,10 +124,7 @@ class Director:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if outcome := getattr(report, OUTCOME, None):
             result = CaseResult.model_validate(outcome["result"])
-            try:
-                self.record.add(result, outcome["history"], Exhibit(outcome["explanation"], outcome["picture"]))
-            except SetupError as error:
-                self._give_up(error)
+            self.record.add(result, Exhibit(outcome["explanation"], outcome["picture"]))
             failure = self._venues and self._venues.failure
             is_told_below = failure and result.verdict is Verdict.INCONCLUSIVE
             self.progress.case_ended(result, "" if is_told_below else outcome["explanation"])
@@ -181,7 +180,8 @@ class Director:
         file, _, name = report.nodeid.rpartition("::")
         is_ours = not file or (CASES / Path(file).name).is_file()
         return is_ours and name.partition("[")[0].removeprefix("test_").replace("_", "-") in {
-            info.name for info in self.selected
+            "added",
+            *(info.name for info in self.selected),
         }
 
     def _start(self, venues: Venues) -> None:

@@ -78,6 +78,12 @@ RUN_OPTIONS: dict[str, dict[str, Any]] = {
         "help": "the fault proxy; default: auto, when a case needs it, but never on an existing cluster",
     },
     "--scenarios": {"action": "append", "type": Path, "metavar": "DIR", "help": "add these scenario files as cases"},
+    "--own": {
+        "action": "append",
+        "type": Path,
+        "metavar": "PATH",
+        "help": "add the cases and rules of this Python file or folder",
+    },
     "--shard": {"metavar": "I/N", "help": "run only the Ith of N parts of the cases"},
     "--known-failures": {"type": Path, "metavar": "FILE", "help": "failures that do not change the exit status"},
     "--operator-version": {"metavar": "VERSION", "help": "for certification.yaml; default: the image's tag"},

@@ -4,20 +4,18 @@ import gc
 import inspect
 from collections import Counter
 from collections.abc import Callable, Generator
-from dataclasses import replace
 from functools import cached_property
 
 import pytest
 
 from conformance.cases import Case
+from conformance.cases.added import added_cases
 from conformance.cases.catalogue import all_cases, is_selected
-from conformance.cases.scenarios import scenario_cases
 from conformance.harness.conducting import Conductor
 from conformance.harness.remote_seat import take_seat
 from conformance.model.base import Json
 from conformance.model.case import CaseInfo, Company
 from conformance.model.history_format import format_history
-from conformance.model.results import CaseResult
 from conformance.model.selection import parse_shard
 from conformance.model.text import printable
 from conformance.model.verdict import Verdict
@@ -27,10 +25,9 @@ from conformance.reports.command import command_line
 from conformance.reports.exhibit import exhibit
 from conformance.reports.explanation import story_of
 from conformance.reports.known_failures import marked
-from conformance.rules.judge import judge
 
 _OUTCOME = pytest.StashKey[Json]()
-_SCENARIOS = "test_scenario"
+_ADDED = "test_added"
 
 
 class Inconclusive(Exception):
@@ -47,7 +44,8 @@ class Performer:
         self._briefing = briefing
         self._settings = briefing.settings
         self._selected = frozenset(briefing.coordinators)
-        self._own_ids: Counter[str] = Counter()
+        self._added = {case.info.id: case for case in added_cases(self._settings)}
+        self._uses_of_id: Counter[str] = Counter()
         self._next_case: Case | None = None
         self._conductors: dict[str, Conductor] = {}  # by coordinator
 
@@ -58,19 +56,19 @@ class Performer:
     def pytest_pycollect_makeitem(self, obj: object) -> list[pytest.Item] | None:
         """Every worker collects, so it pays to pass over the cases that are not to run."""
         cases = vars(obj).get("cases") if inspect.isfunction(obj) else None
-        return [] if cases and not any(map(self._is_wanted, cases)) and not cases[0].is_own else None
+        return [] if cases and not any(map(self._is_wanted, cases)) and not cases[0].info.is_own else None
 
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
-        if metafunc.definition.name == _SCENARIOS:
-            cases = scenario_cases(self._settings.scenarios)
-            metafunc.parametrize("conformance_case", cases, ids=[case.info.variant for case in cases])
+        if metafunc.definition.name == _ADDED:
+            metafunc.parametrize("conformance_case", list(self._added.values()), ids=list(self._added))
 
     def pytest_collection_modifyitems(self, config: pytest.Config, items: list[pytest.Item]) -> None:
-        # With no scenario files, pytest still makes one item of that test.
-        items[:] = [item for item in items if case_of(item) or not item.name.startswith(f"{_SCENARIOS}[")]
+        # With no added case, pytest still makes one item of that test.
+        items[:] = [item for item in items if case_of(item) or not item.name.startswith(f"{_ADDED}[")]
         cases = {item: case for item in items if (case := case_of(item))}
         dropped = [item for item, case in cases.items() if not self._is_wanted(case)]
-        self._own_ids = Counter(case.info.id for case in cases.values() if case.is_own)
+        own = [case for case in cases.values() if case.info.is_own]
+        self._uses_of_id = Counter(case.info.id for case in ([*own, *all_cases()] if own else []))
         config.hook.pytest_deselected(items=dropped)
         items[:] = [item for item in items if item not in cases]
         items += sorted((item for item in cases if item not in dropped), key=lambda item: _turn(cases[item].info))
@@ -105,38 +103,33 @@ class Performer:
         return bool(gc.get_freeze_count())  # which walks every frozen object
 
     def _is_wanted(self, case: Case) -> bool:
-        if not case.is_own:
+        """The run knows of all but the user's cases that only pytest has collected."""
+        if case.info.id in self._selected or not case.info.is_own or case.info.id in self._added:
             return case.info.id in self._selected
         shard = parse_shard(self._settings.shard)
         return is_selected(case.info, self._settings) and (shard is None or shard.number == 1)
 
     def _address(self, case: Case) -> str:
-        return self._briefing.main_coordinator if case.is_own else self._briefing.coordinators[case.info.id]
+        return self._briefing.coordinators.get(case.info.id, self._briefing.main_coordinator)
 
     def _perform(self, case: Case, item: pytest.Item) -> None:
-        taken = {each.info.id for each in all_cases()} if case.is_own else set()
-        if case.is_own and (case.info.id in taken | self._selected or self._own_ids[case.info.id] > 1):
+        if case.info.is_own and self._uses_of_id[case.info.id] > 1:
             pytest.fail(f"Another case has the id {case.info.id}. Rename this function.", pytrace=False)
         profile, address, following = self._briefing.profile, self._address(case), self._next_case
         if address not in self._conductors:
-            self._conductors[address] = Conductor(profile, take_seat(address))
+            self._conductors[address] = Conductor(profile, take_seat(address), strict=self._settings.strict)
         conductor = self._conductors[address]
         next_company = following.info.company if following and self._address(following) == address else None
-        recording = conductor.conduct(case.info, case.play, next_company=next_company)
-        history, redactor = recording.history, conductor.redactor
-        judgement = judge(history, profile.contract, profile.reader, strict=self._settings.strict)
-        info = replace(case.info, summary=redactor.text(case.info.summary))
-        result = marked(CaseResult.of(info, judgement, recording.seconds), self._briefing.known_failures)
+        run = conductor.run_case(case, next_company=next_company)
+        history, redactor, result = run.history, conductor.redactor, marked(run.result, self._briefing.known_failures)
         story = story_of(result, history, profile.reader)
         explanation, picture = exhibit(result, history, story, profile.reader, command_line(self._settings, redactor))
-        text = format_history(history)
         item.stash[_OUTCOME] = {
             "result": result.to_json(),
-            "history": text,
             "explanation": explanation,
             "picture": picture,
         }
-        allure_results.describe_case(result, story, text, profile.name)
+        allure_results.describe_case(result, story, format_history(history), profile.name)
         if result.known:
             pytest.xfail(f"Known failure: {', '.join(result.rules)}")
         if result.verdict is Verdict.NOT_APPLICABLE:

@@ -16,6 +16,7 @@ def certification_yaml(report: Report) -> str:
 
 def certification(report: Report) -> Json:
     """`verify` compares a stored file with this, so a key's meaning must never change."""
+    report = report.as_specified()
     operator = report.operator
     return {
         "apiVersion": "job-conformance/v1",

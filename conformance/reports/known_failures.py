@@ -8,7 +8,7 @@ from conformance.model.results import CaseResult, KnownFailure, Report
 from conformance.model.selection import is_named, name_of
 from conformance.model.verdict import Verdict
 from conformance.profiles.yaml_source import MOST_BYTES, read_text
-from conformance.rules.catalogue import RULES
+from conformance.rules.own import every_rule
 
 _ANY_CASE = "*"
 
@@ -28,8 +28,10 @@ def read_known_failures(path: Path, case_ids: Collection[str]) -> list[KnownFail
         if case != _ANY_CASE and case not in names:
             raise UsageError(f"{where}: unknown case {case!r}.{nearest(case, names)} Each line is CASE [RULE...].")
         for rule in rules:
-            if rule not in RULES:
-                raise UsageError(f"{where}: unknown rule {rule!r}.{nearest(rule, RULES)} Put a comment after a #.")
+            if rule not in every_rule():
+                raise UsageError(
+                    f"{where}: unknown rule {rule!r}.{nearest(rule, every_rule())} Put a comment after a #."
+                )
         entries.append(KnownFailure(case=case, rules=rules))
     return entries
 

@@ -21,13 +21,13 @@ class Requirement(Protocol):
 
 def concluded(report: Report, catalogue: Sequence[Requirement]) -> Report:
     """The report with all that follows from its cases and facts."""
-    reasons = list(_reasons(report, catalogue))
-    verdicts = report.tally()
+    specified = report.as_specified()
+    reasons, verdicts = list(_reasons(specified, catalogue)), specified.tally()
     result = Result.PARTIAL if reasons else Result.CONFORMANT
     if verdicts[Verdict.FAIL] or verdicts[Verdict.INCONCLUSIVE] or short_windows(report.timeout_scale):
         result = Result.NONCONFORMANT if verdicts[Verdict.FAIL] else Result.INCONCLUSIVE
     obstacles = list(_obstacles(report, result))
-    support = {feature: _support(report, catalogue, feature) for feature in report.contract.features}
+    support = {feature: _support(specified, catalogue, feature) for feature in report.contract.features}
     return report.model_copy(
         update={
             "result": result,
@@ -57,9 +57,12 @@ def short_windows(timeout_scale: float) -> str | None:
     )
 
 
-def core_coverage(report: Report) -> Iterator[str]:
-    if total := report.tally(Level.CORE).total():
-        yield f"Core cases judged: {report.judged(Level.CORE)} of the {total} selected."
+def coverage(report: Report) -> Iterator[str]:
+    specified = report.as_specified()
+    if total := specified.tally(Level.CORE).total():
+        yield f"Core cases judged: {specified.judged(Level.CORE)} of the {total} selected."
+    if specified.cases != report.cases:
+        yield "Your own cases and rules count in the tallies and the exit status, and never in the result."
 
 
 def standing(report: Report) -> str:

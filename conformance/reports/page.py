@@ -8,12 +8,12 @@ from markupsafe import Markup
 from conformance.model.features import PROMISES
 from conformance.model.results import CaseResult, Report, Result
 from conformance.model.text import counted
-from conformance.model.verdict import Level, Verdict
+from conformance.model.verdict import Verdict
 from conformance.reports.command import for_one_case
 from conformance.reports.facts import broken_rules, doubts, facts, has_job_api, promises
 from conformance.reports.known_failures import no_longer_failing
 from conformance.reports.markup import render
-from conformance.reports.overall import standing
+from conformance.reports.overall import coverage, standing
 from conformance.rules.catalogue import FAMILIES
 
 URGENCY = [Verdict.FAIL, Verdict.INCONCLUSIVE, Verdict.PASS, Verdict.NOT_APPLICABLE]
@@ -28,9 +28,9 @@ def report_html(report: Report, pictures: Mapping[str, str]) -> str:
         "report.html",
         report=report,
         standing=standing(report),
-        headline=_headline(report, len(broken)),
+        headline=" ".join([_headline(report.as_specified()), *coverage(report)]),
         verdicts=URGENCY,
-        tallies={level: report.tally(level) for level in (Level.CORE, Level.EXTENDED)},
+        tallies={level: report.tally(level) for level in report.levels},
         facts=facts(report),
         promises=promises(report.contract) if has_job_api(report) else {},
         feature_promises=PROMISES,
@@ -47,8 +47,10 @@ def report_html(report: Report, pictures: Mapping[str, str]) -> str:
     )
 
 
-def _headline(report: Report, broken: int) -> str:
-    tally = report.tally()
+def _headline(report: Report) -> str:
+    tally, broken = report.tally(), len(broken_rules(report))
+    if report.result is Result.INCONCLUSIVE and not tally[Verdict.INCONCLUSIVE]:
+        return "No rule was broken in the time for which the run watched."
     judged = len(report.cases) - tally[Verdict.NOT_APPLICABLE]
     return {
         Result.NONCONFORMANT: f"It broke {counted(broken, 'rule')}, in {tally[Verdict.FAIL]} of "

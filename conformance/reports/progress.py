@@ -10,7 +10,7 @@ from conformance.model.results import CaseResult, Report, Result
 from conformance.model.text import counted, one_line, printable
 from conformance.model.verdict import Verdict
 from conformance.reports.known_failures import no_longer_failing
-from conformance.reports.overall import core_coverage, tally_in_words
+from conformance.reports.overall import coverage, tally_in_words
 
 _LABELS = {
     Verdict.PASS: ("PASS", "green"),
@@ -80,7 +80,7 @@ def closing_lines(report: Report, folder: Path) -> list[str]:
         *(f"Advisory: {rule}, in {counted(cases, 'case')}" for rule, cases in advisories.items()),
         *(f"Known failure: {each}. Strike it from the list." for each in no_longer_failing(report)),
         *map(one_line, report.reasons),
-        *core_coverage(report),
+        *coverage(report),
         *(f"This run cannot certify. {each}" for each in cannot_certify),
         f"{report.operator.name}{where}: {report.result.upper()} ({tally}) in {report.seconds:.0f} s",
         f"Reports: {folder / 'report.html'}",

@@ -1,6 +1,7 @@
 """Gathers a run's results as they come, and writes its output folder."""
 
 import re
+import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,6 +10,7 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 
+from conformance.errors import SetupError
 from conformance.harness.environment import Environment
 from conformance.harness.plan import Plan
 from conformance.model.case import CaseInfo
@@ -56,6 +58,8 @@ class RunRecord:
         self._identity: str | None = None
         self._kubernetes: str | None = None
         self._log = ""
+        self._storing = threading.Lock()
+        self._is_closed = False
         self._foreign_allure_files: set[Path] = set()
 
     def open(self) -> None:
@@ -72,11 +76,16 @@ class RunRecord:
         self._identity = self.redactor.text(environment.operator.identity())
         self._kubernetes = environment.cluster.access.version or None
 
-    def add(self, result: CaseResult, history: str, exhibit: Exhibit) -> None:
-        """Raises SetupError if the history cannot be stored: a verdict without its evidence is none."""
+    def store(self, case_id: str, history: str) -> None:
+        """From any thread. Raises SetupError if it cannot be stored."""
+        with self._storing:
+            if self._is_closed:
+                raise SetupError("The run is over.")
+            self.folder.write(bundle.history_name(case_id), history)
+
+    def add(self, result: CaseResult, exhibit: Exhibit) -> None:
         name = bundle.history_name(result.id)
-        self.folder.write(name, history)
-        self._results[result.id] = result.model_copy(update={"history": name})
+        self._results[result.id] = result.model_copy(update={"history": name if name in self.folder.digests else None})
         self._exhibits[result.id] = exhibit
 
     def forget_cases_not_run(self) -> None:
@@ -93,6 +102,13 @@ class RunRecord:
             self.folder.write(bundle.OPERATOR_LOG, self._log)
 
     def close(self, why_not_run: str) -> Report:
+        with self._storing:
+            self._is_closed = True
+        # A history whose verdict never came stays on the disk, and is no part of the report.
+        judged = {result.history for result in self._results.values()}
+        self.folder.digests = {
+            name: each for name, each in self.folder.digests.items() if name in {*judged, bundle.OPERATOR_LOG}
+        }
         self.folder.free_reserve()
         not_run = Judgement(verdict=Verdict.INCONCLUSIVE, reason=self.redactor.text(why_not_run))
         infos = (replace(info, summary=self.redactor.text(info.summary)) for info in self._expected)

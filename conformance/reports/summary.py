@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 
 from conformance.model.results import Report, Result
 from conformance.model.text import counted, listing
-from conformance.model.verdict import Level, Verdict
+from conformance.model.verdict import Verdict
 from conformance.reports.facts import broken_rules, doubts, facts, has_job_api, promises
 from conformance.reports.known_failures import no_longer_failing
 from conformance.reports.markdown import fenced, plain, table
-from conformance.reports.overall import core_coverage, standing
+from conformance.reports.overall import coverage, standing
 
 SIGNS = {Result.CONFORMANT: "✅", Result.NONCONFORMANT: "❌", Result.INCONCLUSIVE: "❓", Result.PARTIAL: "◐"}
 # A GitHub issue holds 65,536 characters.
@@ -25,9 +25,9 @@ def _result(report: Report) -> Iterator[str]:
     yield f"## {SIGNS[report.result]} {plain(report.operator.title)}: {standing(report)}"
     if notes := [*report.obstacles, *report.reasons]:
         yield "\n".join(["**This run cannot certify.**", *(f"- {plain(note)}" for note in notes)])
-    tallies = {level: report.tally(level) for level in (Level.CORE, Level.EXTENDED)}
+    tallies = {level: report.tally(level) for level in report.levels}
     yield table(["cases", *Verdict], ([level, *(tally[each] for each in Verdict)] for level, tally in tallies.items()))
-    yield from core_coverage(report)
+    yield from coverage(report)
     if known := sum(case.known for case in report.cases):
         new = [case.id for case in report.cases if case.verdict is Verdict.FAIL and not case.known]
         yield f"{counted(known, 'known failure')}. **New failures:** {plain(listing(new, most=20)) or 'none'}."

@@ -1,6 +1,7 @@
 """From a history to a verdict."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from conformance.model.contract import Contract
 from conformance.model.history import End, Expectation, History, Skip, Trouble
@@ -16,7 +17,7 @@ from conformance.rules.trace import Doubt, JobTrace, Trace
 def judge(
     history: History, contract: Contract, reader: Reader, *, strict: bool = False, rules: Iterable[Rule] | None = None
 ) -> Judgement:
-    """Judge by every rule. Only what precedes the first doubt is evidence."""
+    """Judge by every rule. Only what precedes the first doubt is evidence, and a rule that raises is a doubt."""
     trace = replay(history, contract, reader)
     troubles = [Doubt(at, e.detail) for at, e in enumerate(history.entries) if isinstance(e, Trouble)]
     doubt = min([*trace.doubts, *troubles], default=None)
@@ -28,9 +29,14 @@ def judge(
     ran_to_its_end = not doubt and any(isinstance(entry, End) for entry in history.entries[-1:])
     subjects: list[Subject] = [*jobs, *(ledger for ledger in ledgers if ledger.is_evidence and ran_to_its_end)]
 
-    found = _headline_first(
-        [v for rule in (RULES.values() if rules is None else rules) if (v := _violation(rule, subjects))], history
-    )
+    found: list[Violation] = []
+    errors = []
+    for rule in RULES.values() if rules is None else rules:
+        try:
+            found += filter(None, [_violation(rule, subjects, trace.length)])
+        except Exception as error:
+            errors.append(f"The rule {rule.id} raised {error!r}, which is a bug in it.")
+    found = _headline_first(found, history)
     violations = [violation for violation in found if violation.level is not Level.ADVISORY]
     advisories = [violation for violation in found if violation.level is Level.ADVISORY]
     if strict:
@@ -40,7 +46,7 @@ def judge(
     skip = next((entry for entry in history.entries if isinstance(entry, Skip)), None)
     if skip and not doubt:
         return Judgement(verdict=Verdict.NOT_APPLICABLE, reason=skip.detail, left_out=skip.left_out)
-    reason = doubt.detail if doubt else next(_what_was_not_seen(history, trace, jobs, ledgers), None)
+    reason = doubt.detail if doubt else next(chain(errors, _what_was_not_seen(history, trace, jobs, ledgers)), None)
     return Judgement(verdict=Verdict.INCONCLUSIVE if reason else Verdict.PASS, advisories=advisories, reason=reason)
 
 
@@ -59,15 +65,17 @@ def replay(history: History, contract: Contract, reader: Reader) -> Trace:
     return trace
 
 
-def _violation(rule: Rule, subjects: list[Subject]) -> Violation | None:
+def _violation(rule: Rule, subjects: list[Subject], entries: int) -> Violation | None:
     """The rule's earliest finding: the later ones mostly repeat it."""
     findings: list[Finding] = []
     for subject in subjects:
         if not rule.features or subject.contract.features.intersection(rule.features):
-            findings.extend(rule.check(subject))
+            findings.extend(rule.check(subject) or ())
     if not findings:
         return None
     first = min(findings, key=lambda finding: finding.at)
+    if first.at not in range(entries):
+        raise IndexError(f"a finding is at {first.at}, and the history has {entries} entries")
     message = first.message[:1].upper() + first.message[1:]
     return Violation(rule=rule.id, level=rule.level, message=message, entry=first.at)
 

@@ -33,6 +33,21 @@ class Rule:
     check: Callable[[Subject], Findings]  # finds nothing in the kind of subject that it is not about
 
 
+def rule_from(
+    check: Check[_S],
+    about: type[_S],
+    level: Level,
+    family: str,
+    statement: str,
+    reason: str,
+    binds: tuple[Feature, ...],
+) -> Rule:
+    def check_any(subject: Subject) -> Findings:
+        return check(subject) if isinstance(subject, about) else iter(())
+
+    return Rule(check.__name__.replace("_", "-"), level, family, statement, reason, binds, check_any)
+
+
 @dataclass
 class Family:
     title: str
@@ -57,11 +72,7 @@ class Family:
         level = Level.ADVISORY if advisory else Level.EXTENDED if binds else Level.CORE
 
         def register(check: Check[_S]) -> Check[_S]:
-            def check_any(subject: Subject) -> Findings:
-                return check(subject) if isinstance(subject, about) else iter(())
-
-            rule_id = check.__name__.replace("_", "-")
-            self.rules.append(Rule(rule_id, level, self.title, statement, reason, binds, check_any))
+            self.rules.append(rule_from(check, about, level, self.title, statement, reason, binds))
             return check
 
         return register

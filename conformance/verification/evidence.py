@@ -7,7 +7,7 @@ from conformance.model.history import Checkpoint, History, Observation
 from conformance.model.results import CaseResult, Report
 from conformance.model.settings import ClusterKind
 from conformance.model.timeouts import EMBEDDED
-from conformance.model.verdict import Judgement, Verdict
+from conformance.model.verdict import Judgement, Level, Verdict
 from conformance.profiles.profile import Profile
 from conformance.verification.edition import RequiredCase
 
@@ -58,6 +58,17 @@ def wrong_claims(case: CaseResult, required: RequiredCase, profile: Profile) -> 
     unclaimed = [feature for feature in required.needs if feature not in profile.contract.features]
     if unclaimed and case.verdict in (Verdict.PASS, Verdict.FAIL):
         yield f"it ran, although the profile does not claim {unclaimed[0]}. The run had another profile."
+
+
+def misplaced_own_rules(case: CaseResult) -> Iterator[str]:
+    """The user's rules are not here to be run again. They may add a failure or a doubt, and take none away."""
+    specified = case.as_specified()
+    if case.by_specification and (
+        case.verdict not in (Verdict.FAIL, Verdict.INCONCLUSIVE)
+        or [each for each in case.violations if each.level is not Level.OWN] != specified.violations
+        or (case.verdict is Verdict.FAIL) != bool(case.violations)
+    ):
+        yield f"the report says {_gist(case)}, which no rule of the user's own could make of {_gist(specified)}."
 
 
 def disagreements(case: CaseResult, again: Judgement, *, to_the_letter: bool) -> Iterator[str]:

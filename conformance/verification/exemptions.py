@@ -5,8 +5,8 @@ from contextlib import suppress
 from unittest.mock import MagicMock
 
 from conformance.cases.catalogue import all_cases
-from conformance.cases.declaring import Case
 from conformance.errors import NotApplicable
+from conformance.harness.declaring import Case
 from conformance.harness.trial import Trial
 from conformance.model.features import Feature
 from conformance.model.history import Action, History, Step, Submission

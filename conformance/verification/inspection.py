@@ -122,9 +122,10 @@ class Inspection:
             again = judge(history, profile.contract, profile.reader, strict=self.report.strict, rules=rules)
             faults = [
                 *evidence.mismatches(case, history, profile),
+                *evidence.misplaced_own_rules(case),
                 *evidence.other_conditions(self.report, history),
-                *exemptions.unexplained(case, history, self.report, profile),
-                *evidence.disagreements(case, again, to_the_letter=self.is_same_build),
+                *exemptions.unexplained(case.as_specified(), history, self.report, profile),
+                *evidence.disagreements(case.as_specified(), again, to_the_letter=self.is_same_build),
             ]
             if self.is_same_build and not faults:
                 story = story_of(case, history, profile.reader)

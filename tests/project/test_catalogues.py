@@ -1,11 +1,12 @@
 import hashlib
+import re
 import subprocess
 import sys
 import tomllib
 
 import pytest
 
-from conformance.assets import IMAGES
+from conformance.assets import CASES, IMAGES
 from conformance.cases.catalogue import all_cases
 from conformance.model.features import PROMISES, Feature
 from conformance.profiles.defects import defects_of
@@ -64,3 +65,10 @@ def test_what_the_suite_uses_the_internals_of_has_an_upper_bound():
     wanted = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
     bounded = {each.partition(">")[0] for each in wanted if ",<" in each}
     assert bounded >= {"pytest-xdist", "execnet", "py-rattler", "allure-pytest"}
+
+
+@pytest.mark.parametrize("file", [*sorted(CASES.glob("test_*.py")), CASES / "common.py"], ids=lambda file: file.name)
+def test_a_shipped_case_uses_only_the_public_api(file):
+    text = file.read_text()
+    assert set(re.findall(r"(?:from|import) (conformance\S*)", text)) <= {"conformance.api", "conformance.cases.common"}
+    assert not re.search(r"\b(trial|job)\.(_|stage)", text)

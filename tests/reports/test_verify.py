@@ -114,7 +114,13 @@ def move_to_kind(run):
     run.report["command"] = run.report["command"].replace("embedded", "kind")
 
 
+def hide_behind_an_own_rule(run):
+    specified = {key: run.case(FAILING)[key] for key in ("verdict", "violations", "advisories")}
+    run.case(FAILING).update(verdict="pass", violations=[], bySpecification=specified)
+
+
 FORGERIES = {
+    hide_behind_an_own_rule: "which no rule of the user's own could make of fail",
     exempt: f"{FAILING}: it is marked not-applicable, and nothing in the profile",
     move_to_kind: "its pods ran on the stand-in node",
     lambda run: run.report["cluster"].update(kind="kind"): "its command has --cluster embedded",

@@ -11,7 +11,7 @@ from conformance.cli import main
 EMBEDDED = ("--cluster=embedded", "--out=out")
 ONE_CASE = "--case=all-succeed[one-worker]"
 OWN_CASES = """
-from conformance.cases import case
+from conformance.api import case
 
 @case("reaches-a-verdict")
 def test_mine_passes(trial):

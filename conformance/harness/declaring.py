@@ -14,7 +14,7 @@ from conformance.errors import UsageError, nearest
 from conformance.harness.trial import Trial
 from conformance.model.case import CaseInfo, Company
 from conformance.model.features import Feature
-from conformance.rules.catalogue import RULES
+from conformance.rules.own import FAMILY, every_rule
 
 Body = Callable[..., None]
 
@@ -23,7 +23,6 @@ Body = Callable[..., None]
 class Case:
     info: CaseInfo
     play: Callable[[Trial], None]
-    is_own: bool = False  # a user's function, which only pytest's collection knows of
 
 
 class Variant:
@@ -44,16 +43,18 @@ def case(
     variants: Mapping[str, Variant] | None = None,
 ) -> Callable[[Body], Body]:
     """`headline` names the rules that the case is about. The function's name is its id and must never change."""
+    rules = every_rule()
     for rule in headline:
-        if rule not in RULES:
-            raise UsageError(
-                f"@case: there is no rule {rule!r}.{nearest(str(rule), RULES)} Name shipped rules, in quotes."
-            )
-    family = RULES[headline[0]].family if headline else "Other cases"
+        if not isinstance(rule, str):
+            raise UsageError('@case needs parentheses, with the ids of its rules if any: @case("reaches-a-verdict").')
+        if rule not in rules:
+            remedy = nearest(rule, rules) or " Define it above the case, or see `job-conformance list rules`."
+            raise UsageError(f"@case: there is no rule {rule!r}.{remedy}")
 
     def declare(body: Body) -> Body:
         name = body.__name__.removeprefix("test_").replace("_", "-")
         summary = " ".join((inspect.getdoc(body) or "").split())
+        is_own = not Path(inspect.getfile(body)).resolve().is_relative_to(CASES)
         named: Mapping[str, Variant] = variants or {"": Variant()}
         cases = [
             Case(
@@ -61,14 +62,14 @@ def case(
                     name=name,
                     variant=label or None,
                     summary=summary,
-                    family=family,
+                    family=FAMILY if is_own else rules[headline[0]].family,
                     headline=headline,
                     needs=tuple(dict.fromkeys([*needs, *variant.needs])),
                     company=variant.company or company,
                     slow=slow or variant.slow,
+                    is_own=is_own,
                 ),
                 partial(body, **variant.arguments),
-                is_own=not Path(inspect.getfile(body)).resolve().is_relative_to(CASES),
             )
             for label, variant in named.items()
         ]

@@ -1,0 +1,70 @@
+"""All that a case or a rule imports, the shipped cases included. docs/own-cases.md is its manual."""
+
+from conformance.errors import NotApplicable, SetupError
+from conformance.harness.declaring import Case, Variant, case
+from conformance.harness.faults import Faults, injecting
+from conformance.harness.job import Job
+from conformance.harness.replica import Replica
+from conformance.harness.trial import Refused, Trial
+from conformance.model.case import Company
+from conformance.model.contract import Contract
+from conformance.model.fault import Effect, Target, Watched
+from conformance.model.features import Feature
+from conformance.model.history import Action, Goal
+from conformance.model.ledger import WorkPlan
+from conformance.model.shape import (
+    CLEANUP_FEATURES,
+    FIRST_RETRYABLE_EXIT_CODE,
+    RESTART_FEATURES,
+    Cleanup,
+    JobOptions,
+    JobShape,
+    Restart,
+)
+from conformance.model.status import OUTCOMES, Outcome
+from conformance.model.timeouts import NEXT_SECOND
+from conformance.profiles.arranging import Others, arrange
+from conformance.rules.ledger import Ledger
+from conformance.rules.own import rule
+from conformance.rules.rule import Finding, Findings
+from conformance.rules.trace import JobTrace
+
+__all__ = [
+    "CLEANUP_FEATURES",
+    "FIRST_RETRYABLE_EXIT_CODE",
+    "NEXT_SECOND",
+    "OUTCOMES",
+    "RESTART_FEATURES",
+    "Action",
+    "Case",
+    "Cleanup",
+    "Company",
+    "Contract",
+    "Effect",
+    "Faults",
+    "Feature",
+    "Finding",
+    "Findings",
+    "Goal",
+    "Job",
+    "JobOptions",
+    "JobShape",
+    "JobTrace",
+    "Ledger",
+    "NotApplicable",
+    "Others",
+    "Outcome",
+    "Refused",
+    "Replica",
+    "Restart",
+    "SetupError",
+    "Target",
+    "Trial",
+    "Variant",
+    "Watched",
+    "WorkPlan",
+    "arrange",
+    "case",
+    "injecting",
+    "rule",
+]
