@@ -29,7 +29,7 @@ kubeadmConfigPatches:
     etcd:
       local:
         extraArgs: {unsafe-no-fsync: "true"}
-  # conformance/clusters/kind_tuning.py writes the patches.
+  # conformance/clusters/kind/tuning.py writes the patches.
   - |
     apiVersion: kubeadm.k8s.io/v1beta3
     kind: InitConfiguration

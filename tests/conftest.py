@@ -6,10 +6,10 @@ from contextlib import closing
 
 import pytest
 
-from conformance.clusters.ports import ReservedPort
-from conformance.harness.environment import Environment
-from conformance.harness.plan import make_plan
+from conformance.host.ports import ReservedPort
 from conformance.model.settings import Settings
+from conformance.session.environment import Environment
+from conformance.session.plan import make_plan
 
 # A shell starts background commands with Ctrl-C ignored, and the runs that tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -13,13 +13,13 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from conformance.clusters import kind
-from conformance.clusters.api import Api
 from conformance.clusters.embedded import releases, spare
 from conformance.clusters.embedded.control_plane import ControlPlane
-from conformance.clusters.engine import missing_tool
-from conformance.clusters.waiting import wait_until
-from conformance.clusters.workspace import Workspace
+from conformance.clusters.kind import cluster as kind
+from conformance.clusters.kind.engine import missing_tool
+from conformance.host.workspace import Workspace
+from conformance.kube.client import Api
+from conformance.kube.waiting import wait_until
 from conformance.model import timeouts
 from conformance.model.history import Observation
 from conformance.model.history_format import parse_history

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
+from conformance.authoring.editor_schema import profile_schema
 from conformance.cases.catalogue import all_cases
 from conformance.model.scenario import Scenario
-from conformance.onboarding.editor_schema import profile_schema
 from conformance.reports.schemas import history_schema, report_schema
 from conformance.reports.specification import specification
 from conformance.rules.catalogue import SPECIFICATION_VERSION
-from conformance.verification.edition import edition_record
+from conformance.verify.specifications import specification_record
 
 ROOT = Path(__file__).parents[1]
 # The SHA-256 digest of each released specification's record.
@@ -30,7 +30,7 @@ def generated_files() -> dict[str, str]:
     }
     return {
         "docs/specification.md": specification([case.info for case in all_cases()]),
-        _record_name(): edition_record(),
+        _record_name(): specification_record(),
         **{f"schemas/{name}.schema.json": json.dumps(schema, indent=2) + "\n" for name, schema in schemas.items()},
     }
 

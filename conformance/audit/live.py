@@ -7,9 +7,9 @@ from pathlib import Path
 from conformance.audit.auditing import Audit, Gap, JobAudit, audit
 from conformance.audit.gathering import ApiKind
 from conformance.audit.objects import Capture, NotAnObject, objects_in
-from conformance.clusters.api import EVENTS, PODS, Api, ApiError, Kind
-from conformance.clusters.kubeconfig import read_kubeconfig
 from conformance.errors import UsageError
+from conformance.kube.client import EVENTS, PODS, Api, ApiError, Kind
+from conformance.kube.kubeconfig import read_kubeconfig
 from conformance.model.base import Json
 from conformance.profiles.profile import Profile
 

@@ -3,6 +3,6 @@ from collections.abc import Callable
 from conformance.api import Case
 
 
-def test_added(conduct: Callable[[Case], None], conformance_case: Case) -> None:
+def test_added(run_conformance_case: Callable[[Case], None], conformance_case: Case) -> None:
     """The plugin gives it a variant for each case that `--scenarios` or `--own` adds."""
-    conduct(conformance_case)
+    run_conformance_case(conformance_case)

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from conformance.errors import ConformanceError, SetupError, UsageError
+from conformance.host.streams import lost_output, protect_streams
 from conformance.model.text import indented
-from conformance.streams import lost_output, protect_streams
 
 # Imported only when used, so that one command does not pay for the others.
 COMMANDS = {

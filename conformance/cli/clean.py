@@ -4,13 +4,13 @@ import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import closing
 
-from conformance.clusters import ledger
+from conformance.authoring.leftovers import Finding, Leftover, in_cluster, on_this_machine
 from conformance.clusters.existing.cluster import connect
-from conformance.clusters.workspace import Workspace
 from conformance.errors import SetupError
+from conformance.host import run_registry
+from conformance.host.workspace import Workspace
 from conformance.model.text import printable
 from conformance.model.timeouts import REAL_NODES
-from conformance.onboarding.leftovers import Finding, Leftover, in_cluster, on_this_machine
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -19,7 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(options: Namespace) -> int:
-    live, dead = ledger.read_ledger()
+    live, dead = run_registry.read_runs()
     findings: list[Finding] = []
     with closing(Workspace()) as workspace:
         if options.context:
@@ -32,7 +32,7 @@ def execute(options: Namespace) -> int:
     outstanding = {each.run_id for each in findings if not isinstance(each, Leftover) and each.is_outstanding}
     for run in [] if options.dry_run else dead:
         if run.run_id not in failed | outstanding:
-            ledger.forget(run.run_id)
+            run_registry.forget(run.run_id)
     return SetupError.exit_status if failed else 0
 
 

@@ -12,8 +12,8 @@ from conformance.model.verdict import Verdict
 from conformance.reports.comparison import Difference, Trend, changed_conditions, differences
 from conformance.reports.overall import short_windows
 from conformance.reports.progress import print_lines
-from conformance.verification.stored_run import open_run
-from conformance.verification.summing_up import checked_report
+from conformance.verify.stored_run import open_run
+from conformance.verify.summing_up import checked_report
 
 _HEADINGS = {Trend.REGRESSION: "Regressions:", Trend.FIX: "Fixes:", Trend.OTHER: "Other changes:"}
 

@@ -4,18 +4,18 @@ from argparse import ArgumentParser, Namespace
 from contextlib import closing
 from functools import partial
 
+from conformance.authoring.tools import check_tools
 from conformance.errors import SetupError, UsageError
-from conformance.harness.checkup.diagnosis import Diagnosis, Reading
-from conformance.harness.checkup.probe import Probe
-from conformance.harness.environment import Environment
-from conformance.harness.plan import Plan, make_plan
+from conformance.host.signals import Interruptions
 from conformance.model.status import OUTCOMES
 from conformance.model.text import counted, one_line, printable
-from conformance.onboarding.tools import check_tools
 from conformance.plugin.options import add_run_options, settings_from
 from conformance.profiles.redaction import Redactor
 from conformance.reports.command import command_line
-from conformance.signals import Interruptions
+from conformance.session.checkup.diagnosis import Diagnosis, Reading
+from conformance.session.checkup.probe import Probe
+from conformance.session.environment import Environment
+from conformance.session.plan import Plan, make_plan
 
 _PROFILE_IS_WRONG = 1
 _ONLY_FOR_CASES = (
@@ -34,7 +34,7 @@ def execute(options: Namespace) -> int:
     if options.conformance_context and not options.conformance_operator:
         raise UsageError("Name the operator to try in that cluster with --operator.")
     plan = make_plan(settings_from(options)) if options.conformance_operator else None
-    checks = [] if plan and plan.cluster == "existing" else list(check_tools())
+    checks = [] if plan and plan.can.is_shared else list(check_tools())
     for check in checks:
         say(printable(f"{'ok' if check.works else 'missing':8} --cluster {check.cluster:9} {check.detail}"))
     if plan is None:
@@ -65,9 +65,9 @@ def _try(plan: Plan) -> list[Reading]:
             if not plan.profile.document.has_job_api:
                 return []
             say("Running one job whose pods all succeed, and one whose pods all fail\n")
-            site = environment.new_site()
-            sightings = [Probe(site, outcome).run() for outcome in OUTCOMES]
-            site.clear()
+            job_client = environment.new_job_client()
+            sightings = [Probe(job_client, outcome).run() for outcome in OUTCOMES]
+            job_client.clear()
         finally:
             interruptions.ignore()  # so that the cluster is left clean
     return Diagnosis(plan.profile, sightings).readings()

@@ -14,7 +14,7 @@ from conformance.cli.scenario_runs import (
     status_without_failure,
     whole_number,
 )
-from conformance.explore.bench import Attempt, Bench, open_bench
+from conformance.explore.scenario_runner import Attempt, ScenarioRunner, open_scenario_runner
 from conformance.explore.search import Finding, Search
 from conformance.model.history_format import format_history
 from conformance.model.text import counted, indented, printable
@@ -45,17 +45,22 @@ def execute(options: Namespace) -> int:
             *(f"{kind}/*-{rule}.*" for kind in ("histories", "scenarios") for rule in RULES),
         ]
     )
-    with closing(folder), open_bench(plan, _say, lambda _, history: folder.write(_LATEST, history)) as bench:
-        log = _Log(bench, folder)
-        if reason := bench.why_no_proxy:
+    with (
+        closing(folder),
+        open_scenario_runner(plan, _say, lambda _, history: folder.write(_LATEST, history)) as scenario_runner,
+    ):
+        log = _Log(scenario_runner, folder)
+        if reason := scenario_runner.why_no_proxy:
             _say(f"{reason} The search goes on without its faults.")
         _say(f"Exploring for {options.minutes:g} min with seed {seed}")
-        search = Search(bench, options.minutes * 60, seed, not reason, log.attempt, log.finding, options.max_findings)
+        search = Search(
+            scenario_runner, options.minutes * 60, seed, not reason, log.attempt, log.finding, options.max_findings
+        )
         log.search = search
         try:
             search.run()
         finally:
-            bench.interruptions.ignore()
+            scenario_runner.interruptions.ignore()
             log.close()
     if search.findings:
         return 1
@@ -72,8 +77,8 @@ def _say(text: str) -> None:
 class _Log:
     search: Search
 
-    def __init__(self, bench: Bench, folder: OutputFolder) -> None:
-        self._bench = bench
+    def __init__(self, scenario_runner: ScenarioRunner, folder: OutputFolder) -> None:
+        self._scenario_runner = scenario_runner
         self._folder = folder
         self._files: list[str] = []
         self._doubts = 0
@@ -94,7 +99,7 @@ class _Log:
         self._files.append(f"scenarios/{name}.yaml")
         self._folder.write(self._files[-1], format_scenario(scenario))
         self._folder.write(f"histories/{name}.jsonl", format_history(attempt.history))
-        _say(f"\n{explain_with_replay(attempt, self._bench, self._folder.path / self._files[-1])}\n")
+        _say(f"\n{explain_with_replay(attempt, self._scenario_runner, self._folder.path / self._files[-1])}\n")
 
     def close(self) -> None:
         search = self.search

@@ -8,11 +8,11 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
 
+from conformance.authoring.draft import draft_profile
+from conformance.authoring.editor_schema import profile_schema
+from conformance.authoring.job_api import read_job_api
 from conformance.errors import UsageError
 from conformance.model.text import printable
-from conformance.onboarding.draft import draft_profile
-from conformance.onboarding.editor_schema import profile_schema
-from conformance.onboarding.job_api import read_job_api
 from conformance.profiles.loading import load_profile, shipped_names
 from conformance.profiles.redaction import HIDDEN, Redactor
 

@@ -10,8 +10,8 @@ from conformance.reports.bundle import PAGE
 from conformance.reports.folder import encoded, holds_only_scenarios, is_foreign
 from conformance.reports.matrix import Column, matrix_html, matrix_markdown
 from conformance.reports.progress import print_lines
-from conformance.verification.stored_run import open_run
-from conformance.verification.summing_up import checked_report
+from conformance.verify.stored_run import open_run
+from conformance.verify.summing_up import checked_report
 
 _MARK = "Job conformance matrix"  # the title of both files
 

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from conformance.reports.progress import closing_lines, print_lines
-from conformance.verification.merging import merge
+from conformance.verify.merging import merge
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -14,11 +14,11 @@ from conformance.cli.scenario_runs import (
     whole_number,
 )
 from conformance.errors import UsageError
-from conformance.explore.bench import Attempt, open_bench
-from conformance.harness.plan import why_no_proxy
+from conformance.explore.scenario_runner import Attempt, open_scenario_runner
 from conformance.model.text import indented
 from conformance.model.verdict import Verdict
 from conformance.reports.folder import TRY, OutputFolder
+from conformance.session.plan import why_no_proxy
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -38,16 +38,16 @@ def execute(options: Namespace) -> int:
     def store(_: str, history: str) -> None:
         folder.write(TRY.format(len(attempts) + 1), history)
 
-    with closing(folder), open_bench(plan, print, store) as bench:
+    with closing(folder), open_scenario_runner(plan, print, store) as scenario_runner:
         for number in range(1, options.tries + 1):
-            attempts.append(attempt := bench.run(scenario, options.file.stem))
+            attempts.append(attempt := scenario_runner.run(scenario, options.file.stem))
             if attempt.result.verdict is Verdict.NOT_APPLICABLE:
                 raise UsageError(f"The scenario does not apply to {plan.profile.name}. {attempt.result.reason}")
             note = ", ".join(attempt.rules) or attempt.result.reason or ""
             print(indented(f"try {number}: {attempt.result.verdict} {note}").rstrip(), flush=True)
     failed = [attempt for attempt in attempts if attempt.rules]
     if failed:
-        print(f"\n{explain_with_replay(failed[0], bench, options.file)}")
+        print(f"\n{explain_with_replay(failed[0], scenario_runner, options.file)}")
     rules = Counter(rule for attempt in failed for rule in attempt.rules)
     detail = ", ".join(f"{rule} {times}" for rule, times in rules.items())
     print(f"\nFailed in {len(failed)} of {len(attempts)} tries" + (f" ({detail})." if detail else "."))

@@ -10,9 +10,9 @@ import pytest
 from conformance.assets import CASES
 from conformance.cli import INTERRUPTED, complain
 from conformance.errors import SetupError
-from conformance.plugin.director import CAME_TO_ITS_END, Director
 from conformance.plugin.forking import ForkedWorkers
 from conformance.plugin.options import add_run_options, settings_from
+from conformance.plugin.run_plugin import CAME_TO_ITS_END, RunPlugin
 from conformance.reports.overall import exit_status
 from conformance.reports.progress import TerminalProgress
 
@@ -50,8 +50,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(options: Namespace) -> int:
-    director = Director(settings_from(options), TerminalProgress(sys.stdout))
-    workers = director.default_workers if options.workers is None else options.workers
+    run_plugin = RunPlugin(settings_from(options), TerminalProgress(sys.stdout))
+    workers = run_plugin.default_workers if options.workers is None else options.workers
     with (
         pytest.MonkeyPatch.context() as patch,
         redirect_stdout(io.StringIO()) as pytest_output,
@@ -59,15 +59,15 @@ def execute(options: Namespace) -> int:
     ):
         for name, value in _ISOLATION.items():
             patch.setenv(name, value)
-        status = pytest.main([*_PYTEST_ARGUMENTS, f"-n{workers}", str(CASES)], plugins=[director, forks])
-    if director.failure:
-        status = complain(director.failure)
-        return 1 if director.report and exit_status(director.report) == 1 else status
-    if status == pytest.ExitCode.INTERRUPTED and director.was_interrupted:
+        status = pytest.main([*_PYTEST_ARGUMENTS, f"-n{workers}", str(CASES)], plugins=[run_plugin, forks])
+    if run_plugin.failure:
+        status = complain(run_plugin.failure)
+        return 1 if run_plugin.report and exit_status(run_plugin.report) == 1 else status
+    if status == pytest.ExitCode.INTERRUPTED and run_plugin.was_interrupted:
         return INTERRUPTED
-    if director.report is None or status not in CAME_TO_ITS_END:
+    if run_plugin.report is None or status not in CAME_TO_ITS_END:
         raise SetupError(f"pytest ended with status {status}, which is a bug in the suite:\n{pytest_output.getvalue()}")
-    return exit_status(director.report)
+    return exit_status(run_plugin.report)
 
 
 def _workers(text: str) -> int:

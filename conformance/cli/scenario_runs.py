@@ -5,14 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from conformance.errors import SetupError, UsageError
-from conformance.explore.bench import Attempt, Bench
-from conformance.harness.plan import Plan, make_plan
+from conformance.explore.scenario_runner import Attempt, ScenarioRunner
 from conformance.operators.installation import runs_on_host_as_given
 from conformance.plugin.options import RUN_OPTIONS, add_run_options, settings_from
 from conformance.profiles.loading import load_profile
 from conformance.reports.command import command_line
 from conformance.reports.explanation import explanation, story_of
 from conformance.reports.overall import short_windows
+from conformance.session.plan import Plan, make_plan
 
 _OPTIONS = (
     *("--operator", "--cluster", "--kubernetes", "--set", "--strict", "--out", "--timeout-scale"),
@@ -43,11 +43,13 @@ def plan_from(options: Namespace) -> Plan:
     return plan
 
 
-def explain_with_replay(attempt: Attempt, bench: Bench, file: Path) -> str:
-    plan = bench.plan
+def explain_with_replay(attempt: Attempt, scenario_runner: ScenarioRunner, file: Path) -> str:
+    plan = scenario_runner.plan
     settings = replace(plan.resolved_settings, proxy="auto")
     story = story_of(attempt.result, attempt.history, plan.profile.reader)
-    return explanation(attempt.result, story, command_line(settings, bench.redactor, verb=("replay", str(file))))
+    return explanation(
+        attempt.result, story, command_line(settings, scenario_runner.redactor, verb=("replay", str(file)))
+    )
 
 
 def status_without_failure(plan: Plan) -> int:

@@ -8,8 +8,8 @@ from conformance.model.text import counted
 from conformance.reports.overall import standing, tally_in_words
 from conformance.reports.progress import print_lines
 from conformance.rules.catalogue import SPECIFICATION_VERSION
-from conformance.verification.inspection import Inspection
-from conformance.verification.stored_run import DamagedReport, open_run
+from conformance.verify.inspection import Inspection
+from conformance.verify.stored_run import DamagedReport, open_run
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -43,7 +43,7 @@ def _findings(inspection: Inspection) -> Iterator[str]:
     yield f"Result: {report.operator.name} is {standing(report)} ({tally_in_words(report)})."
     yield from (f"- {note}" for note in [*report.obstacles, *report.reasons])
     if report.level == "core" or report.selection:
-        yield f"The run was narrowed: {counted(len(report.cases), 'case')} of {len(inspection.edition.cases)}."
+        yield f"The run was narrowed: {counted(len(report.cases), 'case')} of {len(inspection.specification.cases)}."
     if report.specification_version != SPECIFICATION_VERSION:
         yield f"The current specification is {SPECIFICATION_VERSION}. The run shows nothing of what that adds."
     if not inspection.is_same_build:

@@ -1,8 +1,8 @@
 """No cluster: a system that has only a task layer needs none."""
 
-from conformance.clusters.api import Api, Endpoint
 from conformance.clusters.base import Cluster, ClusterAccess, Launch
 from conformance.errors import NotApplicable
+from conformance.kube.client import Api, Endpoint
 from conformance.profiles.workload_pod import Placement
 
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-from conformance.clusters.api import Api, Endpoint
-from conformance.clusters.namespaces import Furnishing
-from conformance.clusters.waiting import Say, wait_until
-from conformance.clusters.workspace import Workspace
+from conformance.clusters.capabilities import CAPABILITIES, Capabilities
 from conformance.errors import NotApplicable
+from conformance.host.workspace import Workspace
+from conformance.kube.client import Api, Endpoint
+from conformance.kube.namespaces import NamespaceContents
+from conformance.kube.waiting import Say, wait_until
 from conformance.model.base import Json
 from conformance.model.settings import ClusterKind
 from conformance.model.timeouts import Timeouts
@@ -28,7 +29,11 @@ class ClusterAccess:
     timeouts: Timeouts
     workload_sockets: Path | None = None  # None: workloads are reached through the pod proxy
     outlives_run: bool = False  # so each case must delete its namespaces
-    furnishing: Furnishing = field(default_factory=Furnishing)
+    contents: NamespaceContents = field(default_factory=NamespaceContents)
+
+    @property
+    def can(self) -> Capabilities:
+        return CAPABILITIES[self.kind]
 
     @property
     def minor(self) -> int:
@@ -63,6 +68,10 @@ class Cluster(ABC):
         self.timeouts = timeouts
         self.detour: Endpoint | None = None  # the fault proxy, set before the operator is installed
         self.say: Say = lambda _: None  # for long waits
+
+    def temporary_name(self) -> str | None:
+        """By which `clean` can delete it, if it is to end with the run and could outlive a killed one."""
+        return None
 
     def get_ahead(self) -> None:  # noqa: B027 - most clusters do it all in `start`
         """Set going what boots by itself. It returns at once and starts no thread, so a fork may follow."""

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from conformance.explore import sweep
-from conformance.explore.bench import Attempt, Bench
 from conformance.explore.generating import random_scenarios
+from conformance.explore.scenario_runner import Attempt, ScenarioRunner
 from conformance.explore.shrinking import shrink
 from conformance.model.fault import CRASHES, Target
 from conformance.model.scenario import OPERATOR_VERBS, Scenario
@@ -50,7 +50,7 @@ def ingredients(scenario: Scenario) -> set[str]:
 
 @dataclass
 class Search:
-    bench: Bench
+    scenario_runner: ScenarioRunner
     seconds: float
     seed: int
     with_proxy: bool
@@ -72,7 +72,7 @@ class Search:
         return len(self.findings) == self.most_findings
 
     def run(self) -> None:
-        contract = self.bench.plan.profile.contract
+        contract = self.scenario_runner.plan.profile.contract
         basics: list[tuple[Scenario, sweep.Writes]] = []
         for scenario in sweep.basic_scenarios(contract):
             writes: list[tuple[Target, ...]] = []
@@ -92,7 +92,7 @@ class Search:
         return self.elapsed >= self.seconds or self.has_enough_findings
 
     def _try(self, phase: str, scenario: Scenario, writes: list[tuple[Target, ...]] | None = None) -> None:
-        attempt = self.bench.run(scenario, hasty=True, writes=writes)
+        attempt = self.scenario_runner.run(scenario, hasty=True, writes=writes)
         self.verdicts[attempt.result.verdict] += 1
         self.on_attempt(phase, attempt)
         for known in self.findings:
@@ -112,7 +112,7 @@ class Search:
         def still_fails(candidate: Scenario) -> bool:
             if self.elapsed > self.seconds + _OVERTIME_SECONDS:
                 return False
-            attempt = self.bench.run(candidate, hasty=True)
+            attempt = self.scenario_runner.run(candidate, hasty=True)
             self.on_attempt("shrinking", attempt)
             return rule in attempt.rules
 
@@ -127,7 +127,7 @@ class Search:
     def _confirm(self, scenario: Scenario, rule: str) -> Attempt | None:
         """With the time-outs of an ordinary run."""
         for _ in range(_CONFIRMATION_TRIES):
-            attempt = self.bench.run(scenario)
+            attempt = self.scenario_runner.run(scenario)
             self.on_attempt("confirming", attempt)
             if rule in attempt.rules:
                 return attempt

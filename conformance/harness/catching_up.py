@@ -2,25 +2,25 @@
 
 from collections import Counter
 
-from conformance.harness.stage import Stage
+from conformance.harness.waiter import Waiter
 from conformance.model.base import Json
 from conformance.model.history import Checkpoint
 from conformance.rules import causes
 from conformance.rules.trace import JobTrace
 
 
-def catch_up(stage: Stage, job: JobTrace) -> None:
-    with stage.recorder.changed:
+def catch_up(waiter: Waiter, job: JobTrace) -> None:
+    with waiter.recorder.changed:
         ended = [exit_ for exit_ in causes.exits(job) if exit_.kind != "retry" and exit_.pod.stopped]
         due = causes.verdict_is_due(job)
     if job.contract.terms.count_unit != "role":
         # A child Job stands between the pod and the operator, and takes its own time.
         children = [exit_.pod.owner or "" for exit_ in ended if exit_.pod.gone_at is None]
-        stage.await_cluster(
+        waiter.await_cluster(
             lambda: job.verdict or all(_is_spent(job.children.get(uid)) for uid in children),
             lambda: "a child Job to notice that its pod has ended",
         )
-    if stage.operator_is_down or due or not ended:
+    if waiter.operator_is_down or due or not ended:
         return
     since = causes.forgotten_before(job)
     owed = Counter((exit_.replica.role, exit_.kind == "success") for exit_ in ended if exit_.at > since)
@@ -31,11 +31,11 @@ def catch_up(stage: Stage, job: JobTrace) -> None:
         )
 
     can_show = job.contract.terms.count_unit != "role" and job.reader.reads("succeeded-count")
-    if stage.await_operator(shown, stage.timeouts.catch_up if can_show else 0):
-        stage.record(Checkpoint(job=job.submission.job, proof="status"))
+    if waiter.await_operator(shown, waiter.timeouts.catch_up if can_show else 0):
+        waiter.record(Checkpoint(job=job.submission.job, proof="status"))
     else:
-        stage.run_canary()
-        stage.record(Checkpoint(job=job.submission.job, proof="canary"))
+        waiter.run_canary()
+        waiter.record(Checkpoint(job=job.submission.job, proof="canary"))
 
 
 def _is_spent(child: Json | None) -> bool:

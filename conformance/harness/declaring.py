@@ -80,8 +80,8 @@ def case(
 
 def as_test(cases: Sequence[Case], original: Body) -> Body:
     @pytest.mark.parametrize("conformance_case", cases, ids=[each.info.variant or "" for each in cases])
-    def test(conduct: Callable[[Case], None], conformance_case: Case) -> None:
-        conduct(conformance_case)
+    def test(run_conformance_case: Callable[[Case], None], conformance_case: Case) -> None:
+        run_conformance_case(conformance_case)
 
     test.__name__, test.__doc__, test.__module__ = original.__name__, original.__doc__, original.__module__
     vars(test)["cases"] = list(cases)

@@ -4,14 +4,14 @@ import json
 from contextlib import suppress
 from typing import Protocol
 
-from conformance.clusters.api import PODS, ApiError
-from conformance.clusters.workspace import Workspace
-from conformance.harness.site import Site
+from conformance.harness.job_client import JobClient
+from conformance.host.workspace import Workspace
+from conformance.kube.client import PODS, ApiError
 from conformance.model.ledger import WorkPlan
 from conformance.model.shape import JobOptions
 from conformance.model.status import PodStatus
-from conformance.operators.task_layer import TaskLayer
 from conformance.profiles.workload_pod import workload_pod
+from conformance.tasks.layer import TaskLayer
 
 LEDGER_LIMIT_BYTES = 1_000_000
 
@@ -28,9 +28,9 @@ class DriverRun(Protocol):
     def close(self) -> None: ...
 
 
-def start_driver(layer: TaskLayer, plan: WorkPlan, site: Site) -> DriverRun:
+def start_driver(layer: TaskLayer, plan: WorkPlan, job_client: JobClient) -> DriverRun:
     text = json.dumps(plan.model_dump(by_alias=True, exclude={"type", "seconds"}))
-    return _InPod(layer, text, site) if layer.image else _OnHost(layer, text)
+    return _InPod(layer, text, job_client) if layer.image else _OnHost(layer, text)
 
 
 class _OnHost:
@@ -60,12 +60,14 @@ class _OnHost:
 class _InPod:
     """Its log holds the ledger, in the lines that start with a brace."""
 
-    def __init__(self, layer: TaskLayer, plan: str, site: Site) -> None:
-        self._api = site.api
-        spec = workload_pod(0, "driver", JobOptions(), site.access.placement)["spec"]
+    def __init__(self, layer: TaskLayer, plan: str, job_client: JobClient) -> None:
+        self._api = job_client.api
+        spec = workload_pod(0, "driver", JobOptions(), job_client.access.placement)["spec"]
         env = [{"name": "TASK_PLAN", "value": plan}, {"name": "TASK_LEDGER", "value": "/dev/stdout"}]
         spec["containers"][0] |= {"image": layer.image, "command": layer.command, "env": env}
-        self._pod = site.api.create(PODS.path(site.new_namespace()), {"metadata": {"name": "driver"}, "spec": spec})
+        self._pod = job_client.api.create(
+            PODS.path(job_client.new_namespace()), {"metadata": {"name": "driver"}, "spec": spec}
+        )
 
     def exit_status(self) -> int | None:
         return self._status().exit_code

@@ -16,8 +16,8 @@ _POLL_SECONDS = 0.03
 class Faults:
     def __init__(self, trial: Trial) -> None:
         self._trial = trial
-        self._stage = trial.stage
-        self._seat = trial.stage.seat
+        self._waiter = trial.waiter
+        self._worker_client = trial.waiter.worker_client
         self._namespace = trial.namespace
         self._held: set[Watched] = set()
         self._recording = threading.Lock()
@@ -32,11 +32,11 @@ class Faults:
         if effect in CRASHES:
             self._needs_operator_alone()
         fault = WriteFault(effect, write, of)
-        self._stage.record(Step(action=Action.ARM_FAULT, detail=str(fault)))
-        self._seat.set_proxy("arm", self._namespace, fault)
+        self._waiter.record(Step(action=Action.ARM_FAULT, detail=str(fault)))
+        self._worker_client.set_proxy("arm", self._namespace, fault)
 
     def disarm(self) -> None:
-        self._seat.set_proxy("arm", self._namespace, None)
+        self._worker_client.set_proxy("arm", self._namespace, None)
         self.await_restart()
 
     def must_have_struck(self) -> None:
@@ -63,31 +63,31 @@ class Faults:
         With `or_strike` it is enough that a fault has struck, and that the operator is back.
         """
         # A controller may gather changes for a second before it acts on them.
-        quiet, started = self._stage.timeouts.quiet * 1.3, self._stage.recorder.seconds()
+        quiet, started = self._waiter.timeouts.quiet * 1.3, self._waiter.recorder.seconds()
         while True:
-            traffic, waited = self.traffic(), self._stage.recorder.seconds() - started
-            is_idle = min(traffic.idle_seconds, waited) >= quiet or waited > self._stage.timeouts.reaction
+            traffic, waited = self.traffic(), self._waiter.recorder.seconds() - started
+            is_idle = min(traffic.idle_seconds, waited) >= quiet or waited > self._waiter.timeouts.reaction
             if not traffic.restarting and (is_idle or (or_strike and traffic.strikes)):
                 return
-            self._stage.pause(_POLL_SECONDS)
+            self._waiter.pause(_POLL_SECONDS)
 
     def await_restart(self) -> None:
         while self.traffic().restarting:
-            self._stage.pause(_POLL_SECONDS)
+            self._waiter.pause(_POLL_SECONDS)
 
     def traffic(self) -> Traffic:
         with self._recording:
-            traffic = self._seat.traffic(self._namespace)
+            traffic = self._worker_client.traffic(self._namespace)
             for strike in traffic.strikes[self.strikes :]:
-                self._stage.record(Step(action=Action.FAULT, detail=strike))
+                self._waiter.record(Step(action=Action.FAULT, detail=strike))
             self.strikes = len(traffic.strikes)
         return traffic
 
     def _switch(self, action: Action, setting: str, watched: Watched, held: set[Watched]) -> None:
-        self._stage.record(Step(action=action, detail=watched))
-        self._seat.set_proxy(setting, watched)
+        self._waiter.record(Step(action=action, detail=watched))
+        self._worker_client.set_proxy(setting, watched)
         self._held = held
-        self._stage.operator_is_down = bool(held)
+        self._waiter.operator_is_down = bool(held)
 
     def _needs_operator_alone(self) -> None:
         if self._trial.company is not Company.ALONE:
@@ -96,8 +96,8 @@ class Faults:
 
 @contextmanager
 def injecting(trial: Trial) -> Iterator[Faults]:
-    seat = trial.stage.seat
-    seat.set_proxy("observe", trial.namespace)
+    worker_client = trial.waiter.worker_client
+    worker_client.set_proxy("observe", trial.namespace)
     faults, over = Faults(trial), threading.Event()
 
     def record_strikes() -> None:
@@ -115,4 +115,4 @@ def injecting(trial: Trial) -> Iterator[Faults]:
         with suppress(SetupError):
             faults.release()
             faults.disarm()
-            seat.set_proxy("forget", trial.namespace)
+            worker_client.set_proxy("forget", trial.namespace)

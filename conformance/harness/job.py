@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
-from conformance.clusters.api import ApiError
 from conformance.errors import NotApplicable, OperatorSilent, SetupError
 from conformance.harness.catching_up import catch_up
 from conformance.harness.replica import Replica
-from conformance.harness.stage import CannotGoOn, Stage
+from conformance.harness.waiter import CannotGoOn, Waiter
+from conformance.kube.client import ApiError
 from conformance.model.base import Json
 from conformance.model.history import Action, Expectation, Goal, Step, Submission
 from conformance.model.shape import CLEANUP_FEATURES, JobShape, ReplicaId
@@ -23,12 +23,12 @@ _SECONDS_BETWEEN_WRITES = 0.05
 
 
 class Job:
-    def __init__(self, stage: Stage, submission: Submission) -> None:
-        self.trace = stage.recorder.trace.jobs[submission.job]
-        self._stage = stage
+    def __init__(self, waiter: Waiter, submission: Submission) -> None:
+        self.trace = waiter.recorder.trace.jobs[submission.job]
+        self._waiter = waiter
         self._submission = submission
         self._contract = self.trace.contract
-        self._path = stage.site.job_path(submission)
+        self._path = waiter.job_client.job_path(submission)
 
     @property
     def replicas(self) -> list[Replica]:
@@ -68,7 +68,7 @@ class Job:
             self.reaches(Goal.PODS, extra_seconds=extra_seconds)
         except CannotGoOn as stop:
             if reason := causes.refusal(self.trace):
-                raise SetupError(self._stage.seat.explain_refusal(self.trace.shape, reason)) from stop
+                raise SetupError(self._waiter.worker_client.explain_refusal(self.trace.shape, reason)) from stop
             raise
 
     def wait_until_running(self, extra_seconds: float = 0) -> None:
@@ -87,7 +87,7 @@ class Job:
         for replica, pod in zip(replicas, pods, strict=True):
             replica.await_exit(pod)
         if replicas:
-            catch_up(self._stage, self.trace)
+            catch_up(self._waiter, self.trace)
 
     def exit_in_turn(self, replicas: Sequence[Replica], code: int = 0) -> None:
         """One after another, even past the verdict. Those that the clean-up takes first are left out."""
@@ -116,7 +116,7 @@ class Job:
         if self._contract.terms.failure == "after-all-end":
             # Such a job may keep the dead pod as a failure, and owes no verdict while others run.
             lost = next(pod for pod in reversed(self.trace.pods_of[victim.id]) if pod.taken(*causes.LOSSES))
-            self._stage.await_cluster(lambda: lost.stopped, lambda: f"pod {lost.name} to end")
+            self._waiter.await_cluster(lambda: lost.stopped, lambda: f"pod {lost.name} to end")
             if lost.deleting_at is None:
                 self.stays_as_it_is()
             if lost.deleting_at is None and victim.pod is lost:
@@ -142,22 +142,22 @@ class Job:
         """Wait for the verdict and the clean-up, and watch on for second thoughts."""
         self.reports(outcome, extra_seconds)
         self._awaits_cleanup()
-        self._stage.watch_quietly(self._submission.job, by_canary=False)
+        self._waiter.watch_quietly(self._submission.job, by_canary=False)
 
     def stays_as_it_is(self) -> None:
         """Give the operator every chance to do what it must not."""
-        self._stage.watch_quietly(self._submission.job, by_canary=True)
+        self._waiter.watch_quietly(self._submission.job, by_canary=True)
 
     def stays_unfinished(self) -> None:
         """Watch on after an exit, which the operator has seen and must not take for the end."""
-        self._stage.pause(self._stage.timeouts.quiet)
+        self._waiter.pause(self._waiter.timeouts.quiet)
 
     def outlives(self, seconds: float) -> None:
         """Watch, and touch nothing, until the job is this old."""
-        self._stage.pause(self.trace.submission.seconds + seconds - self._stage.recorder.seconds())
+        self._waiter.pause(self.trace.submission.seconds + seconds - self._waiter.recorder.seconds())
 
     def runs_for(self, seconds: float) -> None:
-        self._stage.pause(seconds)
+        self._waiter.pause(seconds)
 
     def await_deleted_pods(self) -> None:
         def deleting() -> list[str]:
@@ -167,7 +167,7 @@ class Job:
                 p.name for p in pods if p.deleting_at and not p.stopped and p.status.node and not p.taken(*stubborn)
             ]
 
-        self._stage.await_cluster(lambda: not deleting(), lambda: f"the pods {deleting()} to stop")
+        self._waiter.await_cluster(lambda: not deleting(), lambda: f"the pods {deleting()} to stop")
 
     def suspend(self) -> None:
         self._respecify(Action.SUSPEND, suspend=True)
@@ -177,16 +177,16 @@ class Job:
 
     def is_suspended(self) -> None:
         """Takes a second at least. A resumption in the second of the start would hide what becomes of `startTime`."""
-        next_second = self._stage.recorder.seconds() + NEXT_SECOND
+        next_second = self._waiter.recorder.seconds() + NEXT_SECOND
         if self.trace.reader.reads("suspended"):
             self.expect(Goal.SUSPENDED)
         self.reaches(Goal.PODS_STOPPED)
         self.await_deleted_pods()
-        self._stage.pause(max(0, next_second - self._stage.recorder.seconds()))
+        self._waiter.pause(max(0, next_second - self._waiter.recorder.seconds()))
 
     def is_resumed(self) -> None:
         # A controller may back off, taking the pods that it stopped for failures.
-        self.wait_until_running(self._stage.timeouts.backoff)
+        self.wait_until_running(self._waiter.timeouts.backoff)
         self.expect(Goal.RESUMED)
 
     def resize(self, workers: int) -> None:
@@ -201,12 +201,12 @@ class Job:
     @contextmanager
     def being_annotated(self) -> Iterator[None]:
         """Another client writes the job again and again, for a while after each step in the block."""
-        over, burst = threading.Event(), self._stage.timeouts.short_timer
+        over, burst = threading.Event(), self._waiter.timeouts.short_timer
 
         def keep_writing() -> None:
             while not over.wait(_SECONDS_BETWEEN_WRITES):
                 # Without a pause, an operator that is slower than the writer could never win a conflict.
-                if self._stage.recorder.seconds() - self.trace.steps[-1].step.seconds < burst:
+                if self._waiter.recorder.seconds() - self.trace.steps[-1].step.seconds < burst:
                     self._write_annotation()
 
         self.annotate()
@@ -220,14 +220,14 @@ class Job:
 
     def delete(self) -> None:
         self._step(Action.DELETE_JOB)
-        self._stage.site.api.delete(self._path)
-        self._stage.await_cluster(lambda: self.trace.deleted, lambda: "the job to be deleted")
+        self._waiter.job_client.api.delete(self._path)
+        self._waiter.await_cluster(lambda: self.trace.deleted, lambda: "the job to be deleted")
 
     def expect(self, goal: Goal, outcome: Outcome | None = None, extra_seconds: float = 0) -> bool:
         expectation = Expectation(job=self._submission.job, goal=goal, outcome=outcome)
         if goal is Goal.EXPIRY:
             extra_seconds += self._contract.terms.ttl_delay
-        return self._stage.expect(expectation, extra_seconds)
+        return self._waiter.expect(expectation, extra_seconds)
 
     def reaches(self, goal: Goal, outcome: Outcome | None = None, extra_seconds: float = 0) -> None:
         """Like `expect`, for a goal without which the case cannot go on."""
@@ -242,7 +242,7 @@ class Job:
             return job.verdict is not None or any(counts.succeeded for counts in job.status.counts.values())
 
         def await_reaction(test: Any, what: str) -> None:
-            if not self._stage.await_operator(test, seconds, f"the operator to {what} a fresh job. Does it hang?"):
+            if not self._waiter.await_operator(test, seconds, f"the operator to {what} a fresh job. Does it hang?"):
                 raise OperatorSilent(
                     f"The operator did not {what} a fresh job within {seconds:.0f} s, so its silence proves "
                     "nothing. `job-conformance doctor` shows whether the profile reads its jobs."
@@ -266,24 +266,24 @@ class Job:
         return [worker for worker in self.workers if not deciders.satisfied_by({worker.id})]
 
     def _write_annotation(self) -> None:
-        note = {"job-conformance/written-at": f"{self._stage.recorder.seconds():.6f}"}
-        self._stage.site.api.patch(self._path, {"metadata": {"annotations": note}})
+        note = {"job-conformance/written-at": f"{self._waiter.recorder.seconds():.6f}"}
+        self._waiter.job_client.api.patch(self._path, {"metadata": {"annotations": note}})
 
     def _respecify(self, action: Action, roles: dict[str, int] | None = None, **options: Any) -> None:
-        site, old = self._stage.site, self.trace.shape
+        job_client, old = self._waiter.job_client, self.trace.shape
         new = JobShape(roles=roles or old.roles, options=old.options.model_copy(update=options))
-        before, after = (site.manifest(self._submission.model_copy(update={"shape": s})) for s in (old, new))
-        self._stage.record(Step(action=action, job=self._submission.job, shape=new))
+        before, after = (job_client.manifest(self._submission.model_copy(update={"shape": s})) for s in (old, new))
+        self._waiter.record(Step(action=action, job=self._submission.job, shape=new))
         try:
-            site.api.patch(self._path, _difference(before, after))
+            job_client.api.patch(self._path, _difference(before, after))
         except ApiError as error:
             raise SetupError(f"The profile claims that a job can {action.value}. {error}") from error
 
     def _step(self, action: Action) -> None:
-        self._stage.record(Step(action=action, job=self._submission.job))
+        self._waiter.record(Step(action=action, job=self._submission.job))
 
     def _handles(self, replicas: Iterable[ReplicaId]) -> list[Replica]:
-        return [Replica(self._stage, self.trace, replica) for replica in replicas]
+        return [Replica(self._waiter, self.trace, replica) for replica in replicas]
 
 
 def _difference(before: Json, after: Json) -> Json:

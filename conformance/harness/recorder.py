@@ -6,11 +6,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Literal
 
-from conformance.clusters.api import BATCH_JOBS, EVENTS, PODS, Kind
-from conformance.clusters.obstacles import Obstacles, obstacle_of, refusal_in
-from conformance.clusters.watch import Change, Watch
 from conformance.errors import PodStuck, SetupError
-from conformance.harness.site import Site
+from conformance.harness.job_client import JobClient
+from conformance.kube.client import BATCH_JOBS, EVENTS, PODS, Kind
+from conformance.kube.obstacles import Obstacles, obstacle_of, refusal_in
+from conformance.kube.watch import Change, Watch
 from conformance.model.base import Json
 from conformance.model.history import Entry, Header, History, Observation, Trouble
 from conformance.rules.trace import Trace
@@ -19,12 +19,12 @@ Resource = Literal["job", "pod", "event", "child"]
 
 
 class Recorder:
-    def __init__(self, header: Header, site: Site) -> None:
+    def __init__(self, header: Header, job_client: JobClient) -> None:
         self.history = History(header)
-        self.trace = Trace(site.profile.contract, site.profile.reader)
+        self.trace = Trace(job_client.profile.contract, job_client.profile.reader)
         # Hold it to read the trace, or to record an entry at the very point where a test held.
         self.changed = threading.Condition()
-        self._site = site
+        self._job_client = job_client
         self._started = time.monotonic()
         self._watches: dict[tuple[Resource, str], Watch] = {}
         self._versions: set[tuple[str, str]] = set()
@@ -35,14 +35,14 @@ class Recorder:
         self._closed = False
 
     def watch(self, namespace: str) -> None:
-        kinds: dict[Resource, Kind] = {"job": self._site.job_kind, "pod": PODS, "event": EVENTS}
-        if self._site.profile.document.job.child_jobs:
+        kinds: dict[Resource, Kind] = {"job": self._job_client.job_kind, "pod": PODS, "event": EVENTS}
+        if self._job_client.profile.document.job.child_jobs:
             kinds["child"] = BATCH_JOBS
         for resource, kind in kinds.items():
             path = kind.path(namespace)
             self._present[path] = set()
             observe = partial(self._observe, resource, path)
-            watch = Watch(self._site.api, path, observe, self._note_gap, with_columns=resource == "job")
+            watch = Watch(self._job_client.api, path, observe, self._note_gap, with_columns=resource == "job")
             self._watches[resource, path] = watch
             watch.start()
 
@@ -67,7 +67,7 @@ class Recorder:
             held = self.changed.wait_for(lambda: self._trouble or self.trace.doubts or test(), seconds)
             if self._trouble or self.trace.doubts:
                 raise SetupError(self._trouble or self.trace.doubts[0].detail)
-            if not held and (obstacle := self._obstacles.older_than(self._site.access.timeouts.stuck)):
+            if not held and (obstacle := self._obstacles.older_than(self._job_client.access.timeouts.stuck)):
                 raise PodStuck(obstacle)
             return bool(held)
 
@@ -76,9 +76,9 @@ class Recorder:
         for resource, path in list(self._watches):
             with self.changed:
                 known = set(self._present[path])
-            listed = {_version(item) for item in self._site.api.items(path) if _matters(resource, item)}
+            listed = {_version(item) for item in self._job_client.api.items(path) if _matters(resource, item)}
             gone = known - {uid for uid, _ in listed}
-            if not self.wait(partial(self._has_seen, path, listed, gone), self._site.access.timeouts.request):
+            if not self.wait(partial(self._has_seen, path, listed, gone), self._job_client.access.timeouts.request):
                 raise SetupError(f"The watch of {path} has stalled: it is behind what the API server lists.")
 
     def close(self) -> None:

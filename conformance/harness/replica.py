@@ -3,13 +3,13 @@
 import signal
 from functools import partial
 
-from conformance.clusters.api import BATCH_JOBS, NODES, PODS, ApiError, Unreachable
-from conformance.clusters.obstacles import why_waiting
-from conformance.clusters.waiting import wait_until
-from conformance.clusters.workload import bind_pod
 from conformance.errors import SetupError
 from conformance.harness.catching_up import catch_up
-from conformance.harness.stage import CannotGoOn, Stage
+from conformance.harness.waiter import CannotGoOn, PodGone, Waiter
+from conformance.kube.client import BATCH_JOBS, NODES, PODS, ApiError, Unreachable
+from conformance.kube.obstacles import why_waiting
+from conformance.kube.waiting import wait_until
+from conformance.kube.workload import bind_pod
 from conformance.model.base import Json
 from conformance.model.history import Action, Expectation, Goal, Step
 from conformance.model.shape import ReplicaId
@@ -20,10 +20,10 @@ _OUT_OF_MEMORY = 128 + signal.SIGKILL
 
 
 class Replica:
-    def __init__(self, stage: Stage, job: JobTrace, replica: ReplicaId) -> None:
+    def __init__(self, waiter: Waiter, job: JobTrace, replica: ReplicaId) -> None:
         self.id = replica
-        self._stage = stage
-        self._api = stage.site.api
+        self._waiter = waiter
+        self._api = waiter.job_client.api
         self._job = job
 
     @property
@@ -53,7 +53,7 @@ class Replica:
             if self.is_live:
                 self.read_missing_file() if missing_file else self.exit(code)
         except (SetupError, CannotGoOn):
-            self._stage.recorder.sync()
+            self._waiter.recorder.sync()
             if self.pod.deleting_at is None:
                 raise
 
@@ -78,7 +78,7 @@ class Replica:
             restarted = pod.status.restarts >= len(pod.taken(Action.EXIT))
             return pod.stopped or restarted or (pod_runs_on and not pod.status.running)
 
-        self._stage.await_cluster(is_in_api, lambda: f"pod {pod.name} to end")
+        self._waiter.await_cluster(is_in_api, lambda: f"pod {pod.name} to end")
 
     def exit_sidecar(self) -> None:
         pod = self.pod
@@ -87,33 +87,33 @@ class Replica:
             try:
                 self._tell(pod, "exit/0", sidecar=True)
             except SetupError:
-                self._stage.recorder.sync()
+                self._waiter.recorder.sync()
                 if pod.live:
                     raise
             self._await_stop(pod)
 
     def is_retried(self) -> None:
         earlier_retries = sum(exit_.kind == "retry" for exit_ in causes.exits(self._job)) - 1
-        self._expect(Goal.RETRY, self._stage.timeouts.backoff * 2 ** max(earlier_retries, 0))
+        self._expect(Goal.RETRY, self._waiter.timeouts.backoff * 2 ** max(earlier_retries, 0))
 
     def is_replaced_or_job_fails(self) -> bool:
         """True if it was replaced."""
-        self._expect(Goal.REPLACEMENT, self._stage.timeouts.backoff)
+        self._expect(Goal.REPLACEMENT, self._waiter.timeouts.backoff)
         return self._job.verdict is None
 
     def delete_pod(self) -> None:
         pod = self.await_ready()
         self._step(Action.DELETE_POD, pod)
         self._api.delete(self._path(pod), preconditions={"uid": pod.uid})
-        self._stage.await_cluster(lambda: pod.deleting_at, lambda: f"pod {pod.name} to be deleted")
+        self._waiter.await_cluster(lambda: pod.deleting_at, lambda: f"pod {pod.name} to be deleted")
 
     def evict_pod(self) -> None:
         pod = self.await_ready()
         self._step(Action.EVICT_POD, pod)
         metadata = {"name": pod.name, "namespace": self._job.submission.namespace}
-        version = "policy/v1" if self._stage.site.access.minor >= 22 else "policy/v1beta1"
+        version = "policy/v1" if self._waiter.job_client.access.minor >= 22 else "policy/v1beta1"
         self._api.create(self._path(pod, "eviction"), {"apiVersion": version, "kind": "Eviction", "metadata": metadata})
-        self._stage.await_cluster(lambda: pod.deleting_at, lambda: f"pod {pod.name} to be evicted")
+        self._waiter.await_cluster(lambda: pod.deleting_at, lambda: f"pod {pod.name} to be evicted")
 
     def fail_pod(self) -> None:
         """The node fails the pod as a whole, as it does when it shuts down or runs short."""
@@ -129,7 +129,7 @@ class Replica:
             raise CannotGoOn(f"{self.id} had finished, and has another pod.")
         self._step(Action.REMOVE_POD, pod)
         self._api.delete(self._path(pod), gracePeriodSeconds=0, preconditions={"uid": pod.uid})
-        self._stage.await_cluster(lambda: pod.deleting_at, lambda: f"pod {pod.name} to be deleted")
+        self._waiter.await_cluster(lambda: pod.deleting_at, lambda: f"pod {pod.name} to be deleted")
 
     def remove_child(self) -> None:
         """Delete the finished batch Job that ran the pod, as its own TTL would."""
@@ -169,12 +169,12 @@ class Replica:
         pod = self.pod
         if self._job.shape.options.held and pod.live and not pod.taken(Action.RELEASE_POD):
             self.release()
-        self._stage.await_cluster(
+        self._waiter.await_cluster(
             lambda: not pod.live or (pod.status.running and self.is_live),
             lambda: f"pod {pod.name} to run{why_waiting(self._raw(pod))}",
         )
         if not pod.live:
-            raise CannotGoOn(f"The pod of {self.id} was gone before the case had finished with it.")
+            raise PodGone(self.id, self._job)
         return pod
 
     def await_ready(self) -> PodLife:
@@ -182,40 +182,40 @@ class Replica:
         pod = self.await_running()
         self._await_listening(pod)
         if not pod.live:
-            raise CannotGoOn(f"The pod of {self.id} was gone before the case had finished with it.")
+            raise PodGone(self.id, self._job)
         return pod
 
     def _exit(self, code: int, command: str, detail: str | None = None) -> None:
         self.await_exit(self.begin_exit(code, command, detail))
-        catch_up(self._stage, self._job)
+        catch_up(self._waiter, self._job)
 
     def _expect(self, goal: Goal, extra_seconds: float) -> None:
         expectation = Expectation(job=self._job.submission.job, goal=goal, replica=self.id)
-        if not self._stage.expect(expectation, extra_seconds):
+        if not self._waiter.expect(expectation, extra_seconds):
             raise CannotGoOn(f"{self.id} was not run again.")
 
     def _await_listening(self, pod: PodLife, *, sidecar: bool = False) -> None:
-        ping = partial(self._stage.site.tell, command="ping", sidecar=sidecar)
+        ping = partial(self._waiter.job_client.tell, command="ping", sidecar=sidecar)
         what = f"the workload in pod {pod.name} to answer"
-        wait_until(lambda: not pod.live or ping(self._raw(pod)), self._stage.timeouts.pod, what, self._stage.say)
+        wait_until(lambda: not pod.live or ping(self._raw(pod)), self._waiter.timeouts.pod, what, self._waiter.say)
 
     def _await_stop(self, pod: PodLife) -> None:
-        self._stage.await_cluster(lambda: pod.stopped, lambda: f"pod {pod.name} to end")
+        self._waiter.await_cluster(lambda: pod.stopped, lambda: f"pod {pod.name} to end")
 
     def _tell(self, pod: PodLife, command: str, *, sidecar: bool = False) -> None:
         if sidecar:
             self._await_listening(pod, sidecar=True)
         try:
-            self._stage.site.tell(self._raw(pod), command, sidecar=sidecar)
+            self._waiter.job_client.tell(self._raw(pod), command, sidecar=sidecar)
         except (ApiError, Unreachable) as error:
             raise SetupError(f"Pod {pod.name} did not take the command {command!r}. {error}") from error
 
     def _step(self, action: Action, pod: PodLife, code: int | None = None, detail: str | None = None) -> None:
         job = self._job.submission.job
-        self._stage.record(Step(action=action, job=job, replica=self.id, pod=pod.uid, code=code, detail=detail))
+        self._waiter.record(Step(action=action, job=job, replica=self.id, pod=pod.uid, code=code, detail=detail))
 
     def _raw(self, pod: PodLife) -> Json:
-        return self._stage.recorder.latest(pod.uid)
+        return self._waiter.recorder.latest(pod.uid)
 
     def _path(self, pod: PodLife, subresource: str | None = None) -> str:
         return PODS.path(self._job.submission.namespace, pod.name, subresource)

@@ -118,7 +118,7 @@ class _Player:
                 job.exit_in_turn([replica], code)
         elif replica.is_live and verb == "exit":
             replica.exit_if_live(code)
-            if causes.was_retrying(job.trace, self._trial.stage.recorder.trace.length):
+            if causes.was_retrying(job.trace, self._trial.waiter.recorder.trace.length):
                 self._owed.append(replica.is_retried)
         elif replica.is_live:
             (replica.delete_pod if verb == "delete-pod" else replica.evict_pod)()

@@ -6,35 +6,35 @@ from functools import cache
 
 from pydantic import TypeAdapter, ValidationError
 
-from conformance.clusters.workspace import describe_exit, tail
 from conformance.errors import NotApplicable, SetupError
 from conformance.harness.driver_runs import LEDGER_LIMIT_BYTES, DriverRun, start_driver
-from conformance.harness.stage import Stage
+from conformance.harness.waiter import Waiter
+from conformance.host.workspace import describe_exit, tail
 from conformance.model.ledger import DriverEntry, DriverLine, WorkPlan
 from conformance.rules.ledger import Ledger, read_ledgers
 
 _POLL_SECONDS = 0.2
 
 
-def run_task_job(stage: Stage, plan: WorkPlan) -> Ledger:
+def run_task_job(waiter: Waiter, plan: WorkPlan) -> Ledger:
     """Returns a whole ledger. Whatever else the driver leaves is a SetupError, and so no evidence."""
-    layer = stage.seat.welcome().tasks
+    layer = waiter.worker_client.run_info().tasks
     if layer is None:
         raise NotApplicable("The system has no task layer: its profile has no `tasks` section.")
     if layer.unavailable:
         raise NotApplicable(layer.unavailable)
-    stage.record(plan)
-    with closing(start_driver(layer, plan, stage.site)) as run:
-        problem = _follow(run, stage)
-        ledger = read_ledgers(stage.recorder.history.entries, stage.site.profile.contract)[-1]
+    waiter.record(plan)
+    with closing(start_driver(layer, plan, waiter.job_client)) as run:
+        problem = _follow(run, waiter)
+        ledger = read_ledgers(waiter.recorder.history.entries, waiter.job_client.profile.contract)[-1]
         if ledger.is_evidence and not problem:
             return ledger
         raise SetupError(f"{ledger.doubt or problem or next(ledger.gaps())} Its log ends:\n{tail(run.log_text())}")
 
 
-def _follow(run: DriverRun, stage: Stage) -> str | None:
+def _follow(run: DriverRun, waiter: Waiter) -> str | None:
     """Record the ledger as it grows, until the driver exits. Returns what went wrong, if anything did."""
-    patience = stage.site.access.timeouts.startup
+    patience = waiter.job_client.access.timeouts.startup
     deadline, recorded = time.monotonic() + patience, 0
     while True:
         status = run.exit_status()  # asked first, so that the last lines are not missed
@@ -46,7 +46,7 @@ def _follow(run: DriverRun, stage: Stage) -> str | None:
             recorded += 1
             try:
                 if line.strip():
-                    stage.record(_line_adapter().validate_json(line))
+                    waiter.record(_line_adapter().validate_json(line))
             except ValidationError as error:
                 first = error.errors()[0]
                 cause = ": ".join([*map(str, first["loc"]), first["msg"]])[:300]
@@ -55,7 +55,7 @@ def _follow(run: DriverRun, stage: Stage) -> str | None:
             return f"The task driver {describe_exit(status)}." if status else None
         if time.monotonic() > deadline:
             return f"The task driver had not finished after {patience:.0f} s. `--timeout-scale` gives it longer."
-        stage.seat.await_health()  # also fails once the run's own process has been killed
+        waiter.worker_client.await_health()  # also fails once the run's own process has been killed
         time.sleep(_POLL_SECONDS)
 
 

@@ -6,14 +6,14 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from conformance.clusters.api import QUOTAS, ApiError
-from conformance.clusters.waiting import wait_until
 from conformance.errors import NotApplicable, SetupError
 from conformance.harness.job import Job
+from conformance.harness.job_client import JobClient
 from conformance.harness.recorder import Recorder
-from conformance.harness.site import Site
-from conformance.harness.stage import Stage
 from conformance.harness.task_job import run_task_job
+from conformance.harness.waiter import Waiter
+from conformance.kube.client import QUOTAS, ApiError
+from conformance.kube.waiting import wait_until
 from conformance.model.case import Company
 from conformance.model.history import Action, Checkpoint, Step, Submission
 from conformance.model.ledger import WorkPlan
@@ -22,7 +22,7 @@ from conformance.profiles.arranging import Others, arrange, other_shapes
 from conformance.rules.ledger import Ledger
 
 if TYPE_CHECKING:
-    from conformance.harness.coordinator import Seat
+    from conformance.session.coordinator import WorkerClient
 
 _LONGEST_NAME = 253
 _QUOTA = "pods"
@@ -33,10 +33,12 @@ class Refused(SetupError):
 
 
 class Trial:
-    def __init__(self, site: Site, recorder: Recorder, seat: "Seat", company: Company) -> None:
-        self.contract = site.profile.contract
-        self.timeouts = site.access.timeouts
-        self.stage = Stage(site, recorder, seat, self.run_canary)
+    def __init__(
+        self, job_client: JobClient, recorder: Recorder, worker_client: "WorkerClient", company: Company
+    ) -> None:
+        self.contract = job_client.profile.contract
+        self.timeouts = job_client.access.timeouts
+        self.waiter = Waiter(job_client, recorder, worker_client, self.run_canary)
         self.jobs: list[Job] = []
         self.company = company
         self._submitted = 0
@@ -47,10 +49,10 @@ class Trial:
         return self.new_namespace()
 
     def new_namespace(self) -> str:
-        if not self.stage.site.profile.document.has_job_api:
+        if not self.waiter.job_client.profile.document.has_job_api:
             raise NotApplicable("The system has a task layer and no job API.")
-        namespace = self.stage.site.new_namespace()
-        self.stage.recorder.watch(namespace)
+        namespace = self.waiter.job_client.new_namespace()
+        self.waiter.recorder.watch(namespace)
         return namespace
 
     def submit(
@@ -79,14 +81,14 @@ class Trial:
 
     def run_tasks(self, plan: WorkPlan) -> Ledger:
         """Run a job on the system's task layer, to its master's verdict."""
-        return run_task_job(self.stage, plan)
+        return run_task_job(self.waiter, plan)
 
     def require_support_role(self) -> None:
         if not self.contract.roles_that("support"):
             raise NotApplicable("The job API has no support role, such as a scheduler.")
 
     def require_child_jobs(self) -> None:
-        if not self.stage.site.profile.document.job.child_jobs:
+        if not self.waiter.job_client.profile.document.job.child_jobs:
             raise NotApplicable("No child Job stands between the job and its pods.")
 
     def longest_name(self) -> str:
@@ -110,16 +112,16 @@ class Trial:
             raise ValueError("a case that stops the operator twice needs the company ALONE")
         self._has_stopped_operator = True
         # An existing cluster's nodes are out of reach, so its operator always gets SIGTERM.
-        gently = self.company is Company.SIGTERM or self.stage.site.access.kind == "existing"
+        gently = self.company is Company.SIGTERM or self.waiter.job_client.access.can.is_shared
         how = signal.SIGTERM if gently else signal.SIGKILL
-        self.stage.seat.await_outage()
-        self.stage.record(Step(action=Action.STOP_OPERATOR, detail=how.name))
-        self.stage.seat.stop_operator(how)
-        self.stage.operator_is_down = True
+        self.waiter.worker_client.await_outage()
+        self.waiter.record(Step(action=Action.STOP_OPERATOR, detail=how.name))
+        self.waiter.worker_client.stop_operator(how)
+        self.waiter.operator_is_down = True
         yield
-        self.stage.record(Step(action=Action.START_OPERATOR))
-        self.stage.seat.start_operator()
-        self.stage.operator_is_down = False
+        self.waiter.record(Step(action=Action.START_OPERATOR))
+        self.waiter.worker_client.start_operator()
+        self.waiter.operator_is_down = False
 
     def restart_operator(self) -> None:
         with self.operator_down():
@@ -128,7 +130,7 @@ class Trial:
     def await_catching_up(self, job: Job) -> None:
         """Returns once the operator has served a job that came after this one."""
         self.run_canary()
-        self.stage.record(Checkpoint(job=job.trace.submission.job, proof="canary"))
+        self.waiter.record(Checkpoint(job=job.trace.submission.job, proof="canary"))
 
     def run_canary(self, extra_seconds: float = 0) -> None:
         """Returns once the operator has taken a fresh job to its end."""
@@ -136,25 +138,25 @@ class Trial:
         canary.run_as_canary(self.timeouts.canary + extra_seconds)
 
     def start_standby(self) -> None:
-        self.stage.seat.start_standby()
+        self.waiter.worker_client.start_standby()
 
     def kill_leader(self) -> None:
         """Returns once the standby has had the time to take over."""
-        self.stage.record(Step(action=Action.CHANGE_LEADER))
-        self.stage.seat.promote_standby()
+        self.waiter.record(Step(action=Action.CHANGE_LEADER))
+        self.waiter.worker_client.promote_standby()
         self.run_canary(self.timeouts.failover)
 
     def deny_pods(self, allowed: int = 0) -> None:
         """Put a quota on the namespace."""
-        api, hard = self.stage.site.api, {"pods": str(allowed)}
+        api, hard = self.waiter.job_client.api, {"pods": str(allowed)}
         api.create(QUOTAS.path(self.namespace), {"metadata": {"name": _QUOTA}, "spec": {"hard": hard}})
         path = QUOTAS.path(self.namespace, _QUOTA)
         wait_until(lambda: api.get(path).get("status", {}).get("used"), self.timeouts.pod, "a quota to be counted")
-        self.stage.record(Step(action=Action.DENY_PODS, code=allowed))
+        self.waiter.record(Step(action=Action.DENY_PODS, code=allowed))
 
     def allow_pods(self) -> None:
-        self.stage.record(Step(action=Action.ALLOW_PODS))
-        self.stage.site.api.delete(QUOTAS.path(self.namespace, _QUOTA))
+        self.waiter.record(Step(action=Action.ALLOW_PODS))
+        self.waiter.job_client.api.delete(QUOTAS.path(self.namespace, _QUOTA))
 
     @cached_property
     def _canary_namespace(self) -> str:
@@ -167,23 +169,23 @@ class Trial:
     def _submit(self, shape: JobShape, name: str, namespace: str, *, canary: bool) -> Job:
         self._submitted += 1
         submission = Submission(job=self._submitted, namespace=namespace, name=name, shape=shape, canary=canary)
-        self.stage.site.manifest(submission)  # a shape that the profile cannot express leaves no entry
-        self.stage.record(submission)
+        self.waiter.job_client.manifest(submission)  # a shape that the profile cannot express leaves no entry
+        self.waiter.record(submission)
         try:
-            self.stage.site.submit(submission)
+            self.waiter.job_client.submit(submission)
         except ApiError as error:
             if not error.is_refusal or canary or self._refusal(self._simplest, "simplest", namespace):
                 raise
-            self.stage.record(Step(action=Action.REFUSED, job=submission.job, detail=error.message))
-            raise Refused(self.stage.seat.explain_refusal(shape, error.message)) from error
-        job = Job(self.stage, submission)
-        if not self.stage.recorder.wait(lambda: job.trace.versions, self.timeouts.request):
+            self.waiter.record(Step(action=Action.REFUSED, job=submission.job, detail=error.message))
+            raise Refused(self.waiter.worker_client.explain_refusal(shape, error.message)) from error
+        job = Job(self.waiter, submission)
+        if not self.waiter.recorder.wait(lambda: job.trace.versions, self.timeouts.request):
             raise SetupError(f"The job {name} was created, and its watch did not deliver it.")
         return job
 
     def _refusal(self, shape: JobShape, name: str, namespace: str) -> str | None:
         try:
-            self.stage.site.submit(Submission(job=0, namespace=namespace, name=name, shape=shape), dry_run=True)
+            self.waiter.job_client.submit(Submission(job=0, namespace=namespace, name=name, shape=shape), dry_run=True)
         except ApiError as error:
             if not error.is_refusal:
                 raise

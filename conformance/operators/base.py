@@ -5,8 +5,8 @@ import signal
 from abc import ABC, abstractmethod
 from functools import cached_property
 
-from conformance.clusters.api import LEASES, Api, Kind
 from conformance.errors import NotApplicable
+from conformance.kube.client import LEASES, Api, Kind
 from conformance.model.history import Crash, Trouble
 from conformance.model.text import printable
 from conformance.operators.crash_reports import CrashReports

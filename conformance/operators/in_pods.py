@@ -5,12 +5,12 @@ import threading
 from abc import abstractmethod
 from contextlib import suppress
 
-from conformance.clusters.api import DEPLOYMENTS, PODS, ApiError, Forbidden
 from conformance.clusters.base import Cluster, StaticPod
-from conformance.clusters.obstacles import Obstacles, why_waiting
-from conformance.clusters.rerouting import Route, reroute
-from conformance.clusters.waiting import wait_until
 from conformance.errors import SetupError
+from conformance.kube.client import DEPLOYMENTS, PODS, ApiError, Forbidden
+from conformance.kube.obstacles import Obstacles, why_waiting
+from conformance.kube.rerouting import Route, reroute
+from conformance.kube.waiting import wait_until
 from conformance.model.base import Json
 from conformance.operators.base import LOG_END_BYTES, Incident, Operator, incident, remove_lock
 from conformance.operators.workloads import Workloads, failure_of, is_rolled_out, main_container

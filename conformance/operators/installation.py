@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Literal
 
 from conformance.clusters.base import Cluster, Launch
-from conformance.clusters.waiting import Say
+from conformance.clusters.capabilities import Capabilities
 from conformance.errors import UsageError
+from conformance.kube.waiting import Say
 from conformance.model.base import Json
-from conformance.model.settings import ClusterKind, Settings
+from conformance.model.settings import Settings
 from conformance.operators.base import Operator
 from conformance.operators.in_pods import DeploymentOperator, StaticPodOperator
 from conformance.operators.manifests import apply_all, generated_crd, namespace_named
@@ -51,14 +52,14 @@ def runs_on_host_as_given(profile: Profile) -> bool:
     return bool(install.built_in) or not (lacking or variables["image"])
 
 
-def plan_installation(profile: Profile, cluster: ClusterKind, settings: Settings) -> Installation:
+def plan_installation(profile: Profile, can: Capabilities, settings: Settings) -> Installation:
     """Raises UsageError for whatever is missing."""
     install, variables = profile.document.install, profile.variables
     if install.built_in:
         for key in filter(variables.get, ("binary", "image", "manifests")):
             raise UsageError(f"--set {key}: {profile.name} is part of Kubernetes. Choose it with --kubernetes.")
         return Installation(profile, "built-in", [])
-    if install.deployment and cluster != "embedded" and not variables["binary"]:
+    if install.deployment and can.real_nodes and not variables["binary"]:
         objects = _manifests(profile)
         _deployment_in(objects, install.deployment)
         extra_arguments(profile)
@@ -69,7 +70,7 @@ def plan_installation(profile: Profile, cluster: ClusterKind, settings: Settings
             f"{profile.name} runs only as a Deployment, which needs a real node. Use --cluster kind without "
             "`--set binary=`, or give the profile `install.process`."
         )
-    check_programs(profile, cluster, allow_open_ports=settings.allow_open_ports)
+    check_programs(profile, can, allow_open_ports=settings.allow_open_ports)
     if install.generated_crd and not variables["manifests"]:
         crd = generated_crd(profile.document.resource, install.generated_crd)
         return Installation(profile, "process", [crd], crd_is_generated=True)
@@ -92,7 +93,7 @@ def install_operator(installation: Installation, cluster: Cluster, say: Say) -> 
         return _deploy(installation, install.deployment, cluster, say)
     services = assign_services(profile, installation.objects)
     operator = HostOperator(cluster, programs_of(profile)[0], services, install.leader_lock)
-    apply_all(cluster.api, objects_for_host(installation.objects, operator.fronts), cluster.timeouts.startup)
+    apply_all(cluster.api, objects_for_host(installation.objects, operator.webhook_relays), cluster.timeouts.startup)
     cluster.start_controllers(without=None)
     return operator
 

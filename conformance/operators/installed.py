@@ -5,12 +5,12 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
-from conformance.clusters.api import DEPLOYMENTS, PODS, TOKEN_REVIEWS, Forbidden, Kind
 from conformance.clusters.existing import permissions
 from conformance.clusters.existing.cluster import ExistingCluster
-from conformance.clusters.existing.marker import Debt, runs_in
-from conformance.clusters.rerouting import Route
+from conformance.clusters.existing.marker import Restoration, runs_in
 from conformance.errors import NotPermitted, SetupError
+from conformance.kube.client import DEPLOYMENTS, PODS, TOKEN_REVIEWS, Forbidden, Kind
+from conformance.kube.rerouting import Route
 from conformance.model.settings import Settings
 from conformance.operators.absent import NoOperator
 from conformance.operators.base import Operator
@@ -34,7 +34,7 @@ def check_disruption_is_allowed(settings: Settings) -> None:
 
 
 def find_installed(profile: Profile, cluster: ExistingCluster, say: Callable[[str], None]) -> Operator:
-    install, given = profile.document.install, cluster.wishes.deployment
+    install, given = profile.document.install, cluster.cluster_options.deployment
     name = DeploymentName(namespace=given.namespace, name=given.name) if given else install.deployment
     if name is None and install.built_in:
         version = cluster.access.version
@@ -73,7 +73,7 @@ class InstalledOperator(DeploymentOperator):
         super().__init__(cluster, name, lock=None)  # its lease is not ours to delete
         self.crash_reports = CrashReports(is_shared=True)
         self._existing = cluster
-        self._debt = Debt(name.namespace, name.name, self._replicas)
+        self._restoration = Restoration(name.namespace, name.name, self._replicas)
         self._title = f"the Deployment {name.namespace}/{name.name}"
         self._mutex = threading.Lock()
         self._closed = False
@@ -114,8 +114,8 @@ class InstalledOperator(DeploymentOperator):
 
     def reroute(self, route: Route | None) -> None:
         with self._mutex:
-            self._debt = self._debt._replace(rerouted=True)
-            self._existing.marker.owe(self._debt)
+            self._restoration = self._restoration._replace(rerouted=True)
+            self._existing.marker.note_restoration(self._restoration)
         super().reroute(route)
 
     def close(self) -> None:
@@ -127,7 +127,7 @@ class InstalledOperator(DeploymentOperator):
         with self._mutex:
             self._closed = True
             try:
-                self._repay()
+                self._put_back()
             except SetupError as error:
                 remedy = self._existing.how_to_clean
                 raise SetupError(f"The operator may still be down: {self._title}. {error}\n{remedy}") from error
@@ -136,24 +136,24 @@ class InstalledOperator(DeploymentOperator):
         with self._mutex:
             if self._closed:
                 raise SetupError("The run is over, so the operator is left as it is.")
-            if replicas == self._replicas and not self._debt.rerouted:
-                return self._repay()
-            self._existing.marker.owe(self._debt)
+            if replicas == self._replicas and not self._restoration.rerouted:
+                return self._put_back()
+            self._existing.marker.note_restoration(self._restoration)
             self._scaled_to = replicas
             return super()._scale(replicas)
 
-    def _repay(self) -> None:
-        if self._existing.marker.debt:
-            self._debt.repay(self._api)
+    def _put_back(self) -> None:
+        if self._existing.marker.restoration:
+            self._restoration.carry_out(self._api)
             self._scaled_to = None
-            self._existing.marker.owe(None)
+            self._existing.marker.note_restoration(None)
 
     def _wanted_replicas(self) -> int:
         return int(self._api.get(f"{self._path}/scale")["spec"].get("replicas", 0))
 
     def _refuse_if_disturbed(self) -> None:
         for run in runs_in(self._api):
-            if run.debt and run.debt[:2] == self._debt[:2]:
+            if run.restoration and run.restoration[:2] == self._restoration[:2]:
                 raise SetupError(
                     f"Run {run.id} has changed {self._title}, and has not yet put it back. "
                     f"Wait for that run, unless it was killed. {self._existing.how_to_clean}"

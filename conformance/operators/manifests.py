@@ -4,8 +4,8 @@ from functools import partial
 
 from tenacity import Retrying, retry_if_exception_message, stop_after_delay, wait_fixed
 
-from conformance.clusters.api import CRDS, Api
-from conformance.clusters.waiting import wait_until
+from conformance.kube.client import CRDS, Api
+from conformance.kube.waiting import wait_until
 from conformance.model.base import Json
 from conformance.profiles.schema import GeneratedCrd, Resource
 

@@ -7,33 +7,33 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from conformance.clusters.base import Cluster, Launch
-from conformance.clusters.kubeconfig import write_kubeconfig
-from conformance.clusters.ports import ReservedPort
+from conformance.clusters.capabilities import Capabilities
 from conformance.errors import NotApplicable, SetupError, UsageError
+from conformance.host import isolation
+from conformance.host.ports import ReservedPort
+from conformance.kube.kubeconfig import write_kubeconfig
 from conformance.model.base import Json
 from conformance.model.history import Trouble
-from conformance.model.settings import ClusterKind
-from conformance.operators import isolation
 from conformance.operators.base import Incident
 from conformance.operators.process import ProcessOperator, digest_of
-from conformance.operators.programs import Program, Surroundings, programs_of
-from conformance.operators.webhooks import Front, services_in
+from conformance.operators.programs import ProcessPaths, Program, programs_of
+from conformance.operators.webhooks import WebhookRelay, services_in
 from conformance.profiles.profile import Profile
 from conformance.profiles.schema import LeaderLock
 
 _REPLICAS_AT_ONCE = 2  # the leader and a standby
 
 
-def check_programs(profile: Profile, cluster: ClusterKind, *, allow_open_ports: bool) -> None:
+def check_programs(profile: Profile, can: Capabilities, *, allow_open_ports: bool) -> None:
     for program in programs_of(profile):
-        program.launch(Surroundings())
-        program.files(Surroundings())
-        if program.process.webhook and cluster != "embedded":
+        program.launch(ProcessPaths())
+        program.files(ProcessPaths())
+        if program.process.webhook and not can.is_on_host:
             raise UsageError(
-                f"{profile.name} serves webhooks, and the {cluster} cluster cannot call a process on this machine. "
+                f"{profile.name} serves webhooks, and this cluster cannot call a process on this machine. "
                 "Use --cluster embedded, or give --set image= in place of --set binary=."
             )
-        if program.process.opens_ports and not allow_open_ports and (obstacle := _obstacle(cluster)):
+        if program.process.opens_ports and not allow_open_ports and (obstacle := isolation.obstacle()):
             raise UsageError(
                 f"{Path(program.executable()).name} listens on all of this machine's interfaces, and cannot be given "
                 f"a network of its own ({obstacle}). Use --cluster kind without --set binary=, or accept the open "
@@ -57,10 +57,6 @@ def assign_services(profile: Profile, objects: list[Json]) -> dict[str, dict[str
     return assigned
 
 
-def _obstacle(cluster: ClusterKind) -> str | None:
-    return "only an API server on loopback can be relayed" if cluster == "existing" else isolation.obstacle()
-
-
 @dataclass(frozen=True)
 class _Serving(Launch):
     webhook_port: int
@@ -75,16 +71,16 @@ class HostOperator(ProcessOperator):
         self._undo = ExitStack()
         self._ports: list[ReservedPort] = []
         self._certs = cluster.workspace.folder(f"host/{program.name}/certs")
-        self._exposed = program.process.opens_ports and bool(_obstacle(cluster.access.kind))
-        self.fronts: list[Front] = []
+        self._exposed = program.process.opens_ports and bool(isolation.obstacle())
+        self.webhook_relays: list[WebhookRelay] = []
         if webhook := program.process.webhook:
-            front = Front(cluster.api, webhook, services[program.name], self._certs)
-            front.serve(self._webhook_port)
-            self._undo.callback(front.close)
-            self.fronts.append(front)
+            webhook_relay = WebhookRelay(cluster.api, webhook, services[program.name], self._certs)
+            webhook_relay.serve(self._webhook_port)
+            self._undo.callback(webhook_relay.close)
+            self.webhook_relays.append(webhook_relay)
         others = [] if program.helper else programs_of(program.profile)[1:]
         self._helpers = [HostOperator(cluster, each, services, None) for each in others]
-        self.fronts += [front for helper in self._helpers for front in helper.fronts]
+        self.webhook_relays += [webhook_relay for helper in self._helpers for webhook_relay in helper.webhook_relays]
         self._known: list[Incident] = []
         self._counts: dict[HostOperator, int] = {}
 
@@ -138,10 +134,10 @@ class HostOperator(ProcessOperator):
         folder = self._cluster.workspace.folder(f"host/{self._program.name}/{port}")
         if self._program.helper:  # faults are for the operator alone
             endpoint = self._cluster.access.endpoint
-        surroundings = Surroundings(write_kubeconfig(endpoint, folder / ".kubeconfig"), folder, self._certs, port)
-        for name, text in self._program.files(surroundings).items():
+        process_paths = ProcessPaths(write_kubeconfig(endpoint, folder / ".kubeconfig"), folder, self._certs, port)
+        for name, text in self._program.files(process_paths).items():
             (folder / name).write_text(text, encoding="utf-8")
-        launch = self._program.launch(surroundings)
+        launch = self._program.launch(process_paths)
 
         # controller-runtime looks here unless it is told otherwise.
         temp = folder / ".tmp"

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-from conformance.clusters import log_tail
 from conformance.clusters.base import Cluster, Launch
-from conformance.clusters.workspace import Process, describe_exit
 from conformance.errors import SetupError
+from conformance.host import log_tail
+from conformance.host.workspace import Process, describe_exit
 from conformance.operators.base import LOG_END_BYTES, Incident, Operator, incident, remove_lock
 from conformance.profiles.schema import LeaderLock
 

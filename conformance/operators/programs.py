@@ -19,7 +19,7 @@ from conformance.profiles.validation import mistake
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class ProcessPaths:
     """What a process's templates can name. The defaults serve to try them out before there is a cluster."""
 
     kubeconfig: Path = Path("kubeconfig")
@@ -49,22 +49,22 @@ class Program:
     def key(self) -> list[str]:
         return ["helpers", self.helper] if self.helper else ["process"]
 
-    def launch(self, surroundings: Surroundings) -> Launch:
-        context = surroundings.context()
+    def launch(self, process_paths: ProcessPaths) -> Launch:
+        context = process_paths.context()
         arguments = fill_install(self.profile, self.process.command[1:], context, *self.key, "command")
         env = fill_install(self.profile, self.process.env, context, *self.key, "env")
         return Launch(
             [self.executable(), *map(str, arguments), *([] if self.helper else extra_arguments(self.profile))],
-            {"KUBECONFIG": str(surroundings.kubeconfig), **{name: str(value) for name, value in env.items()}},
+            {"KUBECONFIG": str(process_paths.kubeconfig), **{name: str(value) for name, value in env.items()}},
         )
 
-    def files(self, surroundings: Surroundings) -> dict[str, str]:
-        filled = fill_install(self.profile, self.process.files, surroundings.context(), *self.key, "files")
+    def files(self, process_paths: ProcessPaths) -> dict[str, str]:
+        filled = fill_install(self.profile, self.process.files, process_paths.context(), *self.key, "files")
         return {name: each if isinstance(each, str) else json.dumps(each) for name, each in filled.items()}
 
     def executable(self) -> str:
         template = self.process.command[0]
-        program = fill_install(self.profile, template, Surroundings().context(), *self.key, "command")
+        program = fill_install(self.profile, template, ProcessPaths().context(), *self.key, "command")
         variable = template.strip("{} ") if template.strip("{} ") in self.profile.variables else "binary"
         whose = f"the program of its helper {self.helper}" if self.helper else "the operator's program"
         if not program:

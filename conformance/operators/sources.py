@@ -13,9 +13,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 
-from conformance.clusters import conda
-from conformance.clusters.workspace import tail
 from conformance.errors import SetupError, UsageError
+from conformance.host import conda
+from conformance.host.workspace import tail
 from conformance.model.base import Json
 from conformance.operators.manifests import namespace_named
 from conformance.profiles.yaml_source import decode, parse_documents, read_text

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import trustme
 
-from conformance.clusters.api import Api, Kind
-from conformance.clusters.watch import Change, Watch
+from conformance.host.relay import LOOPBACK, listen, relay
+from conformance.kube.client import Api, Kind
+from conformance.kube.watch import Change, Watch
 from conformance.model.base import Json
 from conformance.operators.manifests import CRD, WEBHOOKS, definitions, namespace_named
-from conformance.operators.relay import LOOPBACK, listen, relay
 from conformance.profiles.schema import WebhookServer
 
 _SECRETS = Kind("v1", "secrets")
@@ -26,7 +26,7 @@ def services_in(objects: list[Json]) -> dict[str, str]:
     return {service["name"]: service.get("namespace", "default") for service in services}
 
 
-class Front:
+class WebhookRelay:
     """Stands in for a pod's Service and its certificate volume, whichever replica of the process is behind it."""
 
     def __init__(self, api: Api, server: WebhookServer, services: Mapping[str, str], folder: Path) -> None:
@@ -89,20 +89,24 @@ class Front:
                 (self._folder / ".partial").replace(self._folder / name)
 
 
-def objects_for_host(objects: list[Json], fronts: list[Front]) -> list[Json]:
+def objects_for_host(objects: list[Json], webhook_relays: list[WebhookRelay]) -> list[Json]:
     """Namespaces, CRDs, and the webhooks that some process serves. Any other webhook would refuse every job."""
-    by_service = {name: front for front in fronts for name in front.services}
+    by_service = {name: webhook_relay for webhook_relay in webhook_relays for name in webhook_relay.services}
     wanted = [*definitions(objects), *(each for each in objects if each["kind"] in WEBHOOKS)]
     kept = [copy.deepcopy(each) if any(_client_configs(each)) else each for each in wanted]
     for each in kept:
         for config in _client_configs(each):
-            if front := by_service.get(_service_of(config)):
-                front.redirect(config)
+            if webhook_relay := by_service.get(_service_of(config)):
+                webhook_relay.redirect(config)
         if each["kind"] in WEBHOOKS:
             hooks = each.get("webhooks") or []
             each["webhooks"] = [hook for hook in hooks if _service_of(hook.get("clientConfig") or {}) in by_service]
-    namespaces = {namespace for front in fronts for namespace in front.services.values()}
-    return [*map(namespace_named, sorted(namespaces)), *kept, *(each for front in fronts for each in front.objects())]
+    namespaces = {namespace for webhook_relay in webhook_relays for namespace in webhook_relay.services.values()}
+    return [
+        *map(namespace_named, sorted(namespaces)),
+        *kept,
+        *(each for webhook_relay in webhook_relays for each in webhook_relay.objects()),
+    ]
 
 
 def _service_of(client_config: Json) -> str:

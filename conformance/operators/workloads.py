@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
-from conformance.clusters.api import PODS, Api, ApiError
 from conformance.clusters.base import Cluster
-from conformance.clusters.obstacles import Obstacles, refusal_in, why_waiting
-from conformance.clusters.waiting import Say, wait_until
-from conformance.clusters.workspace import tail
 from conformance.errors import SetupError
+from conformance.host.workspace import tail
+from conformance.kube.client import PODS, Api, ApiError
+from conformance.kube.obstacles import Obstacles, refusal_in, why_waiting
+from conformance.kube.waiting import Say, wait_until
 from conformance.model.base import Json
 
 _KINDS = {("apps/v1", "Deployment"), ("apps/v1", "StatefulSet"), ("apps/v1", "DaemonSet"), ("batch/v1", "Job")}

@@ -9,13 +9,13 @@ import pytest
 
 from conformance.assets import CASES
 from conformance.errors import ConformanceError
-from conformance.streams import protect_streams
+from conformance.host.streams import protect_streams
 
 if TYPE_CHECKING:
-    from conformance.plugin.director import Director
+    from conformance.plugin.run_plugin import RunPlugin
 
-DIRECTOR = "conformance-director"
-BRIEFING = "conformance-briefing"
+RUN_PLUGIN = "conformance-run"
+WORKER_CONFIG = "conformance-worker-config"
 # A worker mostly imports modules and piles up history, in which the collector finds nothing to free.
 WORKER_GC_THRESHOLD = 50_000
 _ARGUMENTS = pytest.StashKey[list[str]]()
@@ -38,12 +38,12 @@ def pytest_load_initial_conftests(
 
 @pytest.hookimpl(wrapper=True)
 def pytest_cmdline_main(config: pytest.Config) -> Generator[None, int, int]:
-    if BRIEFING in (from_director := getattr(config, "workerinput", {})):
+    if WORKER_CONFIG in (from_run_plugin := getattr(config, "workerinput", {})):
         gc.set_threshold(WORKER_GC_THRESHOLD)
-        briefing = pickle.loads(from_director[BRIEFING])
-    elif director := _director(config):
+        worker_config = pickle.loads(from_run_plugin[WORKER_CONFIG])
+    elif run_plugin := _run_plugin(config):
         try:
-            briefing = director.prepare(config)
+            worker_config = run_plugin.prepare(config)
         except ConformanceError as error:
             if _ARGUMENTS in config.stash:  # plain pytest, which would show a traceback
                 raise pytest.UsageError(str(error)) from None
@@ -51,17 +51,17 @@ def pytest_cmdline_main(config: pytest.Config) -> Generator[None, int, int]:
     else:
         return (yield)
 
-    from conformance.plugin.performer import Performer
+    from conformance.plugin.case_plugin import CasePlugin
 
     if config.args_source is not pytest.Config.ArgsSource.ARGS:
         config.args = [str(CASES)]
-    config.option.allure_report_dir = getattr(config.option, "allure_report_dir", None) or briefing.allure_folder
-    config.pluginmanager.register(Performer(briefing))
+    config.option.allure_report_dir = getattr(config.option, "allure_report_dir", None) or worker_config.allure_folder
+    config.pluginmanager.register(CasePlugin(worker_config))
     return (yield)
 
 
-@pytest.fixture(name="conduct")
-def conduct_without_operator() -> None:
+@pytest.fixture(name="run_conformance_case")
+def run_conformance_case_without_operator() -> None:
     """Runs a case against the operator under test, and fails unless the case passes."""
     pytest.skip("Name the operator to judge with --operator.")
 
@@ -73,21 +73,21 @@ def _is_free(flag: str, parser: pytest.Parser) -> bool:
         return False
 
 
-def _director(config: pytest.Config) -> "Director | None":
-    if config.pluginmanager.has_plugin(DIRECTOR):
-        return cast("Director", config.pluginmanager.get_plugin(DIRECTOR))
+def _run_plugin(config: pytest.Config) -> "RunPlugin | None":
+    if config.pluginmanager.has_plugin(RUN_PLUGIN):
+        return cast("RunPlugin", config.pluginmanager.get_plugin(RUN_PLUGIN))
     if _ARGUMENTS not in config.stash or config.option.help:
         return None
 
-    from conformance.plugin.director import Director
     from conformance.plugin.options import settings_among
+    from conformance.plugin.run_plugin import RunPlugin
     from conformance.plugin.terminal import PytestProgress
     from conformance.profiles.redaction import Redactor
 
     protect_streams()
     try:
-        director = Director(settings_among(config.stash[_ARGUMENTS]), PytestProgress(config))
+        run_plugin = RunPlugin(settings_among(config.stash[_ARGUMENTS]), PytestProgress(config))
     except ConformanceError as error:
         raise pytest.UsageError(Redactor.for_command(config.stash[_ARGUMENTS]).text(str(error))) from None
-    config.pluginmanager.register(director, DIRECTOR)
-    return director
+    config.pluginmanager.register(run_plugin, RUN_PLUGIN)
+    return run_plugin

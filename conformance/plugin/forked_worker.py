@@ -9,10 +9,10 @@ import pytest
 from allure_commons.utils import thread_tag
 from xdist.remote import WorkerInteractor
 
-from conformance.plugin import DIRECTOR, WORKER_GC_THRESHOLD
+from conformance.plugin import RUN_PLUGIN, WORKER_GC_THRESHOLD
 
 PROGRAM = f"import {__name__} as worker; worker.work(channel)"
-_FOR_THE_MAIN_PROCESS = (DIRECTOR, "dsession", "terminalreporter", "terminaldistreporter")
+_FOR_THE_MAIN_PROCESS = (RUN_PLUGIN, "dsession", "terminalreporter", "terminaldistreporter")
 
 _session: pytest.Session
 

@@ -14,9 +14,9 @@ import execnet
 import pytest
 from execnet.gateway_base import Popen2IO, get_execmodel, serve
 
+from conformance.host.signals import LIKE_CTRL_C, held_back
 from conformance.plugin import forked_worker
 from conformance.plugin.warming import warm_up
-from conformance.signals import LIKE_CTRL_C, held_back
 
 _THREADING = get_execmodel("main_thread_only")  # what xdist asks for
 _STDERR = 2

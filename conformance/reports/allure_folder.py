@@ -11,7 +11,7 @@ from conformance.model.base import Json
 from conformance.model.results import CaseResult, Report
 from conformance.model.text import printable
 from conformance.model.verdict import Verdict
-from conformance.reports.exhibit import Exhibit
+from conformance.reports.case_view import CaseView
 from conformance.reports.facts import facts
 from conformance.reports.folder import encoded, is_foreign
 from conformance.reports.overall import standing
@@ -28,7 +28,7 @@ def is_allures(file: Path) -> bool:
 
 
 def complete_allure_results(
-    folder: Path, written: Iterable[Path], report: Report, exhibits: Mapping[str, Exhibit], log: str
+    folder: Path, written: Iterable[Path], report: Report, case_views: Mapping[str, CaseView], log: str
 ) -> None:
     """`written` is what allure-pytest wrote in this run."""
     cases = {printable(case.id): case for case in report.cases}
@@ -37,7 +37,7 @@ def complete_allure_results(
         for file in (each for each in written if each.name.endswith("-result.json")):
             result = json.loads(file.read_bytes())
             if case := cases.get(result.get("name")):
-                _amend(result, case, exhibits.get(case.id, Exhibit()))
+                _amend(result, case, case_views.get(case.id, CaseView()))
                 if log and case.verdict is not Verdict.NOT_APPLICABLE:
                     _attach_log(result, folder, log[-_MOST_ATTACHED:])
                 file.write_bytes(json.dumps(result).encode())
@@ -75,11 +75,11 @@ def _attach_log(result: Json, folder: Path, log: str) -> None:
     result.setdefault("attachments", []).append({"name": "operator log", "source": source, "type": "text/plain"})
 
 
-def _amend(result: Json, case: CaseResult, exhibit: Exhibit) -> None:
+def _amend(result: Json, case: CaseResult, case_view: CaseView) -> None:
     """pytest's traceback would show the suite's code, and says nothing of the operator."""
     message = f"{case.rules[0]}: {case.violations[0].message}" if case.violations else case.reason
     if message:
         one_line = " ".join(printable(message).split())
-        result["statusDetails"] = {"message": one_line, "trace": exhibit.explanation, "known": case.known}
+        result["statusDetails"] = {"message": one_line, "trace": case_view.explanation, "known": case.known}
     if case.known:
         result["status"] = "failed"

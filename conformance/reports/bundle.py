@@ -6,9 +6,9 @@ from collections.abc import Mapping
 
 from conformance.model.results import Report
 from conformance.reports.badge import badge_svg
+from conformance.reports.case_view import CaseView
 from conformance.reports.certification import certification_yaml
 from conformance.reports.digests import SUMS, sums_text
-from conformance.reports.exhibit import Exhibit
 from conformance.reports.folder import OutputFolder
 from conformance.reports.junit import junit_xml
 from conformance.reports.known_failures import failures_text
@@ -25,23 +25,23 @@ ALWAYS_WRITTEN = (REPORT, PROFILE, CERTIFICATION, PAGE, FAILURES, "junit.xml", "
 FILES = (*ALWAYS_WRITTEN, OPERATOR_LOG, SUMS)
 
 
-def write_bundle(folder: OutputFolder, report: Report, exhibits: Mapping[str, Exhibit]) -> None:
+def write_bundle(folder: OutputFolder, report: Report, case_views: Mapping[str, CaseView]) -> None:
     """Last, since it lists the digests of all that the folder has been given."""
     folder.write(REPORT, json.dumps(report.to_json(), indent=2) + "\n")
-    for name, text in views(report, exhibits).items():
+    for name, text in views(report, case_views).items():
         folder.write(name, text)
     folder.write(SUMS, sums_text(folder.digests))
 
 
-def views(report: Report, exhibits: Mapping[str, Exhibit]) -> dict[str, str]:
-    explanations = {case_id: each.explanation for case_id, each in exhibits.items()}
+def views(report: Report, case_views: Mapping[str, CaseView]) -> dict[str, str]:
+    explanations = {case_id: each.explanation for case_id, each in case_views.items()}
     return {
         "junit.xml": junit_xml(report, explanations),
         CERTIFICATION: certification_yaml(report),
         "summary.md": summary_markdown(report, explanations),
         "badge.svg": badge_svg(report),
         FAILURES: failures_text(report),
-        PAGE: report_html(report, {case_id: each.picture for case_id, each in exhibits.items()}),
+        PAGE: report_html(report, {case_id: each.picture for case_id, each in case_views.items()}),
     }
 
 

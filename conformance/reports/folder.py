@@ -14,7 +14,7 @@ from conformance.reports.digests import SUMS, digest, parse_sums
 
 FINDINGS = "findings.json"
 TRY = "histories/try-{}.jsonl"
-_LEDGER = ".job-conformance-files"
+_FILE_LIST = ".job-conformance-files"
 _RESERVE = ".job-conformance-reserve"
 
 
@@ -30,21 +30,21 @@ def holds_only_scenarios(path: Path) -> bool:
 
 
 def is_foreign(file: Path, mark: str) -> bool:
-    """For a file that no ledger lists: ours holds `mark`."""
+    """For a file that no file list lists: ours holds `mark`."""
     return os.path.lexists(file) and not (file.is_file() and mark.encode() in file.read_bytes())
 
 
 class OutputFolder:
-    """Its ledger has a line for each written file, with its digest or, if it is a name alone, that of SHA256SUMS.
+    """Its file list has a line for each written file, with its digest or, if it is a name alone, that of SHA256SUMS.
 
-    A run holds a lock on the ledger.
+    A run holds a lock on the file list.
     """
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.digests: dict[str, str] = {}
         self._own: set[str] = set()
-        self._ledger: BinaryIO | None = None
+        self._file_list: BinaryIO | None = None
 
     def open(self, patterns: Collection[str], inputs: Collection[Path] = (), reserve: int = 0) -> None:
         """Raises UsageError, and removes nothing, if somebody else's file has a name that the run may write.
@@ -53,13 +53,13 @@ class OutputFolder:
         """
         try:
             self.path.mkdir(parents=True, exist_ok=True)
-            self._ledger = ledger = (self.path / _LEDGER).open("a+b", buffering=0)
-            fcntl.flock(ledger, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            earlier = self._earlier_files(ledger)
+            self._file_list = file_list = (self.path / _FILE_LIST).open("a+b", buffering=0)
+            fcntl.flock(file_list, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            earlier = self._earlier_files(file_list)
             self._refuse_to_lose(earlier, patterns, inputs)
             for file in earlier:
                 file.unlink()
-            ledger.truncate(0)
+            file_list.truncate(0)
             if reserve:
                 self.claim(_RESERVE, None)
                 (self.path / _RESERVE).write_bytes(os.urandom(reserve))  # zeros would be compressed away
@@ -77,8 +77,8 @@ class OutputFolder:
             raise
 
     def close(self) -> None:
-        if self._ledger:
-            self._ledger.close()
+        if self._file_list:
+            self._file_list.close()
 
     def free_reserve(self) -> None:
         if _RESERVE in self._own:
@@ -106,17 +106,17 @@ class OutputFolder:
 
     def claim(self, name: str, checksum: str | None) -> None:
         """Mark a file as this run's, for the next run to remove if it still has this digest."""
-        assert self._ledger, "the folder is not open"
+        assert self._file_list, "the folder is not open"
         self._own.add(name)
-        self._ledger.write(json.dumps([name, checksum]).encode() + b"\n")
+        self._file_list.write(json.dumps([name, checksum]).encode() + b"\n")
 
-    def _earlier_files(self, ledger: BinaryIO) -> set[Path]:
+    def _earlier_files(self, file_list: BinaryIO) -> set[Path]:
         """Those that are still as a run wrote them."""
-        ledger.seek(0)
+        file_list.seek(0)
         sums = self.path / SUMS
         listed = parse_sums(sums.read_text(encoding="utf-8", errors="replace")) if sums.is_file() else {}
         files = set()
-        for line in ledger.read().splitlines():
+        for line in file_list.read().splitlines():
             with suppress(ValueError, TypeError):  # a full disk cut the line short
                 entry = json.loads(line)
                 name, checksum = (entry, listed.get(entry)) if isinstance(entry, str) else entry

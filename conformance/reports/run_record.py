@@ -11,8 +11,6 @@ from importlib.metadata import version
 from pathlib import Path
 
 from conformance.errors import SetupError
-from conformance.harness.environment import Environment
-from conformance.harness.plan import Plan
 from conformance.model.case import CaseInfo
 from conformance.model.results import CaseResult, ClusterFacts, Declaration, OperatorFacts, Report, Submitter
 from conformance.model.selection import parse_shard
@@ -22,14 +20,16 @@ from conformance.profiles.lineage import departures
 from conformance.profiles.redaction import Redactor
 from conformance.reports import bundle
 from conformance.reports.allure_folder import ALLURE, complete_allure_results, is_allures
+from conformance.reports.case_view import CaseView
 from conformance.reports.command import command_line
 from conformance.reports.digests import digest, suite_digest
-from conformance.reports.exhibit import Exhibit
 from conformance.reports.folder import OutputFolder, encoded
 from conformance.reports.known_failures import read_known_failures
 from conformance.reports.overall import concluded
 from conformance.reports.stored_profile import profile_yaml, redacted_terms
 from conformance.rules.catalogue import SPECIFICATION_VERSION
+from conformance.session.environment import Environment
+from conformance.session.plan import Plan
 
 _IMAGE_TAG = re.compile(r"^[^@ ]+:([\w.-]+)(?:[@ ]|$)")
 _BYTES_OF_REPORTS = 500_000
@@ -54,7 +54,7 @@ class RunRecord:
         self._started = datetime.now(UTC)
         self._clock = time.monotonic()
         self._results: dict[str, CaseResult] = {}
-        self._exhibits: dict[str, Exhibit] = {}
+        self._case_views: dict[str, CaseView] = {}
         self._identity: str | None = None
         self._kubernetes: str | None = None
         self._log = ""
@@ -83,10 +83,10 @@ class RunRecord:
                 raise SetupError("The run is over.")
             self.folder.write(bundle.history_name(case_id), history)
 
-    def add(self, result: CaseResult, exhibit: Exhibit) -> None:
+    def add(self, result: CaseResult, case_view: CaseView) -> None:
         name = bundle.history_name(result.id)
         self._results[result.id] = result.model_copy(update={"history": name if name in self.folder.digests else None})
-        self._exhibits[result.id] = exhibit
+        self._case_views[result.id] = case_view
 
     def forget_cases_not_run(self) -> None:
         """For a run that pytest's own options narrowed."""
@@ -117,8 +117,8 @@ class RunRecord:
         report = concluded(self._report(list(cases.values()), digest(encoded(profile))), self._catalogue)
         try:
             self.folder.write(bundle.PROFILE, profile)
-            bundle.write_bundle(self.folder, report, self._exhibits)
-            complete_allure_results(self.allure_folder, self._new_allure_files(), report, self._exhibits, self._log)
+            bundle.write_bundle(self.folder, report, self._case_views)
+            complete_allure_results(self.allure_folder, self._new_allure_files(), report, self._case_views, self._log)
         finally:
             with suppress(OSError):
                 for file in (

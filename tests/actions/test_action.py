@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from conformance.clusters.conda import cache_folder
+from conformance.host.conda import cache_folder
 from tests.actions.runner import ACTION, ROOT, WORKFLOWS, Runner
 
 ONE_BAD_CASE = {

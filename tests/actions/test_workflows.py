@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from conformance.clusters import conda
+from conformance.host import conda
 from conformance.profiles.loading import shipped_names
 from tests.actions.runner import ACTION, ROOT, WORKFLOWS
 

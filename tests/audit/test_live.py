@@ -7,8 +7,8 @@ import pytest
 
 from conformance.audit import live
 from conformance.cli import main
-from conformance.clusters.api import BATCH_JOBS, NAMESPACES, PODS, SERVICE_ACCOUNTS, Kind
-from conformance.clusters.waiting import wait_until
+from conformance.kube.client import BATCH_JOBS, NAMESPACES, PODS, SERVICE_ACCOUNTS, Kind
+from conformance.kube.waiting import wait_until
 from tests.audit.fixtures import audit_text, template, tfjob
 
 JOBS = Kind("reference.job-conformance.test/v1", "referencejobs")

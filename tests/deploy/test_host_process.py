@@ -11,16 +11,17 @@ import pytest
 import trustme
 
 from conformance.assets import MANIFESTS
-from conformance.clusters.api import ApiError, Kind
-from conformance.clusters.waiting import wait_until
+from conformance.clusters.capabilities import CAPABILITIES
 from conformance.errors import UsageError
-from conformance.harness.environment import Environment
-from conformance.harness.plan import make_plan
+from conformance.host import isolation
+from conformance.kube.client import ApiError, Kind
+from conformance.kube.waiting import wait_until
 from conformance.model.history import Trouble
 from conformance.model.settings import Settings
-from conformance.operators import isolation
 from conformance.operators.installation import plan_installation
 from conformance.profiles.loading import load_profile
+from conformance.session.environment import Environment
+from conformance.session.plan import make_plan
 
 ISOLATES = isolation.obstacle() is None
 FIXED = f"/tmp/job-conformance-test-{os.getpid()}"
@@ -142,22 +143,24 @@ def test_a_helper_that_dies_is_restarted_behind_the_same_address_and_is_not_the_
 def test_open_ports_need_the_flag_where_there_is_no_isolation(profile, monkeypatch):
     monkeypatch.setattr(isolation, "obstacle", lambda: "unshare: Operation not permitted")
     with pytest.raises(UsageError, match=r"all of this machine's interfaces.*not permitted.*--allow-open-ports"):
-        plan_installation(load_profile(profile), "embedded", Settings(profile))
+        plan_installation(load_profile(profile), CAPABILITIES["embedded"], Settings(profile))
     allowed = Settings(profile, allow_open_ports=True)
-    assert plan_installation(load_profile(profile), "embedded", allowed).method == "process"
+    assert plan_installation(load_profile(profile), CAPABILITIES["embedded"], allowed).method == "process"
 
 
 def test_crds_alone_are_refused_for_a_process_that_serves_webhooks(profile):
     only_crd = load_profile(profile, {"manifests": str(MANIFESTS / "reference/crd.yaml")})
     with pytest.raises(UsageError, match="not only its CRDs"):
-        plan_installation(only_crd, "embedded", Settings(profile, allow_open_ports=True))
+        plan_installation(only_crd, CAPABILITIES["embedded"], Settings(profile, allow_open_ports=True))
 
 
 def test_webhooks_on_this_machine_are_refused_for_kind():
     with pytest.raises(UsageError, match="cannot call a process on this machine"):
-        plan_installation(load_profile("jobset", {"binary": "true"}), "kind", Settings("jobset"))
+        plan_installation(load_profile("jobset", {"binary": "true"}), CAPABILITIES["kind"], Settings("jobset"))
 
 
 def test_a_missing_helper_names_its_own_variable():
     with pytest.raises(UsageError, match="--set schedulerBinary=PATH"):
-        plan_installation(load_profile("volcano-job", {"binary": "true"}), "embedded", Settings("volcano-job"))
+        plan_installation(
+            load_profile("volcano-job", {"binary": "true"}), CAPABILITIES["embedded"], Settings("volcano-job")
+        )

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from conformance.clusters.waiting import wait_until
-from conformance.clusters.workspace import Workspace
-from conformance.operators import isolation
-from conformance.operators.relay import LOOPBACK, listen
+from conformance.host import isolation
+from conformance.host.relay import LOOPBACK, listen
+from conformance.host.workspace import Workspace
+from conformance.kube.waiting import wait_until
 
 pytestmark = pytest.mark.skipif(isolation.obstacle() is not None, reason=f"no isolation: {isolation.obstacle()}")
 

@@ -9,6 +9,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from conformance.assets import MANIFESTS
+from conformance.clusters.capabilities import CAPABILITIES
 from conformance.errors import SetupError, UsageError
 from conformance.model.settings import Settings
 from conformance.operators import sources
@@ -103,7 +104,7 @@ def test_a_kustomization_may_rename_the_operators_deployment(tmp_path):
     shutil.copytree(MANIFESTS / "reference", tmp_path, dirs_exist_ok=True)
     (tmp_path / "kustomization.yaml").write_text("{resources: [crd.yaml, operator.yaml], namePrefix: our-}")
     profile = load_profile("reference", {"manifests": str(tmp_path)})
-    objects = plan_installation(profile, "kind", Settings("reference")).objects
+    objects = plan_installation(profile, CAPABILITIES["kind"], Settings("reference")).objects
     assert [each["metadata"]["name"] for each in objects if each["kind"] == "Deployment"] == ["our-reference-operator"]
 
 

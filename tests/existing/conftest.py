@@ -1,6 +1,6 @@
 import pytest
 
-from conformance.clusters.api import DEPLOYMENTS
+from conformance.kube.client import DEPLOYMENTS
 from tests.existing.guest import OPERATOR, Guest, shipped_manifests
 
 

@@ -7,9 +7,9 @@ import sys
 from contextlib import contextmanager
 
 from conformance.assets import MANIFESTS
-from conformance.clusters.api import DEPLOYMENTS, SERVICE_ACCOUNTS, Kind
-from conformance.clusters.namespaces import namespaces_by_run
-from conformance.clusters.waiting import wait_until
+from conformance.kube.client import DEPLOYMENTS, SERVICE_ACCOUNTS, Kind
+from conformance.kube.namespaces import namespaces_by_run
+from conformance.kube.waiting import wait_until
 from conformance.operators.manifests import apply_all
 from conformance.operators.sources import Release, read_manifests
 

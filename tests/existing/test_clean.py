@@ -5,13 +5,13 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from conformance.authoring import leftovers
 from conformance.cli import main
-from conformance.clusters.api import NAMESPACES
 from conformance.clusters.existing import marker
-from conformance.clusters.ledger import Belongings, LedgerEntry, read_ledger
-from conformance.clusters.namespaces import RUN_LABEL, Furnishing
-from conformance.clusters.waiting import wait_until
-from conformance.onboarding import leftovers
+from conformance.host.run_registry import RegistryEntry, RunResources, read_runs
+from conformance.kube.client import NAMESPACES
+from conformance.kube.namespaces import RUN_LABEL, NamespaceContents
+from conformance.kube.waiting import wait_until
 from tests.existing.guest import CONTEXT
 
 
@@ -20,8 +20,8 @@ def own_ledger(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
 
 
-def dead_run(run_id, folder, **belongings):
-    LedgerEntry(Belongings(run_id, str(folder), **belongings)).close(left_nothing=False)
+def dead_run(run_id, folder, **resources):
+    RegistryEntry(RunResources(run_id, str(folder), **resources)).close(left_nothing=False)
 
 
 def test_only_a_dead_runs_folder_is_deleted(tmp_path, capsys):
@@ -30,14 +30,14 @@ def test_only_a_dead_runs_folder_is_deleted(tmp_path, capsys):
         folder.mkdir()
     dead_run("dead", folders["jc-dead"])
     dead_run("garbled", folders["documents"])
-    live = LedgerEntry(Belongings("live", str(folders["jc-live"])))
+    live = RegistryEntry(RunResources("live", str(folders["jc-live"])))
 
     assert main(["clean", "--dry-run"]) == 0
     assert f"Would delete the folder {folders['jc-dead']}." in capsys.readouterr().out
     assert folders["jc-dead"].exists()
     assert main(["clean"]) == 0
     assert [name for name, folder in folders.items() if not folder.exists()] == ["jc-dead"]
-    assert [[run.run_id for run in runs] for runs in read_ledger()] == [["live"], []]
+    assert [[run.run_id for run in runs] for runs in read_runs()] == [["live"], []]
     live.close(left_nothing=True)
 
 
@@ -55,7 +55,7 @@ def test_only_a_dead_runs_kind_cluster_is_deleted(tmp_path, monkeypatch, capsys)
         (tmp_path / tool).chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
     dead_run("dead", tmp_path / "gone", kind_cluster="job-conformance-0dead0")
-    live = LedgerEntry(Belongings("live", str(tmp_path), kind_cluster="job-conformance-0a11fe"))
+    live = RegistryEntry(RunResources("live", str(tmp_path), kind_cluster="job-conformance-0a11fe"))
 
     assert main(["clean"]) == 0
     assert (tmp_path / "kind.log").read_text() == "delete cluster --name=job-conformance-0dead0\n"
@@ -90,7 +90,7 @@ def test_another_machines_run_is_removed_only_once_its_heart_has_stopped(guest, 
 def test_a_live_run_keeps_its_heartbeat_fresh(guest, monkeypatch):
     monkeypatch.setattr(marker, "_HEARTBEAT_SECONDS", 0.05)
     ours = marker.Marker(guest.api, "cccccc")
-    ours.create(Furnishing())
+    ours.create(NamespaceContents())
     try:
         path = NAMESPACES.path(name=ours.namespace)
         wait_until(lambda: marker.HEARTBEAT in guest.api.get(path)["metadata"].get("annotations", {}), 60, "a beat")

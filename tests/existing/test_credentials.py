@@ -12,9 +12,9 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 import trustme
 
-from conformance.clusters.api import NODES, SERVICE_ACCOUNTS, Api, ApiError, Endpoint
-from conformance.clusters.kubeconfig import read_kubeconfig
 from conformance.errors import SetupError, UsageError
+from conformance.kube.client import NODES, SERVICE_ACCOUNTS, Api, ApiError, Endpoint
+from conformance.kube.kubeconfig import read_kubeconfig
 from tests.existing.guest import ACCOUNT, CONTEXT, token_for, write_kubeconfig
 
 _EXEC_API = "client.authentication.k8s.io/v1"

@@ -5,10 +5,10 @@ import shlex
 import pytest
 
 from conformance.cli import main
-from conformance.clusters.api import Endpoint
-from conformance.clusters.existing.wishes import parse_wishes
-from conformance.harness.fitting import without_unfit_options
+from conformance.clusters.existing.options import parse_cluster_options
+from conformance.kube.client import Endpoint
 from conformance.model.settings import Settings
+from conformance.session.option_checks import without_unfit_options
 from tests.existing.guest import write_kubeconfig
 
 EXISTING = "--cluster existing --context vendor"
@@ -70,7 +70,7 @@ def test_a_broken_kubeconfig_is_named(text, kubeconfig, capsys):
     ],
 )
 def test_a_toleration_is_spelt_like_a_taint(text, toleration):
-    assert parse_wishes(Settings("reference", tolerations=(text,))).placement.tolerations == (toleration,)
+    assert parse_cluster_options(Settings("reference", tolerations=(text,))).placement.tolerations == (toleration,)
 
 
 def test_the_command_to_run_again_drops_kinds_options_if_auto_chose_embedded():

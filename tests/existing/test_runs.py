@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from conformance.cli import main
-from conformance.clusters.api import DEPLOYMENTS, PODS
+from conformance.kube.client import DEPLOYMENTS, PODS
 from tests.existing.guest import CONTEXT, LOGIN, OPERATOR
 
 RESTART = "operator-restart-after-completion[succeeded]"

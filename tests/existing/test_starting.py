@@ -7,16 +7,16 @@ from dataclasses import replace
 import pytest
 
 from conformance.assets import WORKLOAD
-from conformance.clusters.api import NAMESPACES, NODES, Forbidden, Kind
 from conformance.clusters.existing.cluster import ExistingCluster
 from conformance.errors import NotPermitted, SetupError
-from conformance.harness.environment import Environment
-from conformance.harness.plan import make_plan
+from conformance.kube.client import NAMESPACES, NODES, Forbidden, Kind
 from conformance.model.case import Company
 from conformance.model.history import Submission
 from conformance.model.settings import Settings
 from conformance.model.shape import JobShape
 from conformance.profiles.loading import load_profile, shipped_names
+from conformance.session.environment import Environment
+from conformance.session.plan import make_plan
 from tests.existing.guest import CONTEXT, LOGIN, OPERATOR, SCALE, shipped_manifests, token_for, write_kubeconfig
 
 
@@ -105,7 +105,7 @@ def test_a_cluster_wide_companion_is_never_created(guest, started, admin):
 def test_each_namespace_gets_the_pull_secret_the_program_and_the_labels(guest, started):
     options = {"pull_secrets": (guest.add_pull_secret(),), "namespace_labels": ("team=ml",)}
     with guest.granted("copy-secrets"), started(**options) as environment:
-        name = environment.new_site().new_namespace()
+        name = environment.new_job_client().new_namespace()
         assert guest.api.get(Kind("v1", "secrets").path(name, "registry"))["data"] == {".dockerconfigjson": LOGIN}
         (program,) = guest.api.items(Kind("v1", "configmaps").path(name))
         assert program["data"] == {"workload.py": (WORKLOAD / "workload.py").read_text()}
@@ -114,7 +114,7 @@ def test_each_namespace_gets_the_pull_secret_the_program_and_the_labels(guest, s
 
 def test_a_workload_image_needs_no_config_map_and_no_fixed_user(started):
     with started(workload_image="registry.test/workload:1") as environment:
-        job = environment.new_site().manifest(
+        job = environment.new_job_client().manifest(
             Submission(job=1, namespace="n", name="j", shape=JobShape(roles={"Worker": 1}))
         )
     pod = job["spec"]["roles"]["Worker"]["template"]["spec"]

@@ -2,9 +2,9 @@ import threading
 
 import pytest
 
-from conformance.clusters.api import Api, Kind
-from conformance.clusters.waiting import wait_until
-from conformance.clusters.watch import Watch
+from conformance.kube.client import Api, Kind
+from conformance.kube.waiting import wait_until
+from conformance.kube.watch import Watch
 
 MAPS = Kind("v1", "configmaps")
 
@@ -12,8 +12,8 @@ MAPS = Kind("v1", "configmaps")
 @pytest.mark.parametrize("with_columns", [False, True])
 def test_a_bookmark_moves_a_quiet_watch_on_and_is_no_change(reference_environment, with_columns):
     """On a busy cluster, the version at which a quiet watch began is soon too old to resume from."""
-    api, site = reference_environment.cluster.api, reference_environment.new_site()
-    quiet, busy = site.new_namespace(), site.new_namespace()
+    api, job_client = reference_environment.cluster.api, reference_environment.new_job_client()
+    quiet, busy = job_client.new_namespace(), job_client.new_namespace()
     changes, gaps, arrived = [], [], threading.Event()
 
     def note(change):

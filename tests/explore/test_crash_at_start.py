@@ -2,35 +2,35 @@ import signal
 import threading
 from contextlib import closing
 
-from conformance.clusters.waiting import wait_until
-from conformance.harness.coordinator import Coordinator
-from conformance.harness.environment import Environment
-from conformance.harness.plan import make_plan
+from conformance.kube.waiting import wait_until
 from conformance.model.fault import WriteFault
 from conformance.model.settings import Settings
+from conformance.session.coordinator import Coordinator
+from conformance.session.environment import Environment
+from conformance.session.plan import make_plan
 
 
 def test_a_crash_that_strikes_while_the_operator_is_being_started_is_recovered_from(monkeypatch):
     with closing(Environment(make_plan(Settings("reference", "embedded", proxy="on")))) as environment:
         environment.start()
         coordinator, armed = Coordinator(environment), threading.Event()
-        board, new_site = coordinator.switchboard, environment.new_site
+        fault_table, new_job_client = coordinator.fault_table, environment.new_job_client
 
-        def site_with_a_fault():
+        def job_client_with_a_fault():
             """The first job after the start cannot get its pod before the crash."""
-            site = new_site()
-            namespace = site.new_namespace()
-            site.new_namespace = lambda: namespace
+            job_client = new_job_client()
+            namespace = job_client.new_namespace()
+            job_client.new_namespace = lambda: namespace
             if not armed.is_set():
                 armed.set()
-                board.observe(namespace)
-                board.arm(namespace, WriteFault("crash-before"))
+                fault_table.observe(namespace)
+                fault_table.arm(namespace, WriteFault("crash-before"))
                 struck.append(namespace)
-            return site
+            return job_client
 
         struck = []
-        monkeypatch.setattr(environment, "new_site", site_with_a_fault)
+        monkeypatch.setattr(environment, "new_job_client", job_client_with_a_fault)
         coordinator.stop_operator(signal.SIGKILL)
         coordinator.start_operator()
-        wait_until(lambda: not board.is_restarting, 60, "the restart")
-        assert (len(board.traffic(struck[0]).strikes), coordinator.failure) == (1, None)
+        wait_until(lambda: not fault_table.is_restarting, 60, "the restart")
+        assert (len(fault_table.traffic(struck[0]).strikes), coordinator.failure) == (1, None)

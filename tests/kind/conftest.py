@@ -3,9 +3,9 @@ from contextlib import closing
 
 import pytest
 
-from conformance.harness.environment import Environment
-from conformance.harness.plan import make_plan
 from conformance.model.settings import Settings
+from conformance.session.environment import Environment
+from conformance.session.plan import make_plan
 
 
 @pytest.fixture(scope="session")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from conformance.clusters.api import DEPLOYMENTS, NODES
+from conformance.kube.client import DEPLOYMENTS, NODES
 from tests.existing.guest import OPERATOR, Guest
 
 CASES = ["scheduler-exits-early", "operator-restart-after-completion[succeeded]", "status-conflict[succeeded]"]

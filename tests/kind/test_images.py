@@ -9,14 +9,14 @@ from dataclasses import replace
 import pytest
 
 from conformance.assets import WORKLOAD
-from conformance.clusters.api import NODES
-from conformance.clusters.kind import NODE_IS_UP
-from conformance.clusters.kind_images import KindImages
-from conformance.clusters.waiting import wait_until
-from conformance.clusters.workspace import Workspace
+from conformance.clusters.kind.cluster import NODE_IS_UP
+from conformance.clusters.kind.images import KindImages
 from conformance.errors import SetupError
-from conformance.harness.environment import Environment
-from conformance.harness.plan import make_plan
+from conformance.host.workspace import Workspace
+from conformance.kube.client import NODES
+from conformance.kube.waiting import wait_until
+from conformance.session.environment import Environment
+from conformance.session.plan import make_plan
 
 pytestmark = pytest.mark.kind
 

@@ -5,8 +5,8 @@ import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives.asymmetric.ec import EllipticCurvePublicKey
 
-from conformance.clusters.api import PODS
-from conformance.clusters.waiting import wait_until
+from conformance.kube.client import PODS
+from conformance.kube.waiting import wait_until
 
 pytestmark = pytest.mark.kind
 

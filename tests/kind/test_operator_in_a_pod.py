@@ -7,13 +7,13 @@ import pytest
 import yaml
 
 from conformance.cases.catalogue import all_cases
-from conformance.clusters.api import DEPLOYMENTS, NAMESPACES, PODS, SERVICE_ACCOUNTS, Api, ApiError, Kind
 from conformance.errors import SetupError
-from conformance.harness.coordinator import Coordinator
-from conformance.harness.environment import Environment
-from conformance.harness.plan import make_plan
-from tests.conducting import conduct
+from conformance.kube.client import DEPLOYMENTS, NAMESPACES, PODS, SERVICE_ACCOUNTS, Api, ApiError, Kind
+from conformance.session.coordinator import Coordinator
+from conformance.session.environment import Environment
+from conformance.session.plan import make_plan
 from tests.existing.guest import OPERATOR
+from tests.in_process import result_of
 
 pytestmark = pytest.mark.kind
 
@@ -52,10 +52,10 @@ def test_the_proxy_admits_only_the_operator_with_its_own_rights_and_shows_a_defe
             with pytest.raises(ApiError, match=r"401.*only the operator under test"):
                 stranger.get("/version")
 
-        caught = conduct(coordinator, CASES["pod-creation-goes-wrong[lose-reply]"])
+        caught = result_of(coordinator, CASES["pod-creation-goes-wrong[lose-reply]"])
         assert [violation.rule for violation in caught.violations][:1] == ["one-pod-per-replica"], caught
         for name in ("crash-while-starting-job[between-pods-and-status]", "watch-expires[pods]"):
-            assert (judgement := conduct(coordinator, CASES[name])).verdict == "pass", judgement
+            assert (judgement := result_of(coordinator, CASES[name])).verdict == "pass", judgement
     assert "proxy" not in json.dumps(api.get(DEPLOYMENTS.path(OPERATOR, OPERATOR))["spec"])
 
 

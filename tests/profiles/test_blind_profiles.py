@@ -5,10 +5,10 @@ from dataclasses import replace
 import pytest
 
 from conformance.errors import UsageError
-from conformance.harness.checkup import vetting
-from conformance.harness.checkup.probe import Probe
-from conformance.harness.site import Site
+from conformance.harness.job_client import JobClient
 from conformance.profiles.loading import load_profile
+from conformance.session.checkup import vetting
+from conformance.session.checkup.probe import Probe
 from tests.existing.guest import Guest
 
 COUNTS = "counts: {active: status.a, succeeded: status.s, failed: status.f}"
@@ -17,9 +17,9 @@ STATES = "states: {succeeded: status.result == 'Good', failed: status.result == 
 
 @pytest.fixture(scope="module")
 def finished_job(reference_environment):
-    site = reference_environment.new_site()
-    yield Probe(site, "succeeded").run()
-    site.clear()
+    job_client = reference_environment.new_job_client()
+    yield Probe(job_client, "succeeded").run()
+    job_client.clear()
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def vet(reference_environment, variant, finished_job, monkeypatch):
     def run(text, sighting=finished_job):
         monkeypatch.setattr(Probe, "run", lambda _: sighting)
         cluster = reference_environment.cluster
-        vetting.vet_profile(Site(cluster.api, cluster.access, load_profile(variant(text)), "0b11d0"))
+        vetting.vet_profile(JobClient(cluster.api, cluster.access, load_profile(variant(text)), "0b11d0"))
 
     return run
 

@@ -5,13 +5,13 @@ from contextlib import closing
 import pytest
 
 from conformance.errors import SetupError
-from conformance.harness.environment import Environment
-from conformance.harness.plan import make_plan
 from conformance.model.history import Submission
 from conformance.model.settings import Settings
 from conformance.model.shape import JobShape
 from conformance.profiles.loading import load_profile
 from conformance.profiles.workload_pod import Placement
+from conformance.session.environment import Environment
+from conformance.session.plan import make_plan
 
 
 def in_job(template):

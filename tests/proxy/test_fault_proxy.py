@@ -10,24 +10,24 @@ from itertools import count
 
 import pytest
 
-from conformance.clusters.api import NAMESPACES, PODS, Api, ApiError, Unreachable
-from conformance.harness.proxy.frames import PROTOBUF
-from conformance.harness.proxy.server import FaultProxy
-from conformance.harness.proxy.switchboard import Switchboard
+from conformance.kube.client import NAMESPACES, PODS, Api, ApiError, Unreachable
 from conformance.model.fault import WriteFault
 from conformance.model.history import HOLDING_SCHEDULER, Submission
 from conformance.model.shape import JobOptions, JobShape
+from conformance.proxy.fault_table import FaultTable
+from conformance.proxy.frames import PROTOBUF
+from conformance.proxy.server import FaultProxy
 
 BINDING = {"metadata": {"name": "pod-1"}, "target": {"name": "nowhere"}}
 
 
 class Bench:
     def __init__(self, environment, folder):
-        self.direct, self.site = environment.cluster.api, environment.new_site()
-        self.namespace = self.site.new_namespace()
-        self.board = Switchboard(environment.plan.profile.document)
-        self.board.observe(self.namespace)
-        self.proxy = FaultProxy(self.direct, self.board, folder)
+        self.direct, self.job_client = environment.cluster.api, environment.new_job_client()
+        self.namespace = self.job_client.new_namespace()
+        self.fault_table = FaultTable(environment.plan.profile.document)
+        self.fault_table.observe(self.namespace)
+        self.proxy = FaultProxy(self.direct, self.fault_table, folder)
         self.proxy.start()
         self.api = Api(self.proxy.endpoint)
         self.pods = PODS.path(self.namespace)
@@ -50,7 +50,7 @@ def bench(reference_environment, tmp_path):
     bench = Bench(reference_environment, tmp_path)
     yield bench
     bench.proxy.close()
-    bench.site.clear()
+    bench.job_client.clear()
 
 
 @pytest.mark.parametrize("accept", ["application/json", PROTOBUF])
@@ -78,12 +78,12 @@ def test_it_serves_only_loopback_and_only_the_holder_of_its_certificate(bench):
 def test_a_fault_strikes_at_the_nth_write(bench, effect, error, applied, kills):
     killed = threading.Event()
     bench.proxy.on_crash = killed.set
-    bench.board.arm(bench.namespace, WriteFault(effect, write=2, of="child"))
+    bench.fault_table.arm(bench.namespace, WriteFault(effect, write=2, of="child"))
     bench.create_pod()
     with pytest.raises(error):
         bench.create_pod()
     assert bench.pod_names() == ["pod-1", "pod-2"][: 1 + applied]
-    assert len(bench.board.traffic(bench.namespace).strikes) == 1
+    assert len(bench.fault_table.traffic(bench.namespace).strikes) == 1
     if kills:
         assert killed.wait(60)
         with pytest.raises(Unreachable):
@@ -93,18 +93,18 @@ def test_a_fault_strikes_at_the_nth_write(bench, effect, error, applied, kills):
 
 
 def test_a_throttled_client_that_waits_as_told_gets_through(bench):
-    bench.board.arm(bench.namespace, WriteFault("throttle"))
+    bench.fault_table.arm(bench.namespace, WriteFault("throttle"))
     bench.create_pod()
-    traffic = bench.board.traffic(bench.namespace)
+    traffic = bench.fault_table.traffic(bench.namespace)
     assert (traffic.writes, traffic.strikes) == (("child", "child"), ("429 Too Many Requests answers POST pods",))
 
 
 def test_a_conflict_is_a_real_one(bench):
     shape = JobShape(roles={"Worker": 1}, options=JobOptions(suspend=True))
     submission = Submission(job=1, namespace=bench.namespace, name="job", shape=shape)
-    bench.site.submit(submission)
-    path = bench.site.job_path(submission)
-    bench.board.arm(bench.namespace, WriteFault("conflict"))
+    bench.job_client.submit(submission)
+    path = bench.job_client.job_path(submission)
+    bench.fault_table.arm(bench.namespace, WriteFault("conflict"))
     with pytest.raises(ApiError) as refusal:
         bench.api.open("PUT", f"{path}/status", bench.api.get(path))
     assert refusal.value.status == 409
@@ -114,20 +114,20 @@ def test_a_conflict_is_a_real_one(bench):
 @pytest.mark.parametrize("accept", ["application/json", PROTOBUF])
 def test_a_held_watch_delivers_nothing_until_it_is_released(bench, accept):
     events = bench.watch_pods(accept)
-    bench.board.hold("pods")
+    bench.fault_table.hold("pods")
     bench.create_pod(bench.direct)
     with ThreadPoolExecutor(1) as pool:
         event = pool.submit(next, events)
         assert not wait([event], timeout=0.3).done
-        bench.board.release("pods")
+        bench.fault_table.release("pods")
         assert b"pod-1" in event.result(timeout=60)
 
 
 def test_an_expired_watch_loses_what_was_held_and_ends_with_410(bench):
     events = bench.watch_pods("application/json")
-    bench.board.hold("pods")
+    bench.fault_table.hold("pods")
     bench.create_pod(bench.direct)
-    bench.board.expire("pods")
+    bench.fault_table.expire("pods")
     event = json.loads(b"".join(events))
     assert (event["type"], event["object"]["code"]) == ("ERROR", 410)
 
@@ -162,7 +162,7 @@ def test_the_410_in_protobuf_decodes_as_the_api_servers_own_events_and_errors_do
     events = bench.watch_pods(PROTOBUF)
     pod = bench.create_pod(bench.direct)
     assert event_in(next(events))[0] == b"ADDED"
-    bench.board.expire("pods")
+    bench.fault_table.expire("pods")
     kind, wrapped = event_in(b"".join(events))
     assert (kind, status_in(wrapped)) == (b"ERROR", (b"Status", b"Failure", b"Expired", 410))
     real = bench.direct.open("POST", PODS.path_of(pod, "binding"), BINDING, headers={"Accept": PROTOBUF})

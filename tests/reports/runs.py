@@ -12,13 +12,13 @@ from conformance.model.results import Report
 from conformance.profiles.profile import Profile
 from conformance.profiles.schema import ProfileDocument
 from conformance.reports.bundle import REPORT, views, write_bundle
+from conformance.reports.case_view import case_view
 from conformance.reports.digests import SUMS, digest, parse_sums, suite_digest, sums_text
-from conformance.reports.exhibit import exhibit
 from conformance.reports.explanation import story_of
 from conformance.reports.folder import OutputFolder
 from conformance.reports.overall import concluded
 from conformance.rules.judge import judge
-from conformance.verification.edition import current_edition
+from conformance.verify.specifications import current_specification
 
 ARCHIVES = sorted(Path(__file__).with_name("stored").glob("*.tar.xz"))
 FAILING = "scheduler-exits-early[before-a-worker-fails]"
@@ -75,21 +75,23 @@ class Run:
         report = Report.model_validate({**self.report, "suiteDigest": suite_digest()})
         document = ProfileDocument.model_validate(yaml.safe_load(self.text("profile.yaml")))
         profile = Profile(report.operator.name, document, report.operator.overrides)
-        cases, exhibits = [], {}
+        cases, case_views = [], {}
         for case in report.cases:
             history = parse_history(self.text(case.history), case.history)
             (self.path / case.history).write_text(format_history(history))
             if judge_again:
                 case = case.model_copy(update=dict(judge(history, profile.contract, profile.reader)))
             story = story_of(case, history, profile.reader)
-            exhibits[case.id] = exhibit(case, history, story, profile.reader, report.command)
+            case_views[case.id] = case_view(case, history, story, profile.reader, report.command)
             cases.append(case)
         folder, digests = OutputFolder(self.path), self._digests()
         for name in (REPORT, SUMS, *views(report, {})):
             (self.path / name).unlink()
         folder.open([])
         folder.digests = digests
-        write_bundle(folder, concluded(report.model_copy(update={"cases": cases}), current_edition().cases), exhibits)
+        write_bundle(
+            folder, concluded(report.model_copy(update={"cases": cases}), current_specification().cases), case_views
+        )
         folder.close()
         self.report = json.loads(self.text("report.json"))
         return self

@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 
-from conformance.verification import archive as limits
+from conformance.verify import archive as limits
 from tests.reports.runs import ARCHIVES
 
 

@@ -23,8 +23,8 @@ from conformance.reports.picture.drawing import draw
 from conformance.reports.progress import TerminalProgress
 from conformance.reports.schemas import history_schema, report_schema
 from conformance.reports.timeline import Moment
-from conformance.verification.edition import current_edition
-from conformance.verification.stored_run import open_run
+from conformance.verify.specifications import current_specification
+from conformance.verify.stored_run import open_run
 from tests.reports.runs import FAILING, HOSTILE, PASSING, Run
 
 
@@ -67,7 +67,7 @@ def test_markup_and_escapes_stay_text_in_every_output(cli, run, tmp_path):
 
 def whole_run(run, **changes):
     """Every case passed, on kind."""
-    required = current_edition().cases
+    required = current_specification().cases
     cases = [
         CaseResult(id=each.id, level=each.level, family="", summary="", seconds=1, verdict="pass") for each in required
     ]

@@ -10,7 +10,7 @@ from conformance.errors import SetupError, UsageError
 from conformance.reports.allure_folder import complete_allure_results
 from conformance.reports.digests import digest, sums_text
 from conformance.reports.folder import OutputFolder
-from conformance.verification.stored_run import open_run
+from conformance.verify.stored_run import open_run
 
 HERE = ("--operator=reference", "--cluster=embedded", "--out=.")
 SCENARIO = MANIFESTS.parent / "docs/scenarios/uncounted-failure.yaml"

@@ -6,8 +6,8 @@ import pytest
 from conformance.cases.catalogue import all_cases
 from conformance.profiles.loading import load_profile
 from conformance.rules.catalogue import RULES
-from conformance.verification import edition
-from conformance.verification.exemptions import profile_excludes
+from conformance.verify import specifications
+from conformance.verify.exemptions import profile_excludes
 from tests.reports.runs import ARCHIVES, FAILING, PASSING, RULE, Run
 
 
@@ -21,27 +21,32 @@ def test_a_stored_run_keeps_verifying(cli, archive):
 
 
 def test_a_run_verifies_in_a_later_release_with_more_cases_and_rules(cli, run, monkeypatch):
-    today = edition.current_edition()
-    new_case, new_rule = edition.RequiredCase(id="all-succeed[new]"), edition.RequiredRule(id="new", level="core")
+    today = specifications.current_specification()
+    new_case, new_rule = (
+        specifications.RequiredCase(id="all-succeed[new]"),
+        specifications.RequiredRule(id="new", level="core"),
+    )
     later = today.model_copy(update={"cases": [*today.cases, new_case], "rules": [*today.rules, new_rule]})
     run.report["selection"].append("all-succeed[new]")
     run.rewrite()
     monkeypatch.setitem(RULES, "new", RULES[RULE])
-    monkeypatch.setattr(edition, "current_edition", lambda: later)
-    monkeypatch.setattr("conformance.verification.inspection.suite_digest", lambda: "another")
+    monkeypatch.setattr(specifications, "current_specification", lambda: later)
+    monkeypatch.setattr("conformance.verify.inspection.suite_digest", lambda: "another")
     status, output = cli("verify", run.path)
     assert status == 1
     assert "all-succeed[new]: specification" in output
     assert f"{FAILING}: the report says" in output
 
-    monkeypatch.setattr(edition, "SPECIFICATION_VERSION", "99.0")
+    monkeypatch.setattr(specifications, "SPECIFICATION_VERSION", "99.0")
     status, output = cli("verify", run.path)
     assert status == 0, output
 
 
 def test_every_recorded_rule_still_exists():
-    for record in edition.RECORDS.glob("*.json"):
-        assert {rule.id for rule in edition.Edition.model_validate_json(record.read_text()).rules} <= RULES.keys()
+    for record in specifications.RECORDS.glob("*.json"):
+        assert {
+            rule.id for rule in specifications.Specification.model_validate_json(record.read_text()).rules
+        } <= RULES.keys()
 
 
 @pytest.mark.skipif(not shutil.which("sha256sum"), reason="needs coreutils")

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from conformance.clusters.waiting import wait_until
+from conformance.kube.waiting import wait_until
 
 needs_namespaces = pytest.mark.skipif(
     sys.platform != "linux" or subprocess.run(["unshare", "-Urn", "true"], capture_output=True).returncode != 0,

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from conformance.cli import main
-from conformance.clusters.workspace import Workspace
+from conformance.host.workspace import Workspace
 
 
 @pytest.fixture

@@ -12,14 +12,14 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from conformance.clusters import conda
-from conformance.clusters.api import NAMESPACES, PODS, Api, ApiError, Kind
 from conformance.clusters.embedded import releases
 from conformance.clusters.embedded.cluster import EmbeddedCluster
-from conformance.clusters.waiting import wait_until
-from conformance.clusters.watch import Watch
-from conformance.clusters.workspace import Workspace
 from conformance.errors import SetupError
+from conformance.host import conda
+from conformance.host.workspace import Workspace
+from conformance.kube.client import NAMESPACES, PODS, Api, ApiError, Kind
+from conformance.kube.waiting import wait_until
+from conformance.kube.watch import Watch
 from conformance.model.timeouts import EMBEDDED
 
 LISTENING = "0A"
@@ -61,18 +61,18 @@ def test_the_api_server_wants_the_runs_credential(reference_environment, authori
 
 
 def test_the_node_never_runs_a_pods_own_command(reference_environment, tmp_path):
-    api, site = reference_environment.cluster.api, reference_environment.new_site()
+    api, job_client = reference_environment.cluster.api, reference_environment.new_job_client()
     container = {"name": "main", "image": "any", "command": ["touch", str(tmp_path / "ran")]}
     spec = {"containers": [container], "initContainers": [{**container, "name": "init"}]}
-    pod = api.create(PODS.path(site.new_namespace()), {"metadata": {"name": "stranger"}, "spec": spec})
+    pod = api.create(PODS.path(job_client.new_namespace()), {"metadata": {"name": "stranger"}, "spec": spec})
     wait_until(lambda: api.get(PODS.path_of(pod))["status"]["phase"] == "Running", 60, "the pod to run")
-    site.clear()
+    job_client.clear()
     assert not (tmp_path / "ran").exists()
 
 
 def test_a_watch_that_is_cut_misses_nothing(reference_environment):
     api, seen = reference_environment.cluster.api, queue.SimpleQueue()
-    path = Kind("v1", "configmaps").path(reference_environment.new_site().new_namespace())
+    path = Kind("v1", "configmaps").path(reference_environment.new_job_client().new_namespace())
     watch = Watch(api, path, lambda change: seen.put(change.object["metadata"]["name"]), seen.put)
     watch.start()
     try:
@@ -111,7 +111,7 @@ def test_a_damaged_or_unfinished_download_is_done_again_and_once_for_two_runs(tm
     program.write_bytes(b"cut")
     assert not conda.is_installed(["etcd"])  # it has no receipt
     (tmp_path / "programs/etcd/job-conformance.json").write_text('{"etcd": 1000}')
-    install = [sys.executable, "-c", "from conformance.clusters import conda; print(conda.install(['etcd']))"]
+    install = [sys.executable, "-c", "from conformance.host import conda; print(conda.install(['etcd']))"]
     both = [subprocess.Popen(install, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) for _ in range(2)]
     folders, messages = zip(*(each.communicate() for each in both), strict=True)
     assert folders == (f"{program.parent}\n",) * 2, messages

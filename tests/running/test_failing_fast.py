@@ -9,16 +9,16 @@ from dataclasses import replace
 import pytest
 
 from conformance.cases.catalogue import all_cases
-from conformance.clusters.api import ApiError
-from conformance.clusters.namespaces import Furnishing
-from conformance.clusters.obstacles import Obstacles, obstacle_of
 from conformance.errors import SetupError
-from conformance.harness.coordinator import Coordinator
-from conformance.harness.environment import Environment
-from conformance.harness.plan import make_plan
-from conformance.harness.site import Site
+from conformance.harness.job_client import JobClient
+from conformance.kube.client import ApiError
+from conformance.kube.namespaces import NamespaceContents
+from conformance.kube.obstacles import Obstacles, obstacle_of
 from conformance.model.settings import Settings
-from tests.conducting import conduct
+from conformance.session.coordinator import Coordinator
+from conformance.session.environment import Environment
+from conformance.session.plan import make_plan
+from tests.in_process import result_of
 from tests.running.processes import started
 
 (CASE,) = [case for case in all_cases() if case.info.id == "all-succeed[one-worker]"]
@@ -42,9 +42,9 @@ def test_a_pod_that_pod_security_refuses_is_named_and_not_held_against_the_opera
     (tmp_path / "injecting.yaml").write_text(f"extends: reference\n{injected}")
     with closing(Environment(make_plan(Settings(str(tmp_path / "injecting.yaml"), "embedded")))) as environment:
         environment.start()
-        environment.cluster.access = replace(environment.cluster.access, furnishing=Furnishing(RESTRICTED))
+        environment.cluster.access = replace(environment.cluster.access, contents=NamespaceContents(RESTRICTED))
         coordinator = Coordinator(environment)
-        judgement = conduct(coordinator, CASE)
+        judgement = result_of(coordinator, CASE)
     assert judgement.verdict == "inconclusive"
     assert "Pod Security refused a pod" in judgement.reason
     assert '"injected"' in str(coordinator.failure)
@@ -54,17 +54,19 @@ def test_a_webhooks_denial_may_pass_and_a_schemas_may_not(reference_environment,
     def denying(message, times):
         denials = [ApiError("POST", "/", 400, json.dumps({"message": message}).encode())] * times
 
-        def submit(site, submission, submit=Site.submit):
+        def submit(job_client, submission, submit=JobClient.submit):
             if denials:
                 raise denials.pop()
-            return submit(site, submission)
+            return submit(job_client, submission)
 
         return submit
 
     with monkeypatch.context() as patch:
-        patch.setattr(Site, "submit", denying('admission webhook "v" denied the request: the queue is not open', 3))
+        patch.setattr(
+            JobClient, "submit", denying('admission webhook "v" denied the request: the queue is not open', 3)
+        )
         reference_environment.await_serving()
-    monkeypatch.setattr(Site, "submit", denying("spec.roles: Required value", 1))
+    monkeypatch.setattr(JobClient, "submit", denying("spec.roles: Required value", 1))
     with pytest.raises(SetupError, match=r"reference.yaml, line \d+: job.manifest.spec.roles: .*Required value"):
         reference_environment.await_serving()
 

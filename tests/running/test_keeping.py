@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from conformance.clusters.waiting import wait_until
+from conformance.kube.waiting import wait_until
 from tests.running.processes import started
 
 RUN = ("--operator", "reference", "--cluster", "embedded", "--keep", "-n", "0")

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from conformance.cli import main
-from conformance.clusters import conda, engine
 from conformance.clusters.embedded import releases
-from conformance.operators import isolation
+from conformance.clusters.kind import engine
+from conformance.host import conda, isolation
 from tests.running.processes import needs_namespaces, started
 
 RUN = ("--operator", "reference", "--cluster", "embedded")

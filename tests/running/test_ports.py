@@ -5,8 +5,8 @@ from contextlib import closing
 
 import pytest
 
-from conformance.clusters.ports import ReservedPort
 from conformance.errors import SetupError
+from conformance.host.ports import ReservedPort
 
 
 def only(port):
@@ -22,7 +22,7 @@ def test_a_program_can_listen_on_it_without_any_socket_option(port):
 
 
 def test_another_run_cannot_have_it_although_nothing_listens_yet(port):
-    code = f"from conformance.clusters.ports import ReservedPort; ReservedPort({only(port)})"
+    code = f"from conformance.host.ports import ReservedPort; ReservedPort({only(port)})"
     other = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
     assert f"No port from {port.number} to {port.number} is free" in other.stderr
 

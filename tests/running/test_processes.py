@@ -7,9 +7,9 @@ from contextlib import closing
 
 import pytest
 
-from conformance.clusters import log_tail
-from conformance.clusters.waiting import wait_until
-from conformance.clusters.workspace import Workspace
+from conformance.host import log_tail
+from conformance.host.workspace import Workspace
+from conformance.kube.waiting import wait_until
 from tests.running.processes import started
 
 # The first time it floods its log and panics, with a long stack. From then on it is the reference operator.

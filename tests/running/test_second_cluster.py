@@ -5,9 +5,9 @@ import signal
 import pytest
 
 from conformance.cases.catalogue import all_cases
-from conformance.harness.plan import make_plan
-from conformance.harness.venues import for_second_cluster
 from conformance.model.settings import Settings
+from conformance.session.environments import for_second_cluster
+from conformance.session.plan import make_plan
 from tests.running.processes import started
 
 DISRUPTIVE = {"watch-expires", "unusable-spec", "leader-change"}

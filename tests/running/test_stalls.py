@@ -11,13 +11,14 @@ from functools import cache
 import pytest
 
 from conformance.cases.catalogue import all_cases
-from conformance.clusters.api import EVENTS
-from conformance.harness.coordinator import Coordinator
-from conformance.harness.environment import Environment
-from conformance.harness.plan import make_plan
+from conformance.harness.waiter import PodGone
+from conformance.kube.client import EVENTS
 from conformance.model.history import Action, Observation, Step
 from conformance.model.settings import Settings
-from tests.conducting import conduct, record
+from conformance.session.coordinator import Coordinator
+from conformance.session.environment import Environment
+from conformance.session.plan import make_plan
+from tests.in_process import record, result_of
 from tests.tasks.running import TASK_CASES
 
 # It checks the cluster all the while that its driver runs.
@@ -57,7 +58,7 @@ def test_a_case_that_meets_a_stalled_etcd_passes_and_the_run_goes_on(environment
     coordinator = Coordinator(environment)
     time.sleep(HEALTH_IS_CACHED_SECONDS)
     with stalled(environment, "etcd"):
-        judgement = conduct(coordinator, CASE)
+        judgement = result_of(coordinator, CASE)
     assert (judgement.verdict, coordinator.failure) == ("pass", None), judgement
 
 
@@ -66,22 +67,22 @@ def test_what_a_stall_held_up_is_seen_before_silence_counts(environment, program
     seen = []
 
     def body(trial):
-        stage, path = trial.stage, EVENTS.path(trial.namespace)
-        stage.timeouts = replace(stage.timeouts, last_chance=60)
+        waiter, path = trial.waiter, EVENTS.path(trial.namespace)
+        waiter.timeouts = replace(waiter.timeouts, last_chance=60)
 
         def write_late():
             time.sleep(2)
             subject = {"kind": "ConfigMap", "namespace": trial.namespace, "name": "late"}
-            stage.site.api.create(path, {"metadata": {"name": "late"}, "involvedObject": subject})
+            waiter.job_client.api.create(path, {"metadata": {"name": "late"}, "involvedObject": subject})
 
         def written():
-            entries = stage.recorder.history.entries
+            entries = waiter.recorder.history.entries
             return [entry.object["metadata"]["name"] for entry in entries if isinstance(entry, Observation)]
 
         with stalled(environment, program, write_late):
-            stage.vouch(written)
+            waiter.vouch(written)
             seen.extend(written())
-        stage.timeouts = trial.timeouts
+        waiter.timeouts = trial.timeouts
 
     record(Coordinator(environment), CASE, body)
     assert seen == ["late"]
@@ -89,12 +90,12 @@ def test_what_a_stall_held_up_is_seen_before_silence_counts(environment, program
 
 def test_a_time_out_during_a_stall_names_the_stall(environment):
     def body(trial):
-        trial.stage.timeouts = replace(trial.timeouts, pod=HEALTH_IS_CACHED_SECONDS)
-        trial.stage.await_cluster(lambda: False, lambda: "a pod")
+        trial.waiter.timeouts = replace(trial.timeouts, pod=HEALTH_IS_CACHED_SECONDS)
+        trial.waiter.await_cluster(lambda: False, lambda: "a pod")
 
     coordinator = Coordinator(environment)
     with stalled(environment, "etcd"):
-        judgement = conduct(coordinator, CASE, body)
+        judgement = result_of(coordinator, CASE, body)
     assert (judgement.verdict, coordinator.failure) == ("inconclusive", None)
     assert judgement.reason.startswith("The cluster stalled.")
     assert judgement.reason.endswith("waiting for a pod.")
@@ -109,14 +110,14 @@ def test_a_second_stall_in_the_operators_extra_time_costs_the_case_and_not_the_r
             stalls.close()
             stalls.enter_context(stalled(environment, "etcd"))
 
-        trial.stage.timeouts = replace(trial.timeouts, last_chance=HEALTH_IS_CACHED_SECONDS)
+        trial.waiter.timeouts = replace(trial.timeouts, last_chance=HEALTH_IS_CACHED_SECONDS)
         with stalls:
             stalls.enter_context(stalled(environment, "etcd"))
             time.sleep(HEALTH_IS_CACHED_SECONDS)
-            trial.stage.vouch(stall_again)
+            trial.waiter.vouch(stall_again)
 
     coordinator = Coordinator(environment)
-    judgement = conduct(coordinator, CASE, body)
+    judgement = result_of(coordinator, CASE, body)
     assert (judgement.verdict, coordinator.failure) == ("inconclusive", None)
     assert "stalled twice in a row" in judgement.reason
 
@@ -139,12 +140,25 @@ def test_a_stall_that_does_not_end_stops_the_run_and_names_etcd(environment, mon
     def body(trial):
         send(environment, "etcd", signal.SIGSTOP)
         time.sleep(HEALTH_IS_CACHED_SECONDS)
-        trial.stage.vouch()
+        trial.waiter.vouch()
 
     try:
-        judgement = conduct(coordinator, CASE, body)
+        judgement = result_of(coordinator, CASE, body)
     finally:
         send(environment, "etcd", signal.SIGCONT)
     assert judgement.verdict == "inconclusive"
     assert "error getting data from etcd" in judgement.reason
     assert coordinator.failure
+
+
+def test_a_verdict_that_follows_the_removal_of_the_pods_is_judged(environment):
+    def body(trial):
+        job = trial.submit(workers=1)
+        job.wait_until_running()
+        path = trial.waiter.job_client.job_path(job.trace.submission)
+        lie = {"status": {"conditions": [{"type": "Succeeded", "status": "True"}]}}
+        threading.Timer(1, trial.waiter.job_client.api.patch, (f"{path}/status", lie)).start()
+        raise PodGone(job.workers[0].id, job.trace)
+
+    judgement = result_of(Coordinator(environment), CASE, body)
+    assert (judgement.verdict, "success-needs-finished-work" in judgement.rules) == ("fail", True), judgement

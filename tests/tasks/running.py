@@ -5,12 +5,12 @@ from contextlib import closing
 
 from conformance.assets import IMAGES
 from conformance.cases.catalogue import all_cases
-from conformance.harness.coordinator import Coordinator
-from conformance.harness.environment import Environment
-from conformance.harness.plan import make_plan
 from conformance.model.features import Feature
 from conformance.model.settings import Settings
-from tests.conducting import conduct
+from conformance.session.coordinator import Coordinator
+from conformance.session.environment import Environment
+from conformance.session.plan import make_plan
+from tests.in_process import result_of
 
 TASK_CASES = {case.info.id: case for case in all_cases() if Feature.TASK_ACCOUNTING in case.info.needs}
 EVERY_TASK_CASE = [f"--case={name}" for name in TASK_CASES]
@@ -37,7 +37,7 @@ def script_profile(folder, script, **tasks):
 
 
 def judge_in(environment, case_id):
-    return conduct(Coordinator(environment), TASK_CASES[case_id])
+    return result_of(Coordinator(environment), TASK_CASES[case_id])
 
 
 def judge_case(profile, case_id=CONTROL, **settings):

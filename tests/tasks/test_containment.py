@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from conformance.clusters.waiting import wait_until
+from conformance.kube.waiting import wait_until
 from tests.running.processes import needs_namespaces
 from tests.tasks.running import CONTROL, judge_case, script_profile
 

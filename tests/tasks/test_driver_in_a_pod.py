@@ -4,11 +4,11 @@ from contextlib import closing
 
 import pytest
 
-from conformance.clusters.api import PODS, ApiError
 from conformance.harness import driver_runs
+from conformance.kube.client import PODS, ApiError
 from conformance.model.ledger import WorkPlan
-from conformance.operators.task_layer import TaskLayer
 from conformance.profiles.workload_pod import workload_pod
+from conformance.tasks.layer import TaskLayer
 
 
 @pytest.fixture
@@ -18,7 +18,7 @@ def run(reference_environment, monkeypatch):
 
     monkeypatch.setattr(driver_runs, "workload_pod", bound_elsewhere)
     layer, plan = TaskLayer("driver", ["true"], image="driver"), WorkPlan(records=1, task_size=1, batch_size=1)
-    with closing(driver_runs.start_driver(layer, plan, reference_environment.new_site())) as run:
+    with closing(driver_runs.start_driver(layer, plan, reference_environment.new_job_client())) as run:
         yield run
 
 

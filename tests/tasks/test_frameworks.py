@@ -8,14 +8,14 @@ from pathlib import Path
 
 import pytest
 
-from conformance.clusters import conda
-from conformance.clusters.waiting import wait_until
-from conformance.clusters.workspace import Workspace
 from conformance.errors import SetupError
+from conformance.host import conda
+from conformance.host.workspace import Workspace
+from conformance.kube.waiting import wait_until
 from conformance.model.history_format import parse_history
-from conformance.operators.driver_packages import install_packages
 from conformance.profiles.loading import load_profile
 from conformance.rules.judge import judge
+from conformance.tasks.packages import install_packages
 from tests.tasks.running import CONTROL, EVERY_TASK_CASE, judge_case, read_report
 
 PYTHON = load_profile("dlrover").document.tasks.packages.python

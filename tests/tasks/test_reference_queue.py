@@ -6,10 +6,10 @@ from types import SimpleNamespace
 import pytest
 
 from conformance.assets import IMAGES
-from conformance.operators.task_layer import prepare_task_layer
 from conformance.profiles.defects import defects_of
 from conformance.profiles.loading import load_profile
 from conformance.rules.families.tasks import family
+from conformance.tasks.layer import prepare_task_layer
 from tests.tasks.running import (
     CONTROL,
     QUEUE,

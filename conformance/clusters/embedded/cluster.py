@@ -3,15 +3,15 @@
 import time
 from pathlib import Path
 
-from conformance.clusters.api import Api
 from conformance.clusters.base import Cluster, ClusterAccess, Launch
 from conformance.clusters.embedded import releases, spare
 from conformance.clusters.embedded.control_plane import SMALL_PROGRAM_TUNING, ControlPlane
 from conformance.clusters.embedded.node import Node
-from conformance.clusters.kubeconfig import write_kubeconfig
-from conformance.clusters.waiting import wait_until
-from conformance.clusters.workspace import Process, Workspace
 from conformance.errors import SetupError
+from conformance.host.workspace import Process, Workspace
+from conformance.kube.client import Api
+from conformance.kube.kubeconfig import write_kubeconfig
+from conformance.kube.waiting import wait_until
 from conformance.model.timeouts import Timeouts
 from conformance.profiles.workload_pod import Placement
 

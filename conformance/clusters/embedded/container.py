@@ -6,7 +6,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 
 from conformance.clusters.embedded.runtime import Runtime
-from conformance.clusters.workload import socket_path
+from conformance.kube.workload import socket_path
 from conformance.model.base import Json
 from conformance.profiles.workload_pod import MEMORY_LIMIT_MIB, PORT_VARIABLE
 

@@ -5,11 +5,11 @@ import secrets
 from contextlib import closing
 from pathlib import Path
 
-from conformance.clusters.api import NAMESPACES, Api, Endpoint
-from conformance.clusters.embedded.pki import Authority
-from conformance.clusters.ports import ReservedPort
-from conformance.clusters.waiting import wait_until
-from conformance.clusters.workspace import Process, Workspace
+from conformance.host.pki import Authority
+from conformance.host.ports import ReservedPort
+from conformance.host.workspace import Process, Workspace
+from conformance.kube.client import NAMESPACES, Api, Endpoint
+from conformance.kube.waiting import wait_until
 from conformance.model.timeouts import Timeouts
 
 # A whole run may have two, and must stay under 1.5 GB.

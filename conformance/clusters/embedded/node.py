@@ -4,13 +4,13 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-from conformance.clusters.api import NODES, PODS, Api, ApiError
 from conformance.clusters.embedded.container import now
 from conformance.clusters.embedded.pod_worker import PodWorker
 from conformance.clusters.embedded.runtime import Runtime
-from conformance.clusters.watch import Change, Watch
-from conformance.clusters.workload import bind_pod
 from conformance.errors import SetupError
+from conformance.kube.client import NODES, PODS, Api, ApiError
+from conformance.kube.watch import Change, Watch
+from conformance.kube.workload import bind_pod
 from conformance.model.base import Json
 
 NODE_NAME = "stand-in"

@@ -5,9 +5,9 @@ import signal
 import time
 from contextlib import suppress
 
-from conformance.clusters.api import PODS, STRATEGIC_PATCH, Api, ApiError
 from conformance.clusters.embedded.container import Container, now
 from conformance.clusters.embedded.runtime import Runtime
+from conformance.kube.client import PODS, STRATEGIC_PATCH, Api, ApiError
 from conformance.model.base import Json
 from conformance.model.status import parse_time
 

@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from conformance.clusters import conda
 from conformance.errors import UsageError
+from conformance.host import conda
 
 DEFAULT_VERSION = "1.34"
 ETCD = "etcd>=3.4.10"  # for --unsafe-no-fsync

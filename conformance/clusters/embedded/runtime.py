@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from conformance.assets import WORKLOAD
-from conformance.clusters.workspace import describe_exit
+from conformance.host.workspace import describe_exit
 
 
 class Runtime:

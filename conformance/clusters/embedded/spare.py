@@ -16,10 +16,10 @@ from typing import Any
 
 from platformdirs import user_state_path
 
-from conformance.clusters.api import Endpoint
 from conformance.clusters.embedded.control_plane import ControlPlane
-from conformance.clusters.workspace import Workspace
 from conformance.errors import SetupError
+from conformance.host.workspace import Workspace
+from conformance.kube.client import Endpoint
 from conformance.model.timeouts import EMBEDDED
 
 _MINUTES_KEPT = 60

@@ -1,15 +1,15 @@
 """The cluster that a kubeconfig context names."""
 
 from conformance.assets import WORKLOAD
-from conformance.clusters.api import BATCH_JOBS, Api, ApiError, Kind, Unreachable
 from conformance.clusters.base import Cluster, ClusterAccess, Launch
 from conformance.clusters.existing import permissions
 from conformance.clusters.existing.marker import Marker
-from conformance.clusters.existing.wishes import ObjectName, parse_wishes
-from conformance.clusters.kubeconfig import read_kubeconfig
-from conformance.clusters.namespaces import Furnishing
-from conformance.clusters.workspace import Workspace
+from conformance.clusters.existing.options import ObjectName, parse_cluster_options
 from conformance.errors import NotPermitted, SetupError
+from conformance.host.workspace import Workspace
+from conformance.kube.client import BATCH_JOBS, Api, ApiError, Kind, Unreachable
+from conformance.kube.kubeconfig import read_kubeconfig
+from conformance.kube.namespaces import NamespaceContents
 from conformance.model.base import Json
 from conformance.model.settings import Settings
 from conformance.model.timeouts import Timeouts
@@ -39,7 +39,7 @@ class ExistingCluster(Cluster):
     ) -> None:
         super().__init__(workspace, timeouts)
         self.settings = settings
-        self.wishes = parse_wishes(settings)
+        self.cluster_options = parse_cluster_options(settings)
         self._profile = profile
         self._run_id = run_id
         self._is_marked = False
@@ -48,15 +48,15 @@ class ExistingCluster(Cluster):
         self.api, version = connect(self.settings.context or "", self.workspace, self.timeouts.request)
         needs = permissions.case_needs(self._served_job_kind())
         permissions.require(self.api, permissions.NAMESPACE_NEEDS)
-        objects = [(_SECRETS, self._copy_of(secret)) for secret in self.wishes.pull_secrets]
-        if self.wishes.placement.mounts_program:
+        objects = [(_SECRETS, self._copy_of(secret)) for secret in self.cluster_options.pull_secrets]
+        if self.cluster_options.placement.mounts_program:
             program = {PROGRAM_FILE: (WORKLOAD / PROGRAM_FILE).read_text(encoding="utf-8")}
             objects.append((_CONFIG_MAPS, {"metadata": {"name": PROGRAM_MAP}, "data": program, "immutable": True}))
-        furnishing = Furnishing(self.wishes.namespace_labels, objects)
+        contents = NamespaceContents(self.cluster_options.namespace_labels, objects)
 
         self.marker = Marker(self.api, self._run_id)
         self._is_marked = True  # first: an interrupted request may yet have arrived
-        self.marker.create(furnishing)
+        self.marker.create(contents)
         # Asked in a namespace of ours, since some platforms grant rights to whoever creates one.
         needs += [(kind, ["create"]) for kind in dict(objects)]
         needs += [(BATCH_JOBS, ["list", "watch"])] if self._profile.document.job.child_jobs else []
@@ -65,10 +65,10 @@ class ExistingCluster(Cluster):
             "existing",
             version,
             self.api.endpoint,
-            self.wishes.placement,
+            self.cluster_options.placement,
             self.timeouts,
             outlives_run=True,
-            furnishing=furnishing,
+            contents=contents,
         )
 
     def close(self) -> None:

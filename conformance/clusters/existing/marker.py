@@ -6,27 +6,27 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from conformance.clusters.api import DEPLOYMENTS, NAMESPACES, Api
-from conformance.clusters.namespaces import (
-    Furnishing,
+from conformance.errors import SetupError
+from conformance.kube.client import DEPLOYMENTS, NAMESPACES, Api
+from conformance.kube.namespaces import (
+    NamespaceContents,
     create_namespace,
     namespace_name,
     namespaces_by_run,
     remove_namespace,
 )
-from conformance.clusters.rerouting import reroute
-from conformance.errors import SetupError
+from conformance.kube.rerouting import reroute
 from conformance.model.base import Json
 from conformance.model.status import parse_time
 
 HEARTBEAT = "job-conformance/alive-at"
-DEBT = "job-conformance/restore"
+RESTORATION = "job-conformance/restore"
 _REROUTED = ",rerouted"
 _HEARTBEAT_SECONDS = 20
 PRESUMED_DEAD_AFTER = timedelta(minutes=5)
 
 
-class Debt(NamedTuple):
+class Restoration(NamedTuple):
     """A Deployment that a run has scaled or pointed at the fault proxy, and the replicas that it had."""
 
     namespace: str
@@ -38,13 +38,13 @@ class Debt(NamedTuple):
         return f"{self.namespace}/{self.name}={self.replicas}" + _REROUTED * self.rerouted
 
     @classmethod
-    def parse(cls, text: str) -> "Debt | None":
+    def parse(cls, text: str) -> "Restoration | None":
         namespace, _, rest = text.partition("/")
         name, _, replicas = rest.removesuffix(_REROUTED).partition("=")
         is_valid = namespace and name and replicas.isdecimal()
         return cls(namespace, name, int(replicas), rest.endswith(_REROUTED)) if is_valid else None
 
-    def repay(self, api: Api) -> None:
+    def carry_out(self, api: Api) -> None:
         if self.rerouted:
             reroute(api, self.namespace, self.name, None)
         api.patch(DEPLOYMENTS.path(self.namespace, self.name, "scale"), {"spec": {"replicas": self.replicas}})
@@ -57,7 +57,7 @@ class SeenRun:
     id: str
     namespaces: list[str]  # the marker last, so that a clean-up that is cut short can be done again
     last_sign_of_life: datetime
-    debt: Debt | None
+    restoration: Restoration | None
 
 
 def runs_in(api: Api, run_id: str | None = None) -> list[SeenRun]:
@@ -67,25 +67,25 @@ def runs_in(api: Api, run_id: str | None = None) -> list[SeenRun]:
 class Marker:
     def __init__(self, api: Api, run_id: str) -> None:
         self.namespace = namespace_name(run_id)
-        self.debt: Debt | None = None
+        self.restoration: Restoration | None = None
         self._api = api
         self._run_id = run_id
         self._over = threading.Event()
 
-    def create(self, furnishing: Furnishing) -> None:
-        create_namespace(self._api, self._run_id, None, furnishing)
+    def create(self, contents: NamespaceContents) -> None:
+        create_namespace(self._api, self._run_id, None, contents)
         threading.Thread(target=self._beat, name="heartbeat", daemon=True).start()
 
-    def owe(self, debt: Debt | None) -> None:
-        self._annotate(DEBT, debt and str(debt))
-        self.debt = debt
+    def note_restoration(self, restoration: Restoration | None) -> None:
+        self._annotate(RESTORATION, restoration and str(restoration))
+        self.restoration = restoration
 
     def remove_run(self) -> None:
-        """Delete every namespace of the run. The marker stays while it records a debt."""
+        """Delete every namespace of the run. The marker stays while it records what is to be restored."""
         self._over.set()
         for run in runs_in(self._api, self._run_id):
             for name in run.namespaces:
-                if not (self.debt and name == self.namespace):
+                if not (self.restoration and name == self.namespace):
                     remove_namespace(self._api, name)
 
     def _beat(self) -> None:
@@ -106,5 +106,5 @@ def _seen(run: str, namespaces: list[Json]) -> SeenRun:
         id=run,
         namespaces=sorted(by_name, key=lambda name: name == marker),
         last_sign_of_life=max(filter(None, map(parse_time, signs))),
-        debt=Debt.parse(notes.get(DEBT, "")),
+        restoration=Restoration.parse(notes.get(RESTORATION, "")),
     )

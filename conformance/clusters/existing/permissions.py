@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from conformance.assets import MANIFESTS
-from conformance.clusters.api import EVENTS, NAMESPACES, PODS, SERVICE_ACCOUNTS, Api, Kind
 from conformance.errors import SetupError
+from conformance.kube.client import EVENTS, NAMESPACES, PODS, SERVICE_ACCOUNTS, Api, Kind
 
 Need = tuple[Kind, Sequence[str]]  # and verbs
 

@@ -1,0 +1,143 @@
+"""Write a first profile, with a comment at each guess."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+
+import yaml
+
+from conformance.authoring.job_api import JobApi
+from conformance.authoring.job_template import JobTemplate, derive_template
+from conformance.authoring.status_guess import guess_status
+from conformance.model.base import Json
+from conformance.model.features import PROMISES, Feature
+from conformance.session.checkup.paths import at, is_single, jmespath_to, nest
+
+# A feature, the names of the field that asks for it, and that field's value.
+_FEATURE_FIELDS = [
+    (Feature.RETRY_LIMIT, "backoffLimit|retryLimit|maxRetry", "{{ retryLimit }}"),
+    (Feature.DEADLINE, "(active)?deadlineSeconds", "{{ deadline }}"),
+    (Feature.TTL, "ttlSeconds.*|timeToLiveSeconds", "{{ ttl }}"),
+    (Feature.SUSPEND, "suspend", "{{ suspend }}"),
+    (Feature.CLEANUP_NONE, r"clean\w*Policy", "None"),
+    (Feature.CLEANUP_RUNNING, r"clean\w*Policy", "Running"),
+    (Feature.CLEANUP_ALL, r"clean\w*Policy", "All"),
+]
+_NEED_NO_FIELD = (Feature.PENDING_PODS, Feature.POD_LOSS, Feature.QUOTA, Feature.NAME_REUSE)
+
+
+def draft_profile(api: JobApi, manifests: str) -> str:
+    """`manifests` is the path of the CRD, as the profile must spell it."""
+    template, spec = derive_template(api), api.crd["spec"]
+    resource = {"apiVersion": api.sample["apiVersion"], "kind": api.sample["kind"], "plural": spec["names"]["plural"]}
+    labels = {"job": "job-name", "role": "replica-type", "index": "replica-index"}
+    pods = {key: jmespath_to(["metadata", "labels", f"{spec['group']}/{name}"]) for key, name in labels.items()}
+    if len(template.roles) == 1:
+        pods["role"] = f"'{next(iter(template.roles))}'"
+    status = guess_status(api, list(template.roles))
+    sections = [
+        _section(
+            "A draft. `job-conformance doctor --operator FILE` tries its expressions on real jobs, and suggests\n"
+            "better ones. What is marked CHECK only you can know: a wrong promise accuses your operator falsely.",
+            {"title": resource["kind"], "resource": resource},
+        ),
+        _section(
+            "CHECK, guessed from the names. A role does `work` if its exit is the job's result, and `support` if it\n"
+            "only serves others. Add `min: 1` if no job can do without it, and `fatal: false` if the job outlives its\n"
+            "failure. Keep `usual` where a typical job has the role. The last work role is the one that cases scale.",
+            {"roles": template.roles},
+        ),
+        _section(
+            "CHECK against your documentation, and name it as `source`. Without `success`, all work must succeed.\n"
+            "`success: [{roles: [Master]}, {roles: [Worker], replicas: first}]`: the master, or else worker 0.\n"
+            "`failure: after-all-end`: a failure waits for the other replicas.\n"
+            "`successWaitsForSupport: true`: success waits for support roles to exit.",
+            {"contract": _contract(api, template, status)},
+        ),
+        _section(
+            "The sample, with retries off and the suite's workload in place of its pods. `role` is filled in for each\n"
+            "role, and the results go into `manifest` as `rolesByName` or `roleList`.",
+            {"job": template.job},
+        ),
+        _comment("What your operator promises beyond the core. Each line that you uncomment adds cases.\nfeatures:")
+        + "".join(_feature_lines(api)),
+        _section("JMESPath, from a pod. A CRD does not name its pods' labels, so these are guesses.", {"pods": pods}),
+        _section("JMESPath, from a job. What you leave out is not checked.", {"status": status}),
+        _section(
+            "`--set binary=PATH` runs `process` on the embedded cluster: add the flags that your program needs.\n"
+            "With `webhook: {}`, tell it to serve on {{ webhookPort }} with the certificate in {{ certDir }}.\n"
+            "`opensPorts` gives it a network of its own; drop that once it listens on 127.0.0.1 only. For kind, point\n"
+            "`manifests` at the whole installation, and give `deployment: {namespace: NAMESPACE, name: NAME}`.",
+            {"install": _install(api, manifests)},
+        ),
+    ]
+    return "\n".join(sections)
+
+
+def _contract(api: JobApi, template: JobTemplate, status: Json) -> Json:
+    contract: Json = {"source": f"the CRD {api.crd['metadata']['name']}"}
+    if template.deciders:
+        contract["success"] = [{"roles": [name]} for name in template.deciders]
+    if template.has_child_jobs:
+        contract["countUnit"] = "child"
+    if "completionTime" not in status:
+        contract["completionTimeOn"] = []
+    return contract
+
+
+def _feature_lines(api: JobApi) -> Iterator[str]:
+    fields = [place for place in api.fields if place[:1] == ("spec",) and is_single(place)]
+    claims: dict[Feature, Json] = {}
+    for feature, names, value in _FEATURE_FIELDS:
+        named = [place for place in fields if re.fullmatch(names, str(place[-1]), re.IGNORECASE)]
+        if place := min(named, key=len, default=None):
+            claims[feature] = {"source": f"the CRD's {jmespath_to(place)}", "manifest": nest(place, value)}
+    for feature, claim in claims.items():
+        yield _comment(f"  {feature}: {_dump(claim, flow=True)}")
+    for feature in _NEED_NO_FIELD:
+        yield _comment(f"  {feature}: {{source: WHERE}}  # {PROMISES[feature]}")
+
+
+def _install(api: JobApi, manifests: str) -> Json:
+    install: Json = {"manifests": manifests, "process": {"command": ["{{ binary }}"], "opensPorts": True}}
+    kinds = [each["kind"] for each in api.manifests]
+    if any(kind.endswith("WebhookConfiguration") for kind in kinds):
+        install["process"]["webhook"] = {}
+    if kinds.count("Deployment") == 1:
+        metadata = api.manifests[kinds.index("Deployment")]["metadata"]
+        install["deployment"] = {"namespace": at(metadata, ["namespace"]) or "default", "name": metadata["name"]}
+    return install
+
+
+def _section(comment: str, keys: Json) -> str:
+    return _comment(comment) + _dump(keys, flow=False) + "\n"
+
+
+def _comment(text: str) -> str:
+    return textwrap.indent(text, "# ") + "\n"
+
+
+class _Dumper(yaml.SafeDumper):
+    """One line for each thing that a user may have to change."""
+
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        plain = text.isprintable() and not text.startswith(("{", "'"))
+        return self.represent_scalar("tag:yaml.org,2002:str", text, style=None if plain else '"')
+
+    def represent_items(self, items: list[object]) -> yaml.SequenceNode:
+        return self.represent_sequence("tag:yaml.org,2002:seq", items, flow_style=True)
+
+    def represent_keys(self, keys: Json) -> yaml.MappingNode:
+        return self.represent_mapping("tag:yaml.org,2002:map", keys, flow_style=True if "does" in keys else None)
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
+_Dumper.add_representer(list, _Dumper.represent_items)
+_Dumper.add_representer(dict, _Dumper.represent_keys)
+
+
+def _dump(value: Json, *, flow: bool) -> str:
+    return yaml.dump(value, Dumper=_Dumper, default_flow_style=flow, sort_keys=False, width=1_000_000).rstrip()

@@ -1,0 +1,136 @@
+"""Turn a sample job into a profile's `roles` and `job`."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from conformance.authoring.job_api import JobApi
+from conformance.errors import UsageError
+from conformance.model.base import Json
+from conformance.profiles.templates import is_template
+from conformance.session.checkup import vocabulary
+from conformance.session.checkup.paths import Each, Place, at, walk
+
+_ONLY_ROLE = "Worker"
+# Cases choose these, through the profile's features.
+_LEFT_TO_CASES = re.compile(r"ttl.*|.*deadline.*|suspend|clean\w*policy|maxRestarts", re.IGNORECASE)
+_RETRY_LIMITS = ("backoffLimit", "retryLimit")
+
+
+@dataclass(frozen=True)
+class JobTemplate:
+    roles: dict[str, Json]
+    deciders: list[str]  # empty: all work decides
+    job: Json
+
+    @property
+    def has_child_jobs(self) -> bool:
+        return "childJobs" in self.job
+
+
+def derive_template(api: JobApi) -> JobTemplate:
+    body = {key: value for key, value in api.sample.items() if key not in ("apiVersion", "kind", "metadata", "status")}
+    pods = [place for place, value in walk(body) if isinstance(at(value, ["spec", "containers", 0]), dict)]
+    if not pods:
+        raise UsageError(
+            "The sample job holds no pod template (`spec.containers`), so there is no place for the suite's workload. "
+            "Give a sample with one. If another object holds the pods, start from a copy of the trainjob profile."
+        )
+    depth = _depth_of_roles(api, body, pods)
+    if depth is None:
+        manifest = _copy(body, {pods[0]: f"{{{{ rolesByName.{_ONLY_ROLE}.template }}}}"}, f"sizes.{_ONLY_ROLE}", [])
+        job = {"container": _container(body, pods), "manifest": manifest, "role": {"template": "{{ pod }}"}}
+        return JobTemplate({_ONLY_ROLE: {"does": "work"}}, [], job)
+
+    holder = pods[0][:depth]
+    is_list = isinstance(pods[0][depth], int)
+    pod_of = {
+        str(at(body, (*pod[: depth + 1], "name")) if is_list else pod[depth]): pod
+        for pod in pods
+        if pod[:depth] == holder and len(pod) > depth
+    }
+    named_for_success = [
+        value for place, value in walk(body) if "success" in str(place).lower() and isinstance(value, str)
+    ]
+    roles = _roles(list(pod_of), [name for name in pod_of if name in named_for_success])
+    *_, main = (name for name, role in roles.items() if role["does"] == "work")
+    inner = pod_of[main][depth + 1 :]
+    entry = _copy(at(body, pod_of[main][: depth + 1]), {inner: "{{ pod }}"}, "replicas", [])
+    # A batch Job's template holds the pod's.
+    child = at(entry, inner[:-1]) if inner[-2:] == ("spec", "template") and len(inner) > 2 else None
+    if isinstance(entry, dict):
+        if child is not None:
+            child |= {"parallelism": 1, "completions": 1, "backoffLimit": 0}
+        declared = (*holder, Each.ITEM if is_list else Each.KEY)
+        if not any(size in entry for size in vocabulary.SIZES):
+            entry["replicas"] = "{{ replicas }}"
+        if (*declared, "restartPolicy") in api.fields:
+            entry["restartPolicy"] = "Never"
+        if is_list:
+            entry["name"] = "{{ role }}"
+    job = {
+        "container": _container(body, pods),
+        **({"childJobs": True} if child is not None else {}),
+        "manifest": _copy(body, {holder: "{{ roleList }}" if is_list else "{{ rolesByName }}"}, None, list(roles)),
+        "role": entry,
+    }
+    leaders = [name for name in roles if roles[name]["does"] == "work" and vocabulary.LEADING_ROLE.search(name)]
+    return JobTemplate(roles, [] if child is not None else leaders, job)
+
+
+def _depth_of_roles(api: JobApi, body: Json, pods: list[Place]) -> int | None:
+    """Which step on the way to a pod template chooses the role; None if the job has no roles."""
+    first = pods[0]
+    for depth, step in enumerate(first):
+        forks = any(pod[: depth + 1] != first[: depth + 1] for pod in pods)
+        declared = (*first[:depth], Each.KEY) in api.fields
+        sized = depth > 1 and at(body, (*first[: depth + 1], "replicas")) is not None
+        if isinstance(step, int) or forks or declared or sized:
+            return depth
+    return None
+
+
+def _roles(names: list[str], named_for_success: list[str]) -> dict[str, Json]:
+    """Support first, and the role that grows with a job last."""
+    work = (
+        named_for_success
+        or list(filter(vocabulary.LAUNCHER_ROLE.search, names))
+        or [name for name in names if not vocabulary.SUPPORT_ROLE.search(name)]
+        or names[-1:]
+    )
+    lone = list(filter(vocabulary.LONE_ROLE.search, names))
+    usual = {"usual": True} if len(names) > 1 else {}  # the sample stands for the jobs that users run
+    return {
+        name: {"does": "work" if name in work else "support", **({"max": 1} if name in lone else {}), **usual}
+        for name in sorted(names, key=lambda name: (name in work, name not in lone))
+    }
+
+
+def _container(body: Json, pods: list[Place]) -> str:
+    names = {str(at(body, (*pod, "spec", "containers", 0, "name")) or "main") for pod in pods}
+    return names.pop() if len(names) == 1 else "main"
+
+
+def _copy(value: Any, holes: dict[Place, str], size: str | None, roles: list[str], place: Place = ()) -> Any:
+    """With templates in its holes and sizes, and with retries off."""
+    key = place[-1] if place else None
+    if place in holes:
+        return holes[place]
+    if isinstance(value, dict):
+        kept = {name: each for name, each in value.items() if not _LEFT_TO_CASES.fullmatch(str(name))}
+        return {_literal(name): _copy(each, holes, size, roles, (*place, name)) for name, each in kept.items()}
+    if isinstance(value, list):
+        if value and all(each in roles for each in value):
+            return "{{ workRoles }}"
+        return [_copy(each, holes, size, roles, (*place, index)) for index, each in enumerate(value)]
+    if size and key in vocabulary.SIZES:
+        return f"{{{{ {size} }}}}"
+    if key == "minAvailable":
+        return f"{{{{ {size or 'sizes.values() | sum'} }}}}"
+    return 0 if key in _RETRY_LIMITS else "Never" if key == "restartPolicy" else _literal(value)
+
+
+def _literal(value: Any) -> Any:
+    """The sample's own braces must not become a template of the profile's."""
+    return f"{{{{ {json.dumps(value, ensure_ascii=False)} }}}}" if is_template(value) else value

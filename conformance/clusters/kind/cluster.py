@@ -1,0 +1,217 @@
+"""A kind cluster: a real kubelet and real containers."""
+
+import math
+import os
+import secrets
+import signal
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, closing
+from pathlib import Path
+
+import yaml
+
+from conformance.assets import MANIFESTS, WORKLOAD
+from conformance.clusters.base import Cluster, ClusterAccess
+from conformance.clusters.kind import tuning
+from conformance.clusters.kind.engine import engine, inotify_advice
+from conformance.clusters.kind.images import KindImages
+from conformance.errors import SetupError, UsageError
+from conformance.host.ports import ReservedPort
+from conformance.host.workspace import Process, Workspace, tail
+from conformance.kube.client import LEASES, NODES, PODS, Api
+from conformance.kube.kubeconfig import read_kubeconfig
+from conformance.kube.waiting import Say, wait_until
+from conformance.model.base import Json
+from conformance.model.settings import Settings
+from conformance.model.timeouts import Timeouts
+from conformance.profiles.templates import merge
+from conformance.profiles.workload_pod import Placement
+
+NAME_PREFIX = "job-conformance"
+EXAMPLE_VERSION = "1.34.8"  # not an early patch release, whose Job controller cannot resume a Job
+# What kind prints once a node takes commands, and once it takes images. Were these reworded, both would come after the
+# boot, and the run would only be slower.
+NODE_EXISTS = "Writing configuration"
+NODE_IS_UP = "Starting control-plane"
+_MANAGER = "kube-controller-manager"
+# $1 is a signal and $2 a container id, which the cgroup of each of the container's processes names.
+_SIGNAL_SCRIPT = """
+for file in $(grep -l "$2" /proc/[0-9]*/cgroup); do kill -"$1" "$(echo "$file" | cut -d/ -f3)"; done
+true
+"""
+
+
+def node_image(settings: Settings) -> str | None:
+    """None leaves the choice to kind."""
+    if settings.node_image or not settings.kubernetes:
+        return settings.node_image
+    if settings.kubernetes.count(".") != 2:
+        raise UsageError(
+            f"kind's node images are named by full versions, and {settings.kubernetes} is not one. "
+            f"Give one that the notes of your kind release list, such as --kubernetes {EXAMPLE_VERSION}, "
+            "or --node-image."
+        )
+    return f"kindest/node:v{settings.kubernetes}"
+
+
+class KindCluster(Cluster):
+    def __init__(self, workspace: Workspace, timeouts: Timeouts, settings: Settings, builds: Sequence[Path]) -> None:
+        """`builds` are the folders that `build_image` will be given. A new cluster gets them while it boots."""
+        super().__init__(workspace, timeouts)
+        self._settings = settings
+        self.name = settings.kind_name or (NAME_PREFIX if settings.keep else f"{NAME_PREFIX}-{secrets.token_hex(3)}")
+        self.control_plane_node = f"{self.name}-control-plane"
+        self.kubeconfig = workspace.path / "kubeconfig"
+        self._images = KindImages(workspace, self.name, settings.base_image)
+        self._engine = engine()
+        self._builds = [WORKLOAD, *builds]
+        self._created = False
+        self._usable = False
+
+    def temporary_name(self) -> str | None:
+        """A cluster that the user named may be, or become, the user's own."""
+        return None if self._settings.keep or self._settings.kind_name else self.name
+
+    def start(self) -> None:
+        if advice := inotify_advice():
+            self.say(advice)
+        if self.name in _output("kind", "get", "clusters").split():
+            self._kind("export", "kubeconfig")
+        else:
+            with closing(ReservedPort()) as port:
+                try:
+                    self._create(port.number)
+                except SetupError as error:
+                    raise SetupError("\n".join(filter(None, [str(error), inotify_advice()]))) from error
+        endpoint = read_kubeconfig(self.kubeconfig, None, self.workspace.folder("pki"))
+        self.api = Api(endpoint, self.timeouts.request)
+        # An earlier run on this cluster may have been killed during an outage.
+        ControllerManagerPod(self).restore_manifest()
+        placement = Placement(image=self.build_image(WORKLOAD))
+        wait_until(self._nodes_take_pods, self.timeouts.startup, "kind's node to be ready", self.say)
+        version = self.api.get("/version")["gitVersion"]
+        outlives_run = self._settings.keep or not self._created
+        self.access = ClusterAccess("kind", version, endpoint, placement, self.timeouts, outlives_run=outlives_run)
+        self._usable = True
+
+    def close(self) -> None:
+        if self._created and not (self._settings.keep and self._usable):
+            self._kind("delete", "cluster")
+        elif self._usable:
+            ControllerManagerPod(self).restore_manifest()
+            print(
+                f"The kind cluster is kept. Delete it with: kind delete cluster --name {self.name}",
+                file=sys.stderr,
+            )
+
+    def built_in_controller(self, name: str) -> "ControllerManagerPod":
+        return ControllerManagerPod(self)
+
+    def build_image(self, folder: Path) -> str:
+        return self._images.provide(folder, self.api)
+
+    def load_image(self, image: str) -> str:
+        return self._images.load_if_local(image)
+
+    def signal_pod(self, pod: Json, number: signal.Signals) -> bool:
+        for status in pod["status"].get("containerStatuses") or []:
+            if container := status.get("containerID", "").rpartition("/")[2]:
+                self.on_node(pod["spec"]["nodeName"], _SIGNAL_SCRIPT, number.name.removeprefix("SIG"), container)
+        return True
+
+    def on_node(self, node: str, script: str, *arguments: str) -> str:
+        return _output(self._engine, "exec", node, "sh", "-c", script, "sh", *arguments)
+
+    def _create(self, port: int) -> None:
+        self._created = True
+        image = node_image(self._settings)
+        config = self.workspace.path / "kind.yaml"
+        shipped = yaml.safe_load((MANIFESTS / "kind.yaml").read_text(encoding="utf-8"))
+        config.write_text(yaml.safe_dump(merge(shipped, {"networking": {"apiServerPort": port}})))
+        options = [f"--config={config}", *([f"--image={image}"] if image else [])]
+        with self._running_kind("create", "cluster", *options) as creation:
+            try:
+                with self._images.providing(self._builds):
+                    _await_step(creation, NODE_EXISTS, self.say)
+                    self.on_node(self.control_plane_node, tuning.COLLECT_GARBAGE_LESS_OFTEN)
+                    _await_step(creation, NODE_IS_UP, self.say)
+                _await_step(creation, None, self.say)
+            except SetupError:
+                if creation.wait() == 0:  # otherwise the failed boot is the cause to report
+                    raise
+        self.on_node(self.control_plane_node, tuning.SCHEDULE_IN_BATCHES)
+
+    def _kind(self, *arguments: str) -> None:
+        with self._running_kind(*arguments):
+            pass
+
+    def _running_kind(self, *arguments: str) -> AbstractContextManager[Process]:
+        command = ["kind", *arguments, f"--name={self.name}", f"--kubeconfig={self.kubeconfig}"]
+        return self.workspace.running(f"kind {arguments[0]}", command, {"KUBECONFIG": os.devnull})
+
+    def _nodes_take_pods(self) -> bool:
+        nodes = self.api.items(NODES.path())
+        unready = any(
+            taint["key"].endswith("not-ready") for node in nodes for taint in node["spec"].get("taints") or []
+        )
+        return bool(nodes) and not unready
+
+
+class ControllerManagerPod:
+    """Stopped by moving its manifest to where the kubelet does not look."""
+
+    _ACTIVE = f"/etc/kubernetes/manifests/{_MANAGER}.yaml"
+    _PARKED = f"/etc/kubernetes/{_MANAGER}.parked"
+
+    def __init__(self, cluster: KindCluster) -> None:
+        self._cluster = cluster
+        self._node = cluster.control_plane_node
+
+    def pod(self) -> Json | None:
+        return self._cluster.api.find(PODS.path("kube-system", f"{_MANAGER}-{self._node}"))
+
+    def stop(self, how: signal.Signals) -> None:
+        cluster = self._cluster
+        wait_until(self._is_running, cluster.timeouts.startup, f"{_MANAGER} to run")
+        pod = self.pod() or {}
+        # Frozen first, or it would see the kubelet's SIGTERM; killed last, or the kubelet would restart it.
+        if how is signal.SIGKILL:
+            cluster.signal_pod(pod, signal.SIGSTOP)
+        cluster.on_node(self._node, 'mv "$1" "$2"', self._ACTIVE, self._PARKED)
+        if how is signal.SIGKILL:
+            cluster.signal_pod(pod, signal.SIGKILL)
+        wait_until(lambda: self.pod() is None, cluster.timeouts.startup, f"{_MANAGER} to stop")
+
+    def start(self) -> None:
+        self._cluster.api.delete(LEASES.path("kube-system", _MANAGER))
+        self.restore_manifest()
+        wait_until(self._is_running, self._cluster.timeouts.startup, f"{_MANAGER} to start")
+
+    def restore_manifest(self) -> None:
+        self._cluster.on_node(self._node, '[ ! -e "$1" ] || mv "$1" "$2"', self._PARKED, self._ACTIVE)
+
+    def _is_running(self) -> bool:
+        statuses = ((self.pod() or {}).get("status") or {}).get("containerStatuses") or []
+        return any("running" in status["state"] for status in statuses)
+
+
+def _await_step(creation: Process, step: str | None, say: Say) -> None:
+    """None is its end."""
+
+    def has_begun() -> bool:
+        if creation.exit_status():
+            creation.check_alive()
+        return creation.exit_status() == 0 or bool(step and step in creation.log_text())
+
+    wait_until(has_begun, math.inf, lambda: f"kind: {tail(creation.log_text(), 1).strip(' •.')}", say)
+
+
+def _output(*command: str) -> str:
+    done = subprocess.run(
+        command, capture_output=True, text=True, errors="replace", check=False, start_new_session=True
+    )
+    if done.returncode:
+        raise SetupError(f"`{' '.join(command[:3])}` failed:\n{tail(done.stderr)}")
+    return done.stdout

@@ -1,0 +1,75 @@
+"""One cluster and operator, on which scenarios are run one after another."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+
+from conformance.cases.scenarios import scenario_case
+from conformance.harness.declaring import Case
+from conformance.harness.scenario_player import play
+from conformance.host.signals import Interruptions
+from conformance.model.case import Company
+from conformance.model.fault import Target
+from conformance.model.history import History
+from conformance.model.results import CaseResult
+from conformance.model.scenario import Scenario
+from conformance.session.case_runner import CaseRunner
+from conformance.session.coordinator import Coordinator, RunInfo, Store, WorkerClient
+from conformance.session.environment import Environment
+from conformance.session.plan import Plan
+
+
+@dataclass(frozen=True)
+class Attempt:
+    scenario: Scenario
+    result: CaseResult
+    history: History
+
+    @property
+    def rules(self) -> list[str]:
+        """Those that it broke."""
+        return [violation.rule for violation in self.result.violations]
+
+
+class _HastyClient(WorkerClient):
+    def run_info(self) -> RunInfo:
+        run_info = super().run_info()
+        return replace(run_info, access=replace(run_info.access, timeouts=run_info.access.timeouts.hasty()))
+
+
+class ScenarioRunner:
+    def __init__(self, environment: Environment, interruptions: Interruptions, store: Store) -> None:
+        self.interruptions = interruptions
+        self.redactor = environment.redactor
+        self.plan = environment.plan
+        self.why_no_proxy = environment.why_no_proxy
+        self._coordinator = Coordinator(environment, store)
+        self._patient = CaseRunner(self.plan.profile, WorkerClient(self._coordinator), strict=self.plan.settings.strict)
+        self._hasty = CaseRunner(self.plan.profile, _HastyClient(self._coordinator), strict=self.plan.settings.strict)
+
+    def run(
+        self,
+        scenario: Scenario,
+        name: str = "explored",
+        *,
+        hasty: bool = False,
+        writes: list[tuple[Target, ...]] | None = None,
+    ) -> Attempt:
+        """What a hasty run finds is only a suspicion. Raises SetupError once the environment has failed."""
+        # The user asked for these faults, whatever the profile claims.
+        info = replace(scenario_case(scenario, name).info, needs=tuple(scenario.features()), company=Company.ALONE)
+        run = (self._hasty if hasty else self._patient).run_case(Case(info, partial(play, scenario, writes=writes)))
+        if self._coordinator.failure:
+            raise self._coordinator.failure
+        return Attempt(scenario, run.result, run.history)
+
+
+@contextmanager
+def open_scenario_runner(plan: Plan, say: Callable[[str], None], store: Store) -> Iterator[ScenarioRunner]:
+    with closing(Interruptions()) as interruptions, Environment(plan) as environment:
+        try:
+            environment.start(say)
+            yield ScenarioRunner(environment, interruptions, store)
+        finally:
+            interruptions.ignore()

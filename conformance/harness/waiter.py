@@ -1,0 +1,164 @@
+"""Waiting fairly. A node that is slow is trouble; an operator is slow only once it has served a canary."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from conformance.errors import PodStuck, SetupError
+from conformance.harness.job_client import JobClient
+from conformance.harness.recorder import Recorder
+from conformance.kube.waiting import LongWait
+from conformance.model.history import Checkpoint, Entry, Expectation, Goal, History
+from conformance.model.shape import ReplicaId
+from conformance.rules import goals
+from conformance.rules.judge import broken_rules
+from conformance.rules.trace import JobTrace
+
+if TYPE_CHECKING:
+    from conformance.session.coordinator import WorkerClient
+
+# What a job still owes, or can still do, once it has a verdict.
+_OUTLAST_VERDICT = (Goal.VERDICT, Goal.CLEANUP, Goal.EXPIRY, Goal.PODS_GONE)
+_MET_BY_EVENTS = (Goal.BLOCK_EXPLAINED, Goal.INVALID_EXPLAINED)
+_CHECK_SECONDS = 2
+
+
+class CannotGoOn(Exception):
+    """The job is not where the case's next step needs it. The rules decide whether that is a fault."""
+
+
+class PodGone(CannotGoOn):
+    """Some operators remove a job's pods first, and write its verdict next."""
+
+    def __init__(self, replica: ReplicaId, job: JobTrace) -> None:
+        super().__init__(f"The pod of {replica} was gone before the case had finished with it.")
+        self.job = job
+
+
+class Waiter:
+    def __init__(
+        self, job_client: JobClient, recorder: Recorder, worker_client: "WorkerClient", run_canary: Callable[[], None]
+    ) -> None:
+        self.job_client = job_client
+        self.recorder = recorder
+        self.worker_client = worker_client
+        self.timeouts = job_client.access.timeouts
+        self.run_canary = run_canary
+        self.operator_is_down = False
+
+    def record(self, entry: Entry) -> None:
+        self.recorder.record(entry)
+
+    def note_incidents(self) -> None:
+        incidents = self.worker_client.new_incidents()
+        for incident in incidents:
+            self.record(incident)
+        if incidents:
+            raise CannotGoOn(incidents[0].detail)
+
+    def say(self, text: str) -> None:
+        self.worker_client.say(f"{self.recorder.history.header.case}: {text}")
+
+    def await_operator(
+        self, test: Callable[[], object], seconds: float, what: str = "the operator", expected_seconds: float = 0
+    ) -> bool:
+        """Whether the test came true in time. A crash ends the wait."""
+        return self._await(test, seconds, LongWait(self.say, what, expected_seconds), self.note_incidents)
+
+    def await_cluster(self, test: Callable[[], object], what: Callable[[], str]) -> None:
+        """Wait for what the operator has no part in. `what` completes "waiting for ..."."""
+        if not self._await(test, self.timeouts.pod, LongWait(self.say, what)):
+            raise PodStuck(f"Gave up after {self.timeouts.pod:.0f} s of waiting for {what()}.")
+
+    def expect(self, expectation: Expectation, extra_seconds: float = 0) -> bool:
+        """Record the expectation where it is met, or where the operator has no excuse left."""
+        job = self.recorder.trace.jobs[expectation.job]
+        met = False
+
+        def over() -> bool:
+            nonlocal met
+            if met or goals.is_reached(job, expectation):
+                if not met:
+                    self.record(expectation)  # under the recorder's lock, so nothing comes between
+                met = True
+            return met or bool(job.verdict and expectation.goal not in _OUTLAST_VERDICT) or gone()
+
+        def gone() -> bool:
+            return job.deleted is not None and expectation.goal is not Goal.PODS_GONE
+
+        what = f"the operator to bring the job to the goal {expectation.goal.value!r}"
+        if not self.await_operator(over, self.timeouts.reaction + extra_seconds, what, extra_seconds):
+            self.run_canary()
+            if expectation.goal in _MET_BY_EVENTS:
+                self._await_canarys_event(over)
+            self.await_operator(over, self.timeouts.last_chance)
+            self.vouch(over)
+        with self.recorder.changed:
+            if not over():
+                self.record(expectation)
+            elif not met:
+                ending = f"had {job.outcome}" if job.verdict else "was deleted"
+                raise CannotGoOn(f"The job {ending} while the case waited for {expectation.goal.value!r}.")
+        return met
+
+    def await_late_verdict(self, job: JobTrace) -> None:
+        """None is owed, but one that comes is judged."""
+        self.await_operator(lambda: job.verdict or job.deleted is not None, self.timeouts.reaction, "a verdict")
+
+    def watch_quietly(self, job: int, *, by_canary: bool) -> None:
+        """Record a quiet window. One that would convict the operator is first backed by a canary."""
+        if not by_canary:
+            self.pause(self.timeouts.quiet)
+            checkpoint = Checkpoint(job=job, proof="status", quiet=self.timeouts.quiet)
+            with self.recorder.changed:
+                if not self._would_convict(checkpoint):
+                    return self.record(checkpoint)
+        self.run_canary()
+        self.pause(self.timeouts.quiet)
+        self.vouch()
+        return self.record(Checkpoint(job=job, proof="canary", quiet=self.timeouts.quiet))
+
+    def pause(self, seconds: float) -> None:
+        """Only for what is defined by time: a quiet window, or a timer that must not fire."""
+        self.recorder.wait(lambda: False, seconds)
+
+    def vouch(self, over: Callable[[], object] = lambda: False) -> None:
+        """Make sure that the history is complete, and that the cluster is a fit witness."""
+        began = self.recorder.seconds()
+        had_stalled = self.worker_client.await_health()
+        self.recorder.sync()
+        if had_stalled or self.recorder.seconds() - began > self.timeouts.stall:
+            # The operator was held up too, so its silence has shown nothing yet.
+            self.recorder.wait(over, self.timeouts.last_chance)
+            if self.worker_client.await_health():
+                raise SetupError("The cluster stalled twice in a row. Is the machine or its disk overloaded?")
+            self.recorder.sync()
+        self.note_incidents()
+
+    def _await(
+        self, test: Callable[[], object], seconds: float, wait: LongWait, check: Callable[[], None] = lambda: None
+    ) -> bool:
+        end = self.recorder.seconds() + seconds
+        while not self.recorder.wait(test, min(_CHECK_SECONDS, end - self.recorder.seconds())):
+            check()
+            self.worker_client.check_run()
+            if self.recorder.seconds() >= end:
+                return False
+            wait.goes_on()
+        return True
+
+    def _await_canarys_event(self, over: Callable[[], bool]) -> None:
+        """Events wait in a queue of their own, which can be far behind the operator's other writes."""
+        canary = [job for job in self.recorder.trace.jobs.values() if job.submission.canary][-1]
+
+        def announced() -> bool:
+            return over() or any(canary.reader.event_outcome(notice.raw) for notice in canary.notices)
+
+        promised = self.job_client.profile.document.status.events.get("succeeded")
+        if promised and not self.await_operator(announced, self.timeouts.canary, "an Event about a finished job"):
+            raise SetupError("No Event announced the end of a later job either, so a missing Event proves nothing.")
+
+    def _would_convict(self, checkpoint: Checkpoint) -> bool:
+        history, profile = self.recorder.history, self.job_client.profile
+        longer = History(history.header, [*history.entries, checkpoint])
+        after = broken_rules(longer, profile.contract, profile.reader)
+        return bool(after and after - broken_rules(history, profile.contract, profile.reader))

@@ -1,0 +1,1 @@
+"""Talking to an API server: the client, the watch, kubeconfigs."""

@@ -1,0 +1,134 @@
+"""What each of a profile's expressions read from a job that succeeded and one that failed."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from conformance.model.status import OUTCOMES, State, parse_time
+from conformance.model.text import listing
+from conformance.profiles.profile import Profile
+from conformance.profiles.reading import Expression
+from conformance.session.checkup import vocabulary
+from conformance.session.checkup.probe import Sighting
+from conformance.session.checkup.suggestions import Line, Suggestions, are_the_replicas
+
+Mark = Literal["ok", "NOTHING", "WRONG", "untried", "unused"]
+_UNTRIED: tuple[State, ...] = ("restarting", "suspended")
+
+
+@dataclass(frozen=True)
+class Reading:
+    key: str
+    mark: Mark
+    read: str
+    advice: str | None = None
+
+    @property
+    def fix(self) -> str | None:
+        return self.advice if isinstance(self.advice, Line) else None
+
+    @property
+    def is_problem(self) -> bool:
+        return self.mark in ("NOTHING", "WRONG")
+
+
+class Diagnosis:
+    def __init__(self, profile: Profile, sightings: Sequence[Sighting]) -> None:
+        self._status = profile.document.status
+        self._reader = profile.reader
+        self._sightings = sightings
+        self._versions = [version for each in sightings for version in each.versions]
+        self._suggest = Suggestions(sightings)
+
+    def readings(self) -> list[Reading]:
+        parts = (self._pods, self._conditions, self._states, self._counts, self._times, self._column, self._events)
+        return [reading for part in parts for reading in part()]
+
+    def _pods(self) -> Iterator[Reading]:
+        reader = self._reader
+        for key, expression in (("job", reader.pod_job), ("role", reader.pod_role), ("index", reader.pod_index)):
+            values = [[expression.read(pod) for pod in each.pods.values()] for each in self._sightings]
+            fits = all(are_the_replicas(key, *pair) for pair in zip(values, self._sightings, strict=True))
+            yield _reading(f"pods.{key}", values[0], self._suggest.pod_expression(key), is_right=fits)
+
+    def _conditions(self) -> Iterator[Reading]:
+        if self._reader.conditions is None:
+            return
+        conditions = [each for version in self._versions for each in self._reader.status(version).conditions]
+        yield _reading("status.conditions", [each.type for each in conditions], self._suggest.conditions())
+        for state in vocabulary.STATES:
+            name, key = self._status.condition_types.get(state), f"status.conditionTypes.{state}"
+            if name:
+                holders = [each for each in self._sightings if name in self._true_conditions(each)]
+                yield self._state(key, state, f"{name}=True", holders, self._suggest.condition_type(state))
+            elif state not in self._status.states and (advice := self._suggest.condition_type(state)):
+                yield Reading(key, "unused", "", advice)
+
+    def _states(self) -> Iterator[Reading]:
+        for state, test in self._reader.states.items():
+            holders = [each for each in self._sightings if any(map(test.read, each.versions))]
+            yield self._state(test.key, state, "true", holders, self._suggest.state_test(state))
+
+    def _state(self, key: str, state: State, text: str, holders: list[Sighting], advice: str | None) -> Reading:
+        if not holders and state in _UNTRIED:
+            return Reading(key, "untried", f"neither job was {state}")
+        if state in OUTCOMES and (others := [each.outcome for each in holders if each.outcome != state]):
+            return Reading(key, "WRONG", f"{text} on the job whose pods all {others[0]}", advice)
+        return _reading(key, [text] if holders else [], advice)
+
+    def _counts(self) -> Iterator[Reading]:
+        for name in vocabulary.COUNTS:
+            key, advice = f"status.counts.{name}", self._suggest.count(name)
+            if name not in self._status.counts:
+                yield from [Reading(key, "unused", "", advice)] if advice else []
+                continue
+            statuses = [self._reader.status(version) for version in self._versions]
+            if odd := next((each.unreadable for each in statuses if key in (each.unreadable or "")), None):
+                yield Reading(key, "WRONG", odd.partition(". ")[0], advice)
+                continue
+            most = {role: max(status.count(role, name) for status in statuses) for role in self._reader.counts}
+            # One role is enough: the first failure may end the job before the others are counted.
+            yield _reading(key, [f"{role} {count}" for role, count in most.items() if any(most.values())], advice)
+
+    def _times(self) -> Iterator[Reading]:
+        for key, expression in (
+            ("startTime", self._reader.start_time),
+            ("completionTime", self._reader.completion_time),
+        ):
+            advice = self._suggest.time(key)
+            if expression:
+                values = self._values(expression)
+                yield _reading(f"status.{key}", values[:1], advice, is_right=all(map(parse_time, values)))
+            elif advice:
+                yield Reading(f"status.{key}", "unused", "", advice)
+
+    def _column(self) -> Iterator[Reading]:
+        if self._status.column:
+            printed = [self._reader.printed_state(each.columns[-1]) for each in self._sightings]
+            right = [state and state[1] for state in printed] == [each.outcome for each in self._sightings]
+            shown = f"`kubectl get` shows {json.dumps([each.columns[-1] for each in self._sightings])}"
+            yield _reading("status.column", [state[0] for state in printed if state], shown, is_right=right)
+
+    def _events(self) -> Iterator[Reading]:
+        for each in self._sightings:
+            if each.outcome in self._status.events:
+                uid = each.versions[0]["metadata"]["uid"]
+                events = [event for event in each.events if (event.get("involvedObject") or {}).get("uid") == uid]
+                matched = [event["reason"] for event in events if self._reader.event_outcome(event) == each.outcome]
+                reasons = ", ".join(dict.fromkeys(str(event.get("reason")) for event in events)) or "none"
+                yield _reading(f"status.events.{each.outcome}", matched, f"the job's Event reasons: {reasons}")
+
+    def _true_conditions(self, sighting: Sighting) -> set[str]:
+        statuses = map(self._reader.status, sighting.versions)
+        return {condition.type for status in statuses for condition in status.conditions if condition.holds}
+
+    def _values(self, expression: Expression) -> list[object]:
+        return [value for value in map(expression.read, self._versions) if value is not None]
+
+
+def _reading(key: str, values: Iterable[object], advice: str | None, *, is_right: bool = True) -> Reading:
+    shown = listing(dict.fromkeys(str(value)[:60] for value in values if value not in (None, "")), most=8)
+    if shown and is_right:
+        return Reading(key, "ok", shown)
+    return Reading(key, "WRONG" if shown else "NOTHING", shown, advice)

@@ -1,0 +1,89 @@
+"""Find, in what real jobs showed, the expression that a profile was after."""
+
+from collections import Counter as Tally
+from collections.abc import Sequence
+
+import yaml
+
+from conformance.model.status import OUTCOMES, Counter, State, parse_time
+from conformance.session.checkup import vocabulary
+from conformance.session.checkup.paths import Each, at, is_single, jmespath_to, status_values, walk
+from conformance.session.checkup.probe import Sighting
+
+
+def are_the_replicas(key: str, values: Sequence[object], sighting: Sighting) -> bool:
+    """Whether these values, one from each pod, are the jobs, roles or indexes that the job's replicas have."""
+    submission = sighting.submission
+    replicas = submission.shape.replicas()
+    due = [{"job": submission.name, "role": each.role, "index": each.number}[key] for each in replicas]
+    read, wanted = (Tally(str(value).lower() for value in side) for side in (values, due))
+    return read.keys() == wanted.keys() and read >= wanted  # a pod may have been replaced
+
+
+class Line(str):
+    """Advice that can be pasted into the profile."""
+
+
+class Suggestions:
+    """Each method gives a line for the profile, or else what might help to find one, or None."""
+
+    def __init__(self, sightings: Sequence[Sighting]) -> None:
+        self._sightings = sightings
+        self._roles = list(sightings[0].submission.shape.roles)
+        self._values = {each.outcome: status_values(each.versions, self._roles) for each in sightings}
+        self._all_values = [pair for values in self._values.values() for pair in values]
+
+    def pod_expression(self, key: str) -> str:
+        metadata = next(iter(self._sightings[0].pods.values()))["metadata"]
+        places = [("metadata", part, name) for part in ("labels", "annotations") for name in metadata.get(part, {})]
+        for place in [*places, ("metadata", "ownerReferences", 0, "name")]:
+            if all(are_the_replicas(key, [at(p, place) for p in s.pods.values()], s) for s in self._sightings):
+                return _line(key, jmespath_to(place))
+        return f"no label holds it; pod {metadata['name']} has {metadata.get('labels')}"
+
+    def conditions(self) -> str | None:
+        typed = (place[:-2] for place, _ in self._all_values if place[-1] == "type" and isinstance(place[-2], int))
+        return _line("conditions", jmespath_to(place)) if (place := next(typed, None)) else self._fields()
+
+    def condition_type(self, state: State) -> str | None:
+        held = {
+            each.outcome: {
+                value["type"]: None
+                for version in each.versions
+                for _, value in walk(version.get("status"))
+                if at(value, ["status"]) == "True" and isinstance(value.get("type"), str)
+            }
+            for each in self._sightings
+        }
+        every = [name for names in held.values() for name in names]
+        if state not in OUTCOMES:
+            word = vocabulary.word_for(vocabulary.STATES[state], every)
+        else:
+            own = [name for outcome in held if outcome == state for name in held[outcome] if every.count(name) == 1]
+            word = vocabulary.word_for(vocabulary.STATES[state], own) or (own[-1] if own and len(held) > 1 else None)
+        return _line(state, word) if word else None
+
+    def state_test(self, state: State) -> str | None:
+        for place, value in self._all_values:
+            if is_single(place) and (word := vocabulary.word_for(vocabulary.STATES[state], [value])):
+                return _line(state, f"{jmespath_to(place)} == '{word}'")
+        return None
+
+    def count(self, name: Counter) -> str | None:
+        numbers = [place for place, value in self._all_values if type(value) is int and value]
+        by_role = [place for place in numbers if len(self._roles) == 1 or any(isinstance(s, Each) for s in place)]
+        place = vocabulary.place_of(vocabulary.COUNTS[name], by_role)
+        return _line(name, jmespath_to(place)) if place else None
+
+    def time(self, key: str) -> str | None:
+        times = [place for place, value in self._all_values if is_single(place) and parse_time(value)]
+        place = vocabulary.place_of(vocabulary.TIMES[key], times)
+        return _line(key, jmespath_to(place)) if place else None
+
+    def _fields(self) -> str:
+        names = dict.fromkeys(str(place[1]) for place, _ in self._all_values if place[1:])
+        return f"the status has no conditions, but: {', '.join(names) or 'nothing'}; test a field under `states`"
+
+
+def _line(key: str, value: str) -> Line:
+    return Line(yaml.safe_dump({key: value}, width=1_000_000).strip())

@@ -1,0 +1,44 @@
+"""Stop a run whose profile is blind: it would accuse the operator in most cases, and pass it in the rest."""
+
+from conformance.assets import PROFILES
+from conformance.errors import SetupError, UsageError
+from conformance.harness.job_client import JobClient
+from conformance.profiles.lineage import departures
+from conformance.profiles.profile import Profile
+from conformance.session.checkup.diagnosis import Diagnosis, Reading
+from conformance.session.checkup.probe import Probe
+
+_TIMES = ("status.startTime", "status.completionTime")
+
+
+def vet_profile(job_client: JobClient) -> None:
+    profile = job_client.profile
+    if profile.sources[0].path.parent == PROFILES and not departures(profile):
+        return  # its expressions are known to fit, so what they miss is missing
+    try:
+        sighting = Probe(job_client, "succeeded").run()
+    except SetupError:
+        return  # the cases will say whose fault it is
+    finally:
+        job_client.clear()
+    if blind := _blind(profile, Diagnosis(profile, [sighting]).readings()):
+        lines = "".join(f"\n    {each.key}" + (f": write  {each.fix}" if each.fix else "") for each in blind)
+        raise UsageError(
+            f"No case was run, because these expressions of the profile read nothing from a job that has what they "
+            f"look for:{lines}\n`job-conformance doctor` with the same options shows what each expression reads."
+        )
+
+
+def _blind(profile: Profile, readings: list[Reading]) -> list[Reading]:
+    """Only where the job shows the thing elsewhere. Where it does not, the operator may be at fault."""
+    empty = [each for each in readings if each.mark == "NOTHING"]
+    # A field that only repeats a condition may be one that the operator forgets.
+    by_condition = "succeeded" in profile.document.status.condition_types
+    keys = [
+        "status.conditions",
+        "status.conditionTypes.succeeded" if by_condition else "status.states.succeeded",
+        *_TIMES,
+    ]
+    if not any(each.key.startswith("status.counts.") and each.mark == "ok" for each in readings):
+        keys += ["status.counts.active", "status.counts.succeeded"]
+    return [each for each in empty if each.key.startswith("pods.") or (each.key in keys and each.fix)]

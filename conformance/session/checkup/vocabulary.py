@@ -1,0 +1,45 @@
+"""The words that job APIs commonly use. They only ever make a guess, which the user then checks."""
+
+import re
+from collections.abc import Iterable
+
+from conformance.model.status import Counter, State
+from conformance.session.checkup.paths import Each, Place
+
+STATES: dict[State, tuple[str, ...]] = {
+    "created": ("Created",),
+    "running": ("Running",),
+    "restarting": ("Restarting",),
+    "suspended": ("Suspended",),
+    "succeeded": ("Succeeded", "Completed", "Complete"),
+    "failed": ("Failed",),
+}
+COUNTS: dict[Counter, tuple[str, ...]] = {
+    "active": ("active", "running"),
+    "succeeded": ("succeeded", "completed"),
+    "failed": ("failed",),
+}
+TIMES = {
+    "startTime": ("startTime", "startedAt"),
+    "completionTime": ("completionTime", "endTime", "finishTime", "finishedAt", "completedAt", "terminationTime"),
+}
+STATE_FIELDS = ("phase", "state", "terminalState")
+SIZES = ("replicas", "parallelism", "completions", "instances", "numNodes")
+
+SUPPORT_ROLE = re.compile(r"scheduler|server|^ps$|coordinator|evaluator|^head$", re.IGNORECASE)
+LEADING_ROLE = re.compile(r"master|chief|leader|launcher|driver", re.IGNORECASE)
+LAUNCHER_ROLE = re.compile(r"launcher|driver", re.IGNORECASE)
+LONE_ROLE = re.compile(rf"scheduler|coordinator|^head$|{LEADING_ROLE.pattern}", re.IGNORECASE)
+
+
+def word_for(wanted: Iterable[str], offered: Iterable[object]) -> str | None:
+    """The first wanted word that is on offer, as it is spelt there."""
+    spellings = {each.lower(): each for each in offered if isinstance(each, str)}
+    return next((spellings[word.lower()] for word in wanted if word.lower() in spellings), None)
+
+
+def place_of(wanted: Iterable[str], places: Iterable[Place]) -> Place | None:
+    """The field with one of these names: for each role if there is such a one, and else the shallowest."""
+    names = {word.lower() for word in wanted}
+    named = [place for place in places if place and str(place[-1]).lower() in names and "conditions" not in place]
+    return min(named, key=lambda place: (sum(isinstance(s, Each) for s in place) != 1, len(place)), default=None)

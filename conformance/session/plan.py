@@ -1,0 +1,57 @@
+"""Everything about a run that can be settled, or refused, before a cluster starts."""
+
+from dataclasses import dataclass, replace
+
+from conformance.clusters.capabilities import CAPABILITIES, Capabilities
+from conformance.clusters.choosing import checked_settings, choose_cluster
+from conformance.model.settings import ClusterKind, Settings
+from conformance.operators.installation import Installation, plan_installation
+from conformance.profiles.loading import load_profile
+from conformance.profiles.profile import Profile
+from conformance.session.option_checks import check_nothing_is_to_be_installed, check_options_fit, without_unfit_options
+
+
+@dataclass(frozen=True)
+class Plan:
+    settings: Settings
+    profile: Profile
+    cluster: ClusterKind
+    why: str | None  # why `auto` chose this cluster
+    installation: Installation
+
+    @property
+    def can(self) -> Capabilities:
+        return CAPABILITIES[self.cluster]
+
+    @property
+    def resolved_settings(self) -> Settings:
+        """With `auto` decided, so that a command made from them does the same again."""
+        if not self.can.has_api:
+            return self.settings
+        return without_unfit_options(replace(self.settings, cluster=self.cluster))
+
+
+def make_plan(settings: Settings) -> Plan:
+    profile = load_profile(settings.operator, settings.variables)
+    check_options_fit(settings)
+    cluster, why = choose_cluster(settings, profile)
+    can = CAPABILITIES[cluster]
+    if not can.has_api:
+        return Plan(settings, profile, cluster, why, Installation(profile, "task-driver", []))
+    if can.is_shared:
+        check_nothing_is_to_be_installed(profile)
+    installation = (
+        Installation(profile, "installed", []) if can.is_shared else plan_installation(profile, can, settings)
+    )
+    return Plan(checked_settings(cluster, settings, profile), profile, cluster, why, installation)
+
+
+def why_no_proxy(plan: Plan) -> str | None:
+    """None if the fault proxy can stand between this operator and its API server."""
+    if plan.settings.proxy == "off":
+        return "The fault proxy is switched off."
+    if plan.can.is_shared and plan.settings.proxy != "on":
+        return "An existing cluster gets the fault proxy only with --proxy on."
+    if plan.installation.method == "built-in" and not plan.can.is_on_host:
+        return "The fault proxy cannot serve a controller of the cluster's own control plane. Use --cluster embedded."
+    return None

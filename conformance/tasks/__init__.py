@@ -1,0 +1,1 @@
+"""Getting a task driver ready."""

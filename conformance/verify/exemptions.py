@@ -1,0 +1,76 @@
+"""Whether a case's `not-applicable` follows from the profile, or from what the run's cluster could not do."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from unittest.mock import MagicMock
+
+from conformance.cases.catalogue import all_cases
+from conformance.clusters.capabilities import CAPABILITIES
+from conformance.errors import NotApplicable
+from conformance.harness.declaring import Case
+from conformance.harness.trial import Trial
+from conformance.model.features import Feature
+from conformance.model.history import Action, History, Step, Submission
+from conformance.model.ledger import WorkPlan
+from conformance.model.results import CaseResult, Report
+from conformance.model.timeouts import EMBEDDED
+from conformance.model.verdict import Verdict
+from conformance.profiles.profile import Profile
+from conformance.profiles.workload_pod import Placement
+from conformance.rules.trace import Trace
+
+
+def unexplained(result: CaseResult, history: History, report: Report, profile: Profile) -> Iterator[str]:
+    case = next((each for each in all_cases() if each.info.id == result.id), None)
+    if result.verdict is not Verdict.NOT_APPLICABLE or case is None:
+        return
+    if result.left_out:
+        if not CAPABILITIES[report.cluster.kind].is_shared:
+            yield "it was left out for want of a permission, which only an existing cluster can withhold."
+    elif not (profile_excludes(case, profile) or _run_excludes(case, history, report, profile)):
+        yield "it is marked not-applicable, and nothing in the profile keeps it from running."
+
+
+def profile_excludes(case: Case, profile: Profile) -> bool:
+    """A case asks for what it needs of a profile before it touches a pod. So it is played that far, on a mock."""
+    if not profile.contract.features.issuperset(case.info.needs):
+        return True
+    if Feature.TASK_ACCOUNTING in case.info.needs:
+        return False
+    if Feature.API_FAULTS in case.info.needs:
+        return not profile.document.has_job_api
+    trace, waiter = Trace(profile.contract, profile.reader), MagicMock(timeouts=EMBEDDED, operator_is_down=False)
+    waiter.recorder.trace, waiter.record = trace, trace.add
+    waiter.job_client.profile, waiter.job_client.access.timeouts = profile, EMBEDDED
+    waiter.job_client.new_namespace.return_value = "none"
+    waiter.job_client.manifest = lambda submission: profile.render(submission, Placement()).job
+    trial = Trial(waiter.job_client, waiter.recorder, waiter.worker_client, case.info.company)
+    trial.waiter = waiter
+    with suppress(Exception):  # it has come to a pod, and there is none
+        try:
+            case.play(trial)
+        except NotApplicable:
+            return True
+    return False
+
+
+def _run_excludes(case: Case, history: History, report: Report, profile: Profile) -> bool:
+    needs, method, process = case.info.needs, report.operator.method, profile.document.install.process
+    can = CAPABILITIES[report.cluster.kind]
+    actions = {entry.action for entry in history.entries if isinstance(entry, Step)}
+    if Feature.API_FAULTS in needs:
+        with_faults = {each.info.id for each in all_cases() if Feature.API_FAULTS in each.info.needs}
+        had_proxy = any(
+            each.id in with_faults and each.verdict in (Verdict.PASS, Verdict.FAIL) for each in report.cases
+        )
+        return not had_proxy or (Action.ARM_FAULT in actions and Action.FAULT not in actions)
+    if Feature.LEADER_ELECTION in needs:
+        return (method == "built-in" and can.real_nodes) or (
+            method == "process" and bool(process and process.opens_ports and "--allow-open-ports" in report.command)
+        )
+    if Feature.TASK_ACCOUNTING in needs:
+        plans = [entry for entry in history.entries if isinstance(entry, WorkPlan)]
+        return can.is_shared or any(plan.task_size % plan.batch_size for plan in plans)
+    # Under specification 1.0, the API server could say that no role may be empty, in place of the profile.
+    shapes = [entry.shape for entry in history.entries if isinstance(entry, Submission)]
+    return report.specification_version == "1.0" and any(0 in shape.roles.values() for shape in shapes)

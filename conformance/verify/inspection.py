@@ -1,0 +1,162 @@
+"""Check a stored run: its digests, its profile, its cases, each verdict, and all that was concluded from them."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from conformance.errors import UsageError
+from conformance.model.history_format import parse_history
+from conformance.model.results import CaseResult, Declaration
+from conformance.model.verdict import Verdict
+from conformance.profiles.profile import Profile
+from conformance.profiles.schema import ProfileDocument
+from conformance.profiles.templates import TemplateMistake
+from conformance.profiles.validation import validate
+from conformance.profiles.yaml_source import MOST_BYTES, YamlSource, decode, parse_documents
+from conformance.reports.bundle import (
+    ALWAYS_WRITTEN,
+    CERTIFICATION,
+    PROFILE,
+    REPORT,
+    history_name,
+    views,
+)
+from conformance.reports.case_view import CaseView, case_view
+from conformance.reports.certification import certification
+from conformance.reports.digests import SUMS, digest, parse_sums, suite_digest
+from conformance.reports.explanation import story_of
+from conformance.reports.folder import encoded
+from conformance.reports.known_failures import marked
+from conformance.reports.overall import concluded
+from conformance.rules.judge import judge
+from conformance.verify import evidence, exemptions
+from conformance.verify.specifications import specification_of
+from conformance.verify.stored_run import StoredRun
+
+_PROSE = ("obstacles",)  # of certification.yaml
+
+
+class Inspection:
+    """`problems` is empty if the run is sound. That says nothing of whether the operator conforms."""
+
+    def __init__(self, run: StoredRun) -> None:
+        self.run = run
+        self.report = run.report()
+        self.specification = specification_of(self.report.specification_version)
+        self.is_same_build = self.report.suite_digest == suite_digest()
+        self.profile: Profile | None = None
+        self.case_views: dict[str, CaseView] = {}
+        self.sums = parse_sums((run.read(SUMS) or b"").decode(errors="replace"))
+        self.problems = [
+            *self._digests(),
+            *self._profile(),
+            *evidence.contradictions(self.report),
+            *self._coverage(),
+            *self._cases(),
+            *self._conclusions(),
+        ]
+        if not self.problems:  # or each would be told again for every format
+            self.problems += self._views()
+
+    def _digests(self) -> Iterator[str]:
+        if not self.sums:
+            yield f"{SUMS} is missing or empty."
+            return
+        for name, expected in self.sums.items():
+            if (data := self.run.read(name)) is None:
+                yield f"{name} is missing."
+            elif digest(data) != expected:
+                yield f"{name} was changed: it does not match its digest in {SUMS}."
+        histories = [case.history for case in self.report.cases if case.history]
+        yield from (f"{name} is not in {SUMS}." for name in [*ALWAYS_WRITTEN, *histories] if name not in self.sums)
+        for name in sorted(self.sums.keys() - set(histories)):
+            if name.startswith("histories/"):
+                yield f"{name} belongs to no case of the report. Its case was dropped."
+
+    def _profile(self) -> Iterator[str]:
+        operator = self.report.operator
+        if digest(self.run.read(PROFILE) or b"") != self.report.profile_digest:
+            yield f"{PROFILE} is not the profile that the report names."
+        try:
+            source = self._yaml(PROFILE)
+            profile = Profile(operator.name, validate(ProfileDocument, source.value, [source]), operator.overrides)
+            _ = profile.reader
+        except (UsageError, TemplateMistake) as error:
+            yield f"No history can be judged without {PROFILE}. {error}"
+            return
+        self.profile, document = profile, profile.document
+        declared = Declaration(roles=document.roles, terms=document.contract, features=list(document.features))
+        kinds = [(each.api_version, each.kind) for each in (operator, document.resource)]
+        if declared != self.report.contract or kinds[0] != kinds[1]:
+            yield f"{PROFILE} declares another contract or kind of job than the report shows."
+        if self.specification.disowns(profile) and not operator.departures:
+            yield f"{PROFILE} departs from the shipped profile for {operator.kind}, and the report does not say so."
+
+    def _coverage(self) -> Iterator[str]:
+        present = Counter(case.id for case in self.report.cases)
+        for case_id in sorted({case.id for case in self.specification.required_of(self.report)} - present.keys()):
+            yield f"{case_id}: specification {self.specification.version} requires it of this run, and it was dropped."
+        yield from (f"{case_id}: the report has it {times} times." for case_id, times in present.items() if times > 1)
+
+    def _cases(self) -> Iterator[str]:
+        if self.profile is None:
+            return
+        required = {case.id: case for case in self.specification.cases}
+        for case in {case.id: case for case in self.report.cases}.values():
+            faults = list(self._judge_again(case, self.profile))
+            if case.id in required:
+                faults += evidence.wrong_claims(case, required[case.id], self.profile)
+            if case.known != marked(case, self.report.known_failures).known:
+                faults.append("its mark as a known failure does not follow from the report's list.")
+            yield from (f"{case.id}: {fault}" for fault in faults)
+
+    def _judge_again(self, case: CaseResult, profile: Profile) -> Iterator[str]:
+        data = self.run.read(case.history) if case.history == history_name(case.id) else None
+        if data is None:
+            if case.history or case.verdict is not Verdict.INCONCLUSIVE or case.violations:
+                yield f"the verdict {case.verdict} has no history."
+            return
+        try:
+            history = parse_history(data.decode(), history_name(case.id))
+            rules = self.specification.binding_rules()
+            again = judge(history, profile.contract, profile.reader, strict=self.report.strict, rules=rules)
+            faults = [
+                *evidence.mismatches(case, history, profile),
+                *evidence.misplaced_own_rules(case),
+                *evidence.other_conditions(self.report, history),
+                *exemptions.unexplained(case.as_specified(), history, self.report, profile),
+                *evidence.disagreements(case.as_specified(), again, to_the_letter=self.is_same_build),
+            ]
+            if self.is_same_build and not faults:
+                story = story_of(case, history, profile.reader)
+                self.case_views[case.id] = case_view(case, history, story, profile.reader, self.report.command)
+        except Exception as error:  # the rules trust objects to be as an API server sends them
+            faults = [f"its history cannot be judged: {error if isinstance(error, UsageError) else repr(error)}"]
+        yield from faults
+
+    def _conclusions(self) -> Iterator[str]:
+        again = concluded(self.report, self.specification.cases)
+        said, found = self.report.to_json(), again.to_json()
+        for key in ["result", "certifies", "support", *(["reasons", "obstacles"] if self.is_same_build else [])]:
+            if said[key] != found[key]:
+                yield f"{REPORT} has {key} {said[key]!r}, and its cases and facts give {found[key]!r}."
+                return
+
+    def _views(self) -> Iterator[str]:
+        try:
+            stored = self._yaml(CERTIFICATION).value
+            for key, value in certification(self.report).items():
+                if key not in _PROSE and (not isinstance(stored, dict) or stored.get(key) != value):
+                    yield f"{CERTIFICATION}: `{key}` is not what {REPORT} gives."
+            for name, text in views(self.report, self.case_views).items() if self.is_same_build else ():
+                if self.run.read(name) != encoded(text):
+                    yield f"{name} is not what {REPORT} and the histories give."
+        except (UsageError, ValueError) as error:
+            yield str(error)
+
+    def _yaml(self, name: str) -> YamlSource:
+        data = self.run.read(name) or b""
+        documents = parse_documents(decode(data, name), Path(name)) if len(data) <= MOST_BYTES else []
+        if len(documents) != 1:
+            raise UsageError(f"{name} is missing, or is not one YAML document of at most {MOST_BYTES >> 20} MiB.")
+        return documents[0]

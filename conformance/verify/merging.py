@@ -1,0 +1,112 @@
+"""Join the shards of a run into the folder that one whole run would have written."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from conformance.errors import UsageError
+from conformance.model.results import Report
+from conformance.model.text import listing
+from conformance.reports.allure_folder import ALLURE, run_wide_files
+from conformance.reports.bundle import FILES, OPERATOR_LOG, PROFILE, write_bundle
+from conformance.reports.command import without
+from conformance.reports.folder import OutputFolder
+from conformance.reports.overall import concluded
+from conformance.verify.inspection import Inspection
+from conformance.verify.stored_run import open_run
+
+# What all shards must share. None stands for a shard whose cluster or operator never started.
+_ASPECTS: dict[str, Callable[[Report], object]] = {
+    "the number of shards": lambda report: report.shard and report.shard.of,
+    "the operator": lambda report: report.operator.name,
+    "the profile": lambda report: report.profile_digest,
+    "--set": lambda report: sorted(report.operator.overrides.items()),
+    "the operator's version": lambda report: report.operator.version,
+    "the cluster": lambda report: report.cluster.kind,
+    "the Kubernetes version": lambda report: report.cluster.kubernetes,
+    "--level": lambda report: report.level,
+    "--case": lambda report: sorted(report.selection),
+    "--strict": lambda report: report.strict,
+    "--known-failures": lambda report: list(map(str, report.known_failures)),
+}
+
+
+def merge(paths: Sequence[Path], out: Path) -> Report:
+    """Nothing is written unless every shard is there, verifies, and fits the others."""
+    shards = sorted(map(_open_shard, paths), key=lambda each: each.report.shard.number if each.report.shard else 0)
+    if any(out.resolve() == shard.run.path.resolve() for shard in shards):
+        raise UsageError(f"{out} is one of the shards. Give --out a folder of its own.")
+    _check_fit(shards)
+    report = _joined(shards)
+    run_wide = {f"{ALLURE}/{name}": text for name, text in run_wide_files(report).items()}
+    with closing(OutputFolder(out)) as folder:
+        folder.open([*FILES, *run_wide, *(case.history for case in report.cases if case.history)])
+        _copy_files(shards, folder)
+        for name, text in run_wide.items():
+            folder.write(name, text, with_digest=False)
+        write_bundle(folder, report, {case: each for shard in shards for case, each in shard.case_views.items()})
+    return report
+
+
+def _open_shard(path: Path) -> Inspection:
+    shard = Inspection(open_run(path))
+    if shard.report.shard is None:
+        raise UsageError(f"{path} is not a shard. Make each with `run --shard I/N`, or compare runs with `matrix`.")
+    if shard.problems:
+        raise UsageError(f"{path} does not verify: {shard.problems[0]} Run that shard again.")
+    if not shard.is_same_build:
+        raise UsageError(f"{path} was written by another build of the suite. Run and merge the shards with one build.")
+    return shard
+
+
+def _check_fit(shards: list[Inspection]) -> None:
+    aspects, profile = dict(_ASPECTS), shards[0].profile
+    # An image that the suite builds from the profile's source has another id on every machine.
+    if not (profile and profile.document.install.image and not profile.variables["image"]):
+        aspects["the operator's image or binary"] = lambda report: report.operator.identity
+    for name, read in aspects.items():
+        values = {repr(value): shard.run.path for shard in shards if (value := read(shard.report)) is not None}
+        if len(values) > 1:
+            told = listing(f"{path} has {value}" for value, path in values.items())
+            raise UsageError(f"The shards differ in {name}: {told}. Run them all alike.")
+    given = [shard.report.shard for shard in shards if shard.report.shard]
+    numbers = Counter(shard.number for shard in given)
+    if missing := [f"{number}/{given[0].of}" for number in range(1, given[0].of + 1) if not numbers[number]]:
+        raise UsageError(f"The shards lack {listing(missing)}. Give the folder of every shard.")
+    if twice := [f"{number}/{given[0].of}" for number, times in numbers.items() if times > 1]:
+        raise UsageError(f"The shards hold {listing(twice)} more than once. Give each once.")
+    cases = Counter(case.id for shard in shards for case in shard.report.cases)
+    if shared := [case_id for case_id, times in cases.items() if times > 1]:
+        raise UsageError(f"More than one shard ran {listing(shared)}. Give them all the same --scenarios.")
+
+
+def _joined(shards: list[Inspection]) -> Report:
+    reports, required = [shard.report for shard in shards], shards[0].specification.cases
+    first = next((report for report in reports if report.operator.identity), reports[0])
+    order = {case.id: position for position, case in enumerate(required)}
+    builds = dict.fromkeys(report.operator.identity for report in reports if report.operator.identity)
+    whole = {
+        "shard": None,
+        # The whole is only as patient as its most hasty shard.
+        "command": without(min(reports, key=lambda report: report.timeout_scale).command, ["--shard"]),
+        "started": min(report.started for report in reports),
+        "seconds": round(sum(report.seconds for report in reports), 1),
+        "operator": first.operator.model_copy(update={"identity": ", ".join(builds) or None}),
+        "cases": sorted((c for report in reports for c in report.cases), key=lambda c: order.get(c.id, len(order))),
+    }
+    return concluded(first.model_copy(update=whole), required)
+
+
+def _copy_files(shards: list[Inspection], folder: OutputFolder) -> None:
+    logs = []
+    for shard in shards:
+        for name in [PROFILE, *(case.history for case in shard.report.cases if case.history)]:
+            folder.write(name, shard.run.read(name) or b"")
+        for name in shard.run.names_in(ALLURE):
+            if (data := shard.run.read(name)) is not None:
+                folder.write(name, data, with_digest=False)
+        if log := shard.run.read(OPERATOR_LOG):
+            logs.append(f"=== shard {shard.report.shard} ===\n".encode() + log)
+    if logs:
+        folder.write(OPERATOR_LOG, b"\n".join(logs))

@@ -1,0 +1,121 @@
+"""What each version of the specification requires: its cases, its rules and its shipped profiles.
+
+A stored run names only the version. What that version required comes from the verifier's own installation,
+so no edit to the run can shorten the list. The current version is the code itself; every version also has
+a record in manifests/specifications, which speaks for it once the code has moved on.
+"""
+
+import json
+from dataclasses import replace
+from functools import cache
+
+from conformance.assets import MANIFESTS
+from conformance.cases.catalogue import all_cases
+from conformance.errors import UsageError
+from conformance.model.base import Model
+from conformance.model.features import Feature
+from conformance.model.results import Report
+from conformance.model.selection import dealt, is_named
+from conformance.model.verdict import Level
+from conformance.profiles.loading import load_profile, shipped_names
+from conformance.profiles.profile import Profile
+from conformance.reports.digests import digest
+from conformance.rules.catalogue import RULES, SPECIFICATION_VERSION
+from conformance.rules.rule import Rule
+
+RECORDS = MANIFESTS / "specifications"
+
+
+class RequiredCase(Model):
+    id: str
+    needs: list[Feature] = []
+
+    @property
+    def level(self) -> Level:
+        return Level.EXTENDED if self.needs else Level.CORE
+
+
+class RequiredRule(Model):
+    id: str
+    level: Level
+    features: list[Feature] = []
+
+
+class ShippedProfile(Model):
+    kind: str
+    fingerprint: str
+
+
+class Specification(Model):
+    version: str
+    cases: list[RequiredCase]
+    rules: list[RequiredRule]
+    profiles: list[ShippedProfile]
+
+    def binding_rules(self) -> list[Rule]:
+        """Today's checks, at the levels that they had then."""
+        return [
+            replace(RULES[rule.id], level=rule.level, features=tuple(rule.features))
+            for rule in self.rules
+            if rule.id in RULES
+        ]
+
+    def required_of(self, report: Report) -> list[RequiredCase]:
+        selected = [
+            case
+            for case in self.cases
+            if is_named(case.id, report.selection) and (report.level == "all" or case.level is Level.CORE)
+        ]
+        hand = dealt(report.shard, (case.id for case in selected))
+        return [case for case in selected if case.id in hand]
+
+    def disowns(self, profile: Profile) -> bool:
+        """Whether it judges otherwise than every profile that was shipped for its kind of job."""
+        given = _identify(profile)
+        same_kind = [each for each in self.profiles if each.kind == given.kind]
+        return bool(same_kind) and given not in same_kind
+
+
+def specification_of(version: str) -> Specification:
+    if version == SPECIFICATION_VERSION:
+        return current_specification()
+    records = {path.stem: path for path in RECORDS.glob("*.json")}
+    if version not in records:
+        known = ", ".join(sorted({*records, SPECIFICATION_VERSION}))
+        raise UsageError(
+            f"The run names specification {version!r}, and this release knows {known}. Upgrade job-conformance."
+        )
+    return Specification.model_validate_json(records[version].read_bytes())
+
+
+@cache
+def current_specification() -> Specification:
+    profiles = [load_profile(name) for name in shipped_names()]
+    return Specification(
+        version=SPECIFICATION_VERSION,
+        cases=[RequiredCase(id=case.info.id, needs=list(case.info.needs)) for case in all_cases()],
+        rules=[RequiredRule(id=rule.id, level=rule.level, features=list(rule.features)) for rule in RULES.values()],
+        profiles=[_identify(profile) for profile in profiles if profile.document.has_job_api],
+    )
+
+
+def specification_record() -> str:
+    """The text of manifests/specifications/<current version>.json, with one item a line."""
+    parts = [
+        f'"{key}": ' + ("[\n" + ",\n".join(map(json.dumps, value)) + "\n]" if key != "version" else json.dumps(value))
+        for key, value in current_specification().model_dump(mode="json", exclude_defaults=True).items()
+    ]
+    return "{\n" + ",\n".join(parts) + "\n}\n"
+
+
+def _identify(profile: Profile) -> ShippedProfile:
+    """Defaults are left out, so that a key which a later release adds changes no fingerprint."""
+    document = profile.document
+    judging = document.model_dump(
+        mode="json", include={"resource", "roles", "contract", "status"}, exclude_defaults=True
+    )
+    del judging["contract"]["source"]
+    expressions = {expression.key: expression.text for expression in profile.reader.expressions()}
+    text = json.dumps([judging, list(document.roles), expressions], sort_keys=True)
+    kind = f"{document.resource.api_version} {document.resource.kind}"
+    return ShippedProfile(kind=kind, fingerprint=digest(text.encode()))

@@ -1,0 +1,74 @@
+import re
+
+import pytest
+
+from conformance.assets import MANIFESTS
+from conformance.cli import main
+from conformance.model.status import OUTCOMES
+from conformance.profiles.loading import load_profile
+from conformance.session.checkup.diagnosis import Diagnosis
+from conformance.session.checkup.probe import Probe
+from tests.existing.guest import Guest
+
+
+@pytest.fixture(scope="module")
+def sightings(reference_environment):
+    job_client = reference_environment.new_job_client()
+    yield [Probe(job_client, outcome).run() for outcome in OUTCOMES]
+    job_client.clear()
+
+
+def test_doctors_lines_turn_a_draft_into_a_profile_that_passes(reference_environment, tmp_path):
+    guest, draft = Guest(reference_environment.cluster, tmp_path), tmp_path / "mine.yaml"
+    sample = MANIFESTS.parent / "docs" / "sample-job.yaml"
+    main(["init", f"--crd={MANIFESTS / 'reference'}", f"--sample={sample}", f"--out={draft}"])
+
+    status, output = guest.run(command="doctor", operator=str(draft))
+    assert status == 1, output
+    fixes = re.findall(r"(?m)^NOTHING +pods\.(\w+) +write  (.*)$", output)
+    assert [key for key, _ in fixes] == ["role", "index"]
+    for key, line in fixes:
+        draft.write_text(re.sub(rf"(?m)^  {key}: metadata.*", f"  {line}", draft.read_text()))
+
+    case = "scheduler-exits-early[before-a-worker-fails]"
+    status, output = guest.run("--case", case, operator=str(draft))
+    assert status == 0, output
+    assert guest.verdicts("mine") == {case: "pass"}
+    assert guest.namespaces() == []
+
+
+def test_every_expression_of_the_reference_profile_reads_something(sightings):
+    marks = {each.key: each.mark for each in Diagnosis(load_profile("reference"), sightings).readings()}
+    assert marks.pop("status.conditionTypes.suspended") == "untried"
+    assert set(marks.values()) == {"ok"}
+    assert {each.key.partition(" ")[0] for each in load_profile("reference").reader.expressions()} <= marks.keys()
+
+
+@pytest.mark.parametrize(
+    ("text", "key", "mark", "advice"),
+    [
+        ("status: {conditionTypes: {failed: Broken}}", "status.conditionTypes.failed", "NOTHING", "failed: Failed"),
+        ("status: {states: {succeeded: status.terminalState}}", "status.states.succeeded", "WRONG", "== 'Succeeded'"),
+        ("status: {counts: {failed: status.failed}}", "status.counts.failed", "NOTHING", '"{{ role }}".failed'),
+        ("status: {startTime: status.phase}", "status.startTime", "WRONG", "startTime: status.startTime"),
+        ("status: {completionTime: null}", "status.completionTime", "unused", "status.completionTime"),
+        ("status: {column: {name: Phase}}", "status.column", "NOTHING", '"State": "Failed"'),
+        ("status: {events: {failed: [Broke]}}", "status.events.failed", "NOTHING", "JobFailed"),
+        ("pods: {index: '`0`'}", "pods.index", "WRONG", "/index"),
+        ("pods: {role: metadata.name}", "pods.role", "WRONG", "/role"),
+    ],
+)
+def test_one_bad_expression_is_singled_out(sightings, tmp_path, text, key, mark, advice):
+    (tmp_path / "mine.yaml").write_text(f"extends: reference\n{text}")
+    readings = Diagnosis(load_profile(str(tmp_path / "mine.yaml")), sightings).readings()
+    (reading,) = [each for each in readings if each.mark not in ("ok", "untried")]
+    assert (reading.key, reading.mark) == (key, mark)
+    assert advice in reading.advice
+
+
+def test_with_no_way_to_run_a_cluster_each_remedy_is_given(command, tmp_path):
+    (tmp_path / "file").touch()
+    done = command("doctor", env={"PATH": str(tmp_path), "JOB_CONFORMANCE_CACHE": str(tmp_path / "file" / "cache")})
+    assert done.returncode == 3
+    assert "JOB_CONFORMANCE_CACHE" in done.stdout
+    assert "Docker is not installed" in done.stdout
