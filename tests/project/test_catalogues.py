@@ -8,6 +8,7 @@ import pytest
 
 from conformance.assets import CASES, IMAGES
 from conformance.cases.catalogue import all_cases
+from conformance.cli import COMMANDS, main
 from conformance.model.features import PROMISES, Feature
 from conformance.profiles.defects import defects_of
 from conformance.profiles.loading import load_profile
@@ -71,4 +72,13 @@ def test_what_the_suite_uses_the_internals_of_has_an_upper_bound():
 def test_a_shipped_case_uses_only_the_public_api(file):
     text = file.read_text()
     assert set(re.findall(r"(?:from|import) (conformance\S*)", text)) <= {"conformance.api", "conformance.cases.common"}
-    assert not re.search(r"\b(trial|job)\.(_|stage)", text)
+    assert not re.search(r"\b(trial|job)\.(_|waiter)", text)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_the_manual_has_every_flag(command, capsys):
+    with pytest.raises(SystemExit):
+        main([command, "--help"])
+    flags = set(re.findall(r"^  (--[a-z-]+)", capsys.readouterr().out, re.MULTILINE))
+    assert flags
+    assert flags <= set(re.findall(r"`(--[a-z-]+)", (ROOT / "docs/commands.md").read_text()))
