@@ -8,31 +8,35 @@ from contextlib import ExitStack
 from functools import partial
 
 from conformance.cases.catalogue import all_cases
-from conformance.harness.conducting import Conductor
-from conformance.harness.coordinator import Coordinator, Seat
-from conformance.harness.environment import Environment
-from conformance.harness.plan import make_plan
 from conformance.model.settings import Settings
 from conformance.profiles.defects import defects_of
 from conformance.profiles.loading import load_profile
 from conformance.rules.catalogue import RULES
+from conformance.session.case_runner import CaseRun, CaseRunner
+from conformance.session.coordinator import Coordinator, WorkerClient
+from conformance.session.environment import Environment
+from conformance.session.plan import make_plan
 from tools.measuring import EMBEDDED, run_suite
 
 DEFECTS = defects_of(load_profile("reference"))
 _lane = threading.local()
 
 
-def in_its_case(clusters: ExitStack, name: str) -> list[str]:
+def run_case(clusters: ExitStack, case_id: str, defect: str | None) -> CaseRun:
     """A cluster costs more than a case, so each thread keeps one and changes only the operator."""
-    plan = make_plan(Settings("reference", "embedded", variables={"defect": name}, proxy="on"))
+    plan = make_plan(Settings("reference", "embedded", variables={"defect": defect} if defect else {}, proxy="on"))
     if hasattr(_lane, "environment"):
         _lane.environment.replace_operator(plan)
     else:
         _lane.environment = Environment(plan)
         clusters.callback(_lane.environment.close)
         _lane.environment.start()
-    case = next(case for case in all_cases() if case.info.id == DEFECTS[name].case)
-    judgement = Conductor(plan.profile, Seat(Coordinator(_lane.environment)), strict=True).run_case(case).result
+    case = next(case for case in all_cases() if case.info.id == case_id)
+    return CaseRunner(plan.profile, WorkerClient(Coordinator(_lane.environment)), strict=True).run_case(case)
+
+
+def in_its_case(clusters: ExitStack, name: str) -> list[str]:
+    judgement = run_case(clusters, DEFECTS[name].case, name).result
     return [violation.rule for violation in judgement.violations] or [f"({judgement.verdict}: {judgement.reason})"]
 
 
