@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from typing import Any
 
 from conformance.errors import NotApplicable, OperatorSilent, SetupError
+from conformance.harness.admission import patch_between
 from conformance.harness.catching_up import catch_up
 from conformance.harness.replica import Replica
 from conformance.harness.waiter import CannotGoOn, Waiter
 from conformance.kube.client import ApiError
-from conformance.model.base import Json
 from conformance.model.history import Action, Expectation, Goal, Step, Submission
 from conformance.model.shape import CLEANUP_FEATURES, JobShape, ReplicaId
 from conformance.model.status import Outcome
@@ -275,7 +275,7 @@ class Job:
         before, after = (job_client.manifest(self._submission.model_copy(update={"shape": s})) for s in (old, new))
         self._waiter.record(Step(action=action, job=self._submission.job, shape=new))
         try:
-            job_client.api.patch(self._path, _difference(before, after))
+            job_client.api.patch(self._path, patch_between(before, after, job_client.api.get(self._path)))
         except ApiError as error:
             raise SetupError(f"The profile claims that a job can {action.value}. {error}") from error
 
@@ -284,13 +284,3 @@ class Job:
 
     def _handles(self, replicas: Iterable[ReplicaId]) -> list[Replica]:
         return [Replica(self._waiter, self.trace, replica) for replica in replicas]
-
-
-def _difference(before: Json, after: Json) -> Json:
-    """A merge patch that leaves alone whatever defaults the API filled in."""
-    patch: Json = dict.fromkeys(before.keys() - after.keys())
-    for key, value in after.items():
-        old = before.get(key)
-        if old != value:
-            patch[key] = _difference(old, value) if isinstance(old, dict) and isinstance(value, dict) else value
-    return patch

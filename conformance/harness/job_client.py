@@ -6,11 +6,13 @@ from tenacity import Retrying, retry, retry_if_exception, stop_after_attempt, st
 
 from conformance.clusters.base import ClusterAccess
 from conformance.errors import SetupError
+from conformance.harness.admission import overridden_numbers
 from conformance.kube.client import SERVICE_ACCOUNTS, Api, ApiError, Kind
 from conformance.kube.namespaces import create_namespace, remove_namespace, remove_pods
 from conformance.kube.workload import tell
 from conformance.model.base import Json
 from conformance.model.history import Submission
+from conformance.model.shape import JobShape
 from conformance.profiles.profile import Profile
 
 
@@ -62,7 +64,9 @@ class JobClient:
             reraise=True,
         )
         query = {"dryRun": "All"} if dry_run else {}
-        return patiently(self.api.create, self.job_kind.path(submission.namespace), rendered.job, **query)
+        stored = patiently(self.api.create, self.job_kind.path(submission.namespace), rendered.job, **query)
+        self._check_options(submission, rendered.job, stored)
+        return stored
 
     def tell(self, pod: Json, command: str, *, sidecar: bool = False) -> str:
         placement = self.access.placement
@@ -84,6 +88,15 @@ class JobClient:
 
     # A run draws some 200 names, so about one run in 800 draws one twice.
     @retry(retry=retry_if_exception(_is_taken), stop=stop_after_attempt(3), reraise=True)
+    def _check_options(self, submission: Submission, sent: Json, stored: Json) -> None:
+        """An operator cannot be held to a limit that it never saw."""
+        plain = self.manifest(submission.model_copy(update={"shape": JobShape(roles=submission.shape.roles)}))
+        for change in overridden_numbers(plain, sent, stored):
+            raise SetupError(
+                f"Admission changed the job: {change}. If 0 stands for the default there, give that feature "
+                "`mayBeZero: false` in the profile. Otherwise exempt the run's namespaces from the policy."
+            )
+
     def _create_namespace(self) -> str:
         return create_namespace(self.api, self._run_id, secrets.token_hex(3), self.access.contents)
 

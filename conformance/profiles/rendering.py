@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from conformance.errors import NotApplicable
 from conformance.model.base import Json
+from conformance.model.features import Feature
 from conformance.model.history import JOB_LABEL, Submission
 from conformance.model.shape import JobOptions
 from conformance.profiles.schema import Fragments, ProfileDocument
@@ -28,6 +29,9 @@ def layers_of(document: ProfileDocument, options: JobOptions) -> list[tuple[Loca
             raise NotApplicable(f"The profile does not claim the feature {feature.value!r}.")
         for other in set(document.features[feature].not_with).intersection(options.features()):
             raise NotApplicable(f"The profile does not claim {feature.value!r} together with {other.value!r}.")
+        number = {Feature.RETRY_LIMIT: options.retry_limit, Feature.TTL: options.ttl}.get(feature)
+        if number == 0 and not document.features[feature].may_be_zero:
+            raise NotApplicable(f"The profile says that a job's {feature.value!r} cannot be 0.")
         layers.append((["features", feature.value], document.features[feature]))
     return layers
 

@@ -42,6 +42,7 @@ class Claim(Fragments):
 
     source: str = Field(min_length=1, description="Where the operator makes this promise.")
     not_with: list[Feature] = Field(default=[], description="Job options that the promise does not cover.")
+    may_be_zero: bool = Field(True, description="For retry-limit and ttl: whether a job can ask for 0.")
 
 
 class PodExpressions(Model):

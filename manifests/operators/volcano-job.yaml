@@ -31,6 +31,7 @@ features:
   retry-limit:
     source: *api
     notWith: [restart-in-place]  # maxRetry counts the controller's restarts, not the kubelet's
+    mayBeZero: false  # admission turns 0 into the default, 3
     manifest: {spec: {maxRetry: "{{ retryLimit }}"}}
   ttl: {source: docs/user-guide/how_to_use_job_ttl.md, manifest: {spec: {ttlSecondsAfterFinished: "{{ ttl }}"}}}
   pending-pods: &phases {source: "volcano.sh/apis, pkg/apis/batch/v1alpha1/job.go (JobPhase and JobStatus)"}
