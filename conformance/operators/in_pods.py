@@ -3,6 +3,7 @@
 import signal
 import threading
 from abc import abstractmethod
+from collections.abc import Callable
 from contextlib import suppress
 
 from conformance.clusters.base import Cluster, StaticPod
@@ -122,7 +123,7 @@ class DeploymentOperator(_PodOperator):
 
     def stop(self, how: signal.Signals) -> None:
         self.incidents()
-        self._shrink(0, self._pods(), how)
+        self._end(self._pods(), how, lambda: self._scale(0))
 
     def close(self) -> None:
         if self._is_rerouted and self._cluster.access.outlives_run:
@@ -172,11 +173,14 @@ class DeploymentOperator(_PodOperator):
         elders, self._elders = self._elders, []
         if not elders:
             return
-        try:
-            first_to_go = {"controller.kubernetes.io/pod-deletion-cost": "-1000"}
+
+        def delete() -> None:
+            """Not by scaling down: a ReplicaSet would remove the standby first, if that is not ready."""
             for pod in elders:  # whichever of them leads
-                self._api.patch(PODS.path_of(pod), {"metadata": {"annotations": first_to_go}})
-            self._shrink(1, elders, signal.SIGKILL)
+                self._api.delete(PODS.path_of(pod))
+
+        try:
+            self._end(elders, signal.SIGKILL, delete)
         finally:
             self._scale(self._replicas)
 
@@ -184,7 +188,7 @@ class DeploymentOperator(_PodOperator):
     def _patience(self) -> float:
         return self._cluster.timeouts.startup
 
-    def _shrink(self, replicas: int, leaving: list[Json], how: signal.Signals) -> None:
+    def _end(self, leaving: list[Json], how: signal.Signals, delete: Callable[[], object]) -> None:
         # Frozen first, or it would see the kubelet's SIGTERM; killed last, or the kubelet would restart it.
         frozen = [pod for pod in leaving if how is signal.SIGKILL and self._cluster.signal_pod(pod, signal.SIGSTOP)]
         uids = {pod["metadata"]["uid"] for pod in leaving}
@@ -192,11 +196,11 @@ class DeploymentOperator(_PodOperator):
         def left() -> list[Json]:
             return [pod for pod in self._pods() if pod["metadata"]["uid"] in uids]
 
-        self._scale(replicas)
+        delete()
         wait_until(
             lambda: all(pod["metadata"].get("deletionTimestamp") for pod in left()),
             self._patience,
-            "the operator's Deployment to scale down",
+            "the operator's pod to be deleted",
         )
         for pod in frozen:
             self._cluster.signal_pod(pod, signal.SIGKILL)

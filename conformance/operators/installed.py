@@ -104,7 +104,7 @@ class InstalledOperator(DeploymentOperator):
 
     def start_standby(self) -> None:
         self.check_stoppable()
-        permissions.require(self._api, [(PODS, ["patch"])], self._name.namespace, purpose="A change of leader")
+        permissions.require(self._api, [(PODS, ["delete"])], self._name.namespace, purpose="A change of leader")
         super().start_standby()
 
     def log_text(self) -> str:

@@ -223,3 +223,5 @@ class WorkerClient:
 
     def promote_standby(self) -> None:
         self._environment.operator.promote_standby()
+        # The leader may have served the webhooks too.
+        self._environment.await_serving(patience=self._environment.cluster.timeouts.failover)

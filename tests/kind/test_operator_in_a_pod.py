@@ -8,7 +8,20 @@ import yaml
 
 from conformance.cases.catalogue import all_cases
 from conformance.errors import SetupError
-from conformance.kube.client import DEPLOYMENTS, NAMESPACES, PODS, SERVICE_ACCOUNTS, Api, ApiError, Kind
+from conformance.kube.client import (
+    DEPLOYMENTS,
+    NAMESPACES,
+    PODS,
+    SERVICE_ACCOUNTS,
+    STRATEGIC_PATCH,
+    Api,
+    ApiError,
+    Kind,
+)
+from conformance.kube.waiting import wait_until
+from conformance.operators.in_pods import DeploymentOperator
+from conformance.operators.workloads import is_rolled_out
+from conformance.profiles.schema import DeploymentName
 from conformance.session.coordinator import Coordinator
 from conformance.session.environment import Environment
 from conformance.session.plan import make_plan
@@ -95,3 +108,29 @@ def test_prerequisites_are_awaited_in_order_and_an_injected_root_container_runs(
 def test_a_pod_that_cannot_start_ends_the_run_with_its_cause_and_not_a_time_out(another, profile, variables, cause):
     with pytest.raises(SetupError, match=cause), another(profile, variables=variables) as environment:
         environment.start(vet=False)
+
+
+def test_a_change_of_leader_keeps_a_standby_that_is_not_ready(kind_environment):
+    cluster, labels = kind_environment.cluster, {"app": "unready"}
+    container = {"name": "main", "image": cluster.access.placement.image, "command": ["sleep", "600"]}
+    pod = {"containers": [container], "readinessGates": [{"conditionType": "example.test/leads"}]}
+    spec = {"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod}}
+    cluster.api.create(DEPLOYMENTS.path("default"), {"metadata": {"name": "unready"}, "spec": spec})
+
+    def pods(**query):
+        return cluster.api.items(PODS.path("default"), labelSelector="app=unready", **query)
+
+    wait_until(lambda: pods(fieldSelector="status.phase=Running"), 120, "the leader")
+    (leader,) = pods()
+    leads = {"status": {"conditions": [{"type": "example.test/leads", "status": "True"}]}}
+    cluster.api.patch(PODS.path_of(leader, "status"), leads, STRATEGIC_PATCH)
+    wait_until(lambda: is_rolled_out(cluster.api.get(DEPLOYMENTS.path("default", "unready"))), 120, "its readiness")
+    operator = DeploymentOperator(cluster, DeploymentName(namespace="default", name="unready"), None)
+    operator.start_standby()
+    (standby,) = {each["metadata"]["name"] for each in pods()} - {leader["metadata"]["name"]}
+    operator.promote_standby()
+    staying = {each["metadata"]["name"] for each in pods() if "deletionTimestamp" not in each["metadata"]}
+    assert standby in staying
+    assert leader["metadata"]["name"] not in staying
+    assert operator.incidents() == []
+    cluster.api.delete(DEPLOYMENTS.path("default", "unready"))
