@@ -68,8 +68,14 @@ def _is_replaced_or_failed(job: JobTrace, replica: ReplicaId | None) -> bool:
     return job.outcome == "failed" or (pod is not None and not pod.taken(*causes.LOSSES))
 
 
+def _is_lost_race(message: object) -> bool:
+    """The API server's words for AlreadyExists and Conflict, which a stale cache earns for any job."""
+    return "already exists" in str(message) or "the object has been modified" in str(message)
+
+
 def _is_explained(job: JobTrace, _: ReplicaId | None) -> bool:
-    warned = any(notice.raw.get("type") == "Warning" for notice in job.notices)
+    warnings = [notice.raw for notice in job.notices if notice.raw.get("type") == "Warning"]
+    warned = any(not _is_lost_race(warning.get("message")) for warning in warnings)
     says_why = any(c.message and (c.state is None or c.state == "suspended") for c in job.status.conditions)
     return warned or says_why or job.verdict is not None
 

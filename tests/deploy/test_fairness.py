@@ -63,6 +63,7 @@ def test_a_crash_is_explained_by_its_fatal_line_not_by_its_last():
         ("cleanup-after-failure.deadline-none", []),  # a deadline may stop pods under any policy
         ("worker-only.others-zero-succeeded", ["success-needs-finished-work"]),  # and a surplus pod may go
         ("unusable-spec.no-workers", []),  # an empty role is one child Job, and counts as one
+        ("unusable-spec.warning-of-a-lost-race", ["invalid-job-says-why"]),  # "already exists" explains nothing
         ("ttl-passes.zero", ["finished-work-is-not-rerun", "reaches-a-verdict"]),
     ],
 )
