@@ -275,7 +275,7 @@ class Job:
         before, after = (job_client.manifest(self._submission.model_copy(update={"shape": s})) for s in (old, new))
         self._waiter.record(Step(action=action, job=self._submission.job, shape=new))
         try:
-            job_client.api.patch(self._path, patch_between(before, after, job_client.api.get(self._path)))
+            job_client.api.patch(self._path, patch_between(before, after, self.trace.versions[-1].raw))
         except ApiError as error:
             raise SetupError(f"The profile claims that a job can {action.value}. {error}") from error
 
