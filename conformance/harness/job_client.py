@@ -86,7 +86,6 @@ class JobClient:
             elif not pods_have_ended:  # those that have can wait for the garbage collector
                 remove_pods(self.api, namespace)
 
-    # A run draws some 200 names, so about one run in 800 draws one twice.
     def _check_options(self, submission: Submission, sent: Json, stored: Json) -> None:
         """An operator cannot be held to a limit that it never saw."""
         plain = self.manifest(submission.model_copy(update={"shape": JobShape(roles=submission.shape.roles)}))
@@ -96,6 +95,7 @@ class JobClient:
                 "`mayBeZero: false` in the profile. Otherwise exempt the run's namespaces from the policy."
             )
 
+    # A run draws some 200 names, so about one run in 800 draws one twice.
     @retry(retry=retry_if_exception(_is_taken), stop=stop_after_attempt(3), reraise=True)
     def _create_namespace(self) -> str:
         return create_namespace(self.api, self._run_id, secrets.token_hex(3), self.access.contents)
