@@ -7,7 +7,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 TEST := $(BIN)/pytest
 
-.PHONY: conformance test test-kind test-browser test-frameworks lint mutants bench soak docs lock setup
+.PHONY: conformance test test-kind test-browser test-frameworks lint mutants bench compare soak docs lock setup
 
 # Every operator is run; the first status that is not 0 is the result.
 conformance: $(READY)
@@ -28,7 +28,7 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-mutants bench soak docs: $(READY)
+mutants bench compare soak docs: $(READY)
 	$(BIN)/python -m tools.$@ $(ARGS)
 
 lock:

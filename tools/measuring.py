@@ -39,11 +39,13 @@ class Measurement:
         return Counter(case["verdict"] for case in self.report["cases"])
 
 
-def run_suite(arguments: Sequence[str], out: Path | None = None, *, with_memory: bool = False) -> Measurement:
+def run_suite(
+    arguments: Sequence[str], out: Path | None = None, *, with_memory: bool = False, source: Path | None = None
+) -> Measurement:
     with tempfile.TemporaryDirectory() as scratch:
         folder, started = out or Path(scratch), time.monotonic()
         command = [sys.executable, "-m", "conformance", "run", f"--out={folder}", *arguments]
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, cwd=source)  # which Python imports from first
         samples = [0.0]
 
         def sample() -> None:

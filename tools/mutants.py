@@ -13,7 +13,7 @@ from conformance.profiles.defects import defects_of
 from conformance.profiles.loading import load_profile
 from conformance.rules.catalogue import RULES
 from conformance.session.case_runner import CaseRun, CaseRunner
-from conformance.session.coordinator import Coordinator, WorkerClient
+from conformance.session.coordinator import Coordinator
 from conformance.session.environment import Environment
 from conformance.session.plan import make_plan
 from tools.measuring import EMBEDDED, run_suite
@@ -32,7 +32,7 @@ def run_case(clusters: ExitStack, case_id: str, defect: str | None) -> CaseRun:
         clusters.callback(_lane.environment.close)
         _lane.environment.start()
     case = next(case for case in all_cases() if case.info.id == case_id)
-    return CaseRunner(plan.profile, WorkerClient(Coordinator(_lane.environment)), strict=True).run_case(case)
+    return CaseRunner(Coordinator(_lane.environment), strict=True).run_case(case)
 
 
 def in_its_case(clusters: ExitStack, name: str) -> list[str]:

@@ -6,12 +6,11 @@ import sys
 import textwrap
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from conformance.audit.objects import Capture, NotAnObject, objects_in
-from conformance.audit.yaml_stream import TOO_DEEP, Malformed, yaml_documents
 from conformance.errors import UsageError
-from conformance.profiles.yaml_source import MOST_DEPTH, decode
+from conformance.profiles.yaml_source import decode
+from conformance.profiles.yaml_stream import MOST_DEPTH, TOO_DEEP, Document, Malformed, yaml_documents
 
 MOST_BYTES = 256 << 20
 MOST_VALUES = 25_000_000
@@ -80,12 +79,12 @@ def _add_block(text: str, capture: Capture) -> None:
     is_json = bool(_JSON_START.match(text))
     end = text.rstrip()
     last_line = end.count("\n") + 1
-    documents = [each for each in (_json_documents if is_json else yaml_documents)(text) if each[1] is not None]
+    documents = list(_json_documents(text) if is_json else yaml_documents(text, 2 * MOST_VALUES))  # keys count too
     # YAML that stops anywhere is often still YAML, and what is missing would look like the operator's fault.
     if not is_json and _KEY_WITHOUT_VALUE.fullmatch(end.rpartition("\n")[2]):
         raise Malformed(last_line, f"the last key has no value. {_CUT_OFF}")
-    open_ended = not is_json and bool(documents) and _may_go_on(documents[-1][1])
-    for position, (line, document) in enumerate(documents, 1):
+    open_ended = not is_json and bool(documents) and _may_go_on(documents[-1].value)
+    for position, (line, document, _) in enumerate(documents, 1):
         try:
             capture.listings.append(list(objects_in(document)))
         except NotAnObject as error:
@@ -100,7 +99,7 @@ def _may_go_on(document: object) -> bool:
     return isinstance(document, dict) and "apiVersion" in document and document.get("kind") != "List"
 
 
-def _json_documents(text: str) -> Iterator[tuple[int, Any]]:
+def _json_documents(text: str) -> Iterator[Document]:
     """`kubectl get --watch` prints one after another."""
     decoder = json.JSONDecoder()
     line, counted_to, end = 1, 0, 0
@@ -120,7 +119,8 @@ def _json_documents(text: str) -> Iterator[tuple[int, Any]]:
             raise Malformed(line, TOO_DEEP) from error
         if _is_too_deep(document):
             raise Malformed(line, TOO_DEEP)
-        yield line, document
+        if document is not None:
+            yield Document(line, document, {})
 
 
 def _is_too_deep(document: object) -> bool:

@@ -12,8 +12,10 @@ from conformance.model.text import counted, one_line, printable
 from conformance.plugin.options import add_run_options, settings_from
 from conformance.profiles.redaction import Redactor
 from conformance.reports.command import command_line
+from conformance.session.case_runner import CaseRunner
 from conformance.session.checkup.diagnosis import Diagnosis, Reading
-from conformance.session.checkup.probe import Probe
+from conformance.session.checkup.probe import probe
+from conformance.session.coordinator import Coordinator
 from conformance.session.environment import Environment
 from conformance.session.plan import Plan, make_plan
 
@@ -61,13 +63,12 @@ def execute(options: Namespace) -> int:
 def _try(plan: Plan) -> list[Reading]:
     with closing(Interruptions()) as interruptions, Environment(plan) as environment:
         try:
-            environment.start(say, vet=False)
+            environment.start(say)
             if not plan.profile.document.has_job_api:
                 return []
             say("Running one job whose pods all succeed, and one whose pods all fail\n")
-            job_client = environment.new_job_client()
-            sightings = [Probe(job_client, outcome).run() for outcome in OUTCOMES]
-            job_client.clear()
+            runner = CaseRunner(Coordinator(environment))
+            sightings = [probe(runner, outcome) for outcome in OUTCOMES]
         finally:
             interruptions.ignore()  # so that the cluster is left clean
     return Diagnosis(plan.profile, sightings).readings()

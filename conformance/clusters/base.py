@@ -20,7 +20,7 @@ from conformance.profiles.workload_pod import Placement
 
 @dataclass(frozen=True)
 class ClusterAccess:
-    """All that a case needs to use the cluster. It is sent to every worker process."""
+    """All that a case needs to use the cluster."""
 
     kind: ClusterKind
     version: str
@@ -72,9 +72,6 @@ class Cluster(ABC):
     def temporary_name(self) -> str | None:
         """By which `clean` can delete it, if it is to end with the run and could outlive a killed one."""
         return None
-
-    def get_ahead(self) -> None:  # noqa: B027 - most clusters do it all in `start`
-        """Set going what boots by itself. It returns at once and starts no thread, so a fork may follow."""
 
     @abstractmethod
     def start(self) -> None:

@@ -15,7 +15,8 @@ from conformance.model.history import History
 from conformance.model.results import CaseResult
 from conformance.model.scenario import Scenario
 from conformance.session.case_runner import CaseRunner
-from conformance.session.coordinator import Coordinator, RunInfo, Store, WorkerClient
+from conformance.session.checkup.vetting import vet_profile
+from conformance.session.coordinator import Coordinator, Store
 from conformance.session.environment import Environment
 from conformance.session.plan import Plan
 
@@ -32,12 +33,6 @@ class Attempt:
         return [violation.rule for violation in self.result.violations]
 
 
-class _HastyClient(WorkerClient):
-    def run_info(self) -> RunInfo:
-        run_info = super().run_info()
-        return replace(run_info, access=replace(run_info.access, timeouts=run_info.access.timeouts.hasty()))
-
-
 class ScenarioRunner:
     def __init__(self, environment: Environment, interruptions: Interruptions, store: Store) -> None:
         self.interruptions = interruptions
@@ -45,8 +40,8 @@ class ScenarioRunner:
         self.plan = environment.plan
         self.why_no_proxy = environment.why_no_proxy
         self._coordinator = Coordinator(environment, store)
-        self._patient = CaseRunner(self.plan.profile, WorkerClient(self._coordinator), strict=self.plan.settings.strict)
-        self._hasty = CaseRunner(self.plan.profile, _HastyClient(self._coordinator), strict=self.plan.settings.strict)
+        self._patient = CaseRunner(self._coordinator, strict=self.plan.settings.strict)
+        self._hasty = CaseRunner(self._coordinator, strict=self.plan.settings.strict, hasty=True)
 
     def run(
         self,
@@ -70,6 +65,7 @@ def open_scenario_runner(plan: Plan, say: Callable[[str], None], store: Store) -
     with closing(Interruptions()) as interruptions, Environment(plan) as environment:
         try:
             environment.start(say)
+            vet_profile(environment)
             yield ScenarioRunner(environment, interruptions, store)
         finally:
             interruptions.ignore()

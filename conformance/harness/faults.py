@@ -1,7 +1,7 @@
 """The fault proxy, as a case sees it. Everything that it does goes into the history."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from conformance.errors import NotApplicable, SetupError
@@ -17,7 +17,8 @@ class Faults:
     def __init__(self, trial: Trial) -> None:
         self._trial = trial
         self._waiter = trial.waiter
-        self._worker_client = trial.waiter.worker_client
+        self._run_client = trial.waiter.run_client
+        self._fault_table = self._run_client.fault_table
         self._namespace = trial.namespace
         self._held: set[Watched] = set()
         self._recording = threading.Lock()
@@ -33,10 +34,10 @@ class Faults:
             self._needs_operator_alone()
         fault = WriteFault(effect, write, of)
         self._waiter.record(Step(action=Action.ARM_FAULT, detail=str(fault)))
-        self._worker_client.set_proxy("arm", self._namespace, fault)
+        self._fault_table.arm(self._namespace, fault)
 
     def disarm(self) -> None:
-        self._worker_client.set_proxy("arm", self._namespace, None)
+        self._fault_table.arm(self._namespace, None)
         self.await_restart()
 
     def must_have_struck(self) -> None:
@@ -47,15 +48,15 @@ class Faults:
     def hold(self, watched: Watched) -> None:
         """Until it is released, nothing can be expected of the operator."""
         self._needs_operator_alone()
-        self._switch(Action.HOLD_WATCH, "hold", watched, self._held | {watched})
+        self._switch(Action.HOLD_WATCH, self._fault_table.hold, watched, self._held | {watched})
 
     def release(self, watched: Watched | None = None) -> None:
         for each in [watched] if watched else sorted(self._held):
-            self._switch(Action.RELEASE_WATCH, "release", each, self._held - {each})
+            self._switch(Action.RELEASE_WATCH, self._fault_table.release, each, self._held - {each})
 
     def expire(self, watched: Watched) -> None:
         self._needs_operator_alone()
-        self._switch(Action.EXPIRE_WATCH, "expire", watched, self._held - {watched})
+        self._switch(Action.EXPIRE_WATCH, self._fault_table.expire, watched, self._held - {watched})
 
     def await_idle(self, *, or_strike: bool = False) -> None:
         """Let the operator do all that it will on what it can see. One that never rests is left to go on.
@@ -77,15 +78,15 @@ class Faults:
 
     def traffic(self) -> Traffic:
         with self._recording:
-            traffic = self._worker_client.traffic(self._namespace)
+            traffic = self._run_client.traffic(self._namespace)
             for strike in traffic.strikes[self.strikes :]:
                 self._waiter.record(Step(action=Action.FAULT, detail=strike))
             self.strikes = len(traffic.strikes)
         return traffic
 
-    def _switch(self, action: Action, setting: str, watched: Watched, held: set[Watched]) -> None:
+    def _switch(self, action: Action, switch: Callable[[Watched], None], watched: Watched, held: set[Watched]) -> None:
         self._waiter.record(Step(action=action, detail=watched))
-        self._worker_client.set_proxy(setting, watched)
+        switch(watched)
         self._held = held
         self._waiter.operator_is_down = bool(held)
 
@@ -96,8 +97,8 @@ class Faults:
 
 @contextmanager
 def injecting(trial: Trial) -> Iterator[Faults]:
-    worker_client = trial.waiter.worker_client
-    worker_client.set_proxy("observe", trial.namespace)
+    fault_table = trial.waiter.run_client.fault_table
+    fault_table.observe(trial.namespace)
     faults, over = Faults(trial), threading.Event()
 
     def record_strikes() -> None:
@@ -115,4 +116,4 @@ def injecting(trial: Trial) -> Iterator[Faults]:
         with suppress(SetupError):
             faults.release()
             faults.disarm()
-            worker_client.set_proxy("forget", trial.namespace)
+            fault_table.forget(trial.namespace)

@@ -16,6 +16,7 @@ from conformance.model.history import Action, Expectation, Goal, Step, Submissio
 from conformance.model.shape import CLEANUP_FEATURES, JobShape, ReplicaId
 from conformance.model.status import Outcome
 from conformance.model.timeouts import NEXT_SECOND
+from conformance.profiles.refusals import explain_refusal
 from conformance.rules import causes
 
 # Often enough to conflict with status writes, and seldom enough that a retry can succeed.
@@ -68,7 +69,7 @@ class Job:
             self.reaches(Goal.PODS, extra_seconds=extra_seconds)
         except CannotGoOn as stop:
             if reason := causes.refusal(self.trace):
-                raise SetupError(self._waiter.worker_client.explain_refusal(self.trace.shape, reason)) from stop
+                raise SetupError(explain_refusal(self._waiter.job_client.profile, self.trace.shape, reason)) from stop
             raise
 
     def wait_until_running(self, extra_seconds: float = 0) -> None:

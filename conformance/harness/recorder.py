@@ -42,7 +42,7 @@ class Recorder:
             path = kind.path(namespace)
             self._present[path] = set()
             observe = partial(self._observe, resource, path)
-            watch = Watch(self._job_client.api, path, observe, self._note_gap, with_columns=resource == "job")
+            watch = Watch(self._job_client.api, path, observe, self.note_trouble, with_columns=resource == "job")
             self._watches[resource, path] = watch
             watch.start()
 
@@ -81,6 +81,12 @@ class Recorder:
             if not self.wait(partial(self._has_seen, path, listed, gone), self._job_client.access.timeouts.request):
                 raise SetupError(f"The watch of {path} has stalled: it is behind what the API server lists.")
 
+    def note_trouble(self, detail: str) -> None:
+        """From now on the history is no evidence, and every wait ends."""
+        with self.changed:
+            self._trouble = self._trouble or detail
+            self.record(Trouble(detail=detail))
+
     def close(self) -> None:
         with self.changed:
             self._closed = True
@@ -106,11 +112,6 @@ class Recorder:
             self.record(
                 Observation(resource=resource, deleted=change.deleted, object=change.object, columns=change.columns)
             )
-
-    def _note_gap(self, detail: str) -> None:
-        with self.changed:
-            self._trouble = self._trouble or detail
-            self.record(Trouble(detail=detail))
 
 
 def _version(item: Json) -> tuple[str, str]:

@@ -18,7 +18,7 @@ _POLL_SECONDS = 0.2
 
 def run_task_job(waiter: Waiter, plan: WorkPlan) -> Ledger:
     """Returns a whole ledger. Whatever else the driver leaves is a SetupError, and so no evidence."""
-    layer = waiter.worker_client.run_info().tasks
+    layer = waiter.run_client.tasks
     if layer is None:
         raise NotApplicable("The system has no task layer: its profile has no `tasks` section.")
     if layer.unavailable:
@@ -55,7 +55,7 @@ def _follow(run: DriverRun, waiter: Waiter) -> str | None:
             return f"The task driver {describe_exit(status)}." if status else None
         if time.monotonic() > deadline:
             return f"The task driver had not finished after {patience:.0f} s. `--timeout-scale` gives it longer."
-        waiter.worker_client.await_health()  # also fails once the run's own process has been killed
+        waiter.run_client.await_health()  # also fails once the run's own process has been killed
         time.sleep(_POLL_SECONDS)
 
 

@@ -19,10 +19,11 @@ from conformance.model.history import Action, Checkpoint, Step, Submission
 from conformance.model.ledger import WorkPlan
 from conformance.model.shape import JobOptions, JobShape
 from conformance.profiles.arranging import Others, arrange, other_shapes
+from conformance.profiles.refusals import explain_refusal
 from conformance.rules.ledger import Ledger
 
 if TYPE_CHECKING:
-    from conformance.session.coordinator import WorkerClient
+    from conformance.session.coordinator import RunClient
 
 _LONGEST_NAME = 253
 _QUOTA = "pods"
@@ -33,12 +34,10 @@ class Refused(SetupError):
 
 
 class Trial:
-    def __init__(
-        self, job_client: JobClient, recorder: Recorder, worker_client: "WorkerClient", company: Company
-    ) -> None:
+    def __init__(self, job_client: JobClient, recorder: Recorder, run_client: "RunClient", company: Company) -> None:
         self.contract = job_client.profile.contract
         self.timeouts = job_client.access.timeouts
-        self.waiter = Waiter(job_client, recorder, worker_client, self.run_canary)
+        self.waiter = Waiter(job_client, recorder, run_client, self.run_canary)
         self.jobs: list[Job] = []
         self.company = company
         self._submitted = 0
@@ -114,13 +113,13 @@ class Trial:
         # An existing cluster's nodes are out of reach, so its operator always gets SIGTERM.
         gently = self.company is Company.SIGTERM or self.waiter.job_client.access.can.is_shared
         how = signal.SIGTERM if gently else signal.SIGKILL
-        self.waiter.worker_client.await_outage()
+        self.waiter.run_client.await_outage()
         self.waiter.record(Step(action=Action.STOP_OPERATOR, detail=how.name))
-        self.waiter.worker_client.stop_operator(how)
+        self.waiter.run_client.stop_operator(how)
         self.waiter.operator_is_down = True
         yield
         self.waiter.record(Step(action=Action.START_OPERATOR))
-        self.waiter.worker_client.start_operator()
+        self.waiter.run_client.start_operator()
         self.waiter.operator_is_down = False
 
     def restart_operator(self) -> None:
@@ -138,12 +137,12 @@ class Trial:
         canary.run_as_canary(self.timeouts.canary + extra_seconds)
 
     def start_standby(self) -> None:
-        self.waiter.worker_client.start_standby()
+        self.waiter.run_client.start_standby()
 
     def kill_leader(self) -> None:
         """Returns once the standby has had the time to take over."""
         self.waiter.record(Step(action=Action.CHANGE_LEADER))
-        self.waiter.worker_client.promote_standby()
+        self.waiter.run_client.promote_standby()
         self.run_canary(self.timeouts.failover)
 
     def deny_pods(self, allowed: int = 0) -> None:
@@ -177,7 +176,7 @@ class Trial:
             if not error.is_refusal or canary or self._refusal(self._simplest, "simplest", namespace):
                 raise
             self.waiter.record(Step(action=Action.REFUSED, job=submission.job, detail=error.message))
-            raise Refused(self.waiter.worker_client.explain_refusal(shape, error.message)) from error
+            raise Refused(explain_refusal(self.waiter.job_client.profile, shape, error.message)) from error
         job = Job(self.waiter, submission)
         if not self.waiter.recorder.wait(lambda: job.trace.versions, self.timeouts.request):
             raise SetupError(f"The job {name} was created, and its watch did not deliver it.")

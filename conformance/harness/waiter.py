@@ -14,7 +14,7 @@ from conformance.rules.judge import broken_rules
 from conformance.rules.trace import JobTrace
 
 if TYPE_CHECKING:
-    from conformance.session.coordinator import WorkerClient
+    from conformance.session.coordinator import RunClient
 
 # What a job still owes, or can still do, once it has a verdict.
 _OUTLAST_VERDICT = (Goal.VERDICT, Goal.CLEANUP, Goal.EXPIRY, Goal.PODS_GONE)
@@ -36,11 +36,11 @@ class PodGone(CannotGoOn):
 
 class Waiter:
     def __init__(
-        self, job_client: JobClient, recorder: Recorder, worker_client: "WorkerClient", run_canary: Callable[[], None]
+        self, job_client: JobClient, recorder: Recorder, run_client: "RunClient", run_canary: Callable[[], None]
     ) -> None:
         self.job_client = job_client
         self.recorder = recorder
-        self.worker_client = worker_client
+        self.run_client = run_client
         self.timeouts = job_client.access.timeouts
         self.run_canary = run_canary
         self.operator_is_down = False
@@ -49,14 +49,14 @@ class Waiter:
         self.recorder.record(entry)
 
     def note_incidents(self) -> None:
-        incidents = self.worker_client.new_incidents()
+        incidents = self.run_client.new_incidents()
         for incident in incidents:
             self.record(incident)
         if incidents:
             raise CannotGoOn(incidents[0].detail)
 
     def say(self, text: str) -> None:
-        self.worker_client.say(f"{self.recorder.history.header.case}: {text}")
+        self.run_client.say(f"{self.recorder.history.header.case}: {text}")
 
     def await_operator(
         self, test: Callable[[], object], seconds: float, what: str = "the operator", expected_seconds: float = 0
@@ -124,12 +124,12 @@ class Waiter:
     def vouch(self, over: Callable[[], object] = lambda: False) -> None:
         """Make sure that the history is complete, and that the cluster is a fit witness."""
         began = self.recorder.seconds()
-        had_stalled = self.worker_client.await_health()
+        had_stalled = self.run_client.await_health()
         self.recorder.sync()
         if had_stalled or self.recorder.seconds() - began > self.timeouts.stall:
             # The operator was held up too, so its silence has shown nothing yet.
             self.recorder.wait(over, self.timeouts.last_chance)
-            if self.worker_client.await_health():
+            if self.run_client.await_health():
                 raise SetupError("The cluster stalled twice in a row. Is the machine or its disk overloaded?")
             self.recorder.sync()
         self.note_incidents()
@@ -140,7 +140,7 @@ class Waiter:
         end = self.recorder.seconds() + seconds
         while not self.recorder.wait(test, min(_CHECK_SECONDS, end - self.recorder.seconds())):
             check()
-            self.worker_client.check_run()
+            self.run_client.check_run()
             if self.recorder.seconds() >= end:
                 return False
             wait.goes_on()

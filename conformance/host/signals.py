@@ -1,25 +1,13 @@
-"""Signals that end a run, and the stretches in which their KeyboardInterrupt would be lost, or do harm."""
+"""Signals that end a run, and the stretches in which their KeyboardInterrupt would do harm."""
 
 import math
 import signal
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
-LIKE_CTRL_C = (signal.SIGTERM, signal.SIGHUP)
+_ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _SECONDS_TO_UNWIND = 5  # not for ever, since Python drops an exception that is raised in a finalizer
-
-
-@contextmanager
-def held_back(*numbers: signal.Signals) -> Iterator[None]:
-    """A process that starts meanwhile inherits the mask."""
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, numbers)
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 class Interruptions:
@@ -28,7 +16,7 @@ class Interruptions:
     def __init__(self) -> None:
         self._before: dict[signal.Signals, Any] = {}
         self._deaf_until = 0.0
-        for number in (signal.SIGINT, *LIKE_CTRL_C) if threading.current_thread() is threading.main_thread() else ():
+        for number in _ENDING if threading.current_thread() is threading.main_thread() else ():
             if signal.getsignal(number) in (signal.SIG_DFL, signal.default_int_handler):
                 self._before[number] = signal.signal(number, self._interrupt)
 

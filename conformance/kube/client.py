@@ -1,8 +1,4 @@
-"""JSON over HTTPS to an API server.
-
-The `kubernetes` package reads kubeconfigs (see kubeconfig.py). Its typed client is not used for requests:
-it costs each worker 0.6 s to import, and histories need the objects as the server sent them.
-"""
+"""Requests through the `kubernetes` package. Its typed models are not used: a history needs the raw objects."""
 
 import json
 import re
@@ -11,7 +7,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import quote, unquote, urlencode
+from urllib.parse import quote, unquote
 
 import urllib3
 
@@ -22,6 +18,8 @@ FIELD_MANAGER = "job-conformance"
 MERGE_PATCH = "application/merge-patch+json"
 STRATEGIC_PATCH = "application/strategic-merge-patch+json"
 APPLY_PATCH = "application/apply-patch+yaml"
+_TOKEN = "BearerToken"
+_MOST_IDLE_CONNECTIONS = 64
 _PROTOBUF = "application/vnd.kubernetes.protobuf"
 _DENIED_BY_AUTHORIZER = re.compile(rb"is forbidden: User .+ cannot \w+ resource")
 
@@ -36,7 +34,7 @@ class Endpoint:
     verify: bool = True
     server_name: str | None = None
     proxy: str | None = field(default=None, repr=False)
-    # Logs in again, for credentials that expire. It must survive pickling.
+    # Logs in again, for credentials that expire.
     renew: "Callable[[], Endpoint] | None" = field(default=None, compare=False)
 
 
@@ -96,7 +94,8 @@ class Api:
         self.endpoint = endpoint
         self.timeout = timeout
         self._kinds: dict[tuple[str, str], tuple[Kind, bool]] = {}
-        self._pool = _pool_for(endpoint)
+        self._client = _client_for(endpoint)
+        self._is_closed = False
         self._renewing = threading.Lock()
 
     def open(
@@ -121,7 +120,7 @@ class Api:
                 renewed = used.renew()
                 if renewed.server != used.server:
                     raise SetupError(f"The kubeconfig now names another server than {used.server}. Start again.")
-                self._pool, self.endpoint = _pool_for(renewed), renewed
+                self._client, self.endpoint = _client_for(renewed), renewed
         return self._send(method, path, body, query, headers, stream)
 
     def _send(
@@ -133,33 +132,22 @@ class Api:
         headers: dict[str, str] | None,
         stream: bool,
     ) -> urllib3.BaseHTTPResponse:
-        sent = {"Content-Type": "application/json", "User-Agent": FIELD_MANAGER, **(headers or {})}
-        if self.endpoint.authorization:
-            sent["Authorization"] = self.endpoint.authorization
+        from kubernetes.client import ApiException
+
+        if self._is_closed:
+            raise SetupError("The run is over.")
+        client, sent = self._client, {"Content-Type": "application/json", **(headers or {})}
         try:
-            response = self._pool.request(
-                method,
-                self.endpoint.server + path + (f"?{urlencode(query)}" if query else ""),
-                body=None if body is None else json.dumps(body),
-                headers=sent,
-                timeout=urllib3.Timeout(connect=self.timeout, read=self.timeout),
-                preload_content=not stream,
-                # A server that sheds load says when to come back, and has then done nothing.
-                retries=urllib3.Retry(
-                    total=5,
-                    connect=0,
-                    read=0,
-                    other=0,
-                    redirect=0,
-                    status_forcelist=[429],
-                    allowed_methods=None,
-                    raise_on_status=False,
-                ),
-            )
+            _, url, sent, *_ = client.param_serialize(method, path, None, query, sent, auth_settings=[_TOKEN])
+            response: urllib3.BaseHTTPResponse = client.call_api(
+                method, url, sent, body, _request_timeout=(self.timeout, self.timeout)
+            ).response
+            if not stream:
+                response.read(cache_content=True)
             if response.status >= 300:
                 denied = response.status == 403 and _DENIED_BY_AUTHORIZER.search(response.data)
                 raise (Forbidden if denied else ApiError)(method, path, response.status, response.data)
-        except urllib3.exceptions.HTTPError as error:
+        except (urllib3.exceptions.HTTPError, ApiException) as error:
             cause = getattr(error, "reason", None) or error
             raise Unreachable(f"The API server did not answer {method} {path}: {cause}") from error
         return response
@@ -235,33 +223,46 @@ class Api:
         return _json(response)
 
     def close(self) -> None:
-        self._pool.clear()
+        self._is_closed = True
+        self._client.close()
 
 
 def _json(response: urllib3.BaseHTTPResponse) -> Json:
     return dict(json.loads(response.data))
 
 
-def _pool_for(endpoint: Endpoint) -> urllib3.PoolManager:
+def _client_for(endpoint: Endpoint) -> Any:
+    from kubernetes.client import ApiClient, Configuration  # slow to import, and most commands do without
+
+    configuration = Configuration(host=endpoint.server, proxy=endpoint.proxy or "", no_proxy="")
+    configuration.api_key = {_TOKEN: endpoint.authorization} if endpoint.authorization else {}
+    configuration.verify_ssl, configuration.tls_server_name = endpoint.verify, endpoint.server_name
+    configuration.connection_pool_maxsize = _MOST_IDLE_CONNECTIONS
+    # A server that sheds load says when to come back, and has then done nothing.
+    configuration.retries = urllib3.Retry(
+        total=5,
+        connect=0,
+        read=0,
+        other=0,
+        redirect=0,
+        status_forcelist=[429],
+        allowed_methods=None,
+        raise_on_status=False,
+    )
+    if endpoint.proxy and (login := urllib3.util.parse_url(endpoint.proxy).auth):
+        configuration.proxy_headers = urllib3.make_headers(proxy_basic_auth=unquote(login))
+    if not endpoint.verify:
+        urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)  # the kubeconfig asks for it
+    client = ApiClient(configuration)
+    client.user_agent = FIELD_MANAGER
     try:
-        options: dict[str, Any] = {
-            "maxsize": 32,
-            "ssl_context": tls_context(endpoint),
-            "server_hostname": endpoint.server_name,
-            "retries": False,
-            "cert_reqs": "CERT_REQUIRED" if endpoint.verify else "CERT_NONE",
-        }
+        # Its configuration cannot trust an intermediate authority.
+        client.rest_client.pool_manager.connection_pool_kw["ssl_context"] = tls_context(endpoint)
     except OSError as error:
         raise SetupError(
             f"Cannot load the certificates for {endpoint.server}: {error}. Check the kubeconfig."
         ) from error
-    if not endpoint.verify:
-        urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)  # the kubeconfig asks for it
-    if not endpoint.proxy:
-        return urllib3.PoolManager(**options)
-    login = urllib3.util.parse_url(endpoint.proxy).auth
-    headers = urllib3.make_headers(proxy_basic_auth=unquote(login)) if login else None
-    return urllib3.ProxyManager(endpoint.proxy, proxy_headers=headers, **options)
+    return client
 
 
 def tls_context(endpoint: Endpoint) -> ssl.SSLContext:

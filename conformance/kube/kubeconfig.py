@@ -25,7 +25,7 @@ def check_context(context: str, path: Path | None = None) -> None:
 
 def read_kubeconfig(path: Path | None, context: str | None, scratch: Path) -> Endpoint:
     """Without a path, $KUBECONFIG or ~/.kube/config. Inline certificates go to `scratch`; the file is never written."""
-    from kubernetes.client import Configuration  # slow to import, and `embedded` does without
+    from kubernetes.client import Configuration  # slow to import
 
     loader, loaded = _load(path, context, scratch), Configuration()
     loaded.proxy = None

@@ -17,7 +17,7 @@ class Model(BaseModel):
         extra="forbid",
         frozen=True,
         use_attribute_docstrings=False,
-        defer_build=True,  # every xdist worker pays for what is built at import
+        defer_build=True,  # a command pays only for the models that it uses
     )
 
     def to_json(self) -> Json:

@@ -18,10 +18,6 @@ class Company(StrEnum):
     SIGTERM = "SIGTERM"
     ALONE = "alone"
 
-    @property
-    def is_beside_shared(self) -> bool:
-        return self in (Company.SHARED, Company.SIGKILL)
-
 
 @dataclass(frozen=True)
 class CaseInfo:

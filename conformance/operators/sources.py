@@ -133,7 +133,7 @@ def _parse(text: str, origin: str) -> Iterator[Json]:
         is_list = isinstance(value, dict) and value.get("kind") == "List" and isinstance(value.get("items"), list)
         for each in value["items"] if is_list else [value]:
             if not _is_object(each):
-                line = document.root.start_mark.line + 1 if document.root else 1
+                line = document.line
                 raise UsageError(
                     f"{origin}, line {line}: not a Kubernetes object. Give it apiVersion, kind and metadata.name."
                 )

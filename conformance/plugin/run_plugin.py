@@ -1,202 +1,189 @@
-"""A run, from pytest's main process: the environment before the cases, the reports after them."""
+"""A run under plain pytest. The cases run side by side, as under the command, and each item waits for its own."""
 
-import pickle
-import signal
-from collections.abc import Generator
-from contextlib import ExitStack, closing, suppress
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Callable, Generator
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, NoReturn
 
 import pytest
 
 from conformance.assets import CASES
+from conformance.cases import Case
 from conformance.cases.added import added_cases
-from conformance.cases.catalogue import all_cases, select
+from conformance.cases.catalogue import all_cases, is_selected
 from conformance.errors import ConformanceError, SetupError, UsageError
-from conformance.host.signals import Interruptions, held_back
+from conformance.host.streams import protect_streams
 from conformance.model.results import CaseResult, Report
-from conformance.model.settings import Settings
+from conformance.model.selection import parse_shard
 from conformance.model.text import printable
 from conformance.model.verdict import Verdict
-from conformance.plugin import RUN_PLUGIN, WORKER_CONFIG
-from conformance.plugin.worker_config import OUTCOME, WorkerConfig
-from conformance.reports.case_view import CaseView
+from conformance.plugin.options import settings_among
+from conformance.profiles.redaction import Redactor
 from conformance.reports.overall import exit_status
-from conformance.reports.progress import Progress
-from conformance.reports.run_record import RunRecord
-from conformance.session.environments import Environments
-from conformance.session.plan import make_plan
+from conformance.reports.progress import Progress, closing_lines
+from conformance.run import EndedCase, Run
+from conformance.session.scheduling import starting_order
 
-CAME_TO_ITS_END = (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.NO_TESTS_COLLECTED)
-_MOST_WORKERS_AS_A_GUEST = 8
-_ENVIRONMENT_FAILED = 3
-_RUN_ENDED = "The run ended before this case did."
+_ADDED = "test_added"
+_CAME_TO_ITS_END = (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.NO_TESTS_COLLECTED)
 
 
 class RunPlugin:
-    __name__ = RUN_PLUGIN  # under which pytest registers it
-
-    def __init__(self, settings: Settings, progress: Progress) -> None:
-        """Raises UsageError for bad settings. Nothing is started or written yet."""
-        self.selected = select(settings, [case.info for case in [*all_cases(), *added_cases(settings)]])
-        self.plan = make_plan(settings)
-        self.progress = progress
-        self.report: Report | None = None
-        self.failure: ConformanceError | None = None
-        self.record = RunRecord(self.plan, [case.info for case in all_cases()], self.selected)
-        self.was_interrupted = False
-        self._undo = ExitStack()
-        self._why_not_run = _RUN_ENDED
-        self._environments: Environments | None = None
-        self._early_failure: ConformanceError | None = None
-
-    @property
-    def default_workers(self) -> int:
-        most = self.plan.profile.document.install.cases_at_once
-        if self.plan.can.is_shared:
-            most = min(most, _MOST_WORKERS_AS_A_GUEST)
-        workers = min(most, len(self.selected))
-        return workers if workers > 1 else 0
-
-    def prepare(self, config: pytest.Config) -> WorkerConfig:
+    def __init__(self, config: pytest.Config, arguments: list[str]) -> None:
+        protect_streams()
         option = config.option
-        if getattr(option, "numprocesses", 0) is None:
-            option.numprocesses = 0 if option.usepdb else self.default_workers
-        if getattr(option, "maxschedchunk", 0) is None:
-            option.maxschedchunk = 1
-        nowhere = {info.id: "" for info in self.selected}
-        profile = replace(self.plan.profile, sources=())  # workers read no file of the profile's
-        worker_config = WorkerConfig(
-            self.plan.resolved_settings, profile, nowhere, "", None, self.record.known_failures
-        )
-        if option.collectonly:
-            return worker_config
-        if elsewhere := getattr(option, "allure_report_dir", None):
-            self.record.allure_folder = Path(elsewhere).absolute()
-        config.add_cleanup(self._undo.close)
-        self._interruptions = self._undo.enter_context(closing(Interruptions()))
-        self._undo.callback(self.record.folder.close)
-        self.record.open()
-        workers = getattr(option, "numprocesses", 0) if getattr(option, "dist", "") in ("no", "load") else 0
-        self._environments = Environments(
-            self.plan, self.selected, workers if isinstance(workers, int) else 0, self._undo, self.record.store
-        )
-        option.basetemp = option.basetemp or self._environments.main.workspace.path / "pytest"  # or xdist leaves one
-        self._worker_config = replace(
-            worker_config,
-            coordinators=self._environments.addresses,
-            main_coordinator=self._environments.main_address,
-            allure_folder=str(self.record.allure_folder),
-        )
-        return self._worker_config
-
-    @pytest.hookimpl(wrapper=True)
-    def pytest_sessionstart(self) -> Generator[None, None, None]:
+        # xdist's -n says how many cases run at once. Its processes could not share one operator.
+        asked, option.numprocesses = getattr(option, "numprocesses", None), 0
+        at_once = 1 if option.usepdb else asked if isinstance(asked, int) else None
+        self._progress = _PytestProgress(config)
         try:
-            if self._environments:
-                self._environments.get_ahead()
+            self._settings = settings_among(arguments)
+            self._run = Run(self._settings, self._progress, at_once)
+            if elsewhere := getattr(option, "allure_report_dir", None):
+                self._run.record.allure_folder = Path(elsewhere).absolute()
+            self._earlier_allure_files = self._allure_files()
+            if not option.collectonly:
+                config.add_cleanup(self._run.close)
+                self._run.open()
         except ConformanceError as error:
-            self._early_failure = error  # pytest would not finish a session that has not started
-        # Workers inherit the mask. Ctrl-C is ours to handle, and would make one that is still starting crash.
-        with held_back(signal.SIGINT):
-            return (yield)
+            raise pytest.UsageError(Redactor.for_command(arguments).text(str(error))) from None
+        if config.args_source is not pytest.Config.ArgsSource.ARGS:
+            config.args = [str(CASES)]
+        self._selected = {case.info.id for case in self._run.cases}
+        self._added = {case.info.id: case for case in added_cases(self._settings)}
+        self._uses_of_id: Counter[str] = Counter()
+        self._has_started = False
+        self._under_way: set[str] = set()
+        self._ended: dict[str, EndedCase] = {}
 
-    @pytest.hookimpl(optionalhook=True)
-    def pytest_configure_node(self, node: Any) -> None:
-        node.workerinput[WORKER_CONFIG] = pickle.dumps(self._worker_config)
+    def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
+        if metafunc.definition.name == _ADDED:
+            metafunc.parametrize("conformance_case", list(self._added.values()), ids=list(self._added))
 
-    @pytest.hookimpl(optionalhook=True)
-    def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> object:
-        from conformance.plugin.scheduling import CompanyScheduling
+    def pytest_collection_modifyitems(self, config: pytest.Config, items: list[pytest.Item]) -> None:
+        # With no added case, pytest still makes one item of that test.
+        items[:] = [item for item in items if _case_of(item) or not item.name.startswith(f"{_ADDED}[")]
+        cases = {item: case for item in items if (case := _case_of(item))}
+        dropped = [item for item, case in cases.items() if not self._is_wanted(case)]
+        own = [case for case in cases.values() if case.info.is_own]
+        self._uses_of_id = Counter(case.info.id for case in [*own, *all_cases()])
+        config.hook.pytest_deselected(items=dropped)
+        items[:] = [item for item in items if item not in cases]
+        items += sorted((item for item in cases if item not in dropped), key=lambda i: starting_order(cases[i].info))
 
-        apart = self._environments.on_second_cluster if self._environments else []
-        return CompanyScheduling(config, log, self.selected, apart) if config.option.dist == "load" else None
+    @pytest.fixture
+    def run_conformance_case(self, request: pytest.FixtureRequest) -> Callable[[Case], None]:
+        """Runs a case against the operator under test, and fails unless the case passes."""
+        return lambda case: _raise_unless_passed(self._await(case, request.session))
 
-    @pytest.hookimpl(wrapper=True)
-    def pytest_runtestloop(self) -> Generator[None, object, object]:
-        if self._environments:
-            try:
-                self._start(self._environments)
-            except ConformanceError as error:
-                self._give_up(error)
-            self.progress.begin(len(self.selected))
-        return (yield)
-
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if outcome := getattr(report, OUTCOME, None):
-            result = CaseResult.model_validate(outcome["result"])
-            self.record.add(result, CaseView(outcome["explanation"], outcome["picture"]))
-            failure = self._environments and self._environments.failure
-            is_told_below = failure and result.verdict is Verdict.INCONCLUSIVE
-            self.progress.case_ended(result, "" if is_told_below else outcome["explanation"])
-            if failure:
-                self._give_up(failure)
-        elif report.failed and self._is_of_a_selected_case(report):
-            cause = report.longreprtext.strip().splitlines()[-1:]
-            self._why_not_run = f"A worker process failed, and took its case with it: {''.join(cause)}"
-
-    def pytest_internalerror(self, excrepr: object) -> None:
-        """Such as Allure's, when the disk is full."""
-        if self.failure is None:
-            self._why_not_run = f"pytest could not go on: {str(excrepr).strip().splitlines()[-1]}"
-            self.failure = SetupError(self.record.redactor.text(self._why_not_run))
-
-    def pytest_keyboard_interrupt(self) -> None:
-        self.was_interrupted = self.failure is None
-        if self._environments:
-            self._interruptions.ignore()
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if call.when == "call" and (case := _case_of(item)) and (ended := self._ended.get(case.info.id)):
+            report.duration = ended.result.seconds
+            if report.failed and ended.view.explanation:
+                report.longrepr = ended.view.explanation  # a traceback would show only the suite's code
+        return report
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, None, None]:
-        if self._environments:
-            self._interruptions.ignore()
         try:
             return (yield)
         finally:
-            if self._environments:
-                self._finish(session, self._environments)
+            if not session.config.option.collectonly:
+                self._finish(session)
 
-    def _finish(self, session: pytest.Session, environments: Environments) -> None:
-        if session.exitstatus in CAME_TO_ITS_END and not session.shouldfail and self._why_not_run == _RUN_ENDED:
-            self.record.forget_cases_not_run()  # pytest's own arguments left them out
-            self._why_not_run = "pytest ran no conformance case. Check its paths, -k and -m."
-        with suppress(SetupError):
-            self.record.keep_operator_log(environments.operator_log())
-        try:
-            self.report = self.record.close(self._why_not_run)
-        except SetupError as error:
-            self.failure = self.failure or error
-            session.exitstatus = _ENVIRONMENT_FAILED
-            self.progress.say(str(error))
+    def _is_wanted(self, case: Case) -> bool:
+        """The run knows of all but the user's cases that only pytest has collected."""
+        if case.info.id in self._selected or not case.info.is_own or case.info.id in self._added:
+            return case.info.id in self._selected
+        shard = parse_shard(self._settings.shard)
+        return is_selected(case.info, self._settings) and (shard is None or shard.number == 1)
+
+    def _await(self, case: Case, session: pytest.Session) -> EndedCase:
+        if self._has_a_twin(case):
+            pytest.fail(f"Another case has the id {case.info.id}. Rename this function.", pytrace=False)
+        if not self._has_started:
+            self._has_started = True
+            self._start(session)
+        if case.info.id not in self._under_way and not self._run.failure:
+            self._under_way.add(case.info.id)
+            self._run.add(case)
+        while case.info.id not in self._ended and not self._run.failure:
+            ended = self._run.next_ended()
+            self._ended[ended.result.id] = ended
+        if case.info.id not in self._ended:
+            pytest.exit(printable(str(self._run.failure)), returncode=SetupError.exit_status)
+        return self._ended[case.info.id]
+
+    def _start(self, session: pytest.Session) -> None:
+        """A case with a mark that may skip it starts only once pytest has called it."""
+        cases = {item: case for item in session.items if (case := _case_of(item)) and not self._has_a_twin(case)}
+        later = [case for item, case in cases.items() if any(map(item.get_closest_marker, ("skip", "skipif", "xfail")))]
+        now = {case.info.id: case for case in cases.values() if case not in later}
+        self._under_way |= now.keys()
+        self._run.start(list(now.values()), later)
+
+    def _has_a_twin(self, case: Case) -> bool:
+        return case.info.is_own and self._uses_of_id[case.info.id] > 1
+
+    def _allure_files(self) -> set[Path]:
+        return set(self._run.record.allure_folder.glob("*-result.json"))
+
+    def _drop_allure_pytests_results(self) -> None:
+        """Where a project has that plugin, it has reported each case too, without its timeline."""
+        for file in self._allure_files() - self._earlier_allure_files:
+            with suppress(OSError):
+                if b'"name": "conformance_case"' in file.read_bytes():
+                    file.unlink()
+
+    def _finish(self, session: pytest.Session) -> None:
+        self._drop_allure_pytests_results()
+        if session.exitstatus in _CAME_TO_ITS_END and not session.shouldfail and not self._run.failure:
+            self._run.record.forget_cases_not_run()  # pytest's own arguments left them out
+            report = self._run.finish("pytest ran no conformance case. Check its paths, -k and -m.")
         else:
-            if session.exitstatus == pytest.ExitCode.OK and (status := exit_status(self.report)):
-                judged_nothing = status == UsageError.exit_status
-                session.exitstatus = (
-                    pytest.ExitCode.NO_TESTS_COLLECTED if judged_nothing else pytest.ExitCode.TESTS_FAILED
-                )
-            self.progress.end(self.report, self.record.folder.path)
+            report = self._run.finish()
+        if report is None:
+            session.exitstatus = SetupError.exit_status
+            self._progress.say(str(self._run.failure))
+        elif session.exitstatus == pytest.ExitCode.OK and (status := exit_status(report)):
+            judged_nothing = status == UsageError.exit_status
+            session.exitstatus = pytest.ExitCode.NO_TESTS_COLLECTED if judged_nothing else pytest.ExitCode.TESTS_FAILED
 
-    def _is_of_a_selected_case(self, report: pytest.TestReport) -> bool:
-        """A user's other tests fail for reasons of their own."""
-        file, _, name = report.nodeid.rpartition("::")
-        is_ours = not file or (CASES / Path(file).name).is_file()
-        return is_ours and name.partition("[")[0].removeprefix("test_").replace("_", "-") in {
-            "added",
-            *(info.name for info in self.selected),
-        }
 
-    def _start(self, environments: Environments) -> None:
-        if self._early_failure:
-            raise self._early_failure
-        try:
-            environments.start(self.progress.say)
-        finally:
-            self.record.hide(environments.authorizations)
-        self.record.note_environment(environments.main)
+class _PytestProgress(Progress):
+    """pytest shows the cases and their failures itself."""
 
-    def _give_up(self, error: ConformanceError) -> NoReturn:
-        self._why_not_run = self.record.redactor.text(str(error))  # it may quote the operator's log
-        error.args = (self._why_not_run,)
-        self.failure = error
-        pytest.exit(printable(self._why_not_run), returncode=_ENVIRONMENT_FAILED)
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+
+    def say(self, text: str) -> None:
+        if terminal := self._config.pluginmanager.get_plugin("terminalreporter"):
+            terminal.write_line(printable(text))
+
+    def begin(self, cases: int) -> None:
+        pass
+
+    def case_ended(self, result: CaseResult, explanation: str) -> None:
+        pass
+
+    def end(self, report: Report, folder: Path) -> None:
+        self.say("\n".join(["", *closing_lines(report, folder)]))
+
+
+def _raise_unless_passed(ended: EndedCase) -> None:
+    result = ended.result
+    if result.known:
+        pytest.xfail(f"Known failure: {', '.join(result.rules)}")
+    if result.verdict is Verdict.NOT_APPLICABLE:
+        pytest.skip(printable(result.reason or ""))
+    if result.verdict is not Verdict.PASS:
+        pytest.fail(ended.view.explanation, pytrace=False)
+
+
+def _case_of(item: pytest.Item) -> Case | None:
+    case = item.callspec.params.get("conformance_case") if hasattr(item, "callspec") else None
+    return case if isinstance(case, Case) else None

@@ -1,4 +1,4 @@
-"""What the reports show of one history. A worker makes it as its case ends, so that a run's end is quick."""
+"""What the reports show of one history. It is made as its case ends, so that a run's end is quick."""
 
 from typing import NamedTuple
 

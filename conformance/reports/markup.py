@@ -5,7 +5,7 @@ import hashlib
 from functools import cache
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from conformance.model.text import counted, printable
@@ -14,12 +14,7 @@ _TEMPLATES = Path(__file__).with_name("templates")
 
 
 def render(template: str, **values: object) -> str:
-    return compile_template(template).render(values)
-
-
-def compile_template(name: str) -> Template:
-    """Only the first call for a name does the work."""
-    return _environment().get_template(name)
+    return _environment().get_template(template).render(values)
 
 
 @cache

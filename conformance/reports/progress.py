@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TextIO
 
+from rich.console import Console
+
 from conformance.model.results import CaseResult, Report, Result
 from conformance.model.text import counted, one_line, printable
 from conformance.model.verdict import Verdict
@@ -38,8 +40,6 @@ class TerminalProgress(Progress):
     """A line for each case as it ends, and the failures in full at the end."""
 
     def __init__(self, stream: TextIO) -> None:
-        from rich.console import Console  # workers have no terminal, and need not pay for the import
-
         self._console = Console(file=stream, markup=False, emoji=False, highlight=False, soft_wrap=True)
         self._total = 0
         self._ended = 0

@@ -4,13 +4,13 @@ import re
 import threading
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 
 from conformance.errors import SetupError
+from conformance.model.base import Json
 from conformance.model.case import CaseInfo
 from conformance.model.results import CaseResult, ClusterFacts, Declaration, OperatorFacts, Report, Submitter
 from conformance.model.selection import parse_shard
@@ -19,11 +19,12 @@ from conformance.model.verdict import Judgement, Verdict
 from conformance.profiles.lineage import departures
 from conformance.profiles.redaction import Redactor
 from conformance.reports import bundle
-from conformance.reports.allure_folder import ALLURE, complete_allure_results, is_allures
+from conformance.reports.allure_results import ALLURE, RUN_WIDE_MARKS, allure_result, case_files, run_wide_files
 from conformance.reports.case_view import CaseView
 from conformance.reports.command import command_line
 from conformance.reports.digests import digest, suite_digest
-from conformance.reports.folder import OutputFolder, encoded
+from conformance.reports.explanation import Story
+from conformance.reports.folder import OutputFolder, encoded, is_foreign
 from conformance.reports.known_failures import read_known_failures
 from conformance.reports.overall import concluded
 from conformance.reports.stored_profile import profile_yaml, redacted_terms
@@ -60,14 +61,13 @@ class RunRecord:
         self._log = ""
         self._storing = threading.Lock()
         self._is_closed = False
-        self._foreign_allure_files: set[Path] = set()
+        self._allure_results: dict[str, Json] = {}
 
     def open(self) -> None:
         settings = self._plan.settings
         names = [*bundle.FILES, *(bundle.history_name(info.id) for info in self._expected)]
         inputs = [*filter(None, [settings.known_failures]), *settings.scenarios]
         self.folder.open(names, inputs, reserve=_BYTES_OF_REPORTS + _BYTES_FOR_EACH_CASE * len(self._expected))
-        self._foreign_allure_files = set(self.allure_folder.glob("*"))
 
     def hide(self, authorizations: Sequence[str]) -> None:
         self.redactor = Redactor.for_run(self._plan.profile, *authorizations)
@@ -83,10 +83,15 @@ class RunRecord:
                 raise SetupError("The run is over.")
             self.folder.write(bundle.history_name(case_id), history)
 
-    def add(self, result: CaseResult, case_view: CaseView) -> None:
+    def stop_storing(self) -> None:
+        with self._storing:
+            self._is_closed = True
+
+    def add(self, result: CaseResult, case_view: CaseView, story: Story) -> None:
         name = bundle.history_name(result.id)
         self._results[result.id] = result.model_copy(update={"history": name if name in self.folder.digests else None})
         self._case_views[result.id] = case_view
+        self._allure_results[result.id] = allure_result(result, story, case_view.explanation, self._plan.profile.name)
 
     def forget_cases_not_run(self) -> None:
         """For a run that pytest's own options narrowed."""
@@ -102,8 +107,7 @@ class RunRecord:
             self.folder.write(bundle.OPERATOR_LOG, self._log)
 
     def close(self, why_not_run: str) -> Report:
-        with self._storing:
-            self._is_closed = True
+        self.stop_storing()
         # A history whose verdict never came stays on the disk, and is no part of the report.
         judged = {result.history for result in self._results.values()}
         self.folder.digests = {
@@ -115,20 +119,33 @@ class RunRecord:
         cases = {info.id: CaseResult.of(info, not_run, 0) for info in infos} | self._results
         profile = profile_yaml(self._plan.profile, self.redactor)
         report = concluded(self._report(list(cases.values()), digest(encoded(profile))), self._catalogue)
+        self.folder.write(bundle.PROFILE, profile)
+        bundle.write_bundle(self.folder, report, self._case_views)
         try:
-            self.folder.write(bundle.PROFILE, profile)
-            bundle.write_bundle(self.folder, report, self._case_views)
-            complete_allure_results(self.allure_folder, self._new_allure_files(), report, self._case_views, self._log)
-        finally:
-            with suppress(OSError):
-                for file in (
-                    self._new_allure_files() if self.allure_folder.parent == self.folder.path.absolute() else ()
-                ):
-                    self.folder.claim(f"{self.allure_folder.name}/{file.name}", digest(file.read_bytes()))
+            self._write_allure_results(report)
+        except OSError as error:
+            raise SetupError(
+                f"Cannot write to {self.allure_folder}: {error.strerror}. Choose another folder."
+            ) from error
         return report
 
-    def _new_allure_files(self) -> set[Path]:
-        return {file for file in self.allure_folder.glob("*") if is_allures(file)} - self._foreign_allure_files
+    def _write_allure_results(self, report: Report) -> None:
+        for case in report.cases:
+            result = self._allure_results.get(case.id) or allure_result(case, Story([], None), "", report.operator.name)
+            history = (self.folder.path / case.history).read_bytes() if case.history else b""
+            for name, content in case_files(result, history, self._log):
+                self._write_allure_file(name, content)
+        for name, text in run_wide_files(report).items():
+            if not is_foreign(self.allure_folder / name, RUN_WIDE_MARKS[name]):
+                (self.allure_folder / name).unlink(missing_ok=True)
+                self._write_allure_file(name, text)
+
+    def _write_allure_file(self, name: str, content: str | bytes) -> None:
+        if self.allure_folder.parent == self.folder.path.absolute():
+            self.folder.write(f"{self.allure_folder.name}/{name}", content, with_digest=False)
+        else:
+            self.allure_folder.mkdir(parents=True, exist_ok=True)
+            (self.allure_folder / name).write_bytes(encoded(content) if isinstance(content, str) else content)
 
     def _report(self, cases: list[CaseResult], profile_digest: str) -> Report:
         plan, profile = self._plan, self._plan.profile

@@ -1,11 +1,11 @@
 """The one path of a case, for every command: drive it, redact its history, store that, and then judge it."""
 
+import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from conformance.errors import NotApplicable, NotPermitted, OperatorSilent, PodStuck, SetupError, after_stall
 from conformance.harness.declaring import Case
@@ -14,18 +14,16 @@ from conformance.harness.recorder import Recorder
 from conformance.harness.trial import Trial
 from conformance.harness.waiter import CannotGoOn, PodGone
 from conformance.kube.client import Api
-from conformance.model.case import Company
 from conformance.model.history import End, Header, History, Skip, Trouble
 from conformance.model.history_format import format_history
 from conformance.model.results import CaseResult
 from conformance.model.verdict import Judgement, Verdict
-from conformance.profiles.profile import Profile
 from conformance.profiles.redaction import Redactor
 from conformance.rules.judge import judge
 from conformance.rules.own import OWN_RULES, every_rule
+from conformance.session.coordinator import Coordinator, RunClient
 
-if TYPE_CHECKING:
-    from conformance.session.coordinator import WorkerClient
+_SECONDS_TO_STOP = 5
 
 
 @dataclass(frozen=True)
@@ -35,28 +33,42 @@ class CaseRun:
 
 
 class CaseRunner:
-    """Runs cases one after another."""
+    """Runs cases in a started environment, from any number of threads."""
 
-    def __init__(self, profile: Profile, worker_client: "WorkerClient", *, strict: bool = False) -> None:
-        self.profile = profile
-        self.worker_client = worker_client
+    def __init__(self, coordinator: Coordinator, *, strict: bool = False, hasty: bool = False) -> None:
+        environment, access = coordinator.environment, coordinator.environment.cluster.access
+        self.profile = environment.plan.profile
+        self.redactor = Redactor.for_run(self.profile, access.endpoint.authorization)
+        self._coordinator = coordinator
         self._strict = strict
-        self._run_info = worker_client.run_info()
-        self._api = Api(self._run_info.access.endpoint, self._run_info.access.timeouts.request)
-        self.redactor = Redactor.for_run(profile, self._run_info.access.endpoint.authorization)
+        self._access = replace(access, timeouts=access.timeouts.hasty()) if hasty else access
+        self._api = Api(access.endpoint, self._access.timeouts.request)
+        self._recorders: set[Recorder] = set()
+        self._recorders_changed = threading.Condition()
 
-    def run_case(self, case: Case, *, next_company: Company | None = None) -> CaseRun:
+    def run_case(self, case: Case) -> CaseRun:
+        """It waits for the case's turn first."""
         info = replace(case.info, summary=self.redactor.text(case.info.summary))
         header = Header(case=info.id, level=info.level, headline=list(info.headline), operator=self.profile.name)
-        recorded, seconds = self._drive(case, header, next_company)
+        recorded, seconds = self._drive(case, header)
         history = self.redactor.history(recorded)
         try:
-            self.worker_client.store(info.id, format_history(history))
+            self._coordinator.store(info.id, format_history(history))
             judgement = self._judge(history)
         except Exception as error:  # a verdict without its evidence is none, and a fault of ours is not the operator's
             cause = str(error) if isinstance(error, SetupError) else f"The history could not be judged: {error!r}"
             judgement = Judgement(verdict=Verdict.INCONCLUSIVE, reason=self.redactor.text(cause))
         return CaseRun(CaseResult.of(info, judgement, seconds), history)
+
+    def stop(self) -> None:
+        """End the cases of other threads. One that is slow to end can no longer reach the cluster."""
+        self._coordinator.failure = self._coordinator.failure or SetupError("The run is over.")
+        self._coordinator.scheduler.release_all()
+        with self._recorders_changed:
+            for recorder in self._recorders:
+                recorder.note_trouble("The run is over.")
+            self._recorders_changed.wait_for(lambda: not self._recorders, _SECONDS_TO_STOP)
+        self._api.close()
 
     def _judge(self, history: History) -> Judgement:
         by = partial(judge, history, self.profile.contract, self.profile.reader, strict=self._strict)
@@ -66,55 +78,71 @@ class CaseRunner:
         # A user's rule may quote what the history does not hold.
         return Judgement.model_validate(self.redactor.data(with_own.to_json()) | {"bySpecification": specified})
 
-    def _drive(self, case: Case, header: Header, next_company: Company | None) -> tuple[History, float]:
+    def _drive(self, case: Case, header: Header) -> tuple[History, float]:
         """Whatever happens, there is a history. The seconds are without the wait for other cases."""
-        company = case.info.company
+        run_client = RunClient(self._coordinator, case.info)
         try:
             for feature in case.info.needs:
                 if feature not in self.profile.contract.features:
                     raise NotApplicable(f"The profile does not claim the feature {feature.value!r}.")
-            self.worker_client.enter(company)
+            run_client.await_turn()
             started = time.monotonic()
-            return self._record(header, company, case.play), time.monotonic() - started
+            return self._record(case, header, run_client), time.monotonic() - started
         except (NotApplicable, SetupError) as error:
             return History(header, [_explain(error)]), 0
+        except KeyboardInterrupt:
+            self._coordinator.failure = SetupError("The run is over.")  # so that nothing is started again
+            raise
         finally:
-            # The lock is kept for the next case, or an outage would begin without it.
-            if next_company is None or Company.ALONE in (company, next_company):
-                with suppress(SetupError):
-                    self.worker_client.leave()
+            self._coordinator.scheduler.leave(case.info.id)
 
-    def _record(self, header: Header, company: Company, body: Callable[[Trial], object]) -> History:
-        job_client = JobClient(self._api, self._run_info.access, self.profile, self._run_info.run_id)
+    def _record(self, case: Case, header: Header, run_client: RunClient) -> History:
+        job_client = JobClient(self._api, self._access, self.profile, self._coordinator.environment.run_id)
         recorder = Recorder(header, job_client)
-        trial = Trial(job_client, recorder, self.worker_client, company)
-        try:
-            recorder.record(End(stopped_early=_play(trial, body)))
-        except (NotApplicable, SetupError) as error:
-            recorder.record(_explain(self._root_cause(trial, error)))
-        except Exception as error:  # a fault of the suite is never the operator's
-            recorder.record(Trouble(detail=f"The case itself failed, which is a bug in it: {error!r}"))
-        finally:
-            recorder.close()
-        jobs = recorder.trace.jobs.values()
-        with suppress(SetupError):
-            job_client.clear(
-                pods_have_ended=all(job.verdict and all(p.stopped for p in job.pods.values()) for job in jobs)
-            )
+        trial = Trial(job_client, recorder, run_client, case.info.company)
+        with self._stoppable(recorder):
+            try:
+                recorder.record(End(stopped_early=_play(trial, case.play)))
+            except (NotApplicable, SetupError) as error:
+                recorder.record(_explain(_root_cause(trial, error)))
+            except KeyboardInterrupt:
+                raise
+            except BaseException as error:  # never the operator's fault; sys.exit and pytest.fail raise no Exception
+                recorder.record(Trouble(detail=f"The case itself failed, which is a bug in it: {error!r}"))
+            finally:
+                recorder.close()
+            jobs = recorder.trace.jobs.values()
+            with suppress(SetupError):
+                job_client.clear(
+                    pods_have_ended=all(job.verdict and all(p.stopped for p in job.pods.values()) for job in jobs)
+                )
         return recorder.history
 
-    def _root_cause(self, trial: Trial, error: NotApplicable | SetupError) -> NotApplicable | SetupError:
-        if isinstance(error, SetupError):
-            try:
-                if self.worker_client.await_health():
-                    error = after_stall(error)
-                with suppress(CannotGoOn):
-                    trial.waiter.note_incidents()
-                    if isinstance(error, PodStuck | OperatorSilent):
-                        self.worker_client.check_serving(isinstance(error, OperatorSilent))
-            except SetupError as cause:
-                return cause
-        return error
+    @contextmanager
+    def _stoppable(self, recorder: Recorder) -> Iterator[None]:
+        with self._recorders_changed:
+            self._coordinator.check_run()
+            self._recorders.add(recorder)
+        try:
+            yield
+        finally:
+            with self._recorders_changed:
+                self._recorders.remove(recorder)
+                self._recorders_changed.notify_all()
+
+
+def _root_cause(trial: Trial, error: NotApplicable | SetupError) -> NotApplicable | SetupError:
+    if isinstance(error, SetupError):
+        try:
+            if trial.waiter.run_client.await_health():
+                error = after_stall(error)
+            with suppress(CannotGoOn):
+                trial.waiter.note_incidents()
+                if isinstance(error, PodStuck | OperatorSilent):
+                    trial.waiter.run_client.check_serving(isinstance(error, OperatorSilent))
+        except SetupError as cause:
+            return cause
+    return error
 
 
 def _play(trial: Trial, body: Callable[[Trial], object]) -> str | None:

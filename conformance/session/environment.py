@@ -23,7 +23,6 @@ from conformance.operators.in_pods import DeploymentOperator
 from conformance.operators.installation import install_operator
 from conformance.operators.installed import check_disruption_is_allowed, find_installed
 from conformance.profiles.redaction import Redactor
-from conformance.session.checkup.vetting import vet_profile
 from conformance.session.first_job import FirstJob
 from conformance.session.plan import Plan, why_no_proxy
 from conformance.tasks.layer import TaskLayer, prepare_task_layer
@@ -46,6 +45,7 @@ class Environment:
         self._undo.callback(self.workspace.close)
         self._proxy_undo = ExitStack()  # closed after the operator
         self._registry_entry: RegistryEntry | None = None
+        self.authorization = ""
         self.redactor = Redactor.for_run(plan.profile)
         self.listener: Say = lambda _: None
         self.why_no_proxy = why_no_proxy(plan)
@@ -61,13 +61,7 @@ class Environment:
     def say(self, text: str) -> None:
         self.listener(indented(self.redactor.text(text)))
 
-    def get_ahead(self) -> None:
-        """Let the cluster boot while the caller has other work. `start` must follow."""
-        if self.plan.can.is_on_host:
-            self._claim_cluster()
-            self.cluster.get_ahead()
-
-    def start(self, say: Say = lambda _: None, needs: Collection[Feature] = (), *, vet: bool = True) -> None:
+    def start(self, say: Say = lambda _: None, needs: Collection[Feature] = ()) -> None:
         """`needs` are those of the cases to come. On return the operator serves. `close` is due even if this fails."""
         self.listener, say = say, self.say
         if not self.plan.can.has_api:
@@ -78,7 +72,8 @@ class Environment:
         self._claim_cluster()
         self.cluster.say = say
         self.cluster.start()
-        self.redactor = Redactor.for_run(self.plan.profile, self.cluster.access.endpoint.authorization)
+        self.authorization = self.cluster.access.endpoint.authorization or ""
+        self.redactor = Redactor.for_run(self.plan.profile, self.authorization)
         self._undo.callback(self._proxy_undo.close)
         needed = Feature.API_FAULTS in needs and Feature.API_FAULTS in self.plan.profile.contract.features
         with_proxy = self.why_no_proxy is None and (needed or self.plan.settings.proxy == "on")
@@ -101,7 +96,7 @@ class Environment:
         self.await_serving(and_workload=self.plan.can.real_nodes)
         if self.proxy and not self.proxy.fault_table.has_seen_a_write:
             self.proxy, self.why_no_proxy = None, "The operator reaches the API server without passing the fault proxy."
-        return vet_profile(self.new_job_client()) if vet else None
+        return None
 
     def close(self) -> None:
         left_nothing = False
@@ -159,14 +154,13 @@ class Environment:
         return JobClient(self.cluster.api, self.cluster.access, self.plan.profile, self.run_id)
 
     def _claim_cluster(self) -> None:
-        if self._registry_entry is None:
-            self.cluster = self._new_cluster()
-            self._registry_entry = RegistryEntry(
-                RunResources(
-                    self.run_id, str(self.workspace.path), self.cluster.temporary_name(), self.plan.settings.context
-                )
+        self.cluster = self._new_cluster()
+        self._registry_entry = RegistryEntry(
+            RunResources(
+                self.run_id, str(self.workspace.path), self.cluster.temporary_name(), self.plan.settings.context
             )
-            self._undo.callback(self.cluster.close)
+        )
+        self._undo.callback(self.cluster.close)
 
     def _start_proxy(self, deployment: DeploymentOperator | None) -> None:
         from conformance.session.proxy_setup import before_deployment, before_host_process  # aiohttp is slow to import

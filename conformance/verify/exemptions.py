@@ -44,7 +44,7 @@ def profile_excludes(case: Case, profile: Profile) -> bool:
     waiter.job_client.profile, waiter.job_client.access.timeouts = profile, EMBEDDED
     waiter.job_client.new_namespace.return_value = "none"
     waiter.job_client.manifest = lambda submission: profile.render(submission, Placement()).job
-    trial = Trial(waiter.job_client, waiter.recorder, waiter.worker_client, case.info.company)
+    trial = Trial(waiter.job_client, waiter.recorder, waiter.run_client, case.info.company)
     trial.waiter = waiter
     with suppress(Exception):  # it has come to a pod, and there is none
         try:

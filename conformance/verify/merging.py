@@ -8,7 +8,7 @@ from pathlib import Path
 from conformance.errors import UsageError
 from conformance.model.results import Report
 from conformance.model.text import listing
-from conformance.reports.allure_folder import ALLURE, run_wide_files
+from conformance.reports.allure_results import ALLURE, run_wide_files
 from conformance.reports.bundle import FILES, OPERATOR_LOG, PROFILE, write_bundle
 from conformance.reports.command import without
 from conformance.reports.folder import OutputFolder

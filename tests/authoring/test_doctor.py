@@ -6,16 +6,16 @@ from conformance.assets import MANIFESTS
 from conformance.cli import main
 from conformance.model.status import OUTCOMES
 from conformance.profiles.loading import load_profile
+from conformance.session.case_runner import CaseRunner
 from conformance.session.checkup.diagnosis import Diagnosis
-from conformance.session.checkup.probe import Probe
+from conformance.session.checkup.probe import probe
+from conformance.session.coordinator import Coordinator
 from tests.existing.guest import Guest
 
 
 @pytest.fixture(scope="module")
 def sightings(reference_environment):
-    job_client = reference_environment.new_job_client()
-    yield [Probe(job_client, outcome).run() for outcome in OUTCOMES]
-    job_client.clear()
+    return [probe(CaseRunner(Coordinator(reference_environment)), outcome) for outcome in OUTCOMES]
 
 
 def test_doctors_lines_turn_a_draft_into_a_profile_that_passes(reference_environment, tmp_path):

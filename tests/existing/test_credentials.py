@@ -1,5 +1,4 @@
 import json
-import pickle
 import select
 import socket
 import socketserver
@@ -36,7 +35,7 @@ def lapsed_token(api):
 
 
 @pytest.mark.parametrize("renewed_with", ["token", "certificate"])
-def test_a_plugin_is_run_again_when_its_token_lapses_even_in_a_worker(guest, admin, renewed_with):
+def test_a_plugin_is_run_again_when_its_token_lapses(guest, admin, renewed_with):
     answer = guest.folder / "answer"
     statuses = {
         "token": {"token": guest.token},
@@ -47,7 +46,7 @@ def test_a_plugin_is_run_again_when_its_token_lapses_even_in_a_worker(guest, adm
         answer.write_text(json.dumps({"apiVersion": _EXEC_API, "kind": "ExecCredential", "status": status}))
 
     answer_with({"token": lapsed_token(guest.api)})
-    api = Api(pickle.loads(pickle.dumps(endpoint_for(guest, plugin(f"print(open({str(answer)!r}).read())")))))
+    api = Api(endpoint_for(guest, plugin(f"print(open({str(answer)!r}).read())")))
     written = guest.kubeconfig.stat().st_mtime_ns
     with pytest.raises(ApiError, match="401"):
         api.items(NODES.path())
@@ -107,3 +106,25 @@ def test_an_intermediate_authority_is_trusted_as_kubectl_trusts_it(tmp_path):
         threading.Thread(target=server.handle_request, daemon=True).start()
         api = Api(Endpoint(f"https://127.0.0.1:{server.server_port}", str(tmp_path / "ca.crt")))
         assert api.get("/version") == {"major": "1"}
+
+
+def test_a_redirect_is_not_followed_and_a_closed_client_sends_nothing():
+    asked = []
+
+    class Redirect(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            self.send_response(302)
+            self.send_header("Location", "/elsewhere")
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Redirect) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        api = Api(Endpoint(f"http://127.0.0.1:{server.server_port}", authorization="Bearer mine"))
+        with pytest.raises(SetupError):
+            api.get("/version")
+        api.close()
+        with pytest.raises(SetupError, match="The run is over"):
+            api.get("/again")
+        server.shutdown()
+    assert asked == ["/version"]

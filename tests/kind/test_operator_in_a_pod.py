@@ -46,12 +46,12 @@ def another(kind_environment, tmp_path_factory):
 
     yield make
     with make() as environment:  # as the other tests expect it
-        environment.start(vet=False)
+        environment.start()
 
 
 def test_the_proxy_admits_only_the_operator_with_its_own_rights_and_shows_a_defect(another):
     with another(proxy="on", variables={"defect": "lost-reply-duplicates-pod"}) as environment:
-        environment.start(vet=False)
+        environment.start()
         api, coordinator = environment.cluster.api, Coordinator(environment)
 
         def through_proxy(account):
@@ -91,7 +91,7 @@ def test_prerequisites_are_awaited_in_order_and_an_injected_root_container_runs(
         },
     }
     with another(profile) as environment:
-        environment.start(vet=False)
+        environment.start()
         first, second = environment.cluster.api.items(Kind("batch/v1", "jobs").path("prerequisites"))
     assert first["status"]["completionTime"] <= second["metadata"]["creationTimestamp"]
     assert second["status"]["succeeded"] == 1
@@ -107,7 +107,7 @@ def test_prerequisites_are_awaited_in_order_and_an_injected_root_container_runs(
 )
 def test_a_pod_that_cannot_start_ends_the_run_with_its_cause_and_not_a_time_out(another, profile, variables, cause):
     with pytest.raises(SetupError, match=cause), another(profile, variables=variables) as environment:
-        environment.start(vet=False)
+        environment.start()
 
 
 def test_a_change_of_leader_keeps_a_standby_that_is_not_ready(kind_environment):

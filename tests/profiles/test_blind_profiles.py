@@ -1,14 +1,16 @@
 """A profile whose expressions match nothing neither passes a case nor accuses the operator."""
 
+from copy import copy
 from dataclasses import replace
 
 import pytest
 
 from conformance.errors import UsageError
-from conformance.harness.job_client import JobClient
 from conformance.profiles.loading import load_profile
+from conformance.session.case_runner import CaseRunner
 from conformance.session.checkup import vetting
-from conformance.session.checkup.probe import Probe
+from conformance.session.checkup.probe import probe
+from conformance.session.coordinator import Coordinator
 from tests.existing.guest import Guest
 
 COUNTS = "counts: {active: status.a, succeeded: status.s, failed: status.f}"
@@ -17,9 +19,7 @@ STATES = "states: {succeeded: status.result == 'Good', failed: status.result == 
 
 @pytest.fixture(scope="module")
 def finished_job(reference_environment):
-    job_client = reference_environment.new_job_client()
-    yield Probe(job_client, "succeeded").run()
-    job_client.clear()
+    return probe(CaseRunner(Coordinator(reference_environment)), "succeeded")
 
 
 @pytest.fixture
@@ -27,9 +27,10 @@ def vet(reference_environment, variant, finished_job, monkeypatch):
     """One real job serves every profile, since they all submit the same."""
 
     def run(text, sighting=finished_job):
-        monkeypatch.setattr(Probe, "run", lambda _: sighting)
-        cluster = reference_environment.cluster
-        vetting.vet_profile(JobClient(cluster.api, cluster.access, load_profile(variant(text)), "0b11d0"))
+        monkeypatch.setattr(vetting, "probe", lambda *_: sighting)
+        environment = copy(reference_environment)
+        environment.plan = replace(environment.plan, profile=load_profile(variant(text)))
+        vetting.vet_profile(environment)
 
     return run
 

@@ -62,10 +62,9 @@ def test_make_docs_leaves_a_record_that_runs_may_rely_on(tmp_path, monkeypatch, 
     assert record.read_text() == "as released"
 
 
-def test_what_the_suite_uses_the_internals_of_has_an_upper_bound():
+def test_a_library_whose_interface_is_unstable_has_an_upper_bound():
     wanted = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    bounded = {each.partition(">")[0] for each in wanted if ",<" in each}
-    assert bounded >= {"pytest-xdist", "execnet", "py-rattler", "allure-pytest"}
+    assert any(each.startswith("py-rattler") and ",<" in each for each in wanted)
 
 
 @pytest.mark.parametrize("file", [*sorted(CASES.glob("test_*.py")), CASES / "common.py"], ids=lambda file: file.name)

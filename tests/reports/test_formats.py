@@ -15,7 +15,7 @@ from conformance.model.results import CaseResult, ClusterFacts, Report, Shard
 from conformance.model.text import printable
 from conformance.model.verdict import Verdict
 from conformance.profiles.loading import load_profile
-from conformance.reports.allure_folder import run_wide_files
+from conformance.reports.allure_results import run_wide_files
 from conformance.reports.bundle import views
 from conformance.reports.explanation import Story, explanation, story_of
 from conformance.reports.overall import concluded

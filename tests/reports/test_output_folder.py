@@ -6,11 +6,13 @@ from contextlib import closing
 import pytest
 
 from conformance.assets import MANIFESTS
+from conformance.cases.catalogue import all_cases
 from conformance.errors import SetupError, UsageError
-from conformance.reports.allure_folder import complete_allure_results
+from conformance.model.settings import Settings
 from conformance.reports.digests import digest, sums_text
 from conformance.reports.folder import OutputFolder
-from conformance.verify.stored_run import open_run
+from conformance.reports.run_record import RunRecord
+from conformance.session.plan import make_plan
 
 HERE = ("--operator=reference", "--cluster=embedded", "--out=.")
 SCENARIO = MANIFESTS.parent / "docs/scenarios/uncounted-failure.yaml"
@@ -89,8 +91,13 @@ def test_a_folder_of_scenarios_may_hold_the_output_folder(tmp_path):
     assert not (tmp_path / "results/first.md").exists()
 
 
-def test_a_projects_own_allure_categories_stay(run, tmp_path):
+def test_a_projects_own_allure_categories_stay(tmp_path):
     (tmp_path / "categories.json").write_text(json.dumps([{"name": "mine"}]))
-    complete_allure_results(tmp_path, [], open_run(run.path).report(), {}, "")
+    cases = [all_cases()[0].info]
+    record = RunRecord(make_plan(Settings("reference", "embedded", out=tmp_path / "out")), cases, cases)
+    record.allure_folder = tmp_path
+    with closing(record.folder):
+        record.open()
+        record.close("It was never started.")
     assert json.loads((tmp_path / "categories.json").read_text()) == [{"name": "mine"}]
     assert "Result=" in (tmp_path / "environment.properties").read_text()

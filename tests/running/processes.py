@@ -12,8 +12,6 @@ from pathlib import Path
 
 import pytest
 
-from conformance.kube.waiting import wait_until
-
 needs_namespaces = pytest.mark.skipif(
     sys.platform != "linux" or subprocess.run(["unshare", "-Urn", "true"], capture_output=True).returncode != 0,
     reason="this machine allows no unprivileged user namespace",
@@ -24,12 +22,6 @@ def _start_order(pid):
     with suppress(OSError):
         return int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[19]), pid
     return float("inf"), pid
-
-
-def _sockets(pid):
-    with suppress(FileNotFoundError):  # a file was closed meanwhile
-        return sum(link.readlink().name.startswith("socket:") for link in Path(f"/proc/{pid}/fd").iterdir())
-    return 0
 
 
 class Run:
@@ -75,13 +67,6 @@ class Run:
 
     def pid_of(self, program):
         return self.pids_of(program)[0]
-
-    def first_worker(self):
-        """Returns early in its first case, once it has connected to the coordinator and to the API server."""
-        self.await_line("Running ")
-        pid = self.pids_of(self.processes()[self.process.pid])[1]  # a fork has its parent's command line
-        wait_until(lambda: _sockets(pid) >= 2, 60, "the worker's first case")
-        return pid
 
     def leftovers(self, patience=20):
         deadline = time.monotonic() + patience

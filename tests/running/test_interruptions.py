@@ -26,6 +26,7 @@ def verdicts(run):
         (signal.SIGINT, "Starting the embedded cluster"),
         (signal.SIGINT, "PASS"),
         (signal.SIGTERM, "PASS"),
+        (signal.SIGHUP, "PASS"),
         (signal.SIGKILL, "PASS"),
     ],
 )
@@ -40,17 +41,6 @@ def test_a_signal_leaves_no_process_and_no_file(tmp_path, number, stage):
         assert status == 130
         assert "Traceback" not in run.output
         assert verdicts(run)[0] == ({"pass", "inconclusive"} if stage == "PASS" else {"inconclusive"})
-
-
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-def test_a_signal_that_meets_the_fork_of_a_worker_ends_the_run(tmp_path, number):
-    (tmp_path / "sitecustomize.py").write_text(
-        f"import os\nos.register_at_fork(before=lambda: os.kill(os.getpid(), {number.value}))"
-    )
-    with started(tmp_path, *RUN, env={"PYTHONPATH": str(tmp_path)}) as run:
-        assert run.end() == 130, run.output
-        assert run.leftovers() == []
-    assert "Traceback" not in run.output
 
 
 @pytest.mark.parametrize(
@@ -71,17 +61,6 @@ def test_a_broken_cluster_is_inconclusive_and_named(tmp_path, program, number, c
     seen, reasons = verdicts(run)
     assert seen == {"pass", "inconclusive"}
     assert cause in reasons
-
-
-def test_a_killed_worker_costs_only_its_case(tmp_path):
-    cases = ("--case", "worker-only", "--case", "missing-data-file")
-    with started(tmp_path, *RUN, *cases) as run:
-        os.kill(run.first_worker(), signal.SIGKILL)
-        assert run.end() == 3, run.output
-        assert run.leftovers() == []
-    seen, reasons = verdicts(run)
-    assert seen == {"pass", "inconclusive"}
-    assert reasons.count("A worker process failed") == 1
 
 
 def test_ctrl_c_again_and_again_loses_no_report(tmp_path):

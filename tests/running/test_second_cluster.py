@@ -6,8 +6,8 @@ import pytest
 
 from conformance.cases.catalogue import all_cases
 from conformance.model.settings import Settings
-from conformance.session.environments import for_second_cluster
 from conformance.session.plan import make_plan
+from conformance.session.scheduling import for_second_cluster
 from tests.running.processes import started
 
 DISRUPTIVE = {"watch-expires", "unusable-spec", "leader-change"}
@@ -62,19 +62,10 @@ def test_its_death_costs_only_its_cases(tmp_path):
     assert "kube-apiserver was ended by SIGKILL" in run.output
 
 
-def test_a_killed_soloist_is_replaced(tmp_path):
-    with started(tmp_path, *RUN, "--timeout-scale=2") as run:
-        os.kill(run.first_worker(), signal.SIGKILL)
-        assert run.end() == 3, run.output
-    (lost,) = [case for case in cases_of(run) if case["verdict"] != "pass"]
-    assert lost["id"].partition("[")[0] in DISRUPTIVE
-    assert "A worker process failed" in lost["reason"]
-
-
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
 def test_a_signal_leaves_nothing_of_either_cluster(tmp_path, number):
     with started(tmp_path, *RUN) as run:
-        run.await_line("Starting a second cluster")
+        run.await_line("Running ")
         assert len(run.pids_of("kube-apiserver")) == 2
         os.kill(run.process.pid, number)
         run.end()

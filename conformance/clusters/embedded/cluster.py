@@ -31,18 +31,12 @@ class EmbeddedCluster(Cluster):
         self.control_plane: ControlPlane | spare.Spare | None = None
         self.manager: Process | None = None
 
-    def get_ahead(self) -> None:
-        if releases.is_installed(self._version) and not self._keep:
-            self.control_plane = ControlPlane(self.workspace, releases.programs(self._version), self._minor)
-            self.control_plane.launch(self.timeouts)
-
     def start(self) -> None:
         self._programs = releases.programs(self._version)
         if self._keep and (taken := spare.take(self._programs, self.timeouts.startup)):
             self.control_plane, endpoint = taken, taken.endpoint
         else:
-            if not isinstance(self.control_plane, ControlPlane):
-                self.control_plane = ControlPlane(self.workspace, self._programs, self._minor)
+            self.control_plane = ControlPlane(self.workspace, self._programs, self._minor)
             endpoint = self.control_plane.start(self.timeouts)
         self.api = Api(endpoint, self.timeouts.request)
         self.kubeconfig = write_kubeconfig(endpoint, self.workspace.path / "kubeconfig")

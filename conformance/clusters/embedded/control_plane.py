@@ -29,25 +29,17 @@ class ControlPlane:
         self.processes: dict[str, Process] = {}
         self._programs = programs
         self._minor = minor
-        self._endpoint: Endpoint | None = None
         self._port = ReservedPort()
 
-    def launch(self, timeouts: Timeouts) -> Endpoint:
-        """Start the processes, without waiting for the API server."""
+    def start(self, timeouts: Timeouts) -> Endpoint:
+        """On return it serves its administrator. The roles that other users need follow within a second or two."""
         self._start_etcd()
         self.authority = Authority(self.workspace.folder("pki"), "cluster")
         # A certificate would be verified anew on every request.
         token, port = secrets.token_urlsafe(32), self._port.number
         wait_until(self._etcd_listens, timeouts.startup, "etcd to listen")
         self._start_api_server(token, port)
-        self._endpoint = Endpoint(
-            f"https://127.0.0.1:{port}", str(self.authority.cert), authorization=f"Bearer {token}"
-        )
-        return self._endpoint
-
-    def start(self, timeouts: Timeouts) -> Endpoint:
-        """On return it serves its administrator. The roles that other users need follow within a second or two."""
-        endpoint = self._endpoint or self.launch(timeouts)
+        endpoint = Endpoint(f"https://127.0.0.1:{port}", str(self.authority.cert), authorization=f"Bearer {token}")
         with closing(Api(endpoint, timeouts.request)) as api:
             wait_until(lambda: self._serves(api), timeouts.startup, "the API server to be ready")
         return endpoint

@@ -28,6 +28,7 @@ from conformance.model.settings import Settings
 from conformance.model.timeouts import Timeouts
 from conformance.profiles.templates import merge
 from conformance.profiles.workload_pod import Placement
+from conformance.profiles.yaml_source import read_document
 
 NAME_PREFIX = "job-conformance"
 EXAMPLE_VERSION = "1.34.8"  # not an early patch release, whose Job controller cannot resume a Job
@@ -128,7 +129,7 @@ class KindCluster(Cluster):
         self._created = True
         image = node_image(self._settings)
         config = self.workspace.path / "kind.yaml"
-        shipped = yaml.safe_load((MANIFESTS / "kind.yaml").read_text(encoding="utf-8"))
+        shipped = read_document(MANIFESTS / "kind.yaml").value
         config.write_text(yaml.safe_dump(merge(shipped, {"networking": {"apiServerPort": port}})))
         options = [f"--config={config}", *([f"--image={image}"] if image else [])]
         with self._running_kind("create", "cluster", *options) as creation:

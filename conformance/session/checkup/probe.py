@@ -1,22 +1,21 @@
-"""Run a job to its end without trusting a profile's expressions, and keep all that it showed."""
+"""A case that runs a job to its end without trusting a profile's expressions, for all that its history shows."""
 
-import threading
-import time
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
 from conformance.errors import SetupError
-from conformance.harness.job_client import JobClient
-from conformance.kube.client import EVENTS, PODS
+from conformance.harness.declaring import Case
+from conformance.harness.trial import Trial
 from conformance.kube.waiting import wait_until
-from conformance.kube.watch import Change, Watch
 from conformance.model.base import Json
-from conformance.model.history import JOB_LABEL, Submission
+from conformance.model.case import CaseInfo
+from conformance.model.history import JOB_LABEL, History, Observation, Submission, Trouble
 from conformance.model.shape import JobShape
 from conformance.model.status import JobStatus, Outcome, PodStatus
 from conformance.profiles.arranging import arrange
+from conformance.session.case_runner import CaseRunner
 
 
 @dataclass
@@ -29,49 +28,52 @@ class Sighting:
     events: list[Json] = field(default_factory=list)
 
 
-class Probe:
-    def __init__(self, job_client: JobClient, outcome: Outcome) -> None:
-        self._job_client = job_client
-        self._timeouts = job_client.access.timeouts
-        shape = JobShape(roles=arrange(job_client.profile.contract, workers=3, support=True, others="every-role"))
-        submission = Submission(job=1, namespace=job_client.new_namespace(), name=f"to-have-{outcome}", shape=shape)
-        self._seen = Sighting(outcome, submission)
-        self._changed = threading.Condition()
-        self._last_version_at = time.monotonic()
-        self._gap: str | None = None
+def probe(runner: CaseRunner, outcome: Outcome) -> Sighting:
+    """Raises SetupError if the job could not be taken to its end."""
+    steps = _Probe(outcome)
+    run = runner.run_case(Case(CaseInfo(f"to-have-{outcome}", None, "", "", ()), steps.play))
+    if not steps.is_complete:
+        troubles = [entry.detail for entry in run.history.entries if isinstance(entry, Trouble)]
+        raise SetupError(troubles[-1] if troubles else run.result.reason or "The job did not reach its end.")
+    return _sighting(outcome, run.history)
 
-    def run(self) -> Sighting:
-        job_client, seen = self._job_client, self._seen
-        with ExitStack() as undo:
-            for kind, note in (
-                (job_client.job_kind, self._note_job),
-                (PODS, self._note_pod),
-                (EVENTS, self._note_event),
-            ):
-                path, on_change = kind.path(seen.submission.namespace), partial(self._observe, note)
-                watch = Watch(job_client.api, path, on_change, self._note_gap, with_columns=kind is job_client.job_kind)
-                undo.callback(watch.stop)
-                watch.start()
-            job_client.submit(seen.submission)
-            pods = self._await_pods()
-            self._await_status(_is_running, self._timeouts.catch_up)
-            for pod in pods:
-                with suppress(SetupError):  # the operator may have deleted it, since another has ended
-                    self._tell(pod, "exit/0" if seen.outcome == "succeeded" else "exit/1")
-            self._await_status(lambda status: status.outcomes, self._timeouts.reaction)
-        if self._gap:
-            raise SetupError(self._gap)
-        return seen
 
-    def _await_pods(self) -> list[Json]:
-        shape = self._seen.submission.shape
+class _Probe:
+    """It waits on the recorder's raw entries, since the trace is only as good as the expressions."""
 
+    def __init__(self, outcome: Outcome) -> None:
+        self._outcome: Outcome = outcome
+        self.is_complete = False
+
+    def play(self, trial: Trial) -> None:
+        self._job_client, self._recorder, self._timeouts = (
+            trial.waiter.job_client,
+            trial.waiter.recorder,
+            trial.timeouts,
+        )
+        shape = JobShape(roles=arrange(trial.contract, workers=3, support=True, others="every-role"))
+        submission = Submission(job=1, namespace=trial.namespace, name=f"to-have-{self._outcome}", shape=shape)
+        self._recorder.record(submission)
+        self._job_client.submit(submission)
+        pods = self._await_pods(shape)
+        self._await_status(_is_running, self._timeouts.catch_up)
+        for pod in pods:
+            with suppress(SetupError):  # the operator may have deleted it, since another has ended
+                self._job_client.tell(pod, "exit/0" if self._outcome == "succeeded" else "exit/1")
+        self._await_status(lambda status: status.outcomes, self._timeouts.reaction)
+        self.is_complete = not any(isinstance(entry, Trouble) for entry in self._recorder.history.entries)
+
+    @property
+    def _seen(self) -> Sighting:
+        return _sighting(self._outcome, self._recorder.history)
+
+    def _await_pods(self, shape: JobShape) -> list[Json]:
         def running() -> list[Json]:
             return [pod for pod in self._seen.pods.values() if PodStatus.of(pod).running]
 
-        with self._changed:
-            wanted = len(shape.replicas())
-            if not self._changed.wait_for(lambda: len(running()) >= wanted and self._seen.versions, self._timeouts.pod):
+        changed, wanted = self._recorder.changed, len(shape.replicas())
+        with changed:
+            if not changed.wait_for(lambda: len(running()) >= wanted and self._seen.versions, self._timeouts.pod):
                 warnings = {str(each.get("message")) for each in self._seen.events if each.get("type") == "Warning"}
                 raise SetupError(
                     f"A job with the replicas {shape.roles} should get {wanted} running pods that keep their "
@@ -80,42 +82,37 @@ class Probe:
                 )
             pods = running()
         for pod in pods:
-            wait_until(partial(self._tell, pod, "ping"), self._timeouts.pod, "the workload to answer")
+            wait_until(partial(self._job_client.tell, pod, "ping"), self._timeouts.pod, "the workload to answer")
         return pods
 
     def _await_status(self, test: Callable[[JobStatus], object], seconds: float) -> None:
         """Wait for the test, which a wrong expression never passes, and then for the status to rest."""
-        with self._changed:
-            self._changed.wait_for(
+        recorder = self._recorder
+        with recorder.changed:
+            recorder.changed.wait_for(
                 lambda: test(self._job_client.profile.reader.status(self._seen.versions[-1])), seconds
             )
-            end = time.monotonic() + self._timeouts.reaction
-            while (rest := min(end, self._last_version_at + self._timeouts.quiet) - time.monotonic()) > 0:
-                self._changed.wait(rest)
+            end = recorder.seconds() + self._timeouts.reaction
+            while (rest := min(end, self._last_version_at() + self._timeouts.quiet) - recorder.seconds()) > 0:
+                recorder.changed.wait(rest)
 
-    def _tell(self, pod: Json, command: str) -> str:
-        return self._job_client.tell(pod, command)
+    def _last_version_at(self) -> float:
+        entries = self._recorder.history.entries
+        return max(each.seconds for each in entries if isinstance(each, Observation) and each.resource == "job")
 
-    def _observe(self, note: Callable[[Change], None], change: Change) -> None:
-        with self._changed:
-            note(change)
-            self._changed.notify_all()
 
-    def _note_job(self, change: Change) -> None:
-        self._seen.versions.append(change.object)
-        self._seen.columns.append(change.columns or {})
-        self._last_version_at = time.monotonic()
-
-    def _note_pod(self, change: Change) -> None:
-        metadata = change.object["metadata"]
-        if JOB_LABEL in metadata.get("labels", {}):
-            self._seen.pods[metadata["name"]] = change.object
-
-    def _note_event(self, change: Change) -> None:
-        self._seen.events.append(change.object)
-
-    def _note_gap(self, detail: str) -> None:
-        self._gap = detail
+def _sighting(outcome: Outcome, history: History) -> Sighting:
+    seen = Sighting(outcome, next(entry for entry in history.entries if isinstance(entry, Submission)))
+    for entry in (each for each in history.entries if isinstance(each, Observation)):
+        metadata = entry.object["metadata"]
+        if entry.resource == "job":
+            seen.versions.append(entry.object)
+            seen.columns.append(entry.columns or {})
+        elif entry.resource == "pod" and JOB_LABEL in metadata.get("labels", {}):
+            seen.pods[metadata["name"]] = entry.object
+        elif entry.resource == "event":
+            seen.events.append(entry.object)
+    return seen
 
 
 def _is_running(status: JobStatus) -> bool:

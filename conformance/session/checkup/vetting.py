@@ -2,25 +2,27 @@
 
 from conformance.assets import PROFILES
 from conformance.errors import SetupError, UsageError
-from conformance.harness.job_client import JobClient
 from conformance.profiles.lineage import departures
 from conformance.profiles.profile import Profile
+from conformance.session.case_runner import CaseRunner
 from conformance.session.checkup.diagnosis import Diagnosis, Reading
-from conformance.session.checkup.probe import Probe
+from conformance.session.checkup.probe import probe
+from conformance.session.coordinator import Coordinator
+from conformance.session.environment import Environment
 
 _TIMES = ("status.startTime", "status.completionTime")
 
 
-def vet_profile(job_client: JobClient) -> None:
-    profile = job_client.profile
+def vet_profile(environment: Environment) -> None:
+    profile = environment.plan.profile
+    if not profile.document.has_job_api:
+        return
     if profile.sources[0].path.parent == PROFILES and not departures(profile):
         return  # its expressions are known to fit, so what they miss is missing
     try:
-        sighting = Probe(job_client, "succeeded").run()
+        sighting = probe(CaseRunner(Coordinator(environment)), "succeeded")
     except SetupError:
         return  # the cases will say whose fault it is
-    finally:
-        job_client.clear()
     if blind := _blind(profile, Diagnosis(profile, [sighting]).readings()):
         lines = "".join(f"\n    {each.key}" + (f": write  {each.fix}" if each.fix else "") for each in blind)
         raise UsageError(
