@@ -7,7 +7,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 TEST := $(BIN)/pytest
 
-.PHONY: conformance test test-kind test-browser test-frameworks lint mutants bench compare soak docs lock setup
+.PHONY: conformance test test-kind test-browser test-frameworks lint styles mutants bench compare soak docs lock setup
 
 # Every operator is run; the first status that is not 0 is the result.
 conformance: $(READY)
@@ -15,6 +15,10 @@ conformance: $(READY)
 		$(BIN)/job-conformance run --operator "$$operator" --cluster "$(CLUSTER)" $(ARGS); status=$$?; \
 		[ $$status -ne 130 ] || exit 130; [ $$worst -ne 0 ] || worst=$$status; \
 	done; exit $$worst
+
+styles:
+	$(MAKE) conformance CLUSTER=embedded ARGS="--strict $(ARGS)" \
+		OPERATOR="$(basename $(notdir $(wildcard manifests/operators/reference-*.yaml)))"
 
 test: $(READY)
 	$(TEST) -m "not kind and not browser and not frameworks" -n 4 --dist loadfile --no-loadscope-reorder $(ARGS)

@@ -104,7 +104,7 @@ class Run:
         except SetupError as error:
             self.failure = self.failure or error
             return None
-        self._progress.end(report, self.record.folder.path)
+        self._progress.end(report, self.record.case_views, self.record.folder.path)
         return report
 
     def close(self) -> None:

@@ -6,7 +6,7 @@ What a job sets beyond them is its own setting, which may change what success an
 
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeGuard
+from typing import Any, Literal, TypeGuard
 
 from conformance.model.base import Json
 from conformance.model.history import Submission
@@ -44,7 +44,7 @@ class Spec:
     deadline: int | None
     ttl: int | None
     suspended: bool
-    cleanup: Cleanup | None
+    cleanup: Cleanup | Literal["default"] | None  # None: one that the profile does not know
 
 
 class Blueprint:
@@ -128,9 +128,9 @@ class Blueprint:
             return given.get(path) != "Never"
         return path in self._restart_paths or (path[-1] in _RETRYING and path not in given)
 
-    def _cleanup(self, given: Leaves) -> Cleanup | None:
+    def _cleanup(self, given: Leaves) -> Cleanup | Literal["default"] | None:
         if not any(path in given for path in self._cleanup_paths):
-            return self.profile.contract.terms.cleanup
+            return "default"
         for policy, changes in self._cleanups.items():
             wanted = {**self._marked, **changes}
             claimed = CLEANUP_FEATURES[policy] in self.profile.contract.features

@@ -11,18 +11,20 @@ from conformance.authoring.job_template import JobTemplate, derive_template
 from conformance.authoring.status_guess import guess_status
 from conformance.model.base import Json
 from conformance.model.features import PROMISES, Feature
+from conformance.session.checkup import vocabulary
 from conformance.session.checkup.paths import at, is_single, jmespath_to, nest
 
 # A feature, the names of the field that asks for it, and that field's value.
 _FEATURE_FIELDS = [
-    (Feature.RETRY_LIMIT, "backoffLimit|retryLimit|maxRetry", "{{ retryLimit }}"),
-    (Feature.DEADLINE, "(active)?deadlineSeconds", "{{ deadline }}"),
-    (Feature.TTL, "ttlSeconds.*|timeToLiveSeconds", "{{ ttl }}"),
+    (Feature.RETRY_LIMIT, vocabulary.RETRY_LIMIT.pattern, "{{ retryLimit }}"),
+    (Feature.DEADLINE, vocabulary.DEADLINE.pattern, "{{ deadline }}"),
+    (Feature.TTL, vocabulary.TTL.pattern, "{{ ttl }}"),
     (Feature.SUSPEND, "suspend", "{{ suspend }}"),
     (Feature.CLEANUP_NONE, r"clean\w*Policy", "None"),
     (Feature.CLEANUP_RUNNING, r"clean\w*Policy", "Running"),
     (Feature.CLEANUP_ALL, r"clean\w*Policy", "All"),
 ]
+_POD = ("spec", "template", "spec")
 _NEED_NO_FIELD = (Feature.PENDING_PODS, Feature.POD_LOSS, Feature.QUOTA, Feature.NAME_REUSE)
 
 
@@ -34,6 +36,9 @@ def draft_profile(api: JobApi, manifests: str) -> str:
     pods = {key: jmespath_to(["metadata", "labels", f"{spec['group']}/{name}"]) for key, name in labels.items()}
     if len(template.roles) == 1:
         pods["role"] = f"'{next(iter(template.roles))}'"
+    if template.is_one_child_job:
+        pods["job"] = 'metadata.labels."job-name"'
+        pods["index"] = 'metadata.annotations."batch.kubernetes.io/job-completion-index"'
     status = guess_status(api, list(template.roles))
     sections = [
         _section(
@@ -51,7 +56,10 @@ def draft_profile(api: JobApi, manifests: str) -> str:
             "CHECK against your documentation, and name it as `source`. Without `success`, all work must succeed.\n"
             "`success: [{roles: [Master]}, {roles: [Worker], replicas: first}]`: the master, or else worker 0.\n"
             "`failure: after-all-end`: a failure waits for the other replicas.\n"
-            "`successWaitsForSupport: true`: success waits for support roles to exit.",
+            "`successWaitsForSupport: true`: success waits for support roles to exit.\n"
+            "`reactionTime: 60`: it polls. `runningMeans: deployed`: it says Running before a pod does.\n"
+            "These ask more, so add each that holds: `retryRestarts: replica`, `afterVerdict: frozen`,\n"
+            "`onDeletion: keeps-status`, `orderedConditions: true`.",
             {"contract": _contract(api, template, status)},
         ),
         _section(
@@ -65,7 +73,7 @@ def draft_profile(api: JobApi, manifests: str) -> str:
         _section("JMESPath, from a job. What you leave out is not checked.", {"status": status}),
         _section(
             "`--set binary=PATH` runs `process` on the embedded cluster: add the flags that your program needs.\n"
-            "With `webhook: {}`, tell it to serve on {{ webhookPort }} with the certificate in {{ certDir }}.\n"
+            "Without a webhook's `port` and `certDir`, tell it to use {{ webhookPort }} and {{ certDir }}.\n"
             "`opensPorts` gives it a network of its own; drop that once it listens on 127.0.0.1 only. For kind, point\n"
             "`manifests` at the whole installation, and give `deployment: {namespace: NAMESPACE, name: NAME}`.",
             {"install": _install(api, manifests)},
@@ -78,7 +86,7 @@ def _contract(api: JobApi, template: JobTemplate, status: Json) -> Json:
     contract: Json = {"source": f"the CRD {api.crd['metadata']['name']}"}
     if template.deciders:
         contract["success"] = [{"roles": [name]} for name in template.deciders]
-    if template.has_child_jobs:
+    if template.has_child_jobs and not template.is_one_child_job:
         contract["countUnit"] = "child"
     if "completionTime" not in status:
         contract["completionTimeOn"] = []
@@ -102,11 +110,38 @@ def _install(api: JobApi, manifests: str) -> Json:
     install: Json = {"manifests": manifests, "process": {"command": ["{{ binary }}"], "opensPorts": True}}
     kinds = [each["kind"] for each in api.manifests]
     if any(kind.endswith("WebhookConfiguration") for kind in kinds):
-        install["process"]["webhook"] = {}
+        install["process"]["webhook"] = _webhook(api)
     if kinds.count("Deployment") == 1:
         metadata = api.manifests[kinds.index("Deployment")]["metadata"]
         install["deployment"] = {"namespace": at(metadata, ["namespace"]) or "default", "name": metadata["name"]}
+        if env := _environment(api.manifests[kinds.index("Deployment")], install["deployment"]["namespace"]):
+            install["process"]["env"] = env
     return install
+
+
+def _webhook(api: JobApi) -> Json:
+    """Where the Deployment has its certificates and its port, since many programs cannot be told otherwise."""
+    webhook: Json = {}
+    for pod in (at(each, _POD) for each in api.manifests if each["kind"] == "Deployment"):
+        secrets = {each.get("name"): at(each, ["secret", "secretName"]) for each in at(pod, ["volumes"]) or []}
+        given = {each["metadata"].get("name") for each in api.manifests if each["kind"] == "Secret"}
+        for mount in at(pod, ["containers", 0, "volumeMounts"]) or []:
+            if secrets.get(mount.get("name")) and str(mount.get("mountPath")).startswith("/tmp/"):
+                webhook["certDir"] = mount["mountPath"].rstrip("/")
+                # An empty Secret among the manifests is one that the program fills.
+                webhook |= {"secret": secrets[mount["name"]]} if secrets[mount["name"]] in given else {}
+        for port in at(pod, ["containers", 0, "ports"]) or []:
+            webhook |= {"port": port.get("containerPort")} if "webhook" in str(port.get("name")) else {}
+    return webhook
+
+
+def _environment(deployment: Json, namespace: str) -> Json:
+    """A process has no service account from which to learn its namespace."""
+    variables = at(deployment, [*_POD, "containers", 0, "env"]) or []
+    told = [
+        each["name"] for each in variables if at(each, ["valueFrom", "fieldRef", "fieldPath"]) == "metadata.namespace"
+    ]
+    return dict.fromkeys(told, namespace)
 
 
 def _section(comment: str, keys: Json) -> str:

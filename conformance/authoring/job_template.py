@@ -1,7 +1,9 @@
 """Turn a sample job into a profile's `roles` and `job`."""
 
+import copy
 import json
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,8 +16,9 @@ from conformance.session.checkup.paths import Each, Place, at, walk
 
 _ONLY_ROLE = "Worker"
 # Cases choose these, through the profile's features.
-_LEFT_TO_CASES = re.compile(r"ttl.*|.*deadline.*|suspend|clean\w*policy|maxRestarts", re.IGNORECASE)
-_RETRY_LIMITS = ("backoffLimit", "retryLimit")
+_LEFT_TO_CASES = re.compile(
+    rf"{vocabulary.TTL.pattern}|{vocabulary.DEADLINE.pattern}|suspend|clean\w*policy", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -28,9 +31,16 @@ class JobTemplate:
     def has_child_jobs(self) -> bool:
         return "childJobs" in self.job
 
+    @property
+    def is_one_child_job(self) -> bool:
+        return self.has_child_jobs and self.job["role"] == {"template": "{{ pod }}"}
+
 
 def derive_template(api: JobApi) -> JobTemplate:
     body = {key: value for key, value in api.sample.items() if key not in ("apiVersion", "kind", "metadata", "status")}
+    annotations = at(api.sample, ["metadata", "annotations"]) or {}
+    if settings := {key: value for key, value in annotations.items() if "kubernetes.io/" not in key}:
+        body["metadata"] = {"annotations": settings}
     pods = [place for place, value in walk(body) if isinstance(at(value, ["spec", "containers", 0]), dict)]
     if not pods:
         raise UsageError(
@@ -39,14 +49,13 @@ def derive_template(api: JobApi) -> JobTemplate:
         )
     depth = _depth_of_roles(api, body, pods)
     if depth is None:
-        manifest = _copy(body, {pods[0]: f"{{{{ rolesByName.{_ONLY_ROLE}.template }}}}"}, f"sizes.{_ONLY_ROLE}", [])
-        job = {"container": _container(body, pods), "manifest": manifest, "role": {"template": "{{ pod }}"}}
-        return JobTemplate({_ONLY_ROLE: {"does": "work"}}, [], job)
+        return _with_one_role(body, pods[0])
 
     holder = pods[0][:depth]
     is_list = isinstance(pods[0][depth], int)
+    name_field = _name_field(at(body, pods[0][: depth + 1])) if is_list else None
     pod_of = {
-        str(at(body, (*pod[: depth + 1], "name")) if is_list else pod[depth]): pod
+        str(at(body, (*pod[: depth + 1], name_field)) if name_field else pod[depth]): pod
         for pod in pods
         if pod[:depth] == holder and len(pod) > depth
     }
@@ -63,20 +72,51 @@ def derive_template(api: JobApi) -> JobTemplate:
         if child is not None:
             child |= {"parallelism": 1, "completions": 1, "backoffLimit": 0}
         declared = (*holder, Each.ITEM if is_list else Each.KEY)
-        if not any(size in entry for size in vocabulary.SIZES):
+        if not any(map(vocabulary.SIZE.fullmatch, entry)):
             entry["replicas"] = "{{ replicas }}"
         if (*declared, "restartPolicy") in api.fields:
             entry["restartPolicy"] = "Never"
-        if is_list:
-            entry["name"] = "{{ role }}"
+        if name_field:
+            entry[name_field] = "{{ role }}"
     job = {
         "container": _container(body, pods),
         **({"childJobs": True} if child is not None else {}),
-        "manifest": _copy(body, {holder: "{{ roleList }}" if is_list else "{{ rolesByName }}"}, None, list(roles)),
+        "manifest": _copy(
+            body, {holder: "{{ roleList }}" if is_list else _roles_among(at(body, holder), roles)}, None, list(roles)
+        ),
         "role": entry,
     }
     leaders = [name for name in roles if roles[name]["does"] == "work" and vocabulary.LEADING_ROLE.search(name)]
     return JobTemplate(roles, [] if child is not None else leaders, job)
+
+
+def _with_one_role(body: Json, pod: Place) -> JobTemplate:
+    size, body = f"sizes.{_ONLY_ROLE}", copy.deepcopy(body)
+    child = at(body, pod[:-2])
+    is_wrapped = len(pod) > 2 and at(child, ["apiVersion"]) == "batch/v1" and at(child, ["kind"]) == "Job"
+    holes = {pod: f"{{{{ rolesByName.{_ONLY_ROLE}.template }}}}"}
+    if is_wrapped:
+        child["spec"] |= {"completionMode": "Indexed", "completions": 1, "parallelism": 1, "backoffLimit": 0}
+        child["metadata"] = {**(child.get("metadata") or {}), "name": ""}
+        holes[(*pod[:-2], "metadata", "name")] = "{{ name }}"
+    job = {
+        "container": _container(body, [pod]),
+        **({"childJobs": True} if is_wrapped else {}),
+        "manifest": _copy(body, holes, size, []),
+        "role": {"template": "{{ pod }}"},
+    }
+    return JobTemplate({_ONLY_ROLE: {"does": "work"}}, [], job)
+
+
+def _name_field(item: object) -> str | None:
+    return next((name for name in vocabulary.ROLE_FIELDS if isinstance(at(item, [name]), str)), None)
+
+
+def _roles_among(mapping: Json, roles: Collection[str]) -> str:
+    """A job may keep its other settings beside its roles."""
+    others = _copy({key: value for key, value in mapping.items() if key not in roles}, {}, None, list(roles))
+    plain = {key: value for key, value in others.items() if not is_template(json.dumps(value))}
+    return f"{{{{ dict({json.dumps(plain).replace('}', ' }')}, **rolesByName) }}}}" if plain else "{{ rolesByName }}"
 
 
 def _depth_of_roles(api: JobApi, body: Json, pods: list[Place]) -> int | None:
@@ -86,7 +126,7 @@ def _depth_of_roles(api: JobApi, body: Json, pods: list[Place]) -> int | None:
         forks = any(pod[: depth + 1] != first[: depth + 1] for pod in pods)
         declared = (*first[:depth], Each.KEY) in api.fields
         sized = depth > 1 and at(body, (*first[: depth + 1], "replicas")) is not None
-        if isinstance(step, int) or forks or declared or sized:
+        if _name_field(at(body, first[: depth + 1])) if isinstance(step, int) else forks or declared or sized:
             return depth
     return None
 
@@ -118,17 +158,24 @@ def _copy(value: Any, holes: dict[Place, str], size: str | None, roles: list[str
     if place in holes:
         return holes[place]
     if isinstance(value, dict):
-        kept = {name: each for name, each in value.items() if not _LEFT_TO_CASES.fullmatch(str(name))}
+        kept = {name: each for name, each in value.items() if not _LEFT_TO_CASES.fullmatch(_own_name(name))}
         return {_literal(name): _copy(each, holes, size, roles, (*place, name)) for name, each in kept.items()}
     if isinstance(value, list):
         if value and all(each in roles for each in value):
             return "{{ workRoles }}"
         return [_copy(each, holes, size, roles, (*place, index)) for index, each in enumerate(value)]
-    if size and key in vocabulary.SIZES:
+    if size and type(value) is int and vocabulary.SIZE.fullmatch(str(key)):
         return f"{{{{ {size} }}}}"
     if key == "minAvailable":
         return f"{{{{ {size or 'sizes.values() | sum'} }}}}"
-    return 0 if key in _RETRY_LIMITS else "Never" if key == "restartPolicy" else _literal(value)
+    if vocabulary.RETRY_LIMIT.fullmatch(_own_name(key)):
+        return "0" if isinstance(value, str) else 0
+    return "Never" if key == "restartPolicy" else _literal(value)
+
+
+def _own_name(key: object) -> str:
+    """Without an annotation's prefix."""
+    return str(key).rpartition("/")[2]
 
 
 def _literal(value: Any) -> Any:

@@ -1,13 +1,23 @@
 """Guess a profile's `status` from a CRD's schema, and from the status of a job where there is one."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from conformance.authoring.job_api import JobApi
 from conformance.model.base import Json
 from conformance.model.status import OUTCOMES, State
 from conformance.session.checkup import vocabulary
-from conformance.session.checkup.paths import Each, at, is_single, jmespath_to, status_values
+from conformance.session.checkup.paths import (
+    Each,
+    Named,
+    Place,
+    Step,
+    at,
+    is_of_each_role,
+    is_single,
+    jmespath_to,
+    status_values,
+)
 
 _CONDITIONS = ("status", "conditions")
 _CONDITION_TYPE = (*_CONDITIONS, Each.ITEM, "type")
@@ -15,6 +25,7 @@ _CONDITION_TYPE = (*_CONDITIONS, Each.ITEM, "type")
 
 def guess_status(api: JobApi, roles: Sequence[str]) -> Json:
     fields = {place: schema for place, schema in api.fields.items() if place[:1] == ("status",) and place[1:]}
+    fields |= {_for_each_role(place, fields, roles): schema for place, schema in fields.items()}
     seen = status_values([api.sample], roles)
     numbers = [place for place, schema in fields.items() if schema.get("type") == "integer"]
     numbers += [place for place, value in seen if type(value) is int]
@@ -29,22 +40,52 @@ def guess_status(api: JobApi, roles: Sequence[str]) -> Json:
         )
     state_field = vocabulary.place_of(vocabulary.STATE_FIELDS, [place for place in texts if is_single(place)])
     typed = _CONDITION_TYPE in fields or at(api.sample, (*_CONDITIONS, 0, "type")) is not None
-    status: Json = {}
-    if typed or not state_field:
-        types = [each.get("type") for each in at(api.sample, _CONDITIONS) or [] if isinstance(each, dict)]
-        types += fields.get(_CONDITION_TYPE, {}).get("enum") or []
-        status = {"conditions": jmespath_to(_CONDITIONS), "conditionTypes": _state_words(types, words)}
-    else:
-        named = _state_words(fields.get(state_field, {}).get("enum") or [], words)
-        status = {"states": {state: f"{jmespath_to(state_field)} == '{word}'" for state, word in named.items()}}
+    types = [each.get("type") for each in at(api.sample, _CONDITIONS) or [] if isinstance(each, dict)]
+    types += fields.get(_CONDITION_TYPE, {}).get("enum") or []
+    has_verdict_type = any(vocabulary.word_for(vocabulary.STATES[outcome], types) for outcome in OUTCOMES)
+    status: Json = {"conditions": jmespath_to(_CONDITIONS)} if typed or not state_field else {}
+    if has_verdict_type or not state_field:
+        status["conditionTypes"] = _state_words(types, words)
+    if state_field:
+        values = [*(fields.get(state_field, {}).get("enum") or []), at(api.sample, state_field)]
+        named = {"running": "Running", **_state_words(values, words)}
+        wanted_states = OUTCOMES if has_verdict_type else list(named)
+        status["states"] = {state: f"{jmespath_to(state_field)} == '{named[state]}'" for state in wanted_states}
+    if column := _column(api, state_field, status):
+        status["column"] = column
 
     counts = {name: vocabulary.place_of(wanted, numbers) for name, wanted in vocabulary.COUNTS.items()}
     # A total for the whole job would be taken for each role's count.
-    status["counts"] = {n: jmespath_to(p) for n, p in counts.items() if p and (not is_single(p) or len(roles) == 1)}
+    status["counts"] = {
+        n: jmespath_to(p) for n, p in counts.items() if p and (is_of_each_role(p) or (is_single(p) and len(roles) == 1))
+    }
     for key, wanted in vocabulary.TIMES.items():
         if place := vocabulary.place_of(wanted, [place for place in texts if is_single(place)]):
             status[key] = jmespath_to(place)
     return status
+
+
+def _for_each_role(place: Place, fields: Mapping[Place, Json], roles: Sequence[str]) -> Place:
+    """A field that is named as a role stands for that of any role, and so does the item of a list that names one."""
+
+    def general(depth: int) -> Step:
+        if place[depth] is Each.ITEM and "conditions" not in place:
+            names = (name for name in vocabulary.ROLE_FIELDS if (*place[: depth + 1], name) in fields)
+            return next(map(Named, names), Each.ITEM)
+        return Each.KEY if place[depth] in roles else place[depth]
+
+    return tuple(map(general, range(len(place))))
+
+
+def _column(api: JobApi, state_field: Place | None, status: Json) -> Json | None:
+    if state_field:
+        path, words = f".{jmespath_to(state_field)}", {o: status["states"][o].split("'")[-2] for o in OUTCOMES}
+    else:
+        path, words = ".status.conditions[-1:].type", status["conditionTypes"]
+    for column in api.version.get("additionalPrinterColumns") or []:
+        if at(column, ["jsonPath"]) == path:
+            return {"name": column.get("name"), **{outcome: [words[outcome]] for outcome in OUTCOMES}}
+    return None
 
 
 def _state_words(certain: Sequence[object], mentioned: Sequence[object]) -> dict[State, str]:

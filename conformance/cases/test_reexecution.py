@@ -1,6 +1,6 @@
 from contextlib import nullcontext
 
-from conformance.api import OUTCOMES, Company, Feature, Goal, Outcome, Trial, Variant, case
+from conformance.api import OUTCOMES, Company, Feature, Goal, NotApplicable, Outcome, Trial, Variant, case
 from conformance.cases.common import bring_about, run_to
 
 NO_RERUN = ("finished-work-is-not-rerun", "failure-needs-a-cause", "exits-are-counted")
@@ -33,6 +33,21 @@ def test_finished_child_is_collected(trial: Trial) -> None:
     worker.exit(0)
     worker.remove_child()
     job.stays_as_it_is()
+    job.succeeds()
+
+
+@case(*NO_RERUN, "replicas-are-started", needs=[Feature.RESTART_BY_REPLACEMENT], slow=True)
+def test_retry_beside_finished_worker(trial: Trial) -> None:
+    """A retry runs again what the contract says: the failed replica alone, or the whole job."""
+    if trial.contract.terms.retry_restarts is None:
+        raise NotApplicable("The contract does not say what a retry restarts.")
+    job = trial.submit(workers=3, restart="replace")
+    job.wait_until_running()
+    job.spare_worker.exit(0)
+    victim = next(worker for worker in job.fatal_workers if worker.is_live)
+    victim.exit(1)
+    victim.is_retried()
+    job.wait_until_running()
     job.succeeds()
 
 

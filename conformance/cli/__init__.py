@@ -17,7 +17,7 @@ COMMANDS = {
     "init": ("init", "draft a profile from a CRD and a sample job"),
     "doctor": ("doctor", "check the tools, and show what a profile reads from a job"),
     "explore": ("explore", "search for bugs with crash points and random scenarios"),
-    "replay": ("replay", "run a scenario file, and count how often it fails"),
+    "replay": ("replay", "run a scenario file or a case, and count how often it fails"),
     "audit": ("audit", "judge saved or live jobs"),
     "verify": ("verify", "check a run's folder or archive, and judge its histories again"),
     "diff": ("diff", "show the regressions and fixes between two runs"),

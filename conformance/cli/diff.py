@@ -15,8 +15,6 @@ from conformance.reports.progress import print_lines
 from conformance.verify.stored_run import open_run
 from conformance.verify.summing_up import checked_report
 
-_HEADINGS = {Trend.REGRESSION: "Regressions:", Trend.FIX: "Fixes:", Trend.OTHER: "Other changes:"}
-
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("before", type=Path, metavar="A", help="the earlier run's folder or archive")
@@ -48,17 +46,25 @@ def _check_comparable(before: Report, after: Report, path: Path) -> None:
 
 
 def _lines(before: Report, after: Report, found: list[Difference]) -> Iterator[str]:
-    groups = {trend: [each for each in found if each.trend is trend] for trend in Trend}
-    for trend, group in groups.items():
-        if group:
-            yield _HEADINGS[trend]
-            for each in group:
-                rules = f" ({', '.join(each.rules)})" if each.rules else ""
-                yield f"- {each.case}: {each.before} -> {each.after}{rules}"
-            yield ""
+    others = [each for each in found if each.trend is Trend.OTHER]
+    regressions = list(_by_finding(found, Trend.REGRESSION, before, "is new, in", "now also shows in"))
+    fixes = list(_by_finding(found, Trend.FIX, after, "is gone from", "remains, but no longer shows in"))
+    sections = {
+        "Regressions:": regressions,
+        "Fixes:": fixes,
+        "Other changes:": [f"{each.case}: {each.before} -> {each.after}" for each in others],
+    }
+    for title, lines in sections.items():
+        yield from [title, *(f"- {line}" for line in lines), ""] if lines else []
     yield from changed_conditions(before, after)
-    fixes = len(groups[Trend.FIX])
     yield (
-        f"{counted(len(groups[Trend.REGRESSION]), 'regression')}, {fixes} {'fix' if fixes == 1 else 'fixes'}, "
-        f"{counted(len(groups[Trend.OTHER]), 'other change')}. Result: {before.result} -> {after.result}."
+        f"{counted(len(regressions), 'regression')}, {len(fixes)} {'fix' if len(fixes) == 1 else 'fixes'}, "
+        f"{counted(len(others), 'other change')}. Result: {before.result} -> {after.result}."
     )
+
+
+def _by_finding(found: list[Difference], trend: Trend, other: Report, if_absent: str, if_present: str) -> Iterator[str]:
+    changed = [each for each in found if each.trend is trend]
+    for rule in dict.fromkeys(rule for each in changed for rule in each.findings):
+        verb = if_present if any(finding.rule == rule for finding in other.findings) else if_absent
+        yield f"{rule} {verb} {listing((each.case for each in changed if rule in each.findings), most=5)}"

@@ -49,7 +49,7 @@ def execute(options: Namespace) -> int:
         parts = [each.read, f"write  {each.fix}" if each.fix else each.advice]
         say(one_line(f"{each.mark:8} {each.key:{width}}  {redactor.text('; '.join(filter(None, parts)))}").rstrip())
     if problems := sum(each.is_problem for each in readings):
-        say(f"\n{counted(problems, 'expression')} read nothing, or the wrong thing.")
+        say(f"\n{counted(problems, 'expression')} read nothing or the wrong thing, or are missing.")
         say("Correct the profile. If an expression is right, the operator is not, and a run will say how.")
         return _PROFILE_IS_WRONG
     say(

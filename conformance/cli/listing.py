@@ -57,10 +57,12 @@ def _operators() -> list[Json]:
 
 
 def _defects() -> list[Json]:
+    profiles = {name: load_profile(name) for name in shipped_names()}
     return [
         {"id": name, "operator": operator, **defect.to_json()}
-        for operator in shipped_names()
-        for name, defect in defects_of(load_profile(operator)).items()
+        for operator, profile in profiles.items()
+        if "defects" in profile.sources[0].value  # those that extend it have the same
+        for name, defect in defects_of(profile).items()
     ]
 
 

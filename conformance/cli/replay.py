@@ -1,10 +1,11 @@
-"""`replay`: run a scenario file several times."""
+"""`replay`: run a scenario file or a case several times, and count how often it fails."""
 
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
+from conformance.cases.catalogue import all_cases
 from conformance.cases.scenarios import read_scenario
 from conformance.cli.scenario_runs import (
     add_environment_options,
@@ -13,42 +14,52 @@ from conformance.cli.scenario_runs import (
     status_without_failure,
     whole_number,
 )
-from conformance.errors import UsageError
-from conformance.explore.scenario_runner import Attempt, open_scenario_runner
+from conformance.errors import UsageError, nearest
+from conformance.explore.scenario_runner import as_case, open_scenario_runner
+from conformance.harness.declaring import Case
+from conformance.model.features import Feature
 from conformance.model.text import indented
 from conformance.model.verdict import Verdict
 from conformance.reports.folder import TRY, OutputFolder
+from conformance.session.case_runner import CaseRun
 from conformance.session.plan import why_no_proxy
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, metavar="FILE")
+    parser.add_argument("file", nargs="?", type=Path, metavar="FILE")
+    parser.add_argument("--case", metavar="ID", help="in place of a file: a shipped case, such as a finding's smallest")
     add_environment_options(parser)
     parser.add_argument("--tries", type=whole_number, default=10, metavar="N", help="default: 10")
 
 
 def execute(options: Namespace) -> int:
-    scenario, plan = read_scenario(options.file), plan_from(options)
-    if scenario.needs_proxy and (reason := why_no_proxy(plan)):
+    if (options.file is None) == (options.case is None):
+        raise UsageError("Give either a scenario file, or --case ID.")
+    scenario = read_scenario(options.file) if options.file else None
+    case = as_case(scenario, options.file.stem) if scenario else _shipped(options.case)
+    needs_proxy = scenario.needs_proxy if scenario else Feature.API_FAULTS in case.info.needs
+    plan = plan_from(options, proxy="on" if scenario or needs_proxy else "auto")
+    if needs_proxy and (reason := why_no_proxy(plan)):
         raise UsageError(reason)
     folder = OutputFolder(plan.settings.out or Path("results", f"{plan.profile.name}-replay"))
-    attempts: list[Attempt] = []
-    folder.open([TRY.format("*")], inputs=[options.file])
+    attempts: list[CaseRun] = []
+    folder.open([TRY.format("*")], inputs=[options.file] if options.file else [])
 
     def store(_: str, history: str) -> None:
         folder.write(TRY.format(len(attempts) + 1), history)
 
     with closing(folder), open_scenario_runner(plan, print, store) as scenario_runner:
         for number in range(1, options.tries + 1):
-            attempts.append(attempt := scenario_runner.run(scenario, options.file.stem))
+            attempts.append(attempt := scenario_runner.run_case(case))
             if attempt.result.verdict is Verdict.NOT_APPLICABLE:
-                raise UsageError(f"The scenario does not apply to {plan.profile.name}. {attempt.result.reason}")
-            note = ", ".join(attempt.rules) or attempt.result.reason or ""
+                raise UsageError(f"{options.case or 'The scenario'} does not apply. {attempt.result.reason}")
+            note = ", ".join(attempt.result.rules) or attempt.result.reason or ""
             print(indented(f"try {number}: {attempt.result.verdict} {note}").rstrip(), flush=True)
-    failed = [attempt for attempt in attempts if attempt.rules]
+    failed = [attempt for attempt in attempts if attempt.result.rules]
     if failed:
-        print(f"\n{explain_with_replay(failed[0], scenario_runner, options.file)}")
-    rules = Counter(rule for attempt in failed for rule in attempt.rules)
+        what = [str(options.file)] if options.file else ["--case", case.info.id]
+        print(f"\n{explain_with_replay(failed[0], scenario_runner, *what)}")
+    rules = Counter(rule for attempt in failed for rule in attempt.result.rules)
     detail = ", ".join(f"{rule} {times}" for rule, times in rules.items())
     print(f"\nFailed in {len(failed)} of {len(attempts)} tries" + (f" ({detail})." if detail else "."))
     if failed:
@@ -58,3 +69,10 @@ def execute(options: Namespace) -> int:
         if any(attempt.result.verdict is Verdict.INCONCLUSIVE for attempt in attempts)
         else status_without_failure(plan)
     )
+
+
+def _shipped(case_id: str) -> Case:
+    cases = {case.info.id: case for case in all_cases()}
+    if case_id not in cases:
+        raise UsageError(f"No case has the id {case_id!r}.{nearest(case_id, cases)} Give one NAME or NAME[variant].")
+    return cases[case_id]

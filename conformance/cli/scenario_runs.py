@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 from conformance.errors import SetupError, UsageError
 from conformance.explore.scenario_runner import Attempt, ScenarioRunner
@@ -12,6 +13,7 @@ from conformance.profiles.loading import load_profile
 from conformance.reports.command import command_line
 from conformance.reports.explanation import explanation, story_of
 from conformance.reports.overall import short_windows
+from conformance.session.case_runner import CaseRun
 from conformance.session.plan import Plan, make_plan
 
 _OPTIONS = (
@@ -30,8 +32,8 @@ def whole_number(text: str) -> int:
     return int(text)
 
 
-def plan_from(options: Namespace) -> Plan:
-    settings = replace(settings_from(options), proxy="on")
+def plan_from(options: Namespace, proxy: Literal["auto", "on"] = "on") -> Plan:
+    settings = replace(settings_from(options), proxy=proxy)
     if settings.cluster == "existing":
         raise UsageError("Scenarios crash the operator again and again. Use --cluster embedded or kind.")
     # A host process restarts many times faster than a pod, and the Job controller gets the fault proxy only there.
@@ -43,12 +45,12 @@ def plan_from(options: Namespace) -> Plan:
     return plan
 
 
-def explain_with_replay(attempt: Attempt, scenario_runner: ScenarioRunner, file: Path) -> str:
+def explain_with_replay(attempt: Attempt | CaseRun, scenario_runner: ScenarioRunner, *what: str | Path) -> str:
     plan = scenario_runner.plan
     settings = replace(plan.resolved_settings, proxy="auto")
     story = story_of(attempt.result, attempt.history, plan.profile.reader)
     return explanation(
-        attempt.result, story, command_line(settings, scenario_runner.redactor, verb=("replay", str(file)))
+        attempt.result, story, command_line(settings, scenario_runner.redactor, verb=("replay", *map(str, what)))
     )
 
 

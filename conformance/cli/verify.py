@@ -25,7 +25,7 @@ def execute(options: Namespace) -> int:
     if inspection.problems:
         return _reject(options.run, inspection.problems)
     print_lines(_findings(inspection))
-    return int(options.certified and not inspection.report.certifies)
+    return int(options.certified and (not inspection.report.certifies or inspection.fails_today))
 
 
 def _reject(path: Path, problems: list[str]) -> int:
@@ -42,6 +42,9 @@ def _findings(inspection: Inspection) -> Iterator[str]:
     )
     yield f"Result: {report.operator.name} is {standing(report)} ({tally_in_words(report)})."
     yield from (f"- {note}" for note in [*report.obstacles, *report.reasons])
+    yield from (f"- {note}" for note in inspection.corrections)
+    if report.certifies and inspection.fails_today:
+        yield "By the corrected rules it does not certify. Run it again."
     if report.level == "core" or report.selection:
         yield f"The run was narrowed: {counted(len(report.cases), 'case')} of {len(inspection.specification.cases)}."
     if report.specification_version != SPECIFICATION_VERSION:

@@ -56,9 +56,8 @@ def new_cluster(
     kind: ClusterKind, settings: Settings, profile: Profile, workspace: Workspace, run_id: str, builds: Sequence[Path]
 ) -> Cluster:
     """`builds` are the folders that `build_image` will be given."""
-    scaled = (timeouts.REAL_NODES if CAPABILITIES[kind].real_nodes else timeouts.EMBEDDED).scaled(
-        settings.timeout_scale
-    )
+    usual = timeouts.REAL_NODES if CAPABILITIES[kind].real_nodes else timeouts.EMBEDDED
+    scaled = usual.allowing(profile.contract.terms.reaction_time).scaled(settings.timeout_scale)
     if kind == "embedded":
         return EmbeddedCluster(workspace, scaled, settings.kubernetes or "", keep=settings.keep)
     if kind == "existing":

@@ -14,7 +14,7 @@ from conformance.model.fault import Target
 from conformance.model.history import History
 from conformance.model.results import CaseResult
 from conformance.model.scenario import Scenario
-from conformance.session.case_runner import CaseRunner
+from conformance.session.case_runner import CaseRun, CaseRunner
 from conformance.session.checkup.vetting import vet_profile
 from conformance.session.coordinator import Coordinator, Store
 from conformance.session.environment import Environment
@@ -52,12 +52,19 @@ class ScenarioRunner:
         writes: list[tuple[Target, ...]] | None = None,
     ) -> Attempt:
         """What a hasty run finds is only a suspicion. Raises SetupError once the environment has failed."""
-        # The user asked for these faults, whatever the profile claims.
-        info = replace(scenario_case(scenario, name).info, needs=tuple(scenario.features()), company=Company.ALONE)
-        run = (self._hasty if hasty else self._patient).run_case(Case(info, partial(play, scenario, writes=writes)))
-        if self._coordinator.failure:
-            raise self._coordinator.failure
+        run = self.run_case(as_case(scenario, name, writes), hasty=hasty)
         return Attempt(scenario, run.result, run.history)
+
+    def run_case(self, case: Case, *, hasty: bool = False) -> CaseRun:
+        run = (self._hasty if hasty else self._patient).run_case(case)
+        self._coordinator.check_run()
+        return run
+
+
+def as_case(scenario: Scenario, name: str, writes: list[tuple[Target, ...]] | None = None) -> Case:
+    # The user asked for these faults, whatever the profile claims.
+    info = replace(scenario_case(scenario, name).info, needs=tuple(scenario.features()), company=Company.ALONE)
+    return Case(info, partial(play, scenario, writes=writes))
 
 
 @contextmanager

@@ -101,6 +101,8 @@ class Job:
     def finish_work(self) -> None:
         """Every worker that is still at work succeeds, a deciding one last."""
         deciders = self._contract.deciders(self.trace.shape)
+        if causes.restarted_at(self.trace) >= 0:
+            self.gets_pods()
         done = causes.succeeded_replicas(self.trace)
         left = [worker for worker in self.workers if worker.is_live or worker.id not in done]
         deciding = [worker for worker in left if worker.id in deciders.replicas]
@@ -228,6 +230,8 @@ class Job:
         expectation = Expectation(job=self._submission.job, goal=goal, outcome=outcome)
         if goal is Goal.EXPIRY:
             extra_seconds += self._contract.terms.ttl_delay
+        if goal is Goal.CLEANUP:
+            extra_seconds += self._contract.terms.cleanup_delay
         return self._waiter.expect(expectation, extra_seconds)
 
     def reaches(self, goal: Goal, outcome: Outcome | None = None, extra_seconds: float = 0) -> None:

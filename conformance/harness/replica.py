@@ -11,12 +11,13 @@ from conformance.kube.obstacles import why_waiting
 from conformance.kube.waiting import wait_until
 from conformance.kube.workload import bind_pod
 from conformance.model.base import Json
-from conformance.model.history import Action, Expectation, Goal, Step
+from conformance.model.history import Action, Checkpoint, Expectation, Goal, Step
 from conformance.model.shape import ReplicaId
 from conformance.rules import causes
 from conformance.rules.trace import JobTrace, PodLife
 
 _OUT_OF_MEMORY = 128 + signal.SIGKILL
+_SIGNALLED = (128 + signal.SIGKILL, 128 + signal.SIGTERM)
 
 
 class Replica:
@@ -42,6 +43,14 @@ class Replica:
     @property
     def is_fatal(self) -> bool:
         return self._job.contract.roles[self.id.role].fatal
+
+    @property
+    def looks_lost_once_collected(self) -> bool:
+        """A pod that a deletion stopped ends with the same codes, and its last deletion time also follows its end.
+
+        So only an operator that saw this pod before its collection can know that it failed by itself.
+        """
+        return self.pod.status.exit_code in _SIGNALLED and self._job.verdict is None
 
     def exit(self, code: int = 0) -> None:
         """Returns once the exit is in the API, and the operator has seen it."""
@@ -127,8 +136,16 @@ class Replica:
         pod = self.pod
         if not pod.status.ended:
             raise CannotGoOn(f"{self.id} had finished, and has another pod.")
+        if self.looks_lost_once_collected:
+            self._waiter.run_canary()
+            self._waiter.record(Checkpoint(job=self._job.submission.job, proof="canary"))
+            self._waiter.recorder.wait(lambda: self._job.verdict, self._waiter.timeouts.quiet)
         self._step(Action.REMOVE_POD, pod)
-        self._api.delete(self._path(pod), gracePeriodSeconds=0, preconditions={"uid": pod.uid})
+        try:
+            self._api.delete(self._path(pod), gracePeriodSeconds=0, preconditions={"uid": pod.uid})
+        except ApiError as error:
+            if error.status != 409:  # its replacement has its name
+                raise
         self._waiter.await_cluster(lambda: pod.deleting_at, lambda: f"pod {pod.name} to be deleted")
 
     def remove_child(self) -> None:

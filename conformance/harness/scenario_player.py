@@ -105,7 +105,9 @@ class _Player:
         job = self.job
         if verb == "collect-pod":
             pod = job.trace.pod(replica.id)
-            if pod and pod.ended_at is not None and pod.deleting_at is None:
+            if pod and replica.looks_lost_once_collected:
+                self._restore_sight()
+            if pod and pod is replica.pod and pod.ended_at is not None and pod.deleting_at is None:
                 replica.remove_pod()
             return
         if self._owed or causes.is_suspended(job.trace):

@@ -26,8 +26,10 @@ _RECURSIVE_BIND = 0x1000 | 0x4000
 _ENTRY = "import sys; sys.path.insert(0, {!r}); from conformance.host.isolation import main; main()"
 
 
-def wrap(command: list[str], *, outbound: int | None, inbound: int | None, links: dict[str, str]) -> list[str]:
-    """The program reaches this machine's loopback port `outbound`, and is reached on `inbound`.
+def wrap(
+    command: list[str], *, outbound: int | None, inbound: tuple[int, int] | None, links: dict[str, str]
+) -> list[str]:
+    """The program reaches this machine's loopback port `outbound`. `inbound` leads from a port here to one of its own.
 
     With `links`, it gets a /tmp of its own in which each key is a link to its value.
     """
@@ -57,7 +59,7 @@ def main() -> None:
     outbound, inbound, links = json.loads(sys.argv[1])
     command = sys.argv[2:]
     try:
-        entrance = listen(inbound) if inbound else None
+        entrance = listen(inbound[0]) if inbound else None
         ours, theirs = socket.socketpair()
         if outbound:
             _fork(lambda: _relay_outwards(theirs, outbound, close=[ours, entrance]))
@@ -66,7 +68,7 @@ def main() -> None:
             with listen(outbound) as way_out:
                 socket.send_fds(ours, [b"."], [way_out.fileno()])
         if entrance:
-            _fork(lambda: relay(entrance, lambda: inbound))
+            _fork(lambda: relay(entrance, lambda: inbound[1]))
         if links:
             _make_private_tmp(links, " ".join([*command, *links.values(), *os.environ.values()]))
         os.execv(command[0], command)

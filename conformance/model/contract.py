@@ -43,7 +43,10 @@ class Terms(Model):
     count_unit: Literal["pod", "child", "role"] = Field(
         "pod", description="What one count stands for: a pod, a child Job with one pod, or a whole role."
     )
-    cleanup: Cleanup | None = Field(None, description="Which pods go at the end if the job does not choose.")
+    cleanup: Cleanup | dict[Outcome, Cleanup] | None = Field(
+        None, description="Which pods go at the end if the job does not choose: for any outcome, or for each."
+    )
+    cleanup_delay: int = Field(0, ge=0, le=300, description="The seconds by which the clean-up may follow the verdict.")
     completion_time_on: list[Outcome] = Field(
         default=["succeeded", "failed"], description="The outcomes that set the completion time."
     )
@@ -55,6 +58,23 @@ class Terms(Model):
         description="Restart modes in which the Nth restart ends a job whose retry limit is N. "
         "In the others, failure N+1 does.",
     )
+    reaction_time: int = Field(
+        0, ge=0, le=300, description="The seconds for which a change may go unnoticed. Every wait and window gets them."
+    )
+    running_means: Literal["a-pod-runs", "deployed"] = Field(
+        "a-pod-runs", description="deployed: the job says Running once it has asked for its pods."
+    )
+    retry_restarts: Literal["replica", "job"] | None = Field(
+        None, description="What is run again when a pod is replaced. Without this key, either may be."
+    )
+    ordered_conditions: bool = Field(False, description="Clients read the job's state from the last of its conditions.")
+    after_verdict: Literal["bookkeeping", "frozen"] = Field(
+        "bookkeeping", description="bookkeeping: what the profile does not read may change. frozen: nothing may."
+    )
+    on_deletion: Literal["may-withdraw", "keeps-status"] = Field(
+        "may-withdraw", description="may-withdraw: a job that is being deleted may say so in place of its verdict."
+    )
+    sources: dict[str, str] = Field(default={}, description="By key of this section, where `source` is too vague.")
 
 
 @dataclass(frozen=True)
@@ -95,8 +115,10 @@ class Contract:
         replicas = [replica for replica in work if replica.role in clause.roles]
         return Deciders(replicas[:1] if clause.replicas == "first" else replicas, any_one=clause.replicas == "any")
 
-    def cleanup(self, shape: JobShape) -> Cleanup | None:
-        return shape.options.cleanup or self.terms.cleanup
+    def cleanup(self, chosen: Cleanup | None, outcome: Outcome | None) -> Cleanup | None:
+        """The policy for a job that chose this one, if any, and ended so."""
+        usual = self.terms.cleanup
+        return chosen or ((usual.get(outcome) if outcome else None) if isinstance(usual, dict) else usual)
 
     def failures_that_end(self, shape: JobShape) -> int | None:
         """How many retryable failures fail the job; None without a limit."""

@@ -26,11 +26,11 @@ class Result(StrEnum):
 
 
 class Support(StrEnum):
-    """What the cases that need a claimed feature showed."""
+    """What a run showed of a claimed feature."""
 
     KEPT = "kept"
     BROKEN = "broken"
-    UNPROVEN = "unproven"  # some did not run or were inconclusive, or none applied
+    UNPROVEN = "unproven"  # some of its cases did not run or failed for another cause, or none applied
 
 
 class CaseResult(Judgement):
@@ -100,9 +100,22 @@ class Shard(Model):
 class KnownFailure(Model):
     case: str = Field(description="A case's name or id, or `*`.")
     rules: list[str] = Field(default=[], description="The rules that it may break. Empty: any.")
+    finding: bool = Field(False, description="It also covers what follows from breaking these rules.")
+    intermittent: bool = Field(False, description="It is a race, so a run without it shows nothing.")
 
     def __str__(self) -> str:
-        return " ".join([self.case, *self.rules])
+        return " ".join(["finding" if self.finding else self.case, *self.rules, *["intermittent"] * self.intermittent])
+
+
+class RunFinding(Model):
+    """One defect, as far as a run can tell it from the others."""
+
+    rule: str
+    level: Level
+    message: str = Field(description="From the smallest case.")
+    cases: list[str] = Field(description="Those that show it, the smallest first.")
+    also_breaks: list[str] = Field(default=[], description="The rules whose breach follows from it.")
+    known: bool = Field(False, description="`--known-failures` covers it in every case.")
 
 
 class Report(Model):
@@ -112,6 +125,7 @@ class Report(Model):
     certifies: bool = False
     obstacles: list[str] = Field(default=[], description="Why the run cannot certify.")
     support: dict[Feature, Support] = Field(default={}, description="For each feature that the profile claims.")
+    findings: list[RunFinding] = Field(default=[], description="The failures by cause, the gravest first.")
     suite_version: str
     suite_digest: str = Field(description="Of the suite's own code: tells builds of one version apart.")
     specification_version: str

@@ -59,6 +59,7 @@ class JobStatus:
     completed: datetime | None = None
     # The verdicts in a field that repeats the conditions; None if the profile names no such field.
     field_outcomes: frozenset[Outcome] | None = None
+    phase: str | None = field(default=None, compare=False)  # only to be shown
     unreadable: str | None = None  # why `counts` is not what the job says
 
     @property

@@ -26,6 +26,11 @@ class Timeouts:
     def scaled(self, factor: float) -> "Timeouts":
         return replace(self, **{field.name: getattr(self, field.name) * factor for field in fields(self)})
 
+    def allowing(self, seconds: float) -> "Timeouts":
+        """For an operator that may not notice a change for so long. It must not hide a fault by that either."""
+        once = {name: getattr(self, name) + seconds for name in ("startup", "canary", "reaction", "catch_up", "quiet")}
+        return replace(self, **once, roomy_deadline=self.roomy_deadline + 3 * seconds)
+
     def hasty(self) -> "Timeouts":
         """For a search, whose findings are then confirmed with the ordinary time-outs."""
         return replace(self, reaction=self.reaction / 5, last_chance=self.last_chance / 4, quiet=self.quiet / 4)

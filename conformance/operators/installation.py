@@ -93,7 +93,8 @@ def install_operator(installation: Installation, cluster: Cluster, say: Say) -> 
         return _deploy(installation, install.deployment, cluster, say)
     services = assign_services(profile, installation.objects)
     operator = HostOperator(cluster, programs_of(profile)[0], services, install.leader_lock)
-    apply_all(cluster.api, objects_for_host(installation.objects, operator.webhook_relays), cluster.timeouts.startup)
+    namespace = install.deployment.namespace if install.deployment else "default"
+    _apply(cluster, objects_for_host(installation.objects, operator.webhook_relays), namespace)
     cluster.start_controllers(without=None)
     return operator
 

@@ -134,7 +134,10 @@ class HostOperator(ProcessOperator):
         folder = self._cluster.workspace.folder(f"host/{self._program.name}/{port}")
         if self._program.helper:  # faults are for the operator alone
             endpoint = self._cluster.access.endpoint
-        process_paths = ProcessPaths(write_kubeconfig(endpoint, folder / ".kubeconfig"), folder, self._certs, port)
+        fixed_port = process.webhook.port if process.webhook else None
+        process_paths = ProcessPaths(
+            write_kubeconfig(endpoint, folder / ".kubeconfig"), folder, self._certs, fixed_port or port
+        )
         for name, text in self._program.files(process_paths).items():
             (folder / name).write_text(text, encoding="utf-8")
         launch = self._program.launch(process_paths)
@@ -148,13 +151,13 @@ class HostOperator(ProcessOperator):
             command = isolation.wrap(
                 launch.command,
                 outbound=urlsplit(endpoint.server).port,
-                inbound=port if process.webhook else None,
+                inbound=(port, fixed_port or port) if process.webhook else None,
                 links={fixed: str(self._certs)} if fixed else {},
             )
             return _Serving(command, env, port)
         if fixed and _link(Path(fixed), self._certs):
             self._undo.callback(Path(fixed).unlink, missing_ok=True)
-        return _Serving(launch.command, env, port)
+        return _Serving(launch.command, env, fixed_port or port)
 
 
 def _link(path: Path, target: Path) -> bool:

@@ -50,7 +50,7 @@ class Program:
         return ["helpers", self.helper] if self.helper else ["process"]
 
     def launch(self, process_paths: ProcessPaths) -> Launch:
-        context = process_paths.context()
+        context = self._context(process_paths)
         arguments = fill_install(self.profile, self.process.command[1:], context, *self.key, "command")
         env = fill_install(self.profile, self.process.env, context, *self.key, "env")
         return Launch(
@@ -59,12 +59,12 @@ class Program:
         )
 
     def files(self, process_paths: ProcessPaths) -> dict[str, str]:
-        filled = fill_install(self.profile, self.process.files, process_paths.context(), *self.key, "files")
+        filled = fill_install(self.profile, self.process.files, self._context(process_paths), *self.key, "files")
         return {name: each if isinstance(each, str) else json.dumps(each) for name, each in filled.items()}
 
     def executable(self) -> str:
         template = self.process.command[0]
-        program = fill_install(self.profile, template, ProcessPaths().context(), *self.key, "command")
+        program = fill_install(self.profile, template, self._context(ProcessPaths()), *self.key, "command")
         variable = template.strip("{} ") if template.strip("{} ") in self.profile.variables else "binary"
         whose = f"the program of its helper {self.helper}" if self.helper else "the operator's program"
         if not program:
@@ -79,6 +79,21 @@ class Program:
             raise UsageError(f"{whose.capitalize()} {program} {problem}. Check `--set {variable}=PATH`.")
         # Not resolved: a virtual environment's Python is a link, and must be run as that.
         return os.path.abspath(found)  # noqa: PTH100
+
+    def _context(self, process_paths: ProcessPaths) -> Json:
+        """The program runs in a folder of the run's, so a path that the user gave from here is made absolute."""
+        given = {
+            key: value
+            for key, value in self.profile.overrides.items()
+            if "/" in value or key.lower().endswith("binary")
+        }
+        paths = {key: Path(value).expanduser().absolute() for key, value in given.items() if value}
+        folder = self.profile.folder_of("install", *self.key, "command").absolute()
+        return {
+            **{key: str(path) for key, path in paths.items() if os.path.exists(path)},  # noqa: PTH110 - pathlib raises on a long name
+            **process_paths.context(),
+            "profileDir": str(folder),
+        }
 
 
 def programs_of(profile: Profile) -> list[Program]:

@@ -90,9 +90,9 @@ class WebhookRelay:
 
 
 def objects_for_host(objects: list[Json], webhook_relays: list[WebhookRelay]) -> list[Json]:
-    """Namespaces, CRDs, and the webhooks that some process serves. Any other webhook would refuse every job."""
+    """Namespaces, CRDs, ConfigMaps, and the webhooks that some process serves. Any other would refuse every job."""
     by_service = {name: webhook_relay for webhook_relay in webhook_relays for name in webhook_relay.services}
-    wanted = [*definitions(objects), *(each for each in objects if each["kind"] in WEBHOOKS)]
+    wanted = [*definitions(objects), *(each for each in objects if each["kind"] in ("ConfigMap", *WEBHOOKS))]
     kept = [copy.deepcopy(each) if any(_client_configs(each)) else each for each in wanted]
     for each in kept:
         for config in _client_configs(each):
@@ -102,6 +102,7 @@ def objects_for_host(objects: list[Json], webhook_relays: list[WebhookRelay]) ->
             hooks = each.get("webhooks") or []
             each["webhooks"] = [hook for hook in hooks if _service_of(hook.get("clientConfig") or {}) in by_service]
     namespaces = {namespace for webhook_relay in webhook_relays for namespace in webhook_relay.services.values()}
+    namespaces |= {each["metadata"].get("namespace") or "default" for each in kept if each["kind"] == "ConfigMap"}
     return [
         *map(namespace_named, sorted(namespaces)),
         *kept,

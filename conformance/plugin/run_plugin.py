@@ -1,7 +1,7 @@
 """A run under plain pytest. The cases run side by side, as under the command, and each item waits for its own."""
 
 from collections import Counter
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,8 +19,9 @@ from conformance.model.text import printable
 from conformance.model.verdict import Verdict
 from conformance.plugin.options import settings_among
 from conformance.profiles.redaction import Redactor
+from conformance.reports.case_view import CaseView
 from conformance.reports.overall import exit_status
-from conformance.reports.progress import Progress, closing_lines
+from conformance.reports.progress import Progress, closing_lines, finding_lines
 from conformance.run import EndedCase, Run
 from conformance.session.scheduling import starting_order
 
@@ -170,8 +171,8 @@ class _PytestProgress(Progress):
     def case_ended(self, result: CaseResult, explanation: str) -> None:
         pass
 
-    def end(self, report: Report, folder: Path) -> None:
-        self.say("\n".join(["", *closing_lines(report, folder)]))
+    def end(self, report: Report, case_views: Mapping[str, CaseView], folder: Path) -> None:
+        self.say("\n".join([*finding_lines(report, {}, folder), "", *closing_lines(report, folder)]))
 
 
 def _raise_unless_passed(ended: EndedCase) -> None:

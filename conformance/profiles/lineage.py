@@ -44,7 +44,7 @@ def _kind(profile: Profile) -> tuple[str, str]:
 def _judging(profile: Profile) -> Json:
     """All that decides a verdict. Expressions are compared as filled in, since variables can change them."""
     document, reader = profile.document.to_json(), profile.reader
-    contract = {key: value for key, value in document["contract"].items() if key != "source"}
+    contract = {key: value for key, value in document["contract"].items() if key not in ("source", "sources")}
     return {
         "resource": document["resource"],
         "roles": document["roles"],

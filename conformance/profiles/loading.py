@@ -6,6 +6,7 @@ from pathlib import Path
 
 from conformance.assets import PROFILES
 from conformance.errors import UsageError, nearest
+from conformance.model.contract import Terms
 from conformance.model.features import Feature
 from conformance.model.history import Submission
 from conformance.model.shape import CLEANUP_FEATURES, RESTART_FEATURES, JobOptions, JobShape
@@ -88,6 +89,9 @@ def _lies(document: ProfileDocument) -> Iterator[tuple[Location, str]]:
         )
     if Feature.TASK_ACCOUNTING in document.features and document.tasks is None:
         yield ["features", Feature.TASK_ACCOUNTING.value], "no case could test this claim. Add a `tasks` section."
+    terms = [field.alias or name for name, field in Terms.model_fields.items()]
+    for key in document.contract.sources.keys() - terms:
+        yield ["contract", "sources", key], f"is no key of the contract.{nearest(key, terms) or ' Remove it.'}"
     for name, role in document.roles.items():
         if role.max is not None and role.max < role.min:
             yield ["roles", name, "max"], "is below `min`. Correct one of them."

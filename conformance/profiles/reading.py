@@ -24,6 +24,7 @@ from conformance.profiles.templates import TemplateMistake, fill
 from conformance.profiles.yaml_source import Location
 
 _MOST_DIGITS = 20
+_PHASE = jmespath.compile("status.phase || status.state.phase || status.state || status.terminalState")
 
 
 class Expression:
@@ -89,6 +90,7 @@ class ProfileReader:
             unreadable=_not_a_count(odd, given[odd]) if odd else None,
             states=frozenset({c.state for c in conditions if c.state and c.holds} | (tested - typed)),
             conditions=conditions,
+            phase=phase if isinstance(phase := _PHASE.search(job), str) else None,
             counts={
                 role: Counts(**{name: _number(given[path]) or 0 for name, path in paths.items()})
                 for role, paths in self.counts.items()

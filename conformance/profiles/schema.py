@@ -97,6 +97,7 @@ class WebhookServer(Model):
     cert_dir: str | None = Field(
         None, pattern=r"^/tmp(/[\w-][\w.-]*)+$", description="Where the process insists on finding tls.crt and tls.key."
     )
+    port: int | None = Field(None, ge=1, le=65535, description="Where it insists on listening. It needs `opensPorts`.")
 
 
 class HostProcess(Model):
@@ -109,6 +110,12 @@ class HostProcess(Model):
     opens_ports: bool = Field(
         False, description="It cannot be kept from listening on all interfaces, so it gets a network of its own."
     )
+
+    @model_validator(mode="after")
+    def _fixed_port_is_isolated(self) -> Self:
+        if self.webhook and self.webhook.port and not self.opens_ports:
+            raise ValueError("a fixed `webhook.port` needs a network of its own; add `opensPorts: true`")
+        return self
 
 
 class HelmRelease(Model):

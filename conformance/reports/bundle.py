@@ -9,6 +9,7 @@ from conformance.reports.badge import badge_svg
 from conformance.reports.case_view import CaseView
 from conformance.reports.certification import certification_yaml
 from conformance.reports.digests import SUMS, sums_text
+from conformance.reports.finding_text import FINDING_FILE, finding_files
 from conformance.reports.folder import OutputFolder
 from conformance.reports.junit import junit_xml
 from conformance.reports.known_failures import failures_text
@@ -22,26 +23,27 @@ PAGE = "report.html"
 FAILURES = "failures.txt"
 OPERATOR_LOG = "operator.log"
 ALWAYS_WRITTEN = (REPORT, PROFILE, CERTIFICATION, PAGE, FAILURES, "junit.xml", "summary.md", "badge.svg")
-FILES = (*ALWAYS_WRITTEN, OPERATOR_LOG, SUMS)
+FILES = (*ALWAYS_WRITTEN, OPERATOR_LOG, SUMS, FINDING_FILE.format("[0-9]*"))
 
 
-def write_bundle(folder: OutputFolder, report: Report, case_views: Mapping[str, CaseView]) -> None:
+def write_bundle(folder: OutputFolder, report: Report, case_views: Mapping[str, CaseView], log: str) -> None:
     """Last, since it lists the digests of all that the folder has been given."""
     folder.write(REPORT, json.dumps(report.to_json(), indent=2) + "\n")
-    for name, text in views(report, case_views).items():
+    for name, text in views(report, case_views, log).items():
         folder.write(name, text)
     folder.write(SUMS, sums_text(folder.digests))
 
 
-def views(report: Report, case_views: Mapping[str, CaseView]) -> dict[str, str]:
+def views(report: Report, case_views: Mapping[str, CaseView], log: str) -> dict[str, str]:
     explanations = {case_id: each.explanation for case_id, each in case_views.items()}
     return {
         "junit.xml": junit_xml(report, explanations),
         CERTIFICATION: certification_yaml(report),
-        "summary.md": summary_markdown(report, explanations),
+        "summary.md": summary_markdown(report, case_views),
         "badge.svg": badge_svg(report),
         FAILURES: failures_text(report),
         PAGE: report_html(report, {case_id: each.picture for case_id, each in case_views.items()}),
+        **finding_files(report, case_views, log),
     }
 
 

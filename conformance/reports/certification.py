@@ -6,6 +6,7 @@ from conformance.model.base import Json
 from conformance.model.results import Report, Support
 from conformance.model.text import printable
 from conformance.model.verdict import Level, Verdict
+from conformance.reports.facts import has_job_api, relaxations
 
 
 def certification_yaml(report: Report) -> str:
@@ -45,6 +46,10 @@ def certification(report: Report) -> Json:
         "core": _level(report, Level.CORE),
         "extended": _level(report, Level.EXTENDED),
         "features": {feature.value: support.value for feature, support in report.support.items()},
+        "relaxations": [
+            {"key": each.key, "meaning": each.meaning, "source": printable(each.source)}
+            for each in (relaxations(report.contract.terms) if has_job_api(report) else [])
+        ],
         "reproduce": printable(report.command),
     }
 

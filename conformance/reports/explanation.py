@@ -25,9 +25,15 @@ class Story(NamedTuple):
         start, end = max(here - before, 0), min(here + after + 1, len(self.moments))
         return [0, None, *range(start, end)] if start > 2 else [*range(end)]
 
+    def lines(self, before: int = _LINES_BEFORE, after: int = _LINES_AFTER) -> list[str]:
+        return [_line(self, index) for index in self.excerpt(before, after)]
+
 
 def story_of(result: CaseResult, history: History, reader: Reader) -> Story:
-    marked = result.violations[0].entry if result.violations else None
+    return story_about(result.violations[0].entry if result.violations else None, history, reader)
+
+
+def story_about(marked: int | None, history: History, reader: Reader) -> Story:
     moments = [each for each in timeline(history, reader) if each.lane != "wait" or _matters(each, history, marked)]
     if marked is None:
         return Story(moments, None)
@@ -52,7 +58,7 @@ def explanation(result: CaseResult, story: Story, again: str) -> str:
         return ""
     sections = [
         head,
-        [_line(story, index) for index in story.excerpt(_LINES_BEFORE, _LINES_AFTER)],
+        story.lines(),
         [f"Also {other.rule} ({other.level}): {one_line(other.message)}" for other in others],
         [f"Run it again: {again}"],
     ]

@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
+from conformance.model.contract import Terms
 from conformance.model.results import CaseResult, Declaration, Report
+from conformance.model.status import OUTCOMES
 from conformance.model.text import listing
 from conformance.model.verdict import Level, Verdict
 from conformance.rules.catalogue import RULES
@@ -19,6 +21,12 @@ _UNITS = {
     "role": "A count stands for a role.",
 }
 _CLEANUPS = {"none": "All pods stay.", "running": "Live pods go, and finished pods stay.", "all": "All pods go."}
+
+
+class Relaxation(NamedTuple):
+    key: str
+    meaning: str
+    source: str
 
 
 class BrokenRule(NamedTuple):
@@ -66,13 +74,47 @@ def promises(contract: Declaration) -> dict[str, str]:
         "Completion time": f"Set when the job has {' or '.join(terms.completion_time_on)}."
         if terms.completion_time_on
         else "Never set.",
-        "Clean-up": _CLEANUPS[terms.cleanup] if terms.cleanup else None,
+        "Clean-up": _cleanup(terms),
         "Retry limit": f"The Nth restart ends a job with limit N ({listing(terms.limit_counts_last_restart)})."
         if terms.limit_counts_last_restart
         else None,
+        "Conditions": "Their order counts: the last is the job's state." if terms.ordered_conditions else None,
+        **{f"Allowed by {each.key}": f"{each.meaning} Source: {each.source}" for each in relaxations(terms)},
         "Source": terms.source,
     }
     return {name: value for name, value in known.items() if value}
+
+
+def relaxations(terms: Terms) -> list[Relaxation]:
+    """Each key, given or by default, under which some rule asks less than it could."""
+    meanings = {
+        "reactionTime": terms.reaction_time and f"A change may go unnoticed for {terms.reaction_time} s.",
+        "ttlDelay": terms.ttl_delay and f"A TTL may act {terms.ttl_delay} s late.",
+        "cleanupDelay": terms.cleanup_delay and f"The clean-up may come {terms.cleanup_delay} s after the verdict.",
+        "runningMeans": terms.running_means == "deployed" and "Running may be said while no pod runs.",
+        "retryRestarts": terms.retry_restarts != "replica" and "A retry may run finished replicas again.",
+        "failure": terms.failure == "after-all-end" and "A failure may be reported only once all replicas have ended.",
+        "successWaitsForSupport": terms.success_waits_for_support and "Success may wait for the support roles to exit.",
+        "completionTimeOn": set(terms.completion_time_on) != set(OUTCOMES)
+        and "A finished job may have no completion time.",
+        "afterVerdict": terms.after_verdict == "bookkeeping"
+        and "Fields that the profile does not read may change after the verdict.",
+        "onDeletion": terms.on_deletion == "may-withdraw" and "A job that is being deleted may withdraw its verdict.",
+    }
+    given = terms.model_dump(by_alias=True, exclude_defaults=True)
+    return [
+        Relaxation(
+            key, meaning, terms.sources.get(key) or (terms.source if key in given else "the specification's default")
+        )
+        for key, meaning in meanings.items()
+        if meaning
+    ]
+
+
+def _cleanup(terms: Terms) -> str | None:
+    if isinstance(terms.cleanup, dict):
+        return " ".join(f"Once it has {outcome}: {_CLEANUPS[policy]}" for outcome, policy in terms.cleanup.items())
+    return terms.cleanup and _CLEANUPS[terms.cleanup]
 
 
 def doubts(report: Report) -> dict[str, list[str]]:

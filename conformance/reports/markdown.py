@@ -17,9 +17,9 @@ def plain(text: object) -> str:
     ).replace("`" * 2, "` `")
 
 
-def fenced(text: str) -> str:
+def fenced(text: str, language: str = "text") -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}text\n{printable(text)}\n{fence}"
+    return f"{fence}{language}\n{printable(text)}\n{fence}"
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from conformance.model.results import CaseResult, Report
+from conformance.model.text import counted
 from conformance.model.verdict import Verdict
 from conformance.reports.markdown import table
 from conformance.reports.markup import render
 from conformance.reports.overall import standing, tally_in_words
 from conformance.reports.page import URGENCY
 from conformance.reports.summary import SIGNS
+from conformance.rules.catalogue import RULES
 
 _CELLS = {Verdict.PASS: "✅", Verdict.FAIL: "❌", Verdict.INCONCLUSIVE: "❓", Verdict.NOT_APPLICABLE: "n/a"}
 
@@ -35,7 +37,7 @@ def matrix_html(columns: Sequence[Column]) -> str:
     for row in _rows(columns):
         families.setdefault(row.case.family, []).append(row)
     labelled = list(zip(_labels(columns), columns, strict=True))
-    return render("matrix.html", columns=labelled, families=families, verdicts=URGENCY)
+    return render("matrix.html", columns=labelled, families=families, findings=_findings(columns), verdicts=URGENCY)
 
 
 def matrix_markdown(columns: Sequence[Column]) -> str:
@@ -51,11 +53,27 @@ def matrix_markdown(columns: Sequence[Column]) -> str:
     )
     troubled, calm = ([row for row in rows if row.is_troubled is wanted] for wanted in (True, False))
     sections = ["## Job conformance matrix", table(["run", "result", "cases"], runs)]
+    if findings := _findings(columns):
+        lines = (
+            [rule, *(counted(cases, "case") if cases else "" for cases in cells)] for rule, cells in findings.items()
+        )
+        sections += ["### Findings", table(["rule", *labels], lines)]
     if troubled:
         sections += ["### Cases that failed or were inconclusive", cases(troubled)]
     if calm:
         sections += [f"<details><summary>Cases that no run failed: {len(calm)}</summary>", cases(calm), "</details>"]
     return "\n\n".join([*sections, "✅ pass · ❌ fail · ❓ inconclusive · n/a not applicable · blank: not run"]) + "\n"
+
+
+def _findings(columns: Sequence[Column]) -> dict[str, list[int]]:
+    """For each rule, the number of cases that show its finding in each run."""
+    runs = [{each.rule: len(each.cases) for each in column.report.findings} for column in columns]
+    rules = [
+        rule
+        for rule in [*RULES, *sorted({r for run in runs for r in run} - RULES.keys())]
+        if any(rule in run for run in runs)
+    ]
+    return {rule: [run.get(rule, 0) for run in runs] for rule in rules}
 
 
 def _labels(columns: Sequence[Column]) -> list[str]:

@@ -11,6 +11,7 @@ from conformance.model.text import counted
 from conformance.model.verdict import Verdict
 from conformance.reports.command import for_one_case
 from conformance.reports.facts import broken_rules, doubts, facts, has_job_api, promises
+from conformance.reports.findings import findings_of
 from conformance.reports.known_failures import no_longer_failing
 from conformance.reports.markup import render
 from conformance.reports.overall import coverage, standing
@@ -23,7 +24,7 @@ _MOST_DOUBTS = 5
 
 def report_html(report: Report, pictures: Mapping[str, str]) -> str:
     broken = broken_rules(report)
-    examples = [rule.cases[0].id for rule in broken if rule.cases[0].rules[0] == rule.id]
+    examples = [finding.cases[0] for finding in report.findings]
     return render(
         "report.html",
         report=report,
@@ -35,7 +36,6 @@ def report_html(report: Report, pictures: Mapping[str, str]) -> str:
         promises=promises(report.contract) if has_job_api(report) else {},
         feature_promises=PROMISES,
         meanings={family.title: family.meaning for family in FAMILIES},
-        broken=broken,
         doubts=list(doubts(report).items())[:_MOST_DOUBTS],
         advised=broken_rules(report, advisories=True),
         statements={rule.id: rule.statement for rule in broken},
@@ -48,12 +48,12 @@ def report_html(report: Report, pictures: Mapping[str, str]) -> str:
 
 
 def _headline(report: Report) -> str:
-    tally, broken = report.tally(), len(broken_rules(report))
+    tally, findings = report.tally(), len(findings_of(report))
     if report.result is Result.INCONCLUSIVE and not tally[Verdict.INCONCLUSIVE]:
         return "No rule was broken in the time for which the run watched."
     judged = len(report.cases) - tally[Verdict.NOT_APPLICABLE]
     return {
-        Result.NONCONFORMANT: f"It broke {counted(broken, 'rule')}, in {tally[Verdict.FAIL]} of "
+        Result.NONCONFORMANT: f"It has {counted(findings, 'finding')}, in {tally[Verdict.FAIL]} of "
         f"{counted(judged, 'case')}.",
         Result.INCONCLUSIVE: f"No rule was broken, but {counted(tally[Verdict.INCONCLUSIVE], 'case')} of {judged} "
         "could not be judged.",

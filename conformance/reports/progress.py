@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TextIO
 
@@ -11,9 +11,16 @@ from rich.console import Console
 from conformance.model.results import CaseResult, Report, Result
 from conformance.model.text import counted, one_line, printable
 from conformance.model.verdict import Verdict
+from conformance.reports.case_view import CaseView
+from conformance.reports.command import for_one_case
+from conformance.reports.finding_text import FINDING_FILE, heading, story_of_finding
 from conformance.reports.known_failures import no_longer_failing
 from conformance.reports.overall import coverage, tally_in_words
 
+_LINES_FOR_FINDINGS = 100
+_LINES_AROUND_A_TIMELINE = 5
+_SHORTEST_TIMELINE = 4
+_MOST_DOUBTS = 3
 _LABELS = {
     Verdict.PASS: ("PASS", "green"),
     Verdict.FAIL: ("FAIL", "bold red"),
@@ -33,11 +40,11 @@ class Progress(ABC):
     def case_ended(self, result: CaseResult, explanation: str) -> None: ...
 
     @abstractmethod
-    def end(self, report: Report, folder: Path) -> None: ...
+    def end(self, report: Report, case_views: Mapping[str, CaseView], folder: Path) -> None: ...
 
 
 class TerminalProgress(Progress):
-    """A line for each case as it ends, and the failures in full at the end."""
+    """A line for each case as it ends, and the findings at the end."""
 
     def __init__(self, stream: TextIO) -> None:
         self._console = Console(file=stream, markup=False, emoji=False, highlight=False, soft_wrap=True)
@@ -62,12 +69,31 @@ class TerminalProgress(Progress):
         self._console.print(f"{self._ended:>{len(str(self._total))}}/{self._total} ", style="dim", end="")
         self._console.print(label, style=style, end="")
         self.say(f" {result.id} · {note}")
-        if explanation and not result.known:
+        if explanation and result.verdict is Verdict.INCONCLUSIVE:
             self._explanations.setdefault(result.reason or result.id, explanation)
 
-    def end(self, report: Report, folder: Path) -> None:
-        self.say("".join(f"\n{explanation}\n" for explanation in self._explanations.values()))
+    def end(self, report: Report, case_views: Mapping[str, CaseView], folder: Path) -> None:
+        self.say("\n".join(finding_lines(report, case_views, folder)))
+        doubts = list(self._explanations.values())
+        self.say("".join(f"{explanation}\n\n" for explanation in doubts[:_MOST_DOUBTS]).removesuffix("\n"))
+        if more := doubts[_MOST_DOUBTS:]:
+            self.say(f"summary.md has the {counted(len(more), 'further reason')} for which cases are inconclusive.")
         self.say("\n".join(closing_lines(report, folder)))
+
+
+def finding_lines(report: Report, case_views: Mapping[str, CaseView], folder: Path) -> Iterator[str]:
+    """The more findings there are, the shorter their timelines, so that all fit on two screens."""
+    room = _LINES_FOR_FINDINGS // max(sum(not each.known for each in report.findings), 1) - _LINES_AROUND_A_TIMELINE
+    for number, finding in enumerate(report.findings, 1):
+        yield from ["", one_line(heading(report, number))]
+        if finding.known:
+            continue
+        yield one_line(finding.message)
+        if room >= _SHORTEST_TIMELINE:
+            after = min(room // 6, 5)
+            yield from story_of_finding(finding, case_views).lines(min(room - after - 3, 18), after)
+            yield f"Run it again: {one_line(for_one_case(report.command, finding.cases[0]))}"
+        yield f"For an issue, with the job's YAML and the operator's log: {folder / FINDING_FILE.format(number)}"
 
 
 def closing_lines(report: Report, folder: Path) -> list[str]:

@@ -55,7 +55,7 @@ class RunRecord:
         self._started = datetime.now(UTC)
         self._clock = time.monotonic()
         self._results: dict[str, CaseResult] = {}
-        self._case_views: dict[str, CaseView] = {}
+        self.case_views: dict[str, CaseView] = {}
         self._identity: str | None = None
         self._kubernetes: str | None = None
         self._log = ""
@@ -90,7 +90,7 @@ class RunRecord:
     def add(self, result: CaseResult, case_view: CaseView, story: Story) -> None:
         name = bundle.history_name(result.id)
         self._results[result.id] = result.model_copy(update={"history": name if name in self.folder.digests else None})
-        self._case_views[result.id] = case_view
+        self.case_views[result.id] = case_view
         self._allure_results[result.id] = allure_result(result, story, case_view.explanation, self._plan.profile.name)
 
     def forget_cases_not_run(self) -> None:
@@ -120,7 +120,7 @@ class RunRecord:
         profile = profile_yaml(self._plan.profile, self.redactor)
         report = concluded(self._report(list(cases.values()), digest(encoded(profile))), self._catalogue)
         self.folder.write(bundle.PROFILE, profile)
-        bundle.write_bundle(self.folder, report, self._case_views)
+        bundle.write_bundle(self.folder, report, self.case_views, self._log)
         try:
             self._write_allure_results(report)
         except OSError as error:

@@ -27,7 +27,7 @@ def profile_yaml(profile: Profile, redactor: Redactor) -> str:
 
 def redacted_terms(profile: Profile, redactor: Redactor) -> Terms:
     terms = profile.document.contract
-    return terms.model_copy(update={"source": redactor.text(terms.source)})
+    return terms.model_copy(update={"source": redactor.text(terms.source), "sources": redactor.data(terms.sources)})
 
 
 def _restore_names(stored: Json, original: Json) -> None:

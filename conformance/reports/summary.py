@@ -3,9 +3,12 @@
 from collections.abc import Iterator, Mapping
 
 from conformance.model.results import Report, Result
-from conformance.model.text import counted, listing
+from conformance.model.text import counted, listing, one_line
 from conformance.model.verdict import Verdict
+from conformance.reports.case_view import CaseView
+from conformance.reports.command import for_one_case
 from conformance.reports.facts import broken_rules, doubts, facts, has_job_api, promises
+from conformance.reports.finding_text import heading, story_of_finding
 from conformance.reports.known_failures import no_longer_failing
 from conformance.reports.markdown import fenced, plain, table
 from conformance.reports.overall import coverage, standing
@@ -17,8 +20,8 @@ _LONGEST_EXAMPLE = 4000
 _LONGEST_REASON = 300
 
 
-def summary_markdown(report: Report, explanations: Mapping[str, str]) -> str:
-    return "\n\n".join([*_result(report), *_failures(report, explanations), *_doubts(report), *_facts(report)]) + "\n"
+def summary_markdown(report: Report, case_views: Mapping[str, CaseView]) -> str:
+    return "\n\n".join([*_result(report), *_findings(report, case_views), *_doubts(report), *_facts(report)]) + "\n"
 
 
 def _result(report: Report) -> Iterator[str]:
@@ -35,19 +38,21 @@ def _result(report: Report) -> Iterator[str]:
         yield "\n".join(["Strike these from the known failures:", *(f"- {plain(each)}" for each in fixed)])
 
 
-def _failures(report: Report, explanations: Mapping[str, str]) -> Iterator[str]:
-    if not (rules := broken_rules(report)):
+def _findings(report: Report, case_views: Mapping[str, CaseView]) -> Iterator[str]:
+    if not report.findings:
         return
-    yield "### Broken rules"
+    yield "### Findings"
+    numbered = list(enumerate(report.findings, 1))
     yield table(
-        ["rule", "level", "cases", "what it demands"], ([r.id, r.level, len(r.cases), r.statement] for r in rules)
+        ["", "rule", "level", "cases", "what happened"],
+        ([n, f.rule, f.level, len(f.cases), f.message[:_LONGEST_REASON]] for n, f in numbered),
     )
-    examples = {rule.cases[0].id: rule.cases[0] for rule in sorted(rules, key=lambda rule: rule.cases[0].known)}
-    for case in list(examples.values())[:_MOST_EXAMPLES]:
-        yield f"#### {plain(case.id)}{' (known)' if case.known else ''}"
-        text = explanations.get(case.id, "")
-        yield fenced(text if len(text) <= _LONGEST_EXAMPLE else f"{text[:_LONGEST_EXAMPLE]}…")
-    yield "One example is shown for each rule. report.html has every case."
+    for number, finding in sorted(numbered, key=lambda pair: pair[1].known)[:_MOST_EXAMPLES]:
+        yield f"#### {plain(heading(report, number))}"
+        text = "\n".join([one_line(finding.message), "", *story_of_finding(finding, case_views).lines()])
+        text = text if len(text) <= _LONGEST_EXAMPLE else f"{text[:_LONGEST_EXAMPLE]}…"
+        yield fenced(f"{text}\n\nRun it again: {for_one_case(report.command, finding.cases[0])}")
+    yield "The folder findings has each as a file to paste into an issue. report.html has every case."
 
 
 def _doubts(report: Report) -> Iterator[str]:

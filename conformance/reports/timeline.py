@@ -83,14 +83,21 @@ def describe_shape(shape: JobShape) -> str:
     return ", ".join([*parts, *(name if value is True else f"{name} {value}" for name, value in options.items())])
 
 
-def describe_status(status: JobStatus) -> str:
-    states = [f"{c.type}={c.status}" for c in status.conditions if c.type != "None"] or sorted(status.states)
+def describe_status(status: JobStatus, before: JobStatus) -> str:
+    """A reason is given where it is new."""
+    old = {(c.type, c.status, c.reason) for c in before.conditions}
+    conditions = [
+        f"{c.type}={c.status}" + (f" ({c.reason})" if c.reason and (c.type, c.status, c.reason) not in old else "")
+        for c in status.conditions
+        if c.type != "None" and c.status != "Unknown"
+    ]
+    states = conditions or ([] if status.phase else sorted(status.states))
     counts = [
         f"{role} {' '.join(f'{number} {name}' for name, number in vars(each).items() if number)}"
         for role, each in status.counts.items()
         if any(vars(each).values())
     ]
-    return " · ".join(filter(None, [", ".join(states), ", ".join(counts)]))
+    return " · ".join(filter(None, [status.phase and f"phase {status.phase}", ", ".join(states), ", ".join(counts)]))
 
 
 def describe_pod(status: PodStatus) -> str:
@@ -105,6 +112,7 @@ class _Narrator:
         jobs = [entry.job for entry in history.entries if isinstance(entry, Submission) and not entry.canary]
         self._prefixes = {str(job): f"job {n}: " if len(jobs) > 1 else "" for n, job in enumerate(jobs, 1)}
         self._last_said: dict[str, str] = {}
+        self._statuses: dict[str, JobStatus] = {}
 
     def tell(self, entry: Entry) -> Iterator[tuple[Lane, str, tuple[str, ...]]]:
         prefix = self._prefixes.get(str(getattr(entry, "job", "")), "")
@@ -139,9 +147,14 @@ class _Narrator:
             if about_ours and notable and self._is_news(metadata["uid"], "seen"):
                 yield "event", f"{raw.get('reason')}: {raw.get('message')}", ()
         elif prefix is not None and seen.resource == "job":
-            text = "deleted" if seen.deleted else describe_status(self._reader.status(raw))
-            if self._is_news(metadata["uid"], text):
-                yield "job", prefix + (text or "no status"), ()
+            status = self._reader.status(raw)
+            before, self._statuses[metadata["uid"]] = self._statuses.get(metadata["uid"], JobStatus()), status
+            if self._is_news(metadata["uid"], "deleted" if seen.deleted else describe_status(status, JobStatus())):
+                yield (
+                    "job",
+                    prefix + ("deleted" if seen.deleted else describe_status(status, before) or "no status"),
+                    (),
+                )
         elif prefix is not None and seen.resource == "pod":
             text = "gone" if seen.deleted else describe_pod(PodStatus.of(raw))
             if self._is_news(metadata["uid"], text):

@@ -55,12 +55,35 @@ def succeeded_replicas(job: JobTrace, before: int | None = None) -> set[ReplicaI
     return {exit_.replica for exit_ in exits(job, before) if exit_.kind == "success"}
 
 
+def restarted_at(job: JobTrace) -> int:
+    """The last step that made the whole job start again; -1 if none did."""
+    scope = job.contract.terms.retry_restarts
+    if scope == "replica":
+        return -1
+    made = exits(job)
+    retries = [] if job.shape.options.restart == "in-place" else [e.at for e in made if e.kind == "retry"]
+
+    def shows_a_restart(at: int) -> bool:
+        return any(
+            e.kind != "retry" and e.at < at < job.pods_of[e.replica][-1].created_at for e in made if not e.ends_job
+        )
+
+    seen = filter(shows_a_restart, [*retries, *(taken.at for taken in losses(job))])
+    return max([*seen, *(retries if scope == "job" else [])], default=-1)
+
+
+def may_restart_after(job: JobTrace, at: int) -> bool:
+    """Whether a later step allows the operator to replace every pod."""
+    causes = [*(e.at for e in exits(job) if e.kind == "retry"), *(taken.at for taken in losses(job))]
+    return job.contract.terms.retry_restarts != "replica" and any(cause > at for cause in causes)
+
+
 def forgotten_before(job: JobTrace) -> int:
     """The position before which finished work may be run again and go uncounted."""
     keeps_progress = Feature.SUSPEND_KEEPS_PROGRESS in job.contract.features
     suspensions = [] if keeps_progress else job.taken(Action.SUSPEND)
     # A pod that is still there when the job resumes may be counted; one that is gone need not be.
-    return max((taken.at for taken in suspensions), default=-1)
+    return max([restarted_at(job), *(taken.at for taken in suspensions)])
 
 
 def success_earned_at(job: JobTrace, since: int = -1) -> int | None:

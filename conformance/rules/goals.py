@@ -15,8 +15,11 @@ def is_reached(job: JobTrace, expectation: Expectation) -> bool:
 def without_pod(job: JobTrace) -> list[ReplicaId]:
     """Replicas that have work left and no pod to do it in."""
     since = causes.forgotten_before(job)
-    done = {e.replica for e in causes.exits(job) if e.kind != "retry" and (e.at > since or not e.pod.gone_at)}
-    return [r for r in job.shape.replicas() if r not in done and not ((pod := job.pod(r)) and pod.live)]
+    restart = causes.restarted_at(job)
+    ended = (e for e in causes.exits(job) if e.kind != "retry" and e.at > restart)
+    done = {e.replica for e in ended if e.at > since or not e.pod.gone_at}
+    served = {r for r, pods in job.pods_of.items() if pods[-1].live and pods[-1].created_at > restart}
+    return [replica for replica in job.shape.replicas() if replica not in done and replica not in served]
 
 
 def true_active_counts(job: JobTrace) -> dict[str, int]:
@@ -30,7 +33,7 @@ def true_active_counts(job: JobTrace) -> dict[str, int]:
 
 
 def awaiting_cleanup(job: JobTrace) -> list[PodLife]:
-    policy = job.contract.cleanup(job.shape)
+    policy = job.cleanup
     return [
         pod
         for pod in job.pods.values()
@@ -48,6 +51,11 @@ def status_mentions_quota(job: JobTrace) -> bool:
 
 
 def _mentions_quota(value: object) -> bool:
+    """Not in a key or a condition's type: every job of some kinds has a QuotaReserved."""
+    if isinstance(value, dict):
+        return any(_mentions_quota(item) for key, item in value.items() if key != "type")
+    if isinstance(value, list):
+        return any(map(_mentions_quota, value))
     return any(word in str(value).lower() for word in ("quota", "forbidden"))
 
 
@@ -76,7 +84,10 @@ def _is_lost_race(message: object) -> bool:
 def _is_explained(job: JobTrace, _: ReplicaId | None) -> bool:
     warnings = [notice.raw for notice in job.notices if notice.raw.get("type") == "Warning"]
     warned = any(not _is_lost_race(warning.get("message")) for warning in warnings)
-    says_why = any(c.message and (c.state is None or c.state == "suspended") for c in job.status.conditions)
+    # A condition that is written early, as Unknown, says nothing yet.
+    says_why = any(
+        c.message and c.status != "Unknown" and c.state in (None, "suspended") for c in job.status.conditions
+    )
     return warned or says_why or job.verdict is not None
 
 

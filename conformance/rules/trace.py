@@ -19,7 +19,7 @@ from conformance.model.history import (
     Step,
     Submission,
 )
-from conformance.model.shape import JobShape, ReplicaId
+from conformance.model.shape import Cleanup, JobShape, ReplicaId
 from conformance.model.status import JobStatus, Outcome, PodStatus, Reader
 
 
@@ -103,6 +103,10 @@ class JobTrace:
     def outcome(self) -> Outcome | None:
         return self.verdict.status.outcomes[0] if self.verdict else None
 
+    @property
+    def cleanup(self) -> Cleanup | None:
+        return self.contract.cleanup(self.shape.options.cleanup, self.outcome)
+
     def shape_at(self, at: int) -> JobShape:
         return next(shape for since, shape in reversed(self.shapes) if since <= at)
 
@@ -120,6 +124,11 @@ class JobTrace:
     def since_verdict(self) -> list[Version]:
         return [version for version in self.versions if self.verdict and version.at >= self.verdict.at]
 
+    def has_withdrawn(self, version: Version) -> bool:
+        """Whether it is being deleted, and says that in place of any verdict, as its contract allows."""
+        deleting = version.raw["metadata"].get("deletionTimestamp")
+        return bool(deleting) and not version.status.outcomes and self.contract.terms.on_deletion == "may-withdraw"
+
     def at_rest_since(self) -> int | None:
         """Where a canary showed that the operator had nothing left to write about the finished job."""
         marks = (at for at, mark in self.checkpoints if mark.quiet and mark.proof == "canary")
@@ -128,7 +137,7 @@ class JobTrace:
     def settled(self) -> Version | None:
         """The finished job as it stood when the operator had had its last chance to amend it."""
         if self.verdict and any(at > self.verdict.at and mark.quiet for at, mark in self.checkpoints):
-            return self.versions[-1]
+            return next(version for version in reversed(self.versions) if not self.has_withdrawn(version))
         return None
 
 

@@ -7,6 +7,7 @@ from conformance.clusters.embedded.node import NODE_NAME
 from conformance.model.history import Checkpoint, History, Observation
 from conformance.model.results import CaseResult, Report
 from conformance.model.settings import ClusterKind
+from conformance.model.text import listing
 from conformance.model.timeouts import EMBEDDED
 from conformance.model.verdict import Judgement, Level, Verdict
 from conformance.profiles.profile import Profile
@@ -49,7 +50,8 @@ def other_conditions(report: Report, history: History) -> Iterator[str]:
     if CAPABILITIES[report.cluster.kind].real_nodes and any(pod["spec"].get("nodeName") == NODE_NAME for pod in pods):
         yield f"its pods ran on the stand-in node, and the report says that the cluster was {report.cluster.kind}."
     windows = [entry.quiet for entry in history.entries if isinstance(entry, Checkpoint) and entry.quiet]
-    if windows and min(windows) < EMBEDDED.quiet <= EMBEDDED.quiet * report.timeout_scale:
+    least = EMBEDDED.allowing(report.contract.terms.reaction_time).quiet
+    if windows and min(windows) < least and report.timeout_scale >= 1:
         yield "it watched for less time than the specification asks, and the report does not say so."
 
 
@@ -70,6 +72,18 @@ def misplaced_own_rules(case: CaseResult) -> Iterator[str]:
         or (case.verdict is Verdict.FAIL) != bool(case.violations)
     ):
         yield f"the report says {_gist(case)}, which no rule of the user's own could make of {_gist(specified)}."
+
+
+def rules_that_differ(case: CaseResult, again: Judgement) -> set[str]:
+    said, found = ({each.rule for each in [*side.violations, *side.advisories]} for side in (case, again))
+    return said ^ found
+
+
+def correction(case: CaseResult, again: Judgement) -> str:
+    rules = sorted(rules_that_differ(case, again))
+    verb = "were" if rules[1:] else "was"
+    change = f"The report says {_gist(case)}; today it is {_gist(again)}."
+    return f"{case.id}: {listing(rules)} {verb} corrected since. {change}"
 
 
 def disagreements(case: CaseResult, again: Judgement, *, to_the_letter: bool) -> Iterator[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from conformance.errors import UsageError
 from conformance.model.history_format import parse_history
 from conformance.model.results import CaseResult, Declaration
-from conformance.model.verdict import Verdict
+from conformance.model.verdict import Judgement, Verdict
 from conformance.profiles.profile import Profile
 from conformance.profiles.schema import ProfileDocument
 from conformance.profiles.templates import TemplateMistake
@@ -16,6 +16,7 @@ from conformance.profiles.yaml_source import MOST_BYTES, YamlSource, decode, par
 from conformance.reports.bundle import (
     ALWAYS_WRITTEN,
     CERTIFICATION,
+    OPERATOR_LOG,
     PROFILE,
     REPORT,
     history_name,
@@ -46,6 +47,8 @@ class Inspection:
         self.is_same_build = self.report.suite_digest == suite_digest()
         self.profile: Profile | None = None
         self.case_views: dict[str, CaseView] = {}
+        self.corrections: list[str] = []  # where a rule that was corrected since judges a history otherwise
+        self.fails_today = False
         self.sums = parse_sums((run.read(SUMS) or b"").decode(errors="replace"))
         self.problems = [
             *self._digests(),
@@ -125,7 +128,7 @@ class Inspection:
                 *evidence.misplaced_own_rules(case),
                 *evidence.other_conditions(self.report, history),
                 *exemptions.unexplained(case.as_specified(), history, self.report, profile),
-                *evidence.disagreements(case.as_specified(), again, to_the_letter=self.is_same_build),
+                *self._disagreements(case.as_specified(), again),
             ]
             if self.is_same_build and not faults:
                 story = story_of(case, history, profile.reader)
@@ -134,10 +137,22 @@ class Inspection:
             faults = [f"its history cannot be judged: {error if isinstance(error, UsageError) else repr(error)}"]
         yield from faults
 
+    def _disagreements(self, case: CaseResult, again: Judgement) -> Iterator[str]:
+        if set() < evidence.rules_that_differ(case, again) <= self.specification.corrected_rules:
+            self.corrections.append(evidence.correction(case, again))
+            self.fails_today |= again.verdict is Verdict.FAIL
+        else:
+            yield from evidence.disagreements(case, again, to_the_letter=self.is_same_build)
+
     def _conclusions(self) -> Iterator[str]:
         again = concluded(self.report, self.specification.cases)
         said, found = self.report.to_json(), again.to_json()
-        for key in ["result", "certifies", "support", *(["reasons", "obstacles"] if self.is_same_build else [])]:
+        for key in [
+            "result",
+            "certifies",
+            "support",
+            *(["reasons", "obstacles", "findings"] if self.is_same_build else []),
+        ]:
             if said[key] != found[key]:
                 yield f"{REPORT} has {key} {said[key]!r}, and its cases and facts give {found[key]!r}."
                 return
@@ -146,9 +161,11 @@ class Inspection:
         try:
             stored = self._yaml(CERTIFICATION).value
             for key, value in certification(self.report).items():
-                if key not in _PROSE and (not isinstance(stored, dict) or stored.get(key) != value):
+                is_newer = key == "relaxations" and self.report.specification_version == "1.0"
+                if key not in _PROSE and not is_newer and (not isinstance(stored, dict) or stored.get(key) != value):
                     yield f"{CERTIFICATION}: `{key}` is not what {REPORT} gives."
-            for name, text in views(self.report, self.case_views).items() if self.is_same_build else ():
+            log = (self.run.read(OPERATOR_LOG) or b"").decode(errors="replace")
+            for name, text in views(self.report, self.case_views, log).items() if self.is_same_build else ():
                 if self.run.read(name) != encoded(text):
                     yield f"{name} is not what {REPORT} and the histories give."
         except (UsageError, ValueError) as error:

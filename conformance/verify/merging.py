@@ -42,10 +42,10 @@ def merge(paths: Sequence[Path], out: Path) -> Report:
     run_wide = {f"{ALLURE}/{name}": text for name, text in run_wide_files(report).items()}
     with closing(OutputFolder(out)) as folder:
         folder.open([*FILES, *run_wide, *(case.history for case in report.cases if case.history)])
-        _copy_files(shards, folder)
+        log = _copy_files(shards, folder)
         for name, text in run_wide.items():
             folder.write(name, text, with_digest=False)
-        write_bundle(folder, report, {case: each for shard in shards for case, each in shard.case_views.items()})
+        write_bundle(folder, report, {case: each for shard in shards for case, each in shard.case_views.items()}, log)
     return report
 
 
@@ -98,7 +98,8 @@ def _joined(shards: list[Inspection]) -> Report:
     return concluded(first.model_copy(update=whole), required)
 
 
-def _copy_files(shards: list[Inspection], folder: OutputFolder) -> None:
+def _copy_files(shards: list[Inspection], folder: OutputFolder) -> str:
+    """Returns the operator's log."""
     logs = []
     for shard in shards:
         for name in [PROFILE, *(case.history for case in shard.report.cases if case.history)]:
@@ -110,3 +111,4 @@ def _copy_files(shards: list[Inspection], folder: OutputFolder) -> None:
             logs.append(f"=== shard {shard.report.shard} ===\n".encode() + log)
     if logs:
         folder.write(OPERATOR_LOG, b"\n".join(logs))
+    return b"\n".join(logs).decode(errors="replace")

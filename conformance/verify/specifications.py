@@ -24,6 +24,17 @@ from conformance.rules.catalogue import RULES, SPECIFICATION_VERSION
 from conformance.rules.rule import Rule
 
 RECORDS = MANIFESTS / "specifications"
+# For each earlier version, the rules that may now judge one of its histories otherwise.
+_CORRECTED_SINCE = {
+    "1.0": frozenset(
+        {
+            *("created-comes-first", "verdict-comes-last"),  # they need `orderedConditions`
+            *("verdict-is-final", "completion-time-is-final", "finished-status-is-frozen"),  # deletion, bookkeeping
+            *("finished-work-is-not-rerun", "final-failure-is-not-retried", "cleanup-keeps-pods"),  # a retry's scope
+            *("invalid-job-says-why", "blocked-job-says-why", "blocked-reason-is-in-status"),  # what explains
+        }
+    )
+}
 
 
 class RequiredCase(Model):
@@ -51,6 +62,10 @@ class Specification(Model):
     cases: list[RequiredCase]
     rules: list[RequiredRule]
     profiles: list[ShippedProfile]
+
+    @property
+    def corrected_rules(self) -> frozenset[str]:
+        return _CORRECTED_SINCE.get(self.version, frozenset())
 
     def binding_rules(self) -> list[Rule]:
         """Today's checks, at the levels that they had then."""
@@ -114,7 +129,7 @@ def _identify(profile: Profile) -> ShippedProfile:
     judging = document.model_dump(
         mode="json", include={"resource", "roles", "contract", "status"}, exclude_defaults=True
     )
-    del judging["contract"]["source"]
+    judging["contract"] = {key: value for key, value in judging["contract"].items() if key not in ("source", "sources")}
     expressions = {expression.key: expression.text for expression in profile.reader.expressions()}
     text = json.dumps([judging, list(document.roles), expressions], sort_keys=True)
     kind = f"{document.resource.api_version} {document.resource.kind}"

@@ -7,6 +7,9 @@ contract:
   cleanup: running
   completionTimeOn: [succeeded]
   limitCountsLastRestart: [in-place]
+  retryRestarts: replica
+  afterVerdict: frozen
+  onDeletion: keeps-status
 job:
   manifest:
     spec:

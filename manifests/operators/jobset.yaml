@@ -10,6 +10,8 @@ contract:
   countUnit: child
   cleanup: running
   completionTimeOn: []
+  retryRestarts: replica  # without a failure policy, only the child Jobs retry
+  afterVerdict: frozen
 job:
   childJobs: true
   manifest:

@@ -8,6 +8,9 @@ contract:
   source: pkg/apis/kubeflow/v2beta1/types.go and proposals/scalable-robust-operator.md
   cleanup: running
   limitCountsLastRestart: [in-place]  # the launcher is a batch Job
+  retryRestarts: replica
+  orderedConditions: true  # its conditions are those of Kubeflow's common API
+  afterVerdict: frozen
 job:
   childJobs: true
   manifest:

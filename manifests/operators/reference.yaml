@@ -10,6 +10,10 @@ roles:
 contract:
   source: &crd manifests/reference/crd.yaml
   cleanup: running
+  retryRestarts: replica
+  orderedConditions: true
+  afterVerdict: frozen
+  onDeletion: keeps-status
 job:
   manifest:
     spec: {roles: "{{ rolesByName }}"}

@@ -13,6 +13,8 @@ contract:
   cleanup: running
   completionTimeOn: []
   limitCountsLastRestart: [in-place]
+  retryRestarts: replica
+  afterVerdict: frozen
 job:
   container: node
   childJobs: true

@@ -12,6 +12,9 @@ contract:
   failure: after-all-end
   cleanup: running
   completionTimeOn: []
+  retryRestarts: replica  # the action RestartPod
+  afterVerdict: frozen
+  sources: {afterVerdict: "https://github.com/volcano-sh/volcano/issues/3715"}
 job:
   manifest:
     spec:

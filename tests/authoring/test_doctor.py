@@ -54,6 +54,13 @@ def test_every_expression_of_the_reference_profile_reads_something(sightings):
         ("status: {completionTime: null}", "status.completionTime", "unused", "status.completionTime"),
         ("status: {column: {name: Phase}}", "status.column", "NOTHING", '"State": "Failed"'),
         ("status: {events: {failed: [Broke]}}", "status.events.failed", "NOTHING", "JobFailed"),
+        (
+            "status: {column: null}",
+            "status.column",
+            "UNREAD",
+            "{name: State, succeeded: [Succeeded], failed: [Failed]}",
+        ),
+        ("status: {states: {failed: null}}", "status.states.failed", "UNREAD", "== 'Failed'"),
         ("pods: {index: '`0`'}", "pods.index", "WRONG", "/index"),
         ("pods: {role: metadata.name}", "pods.role", "WRONG", "/role"),
     ],

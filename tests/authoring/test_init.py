@@ -26,15 +26,20 @@ def fields(**properties):
     return {"type": "object", "properties": properties}
 
 
-def init(spec, status=None, version="v1", encoding="utf-8"):
-    served = {"name": "v1", "schema": {"openAPIV3Schema": fields(status=status or {})}}
+def init(spec, status=None, version="v1", encoding="utf-8", metadata=None):
+    columns = [{"name": "Status", "type": "string", "jsonPath": ".status.phase"}]
+    served = {
+        "name": "v1",
+        "additionalPrinterColumns": columns,
+        "schema": {"openAPIV3Schema": fields(status=status or {})},
+    }
     crd = {
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
         "metadata": {"name": "fits.example.test"},
         "spec": {"group": "example.test", "names": {"kind": "Fit", "plural": "fits"}, "versions": [served]},
     }
-    job = {"apiVersion": f"example.test/{version}", "kind": "Fit", "spec": spec}
+    job = {"apiVersion": f"example.test/{version}", "kind": "Fit", "metadata": metadata or {}, "spec": spec}
     Path("crd.json").write_text(json.dumps(crd), encoding)
     Path("job.json").write_text(json.dumps({"kind": "List", "items": [job]}, ensure_ascii=False), encoding)
     return main(["init", "--crd", "crd.json", "--sample", "job.json"])
@@ -91,6 +96,45 @@ def test_a_job_without_roles_whose_state_is_a_phase():
     assert rendered(Worker=3)["template"]["spec"]["containers"][0]["name"] == "train"
     status = load_profile("fit.yaml").reader.status({"metadata": {}, "status": {"phase": "Completed", "succeeded": 3}})
     assert (status.states, status.count("Worker", "succeeded")) == ({"succeeded"}, 3)
+
+
+def test_a_wrapped_job_in_a_list_without_names_is_one_role_that_scales():
+    child = {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "mine"}, "spec": {"template": POD}}
+    conditions = {"type": "array", "items": fields(type={"type": "string"})}
+    notes = {"example.test/retryLimit": "3", "example.test/successTTLDuration": "1m", "example.test/queue": "q"}
+    status = fields(phase={"type": "string"}, conditions=conditions)
+    assert init({"components": [{"template": child}]}, status, metadata={"annotations": notes}) == 0
+    profile, wrapped = load_profile("fit.yaml"), rendered(Worker=3)["components"][0]["template"]
+    assert (wrapped["metadata"]["name"], wrapped["spec"]["parallelism"], wrapped["spec"]["backoffLimit"]) == ("j", 3, 0)
+    assert profile.document.job.manifest["metadata"]["annotations"] == {
+        "example.test/retryLimit": "0",
+        "example.test/queue": "q",
+    }
+    assert profile.reader.status({"metadata": {}, "status": {"phase": "Running"}}).states == {"running"}
+    assert profile.reader.printed_state({"Status": "Failed"}) == ("Failed", "failed")
+
+
+def test_roles_beside_other_settings_with_a_count_field_each():
+    role = {"replicas": 2, "template": POD}
+    spec = {"ps": role, "worker": role, "gloo": 1, "maxRetries": 5, "timeoutSeconds": 60, "ttlSecondsAfterFinished": 9}
+    assert init(spec, fields(ps=fields(failed=INTEGER), worker=fields(failed=INTEGER))) == 0
+    job = rendered(worker=3)
+    assert (job.pop("worker")["replicas"], job) == (3, {"gloo": 1, "maxRetries": 0})
+    status = load_profile("fit.yaml").reader.status({"metadata": {}, "status": {"worker": {"failed": 2}}})
+    assert (status.count("worker", "failed"), status.count("ps", "failed")) == (2, 0)
+
+
+def test_roles_and_counts_in_lists_that_name_them_otherwise():
+    groups = [{"role": name, "size": 2, "template": POD} for name in ("server", "trainer")]
+    assert init({"groups": groups}, fields(tally={"items": fields(role={"type": "string"}, failed=INTEGER)})) == 0
+    assert [(each["role"], each["size"]) for each in rendered(server=1, trainer=3)["groups"]] == [
+        ("server", 1),
+        ("trainer", 3),
+    ]
+    status = load_profile("fit.yaml").reader.status(
+        {"metadata": {}, "status": {"tally": [{"role": "trainer", "failed": 2}]}}
+    )
+    assert (status.count("trainer", "failed"), status.count("server", "failed")) == (2, 0)
 
 
 def test_a_launcher_does_the_work_and_its_workers_support_it():

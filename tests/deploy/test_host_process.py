@@ -19,12 +19,14 @@ from conformance.kube.waiting import wait_until
 from conformance.model.history import Trouble
 from conformance.model.settings import Settings
 from conformance.operators.installation import plan_installation
+from conformance.operators.programs import ProcessPaths, programs_of
 from conformance.profiles.loading import load_profile
 from conformance.session.environment import Environment
 from conformance.session.plan import make_plan
 
 ISOLATES = isolation.obstacle() is None
 FIXED = f"/tmp/job-conformance-test-{os.getpid()}"
+FIXED_PORT = {"port": 9443} if ISOLATES else {}
 CONFIGURATION = Kind("admissionregistration.k8s.io/v1", "validatingwebhookconfigurations").path(name="checks")
 
 
@@ -64,9 +66,14 @@ def profile(tmp_path_factory):
         "webhooks": [webhook("careless"), webhook("rotating"), webhook("unserved")],
     }
     (chart / "templates/checks.yaml").write_text(json.dumps(checks))
+    settings = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "settings"}, "data": {"mode": "strict"}}
+    (chart / "templates/settings.yaml").write_text(json.dumps(settings))
     helpers = {
         "careless": server(
-            FIXED, "" if ISOLATES else "127.0.0.1", opensPorts=True, webhook={"service": "careless", "certDir": FIXED}
+            FIXED,
+            "" if ISOLATES else "127.0.0.1",
+            opensPorts=True,
+            webhook={"service": "careless", "certDir": FIXED, **FIXED_PORT},
         ),
         "rotating": server("{{ certDir }}", "127.0.0.1", webhook={"service": "rotating", "secret": "own"}),
     }
@@ -99,10 +106,29 @@ def await_refusal(environment, service):
     wait_until(lambda: f"denied the request: at /{service}" in answer(environment, service, "bad"), 60, "a refusal")
 
 
-def test_the_api_server_calls_a_process_that_insists_on_its_own_folder_of_certificates(environment):
+def test_the_api_server_calls_a_process_that_insists_on_its_own_port_and_folder_of_certificates(environment):
     await_refusal(environment, "careless")
     assert answer(environment, "careless", "good") == "accepted"
     assert Path(FIXED).exists() is not ISOLATES
+
+
+def test_a_process_finds_the_configmaps_of_its_manifests(environment):
+    stored = environment.cluster.api.get(Kind("v1", "configmaps").path("reference-operator", "settings"))
+    assert stored["data"] == {"mode": "strict"}
+
+
+def test_a_script_is_found_from_the_current_folder_or_from_the_profiles(tmp_path, monkeypatch):
+    (tmp_path / "profiles").mkdir()
+    command = ["{{ python }}", "{{ binary }}", "{{ profileDir }}/settings.ini", "{{ defect }}"]
+    (tmp_path / "profiles/mine.yaml").write_text(
+        json.dumps({"extends": "reference", "install": {"process": {"command": command}}})
+    )
+    for name in ("operator.py", "counts-wiped"):
+        (tmp_path / name).touch()
+    monkeypatch.chdir(tmp_path)
+    (program,) = programs_of(load_profile("profiles/mine.yaml", {"binary": "operator.py", "defect": "counts-wiped"}))
+    expected = [str(tmp_path / "operator.py"), str(tmp_path / "profiles/settings.ini"), "counts-wiped"]
+    assert program.launch(ProcessPaths()).command[1:4] == expected
 
 
 def test_a_webhook_that_no_process_serves_is_left_out(environment):

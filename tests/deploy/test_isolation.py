@@ -20,7 +20,8 @@ def isolated():
     def start(code, *arguments, outbound=None, inbound=None, links=None):
         command = [sys.executable, "-I", "-S", "-u", "-c", f"import os, socket, sys, time\n{code}", *arguments]
         return workspace.spawn(
-            "program", isolation.wrap(command, outbound=outbound, inbound=inbound, links=links or {})
+            "program",
+            isolation.wrap(command, outbound=outbound, inbound=inbound and (inbound, inbound), links=links or {}),
         )
 
     yield start

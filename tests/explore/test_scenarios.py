@@ -3,6 +3,7 @@ from itertools import islice
 
 import pytest
 
+from conformance.assets import MANIFESTS
 from conformance.cases.scenarios import format_scenario, read_scenario, scenario_cases
 from conformance.errors import UsageError
 from conformance.explore.generating import random_scenarios
@@ -120,3 +121,18 @@ def test_a_folder_of_scenarios_joins_a_run(command, tmp_path):
         "scenario[scheduler_first]": "fail",
     }
     assert command("verify", "out").returncode == 0
+
+
+def test_a_killed_pod_is_collected_only_once_the_operator_can_have_seen_it(command):
+    scenario = MANIFESTS.parent / "docs/scenarios/killed-pod-is-collected.yaml"
+    done = command("replay", scenario, "--operator=reference", "--tries=2")
+    assert (done.returncode, "Failed in 0 of 2 tries." in done.stdout) == (0, True), done.stdout + done.stderr
+
+
+def test_a_findings_case_is_repeated_and_counted(command):
+    case = "worker-only[others-zero-succeeded]"
+    done = command("replay", "--case", case, "--operator=reference", "--set=defect=empty-role-succeeds", "--tries=2")
+    assert done.returncode == 1, done.stdout + done.stderr
+    assert "Failed in 2 of 2 tries (success-needs-finished-work 2" in done.stdout
+    assert f"job-conformance replay --case '{case}' --operator reference" in done.stdout
+    assert "Did you mean" in command("replay", "--case=longest-nam", "--operator=reference").stderr

@@ -37,8 +37,8 @@ def call(capsys, *arguments):
 
 
 class Run:
-    def __init__(self, path):
-        with tarfile.open(ARCHIVES[-1]) as archive:
+    def __init__(self, path, stored=ARCHIVES[-1]):
+        with tarfile.open(stored) as archive:
             for member in archive:
                 file = path / member.name.removeprefix("run/")
                 file.parent.mkdir(parents=True, exist_ok=True)
@@ -85,13 +85,14 @@ class Run:
             case_views[case.id] = case_view(case, history, story, profile.reader, report.command)
             cases.append(case)
         folder, digests = OutputFolder(self.path), self._digests()
-        for name in (REPORT, SUMS, *views(report, {})):
-            (self.path / name).unlink()
+        for name in (REPORT, SUMS, *views(report, {}, "")):
+            (self.path / name).unlink(missing_ok=True)
+            digests.pop(name, None)
         folder.open([])
         folder.digests = digests
-        write_bundle(
-            folder, concluded(report.model_copy(update={"cases": cases}), current_specification().cases), case_views
-        )
+        log = self.text("operator.log") if "operator.log" in digests else ""
+        report = concluded(report.model_copy(update={"cases": cases}), current_specification().cases)
+        write_bundle(folder, report, case_views, log)
         folder.close()
         self.report = json.loads(self.text("report.json"))
         return self

@@ -5,10 +5,11 @@ import pytest
 from conformance.cases.catalogue import all_cases, select
 from conformance.cli import main
 from conformance.errors import UsageError
-from conformance.model.results import KnownFailure, Report
+from conformance.model.results import CaseResult, KnownFailure, Report
 from conformance.model.settings import Settings
 from conformance.reports.known_failures import marked, no_longer_failing, read_known_failures
 from conformance.reports.overall import exit_status
+from conformance.verify.stored_run import open_run
 from tests.reports.runs import FAILING, PASSING, RULE, Run
 
 IDS = [case.info.id for case in all_cases()]
@@ -29,10 +30,10 @@ def test_diff_tells_regressions_from_fixes(cli, run, changed):
     mended = changed(verdict="pass", violations=[])
     status, output = cli("diff", mended, run.path)
     assert status == 1
-    assert output.startswith(f"Regressions:\n- {FAILING}: pass -> fail ({RULE}")
+    assert output.startswith(f"Regressions:\n- {RULE} is new, in {FAILING}\n")
     status, output = cli("diff", run.path, mended)
     assert status == 0
-    assert output.startswith(f"Fixes:\n- {FAILING}: fail -> pass")
+    assert output.startswith(f"Fixes:\n- {RULE} is gone from {FAILING}\n")
     assert cli("diff", run.path, run.path, "--json") == (0, "[]\n")
 
 
@@ -111,6 +112,7 @@ def test_the_matrix_has_a_column_for_each_run_and_links_to_its_page(cli, run, ch
     assert cli("matrix", run.path, other, tmp_path / "matrix.md", "--out", tmp_path / "matrix")[0] == 0
     rows = (tmp_path / "matrix/matrix.md").read_text().replace("\\", "").splitlines()
     assert rows.index(f"| {FAILING} | core | ❌ | ✅ |") < rows.index(f"| {PASSING} | core | ✅ | ✅ |")
+    assert f"| {RULE} | 1 case |  |" in rows
     page = (tmp_path / "matrix/matrix.html").read_text()
     assert 'href="../other%20run/report.html#all-succeed%5Bone-worker%5D"' in page
     assert "(other run)" in page
@@ -149,6 +151,30 @@ def test_what_no_longer_fails_is_reported_if_the_run_could_have_seen_it(run):
     assert no_longer_failing(whole) == [*seen, "the operator no longer breaks exits-are-counted"]
 
 
+def test_a_known_finding_covers_what_follows_from_it_and_nothing_else(run, tmp_path):
+    (tmp_path / "known").write_text(f"finding {RULE}")
+    entries, case = read_known_failures(tmp_path / "known", IDS), CaseResult.model_validate(run.case(FAILING))
+    first = case.violations[0]
+    for entry, is_known in ((first.entry + 1, True), (first.entry - 1, False)):
+        other = first.model_copy(update={"rule": "counts-are-kept", "entry": entry})
+        assert marked(case.model_copy(update={"violations": [first, other]}), entries).known is is_known
+
+
+@pytest.mark.parametrize("line", [f"finding {RULE}", FAILING])
+def test_a_race_is_no_change_and_earns_no_advice(cli, run, changed, tmp_path, line):
+    (tmp_path / "known").write_text(f"{line} intermittent")
+    entries = read_known_failures(tmp_path / "known", IDS)
+    lucky = changed(verdict="pass", violations=[])
+    run.report["knownFailures"] = [entry.to_json() for entry in entries]
+    run.save()
+    assert cli("diff", lucky, run.path, "--json") == cli("diff", run.path, lucky, "--json")
+    assert cli("diff", lucky, run.path)[0] == 0
+    whole = open_run(lucky).report().model_copy(update={"selection": [], "known_failures": entries})
+    assert no_longer_failing(whole) == []
+    steady = [entry.model_copy(update={"intermittent": False}) for entry in entries]
+    assert no_longer_failing(whole.model_copy(update={"known_failures": steady}))
+
+
 def test_a_run_writes_its_failures_as_a_list_of_known_ones(run):
     assert exit_status(with_known(run, *map(str, read_known_failures(run.path / "failures.txt", IDS)))) == 0
 
@@ -163,7 +189,12 @@ def test_the_list_reads_as_people_save_it(tmp_path, encoding):
 
 @pytest.mark.parametrize(
     ("line", "error"),
-    [("all-suceed", "Did you mean 'all-succeed'"), ("all-succeed flaky", "unknown rule"), ("*", "Name the rules")],
+    [
+        ("all-suceed", "Did you mean 'all-succeed'"),
+        ("all-succeed flaky", "unknown rule"),
+        ("*", "Name the rules"),
+        ("finding intermittent", "Name the rules"),
+    ],
 )
 def test_a_mistake_in_the_list_is_refused_before_anything_starts(cli, tmp_path, line, error):
     (tmp_path / "known").write_text(f"# comment\n{line}\n")

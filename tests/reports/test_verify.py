@@ -42,6 +42,26 @@ def test_a_run_verifies_in_a_later_release_with_more_cases_and_rules(cli, run, m
     assert status == 0, output
 
 
+def test_a_rule_that_was_corrected_since_is_named_and_is_no_tampering(cli):
+    """Specification 1.0 held every operator to the order of its conditions, and its profiles could not say so."""
+    status, output = cli("verify", ARCHIVES[0].with_name("corrected") / "order-1.0.tar.xz")
+    assert status == 0, output
+    assert "created-comes-first and verdict-comes-last were corrected since" in output
+    assert "today it is fail (conditions-keep-their-order" in output
+
+
+@pytest.mark.parametrize(("archive", "rule"), [(ARCHIVES[0], RULE), (ARCHIVES[-1], "created-comes-first")])
+def test_no_other_difference_passes_for_a_correction(cli, tmp_path, archive, rule):
+    forged = Run(tmp_path, archive)
+    forged.case(FAILING)["violations"].append({**forged.case(FAILING)["violations"][0], "rule": "created-comes-first"})
+    forged.case(FAILING)["violations"] = [
+        v for v in forged.case(FAILING)["violations"] if rule != RULE or v["rule"] != RULE
+    ]
+    forged.save()
+    status, output = cli("verify", forged.path)
+    assert (status, f"{FAILING}: the report says" in output) == (1, True)
+
+
 def test_every_recorded_rule_still_exists():
     for record in specifications.RECORDS.glob("*.json"):
         assert {

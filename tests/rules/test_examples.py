@@ -13,19 +13,22 @@ from tools.rule_examples import EXAMPLES
 PROFILE = load_profile("reference")
 
 
-def judged(name):
-    history = parse_history(gzip.decompress((EXAMPLES / f"{name}.jsonl.gz").read_bytes()).decode(), name)
-    return judge(history, PROFILE.contract, PROFILE.reader, strict=True)
+def example(rule, ending):
+    return parse_history(gzip.decompress((EXAMPLES / f"{rule}.{ending}.jsonl.gz").read_bytes()).decode(), rule)
+
+
+def judged(rule, ending):
+    return judge(example(rule, ending), PROFILE.contract, PROFILE.reader, strict=True)
 
 
 @pytest.mark.parametrize("rule", RULES)
 def test_a_history_breaks_the_rule(rule):
-    judgement = judged(f"{rule}.broken")
+    judgement = judged(rule, "broken")
     assert judgement.verdict == "fail"
     assert rule in {violation.rule for violation in judgement.violations}
 
 
 @pytest.mark.parametrize("rule", RULES)
 def test_a_history_keeps_the_rule(rule):
-    judgement = judged(f"{rule}.kept")
+    judgement = judged(rule, "kept")
     assert (judgement.verdict, judgement.violations, judgement.reason) == ("pass", [], None)

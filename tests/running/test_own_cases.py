@@ -45,7 +45,7 @@ def test_own_rules_fail_the_command_and_leave_the_result(command, tmp_path):
     (tmp_path / "mine/test_more.py").write_text(MORE)
     done = command("run", *OPTIONS, "--own=mine", *(f"--case={case}" for case in (*SHIPPED, "last-retry-fails")))
     assert done.returncode == 1, done.stdout + done.stderr
-    assert "rule success-is-announced-twice (own)" in done.stdout
+    assert "· success-is-announced-twice (own)" in done.stdout
     assert "--own mine --case 'all-succeed[one-worker]'" in done.stdout
     report, cases = report_in(tmp_path)
     assert [cases[name]["verdict"] for name in (*SHIPPED, "last-retry-fails")] == ["fail", "inconclusive", "pass"]

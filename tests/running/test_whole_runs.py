@@ -52,7 +52,7 @@ def test_a_failure_reads_like_a_bug_report_and_reaches_every_output(command, tmp
 
     assert done.returncode == 1, done.stdout + done.stderr
     lines = done.stdout.splitlines()
-    start = lines.index(f"FAIL {case} · rule success-needs-finished-work (core)")
+    start = lines.index(f"1 of 1 · success-needs-finished-work (core) · {case}")
     assert lines[start + 1].startswith("The job reported Succeeded while worker 0 was still running.")
     (marked,) = [line for line in lines if line.endswith("◀ here")]
     assert "Succeeded=True" in marked

@@ -34,7 +34,7 @@ def timers(job: Snapshot) -> Remarks:
 
 
 def cleanup(job: Snapshot) -> Remarks:
-    policy = job.spec.cleanup
+    policy = job.contract.cleanup(None, job.outcome) if job.spec.cleanup == "default" else job.spec.cleanup
     if job.outcome and policy in ("running", "all") and (left := [pod.name for pod in job.pods if pod.live]):
         fact = f"The job has {job.outcome} under clean-up policy {policy!r}, and left {listing(left)}"
         yield from _owed(job, "cleanup-removes-pods", fact, job.ended_by)

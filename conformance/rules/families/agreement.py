@@ -23,22 +23,22 @@ def verdicts_exclude_each_other(job: JobTrace) -> Findings:
 
 
 @family.rule(
-    "The Created condition, where there is one, MUST come first.",
-    reason="SDKs and printer columns take the last condition as the job's state.",
+    "Where the contract has `orderedConditions`, the Created condition MUST come first.",
+    reason="That operator's SDK and printer column take the last condition as the job's state.",
 )
 def created_comes_first(job: JobTrace) -> Findings:
-    for version in job.versions:
+    for version in job.versions if job.contract.terms.ordered_conditions else ():
         conditions = version.status.conditions
         if any(condition.state == "created" for condition in conditions[1:]) and conditions[0].state != "created":
             yield Finding(version.at, f"The conditions are in the order {_order(conditions)}: Created is not first.")
 
 
 @family.rule(
-    "A true condition for an unfinished state MUST NOT follow the verdict in the list.",
+    "Where the contract has `orderedConditions`, an unfinished state MUST NOT follow the verdict.",
     reason="A client that reads the last condition waits for ever on a job that has ended.",
 )
 def verdict_comes_last(job: JobTrace) -> Findings:
-    for version in job.since_verdict():
+    for version in job.since_verdict() if job.contract.terms.ordered_conditions else ():
         true = [condition for condition in version.status.conditions if condition.holds and condition.state]
         if true and true[-1].state not in OUTCOMES and any(condition.state in OUTCOMES for condition in true):
             order = _order(version.status.conditions)
@@ -47,7 +47,7 @@ def verdict_comes_last(job: JobTrace) -> Findings:
 
 @family.rule(
     "A condition MUST keep its place among the others unless its status or reason changes.",
-    reason="The order is read as the job's history, so a reshuffle reports a transition that never happened.",
+    reason="A reshuffle wakes every watcher, and one that reads the order sees a transition that never happened.",
 )
 def conditions_keep_their_order(job: JobTrace) -> Findings:
     for before, after in pairwise(job.versions):

@@ -19,7 +19,7 @@ _POLICIES = tuple(CLEANUP_FEATURES.values())
 def cleanup_removes_pods(job: JobTrace) -> Findings:
     for at, _ in missed(job, Goal.CLEANUP):
         left = listing(pod.replica for pod in goals.awaiting_cleanup(job)) or "some replicas"
-        policy = job.contract.cleanup(job.shape)
+        policy = job.cleanup
         yield Finding(at, f"The job has {job.outcome} under clean-up policy {policy!r}, and left the pod of {left}.")
 
 
@@ -29,7 +29,7 @@ def cleanup_removes_pods(job: JobTrace) -> Findings:
     binds=_POLICIES,
 )
 def cleanup_keeps_pods(job: JobTrace) -> Findings:
-    policy = job.contract.cleanup(job.shape)
+    policy = job.cleanup
     others_delete = job.taken(Action.SUSPEND, Action.RESIZE, Action.DELETE_JOB, Action.REMOVE_CHILD)
     if job.verdict is None or policy not in ("none", "running") or job.shape.options.ttl is not None or others_delete:
         return
@@ -43,6 +43,8 @@ def cleanup_keeps_pods(job: JobTrace) -> Findings:
     wanted = set(job.shape.replicas())  # a pod that the spec never asked for is not the policy's to keep
     for pod in (each for each in job.pods.values() if each.replica in wanted):
         if pod.deleting_at is None or pod.uid in retried or pod.taken(Action.REMOVE_POD, *causes.LOSSES):
+            continue
+        if pod.replica and job.pod(pod.replica) is not pod and causes.may_restart_after(job, pod.created_at):
             continue
         if (policy == "none" and not timed_out) or pod.uid in known_ended:
             yield Finding(pod.deleting_at, f"The pod of {pod.replica} was deleted under clean-up policy {policy!r}.")

@@ -1,5 +1,7 @@
+from dataclasses import replace
 from itertools import pairwise
 
+from conformance.model.status import JobStatus
 from conformance.model.text import listing
 from conformance.rules.rule import Family, Finding, Findings
 from conformance.rules.trace import JobTrace
@@ -13,12 +15,12 @@ _HEARTBEATS = frozenset(
 
 
 @family.rule(
-    "A verdict MUST NOT be withdrawn or changed.",
+    "A verdict MUST NOT be changed, nor withdrawn before the job is being deleted.",
     reason="Clients stop watching at the first verdict, and act on it.",
 )
 def verdict_is_final(job: JobTrace) -> Findings:
     for version in job.since_verdict():
-        if job.outcome not in version.status.states:
+        if job.outcome not in version.status.states and not job.has_withdrawn(version):
             now = listing(sorted(version.status.states)) or "nothing"
             yield Finding(version.at, f"The job had {job.outcome}, and then reported {now}.")
 
@@ -30,15 +32,16 @@ def verdict_is_final(job: JobTrace) -> Findings:
 def completion_time_is_final(job: JobTrace) -> Findings:
     for before, after in pairwise(job.since_verdict()):
         was, now = before.status.completed, after.status.completed
-        if was is not None and now != was:
+        if was is not None and now != was and not job.has_withdrawn(after):
             yield Finding(
                 after.at, f"The completion time changed from {was:%T} to {f'{now:%T}' if now else 'nothing'}."
             )
 
 
 @family.rule(
-    "Once a finished job has settled, its status MUST NOT change, not even when the operator restarts.",
-    reason="Operators are upgraded and rescheduled all the time, and each start revisits every old job.",
+    "Once a finished job has settled, its states, counts and times MUST NOT change, not even when the operator "
+    "restarts. Where the contract has `afterVerdict: frozen`, nor may anything else in its status.",
+    reason="Reports and bills are made from finished jobs, and each start of an operator revisits every one of them.",
 )
 def finished_status_is_frozen(job: JobTrace) -> Findings:
     if job.verdict is None:
@@ -47,9 +50,11 @@ def finished_status_is_frozen(job: JobTrace) -> Findings:
     # Counts may follow a pod that stops later, and counts-are-kept watches over them.
     pods_at_rest = all((pod.ended_at or 0) < (settled_at or 0) for pod in job.pods.values())
     for before, after in pairwise(job.since_verdict()):
-        if settled_at is None or after.at < settled_at:
+        if settled_at is None or after.at < settled_at or job.has_withdrawn(after):
             continue
         if before.status.counts != after.status.counts and not pods_at_rest:
+            continue
+        if job.contract.terms.after_verdict == "bookkeeping" and _as_read(before.status) == _as_read(after.status):
             continue
         old, new = (_without_heartbeats(version.raw.get("status") or {}) for version in (before, after))
         if isinstance(old, dict) and isinstance(new, dict) and old != new:
@@ -70,6 +75,10 @@ def events_agree_with_the_verdict(job: JobTrace) -> Findings:
                 max(at, job.verdict.at),
                 f"The job has {job.outcome}, and an Event says {event.get('reason')}: {event.get('message')}",
             )
+
+
+def _as_read(status: JobStatus) -> JobStatus:
+    return replace(status, conditions=tuple(each for each in status.conditions if each.state))
 
 
 def _without_heartbeats(value: object) -> object:

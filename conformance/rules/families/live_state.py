@@ -26,13 +26,13 @@ def active_counts_are_true(job: JobTrace) -> Findings:
 
 
 @family.rule(
-    "A job MUST NOT report Running while none of its pods can have started.",
+    "A job MUST NOT report Running while none of its pods can have started, unless its Running means `deployed`.",
     reason="It hides a job that cannot be scheduled, and starts timers that charge for it.",
     binds=(Feature.PENDING_PODS, Feature.QUOTA),
 )
 def running_needs_a_started_pod(job: JobTrace) -> Findings:
     denied = [taken for taken in job.taken(Action.DENY_PODS) if taken.step.code == 0]
-    if not job.shape.options.held and not denied:
+    if job.contract.terms.running_means == "deployed" or not (job.shape.options.held or denied):
         return
     opened = job.taken(Action.RELEASE_POD if job.shape.options.held else Action.ALLOW_PODS)
     for version in job.versions:

@@ -7,7 +7,7 @@ family = Family("No re-execution", "Work that is finished, or already under way,
 
 
 @family.rule(
-    "A replica that exited with 0 MUST NOT be given another pod.",
+    "A replica that exited with 0 MUST NOT be given another pod, unless a retry restarts the whole job.",
     reason="The second run costs the same GPU time, and can overwrite the first one's output.",
 )
 def finished_work_is_not_rerun(job: JobTrace) -> Findings:

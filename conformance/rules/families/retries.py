@@ -18,7 +18,8 @@ _RESTARTS = tuple(RESTART_FEATURES.values())
 def final_failure_is_not_retried(job: JobTrace) -> Findings:
     disturbed_at = max((taken.at for taken in job.taken(Action.SUSPEND, Action.RESIZE)), default=-1)
     for exit_ in causes.exits(job):
-        if exit_.kind not in ("fatal", "tolerated") or exit_.at < disturbed_at:
+        is_forgotten = exit_.at < disturbed_at or (exit_.kind == "tolerated" and exit_.at < causes.restarted_at(job))
+        if exit_.kind not in ("fatal", "tolerated") or is_forgotten:
             continue
         message = f"{exit_.replica} failed for good with exit code {exit_.code}, and was run again."
         newest = job.pods_of[exit_.replica][-1]

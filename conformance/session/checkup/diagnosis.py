@@ -13,7 +13,7 @@ from conformance.session.checkup import vocabulary
 from conformance.session.checkup.probe import Sighting
 from conformance.session.checkup.suggestions import Line, Suggestions, are_the_replicas
 
-Mark = Literal["ok", "NOTHING", "WRONG", "untried", "unused"]
+Mark = Literal["ok", "NOTHING", "WRONG", "UNREAD", "untried", "unused"]
 _UNTRIED: tuple[State, ...] = ("restarting", "suspended")
 
 
@@ -30,7 +30,7 @@ class Reading:
 
     @property
     def is_problem(self) -> bool:
-        return self.mark in ("NOTHING", "WRONG")
+        return self.mark in ("NOTHING", "WRONG", "UNREAD")
 
 
 class Diagnosis:
@@ -69,6 +69,12 @@ class Diagnosis:
         for state, test in self._reader.states.items():
             holders = [each for each in self._sightings if any(map(test.read, each.versions))]
             yield self._state(test.key, state, "true", holders, self._suggest.state_test(state))
+        always_shown: tuple[State, ...] = ("running", *OUTCOMES)
+        for state in always_shown:
+            # A field that repeats a verdict can contradict its condition. One that repeats Running only adds to it.
+            is_read = state in self._status.states or (state == "running" and self._reader.reads(state))
+            if not is_read and (advice := self._suggest.state_test(state)):
+                yield Reading(f"status.states.{state}", "UNREAD", "a field shows it", advice)
 
     def _state(self, key: str, state: State, text: str, holders: list[Sighting], advice: str | None) -> Reading:
         if not holders and state in _UNTRIED:
@@ -109,6 +115,8 @@ class Diagnosis:
             right = [state and state[1] for state in printed] == [each.outcome for each in self._sightings]
             shown = f"`kubectl get` shows {json.dumps([each.columns[-1] for each in self._sightings])}"
             yield _reading("status.column", [state[0] for state in printed if state], shown, is_right=right)
+        elif advice := self._suggest.column():
+            yield Reading("status.column", "UNREAD", "`kubectl get` prints the state", advice)
 
     def _events(self) -> Iterator[Reading]:
         for each in self._sightings:

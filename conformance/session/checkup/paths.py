@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from enum import Enum
-from typing import Any
+from typing import Any, NamedTuple
 
 from conformance.model.base import Json
 
@@ -16,7 +16,13 @@ class Each(Enum):
     ITEM = "item"
 
 
-Step = str | int | Each
+class Named(NamedTuple):
+    """The step into that item of a list whose field `by` is the role's name."""
+
+    by: str
+
+
+Step = str | int | Each | Named
 Place = tuple[Step, ...]
 
 
@@ -56,8 +62,10 @@ def jmespath_to(place: Sequence[Step]) -> str:
     """A step into any entry becomes the step into the entry of {{ role }}."""
     text = ""
     for step in place:
-        if step is Each.ITEM:
-            text += "[?name == '{{ role }}'] | [0]"
+        if isinstance(step, Named):
+            text += f"[?{jmespath_to([step.by])} == '{{{{ role }}}}'] | [0]"
+        elif step is Each.ITEM:
+            text += "[0]"
         elif step is Each.KEY:
             text += '."{{ role }}"'
         elif isinstance(step, int):
@@ -81,10 +89,19 @@ def _generalise(root: Json, place: Place, roles: Sequence[str]) -> Place:
 
     def general(depth: int, step: Step) -> Step:
         if isinstance(step, int):
-            return Each.ITEM if at(root, (*place[: depth + 1], "name")) in roles else step
+            item = at(root, place[: depth + 1])
+            return (
+                next((Named(key) for key, value in item.items() if value in roles), step)
+                if isinstance(item, dict)
+                else step
+            )
         return Each.KEY if step in roles else step
 
     return tuple(general(depth, step) for depth, step in enumerate(place))
+
+
+def is_of_each_role(place: Place) -> bool:
+    return sum(step is Each.KEY or isinstance(step, Named) for step in place) == 1 and Each.ITEM not in place
 
 
 def is_single(place: Place) -> bool:

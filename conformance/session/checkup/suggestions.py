@@ -3,11 +3,12 @@
 from collections import Counter as Tally
 from collections.abc import Sequence
 
+import jmespath
 import yaml
 
 from conformance.model.status import OUTCOMES, Counter, State, parse_time
 from conformance.session.checkup import vocabulary
-from conformance.session.checkup.paths import Each, at, is_single, jmespath_to, status_values, walk
+from conformance.session.checkup.paths import at, is_of_each_role, is_single, jmespath_to, status_values, walk
 from conformance.session.checkup.probe import Sighting
 
 
@@ -34,11 +35,16 @@ class Suggestions:
         self._all_values = [pair for values in self._values.values() for pair in values]
 
     def pod_expression(self, key: str) -> str:
-        metadata = next(iter(self._sightings[0].pods.values()))["metadata"]
+        pod = next(iter(self._sightings[0].pods.values()))
+        metadata = pod["metadata"]
         places = [("metadata", part, name) for part in ("labels", "annotations") for name in metadata.get(part, {})]
-        for place in [*places, ("metadata", "ownerReferences", 0, "name")]:
-            if all(are_the_replicas(key, [at(p, place) for p in s.pods.values()], s) for s in self._sightings):
-                return _line(key, jmespath_to(place))
+        names = [each["name"] for each in pod["spec"]["containers"][0].get("env") or []]
+        variables = [f"spec.containers[0].env[?name == '{name}'] | [0].value" for name in names if name.isidentifier()]
+        for text in [*map(jmespath_to, places), "metadata.ownerReferences[0].name", *variables]:
+            if all(
+                are_the_replicas(key, [jmespath.search(text, p) for p in s.pods.values()], s) for s in self._sightings
+            ):
+                return _line(key, text)
         return f"no label holds it; pod {metadata['name']} has {metadata.get('labels')}"
 
     def conditions(self) -> str | None:
@@ -69,9 +75,22 @@ class Suggestions:
                 return _line(state, f"{jmespath_to(place)} == '{word}'")
         return None
 
+    def column(self) -> str | None:
+        """One that tells the jobs' outcomes in words that are known to mean them."""
+        last = {each.outcome: each.columns[-1] for each in self._sightings}
+        for name in next(iter(last.values())):
+            words = {o: vocabulary.word_for(vocabulary.STATES[o], [cells.get(name)]) for o, cells in last.items()}
+            if len(words) == len(OUTCOMES) and all(words.values()):
+                column = {"name": name, **{str(outcome): [word] for outcome, word in words.items()}}
+                return Line(
+                    "column: "
+                    + yaml.safe_dump(column, default_flow_style=True, sort_keys=False, width=1_000_000).strip()
+                )
+        return None
+
     def count(self, name: Counter) -> str | None:
         numbers = [place for place, value in self._all_values if type(value) is int and value]
-        by_role = [place for place in numbers if len(self._roles) == 1 or any(isinstance(s, Each) for s in place)]
+        by_role = [place for place in numbers if len(self._roles) == 1 or is_of_each_role(place)]
         place = vocabulary.place_of(vocabulary.COUNTS[name], by_role)
         return _line(name, jmespath_to(place)) if place else None
 

@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterable
 
 from conformance.model.status import Counter, State
-from conformance.session.checkup.paths import Each, Place
+from conformance.session.checkup.paths import Place, is_of_each_role
 
 STATES: dict[State, tuple[str, ...]] = {
     "created": ("Created",),
     "running": ("Running",),
-    "restarting": ("Restarting",),
+    "restarting": ("Restarting", "Resetting"),
     "suspended": ("Suspended",),
-    "succeeded": ("Succeeded", "Completed", "Complete"),
-    "failed": ("Failed",),
+    "succeeded": ("Succeeded", "Completed", "Complete", "Finished", "Done"),
+    "failed": ("Failed", "Error"),
 }
 COUNTS: dict[Counter, tuple[str, ...]] = {
     "active": ("active", "running"),
@@ -24,7 +24,15 @@ TIMES = {
     "completionTime": ("completionTime", "endTime", "finishTime", "finishedAt", "completedAt", "terminationTime"),
 }
 STATE_FIELDS = ("phase", "state", "terminalState")
-SIZES = ("replicas", "parallelism", "completions", "instances", "numNodes")
+ROLE_FIELDS = ("name", "role", "type", "replicaType")
+SIZE = re.compile(
+    r"replicas|parallelism|completions|instances|size|count|workers|num(Nodes|Workers|Replicas)|(worker|replica)Count"
+)
+RETRY_LIMIT = re.compile(
+    r"backoffLimit|(retry|restart)Limit|max(Retry|Retries|RetryCount|Restarts)|retries", re.IGNORECASE
+)
+DEADLINE = re.compile(r"\w*deadline\w*|(run|job|max)?(timeout|runTime)(Seconds)?", re.IGNORECASE)
+TTL = re.compile(r"ttl\w*|\w+TTL\w*|timeToLive\w*|(keep|retain|retention)\w*Seconds", re.IGNORECASE)
 
 SUPPORT_ROLE = re.compile(r"scheduler|server|^ps$|coordinator|evaluator|^head$", re.IGNORECASE)
 LEADING_ROLE = re.compile(r"master|chief|leader|launcher|driver", re.IGNORECASE)
@@ -42,4 +50,4 @@ def place_of(wanted: Iterable[str], places: Iterable[Place]) -> Place | None:
     """The field with one of these names: for each role if there is such a one, and else the shallowest."""
     names = {word.lower() for word in wanted}
     named = [place for place in places if place and str(place[-1]).lower() in names and "conditions" not in place]
-    return min(named, key=lambda place: (sum(isinstance(s, Each) for s in place) != 1, len(place)), default=None)
+    return min(named, key=lambda place: (not is_of_each_role(place), len(place)), default=None)

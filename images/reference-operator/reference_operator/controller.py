@@ -25,12 +25,13 @@ class Controller:
         self._queue = WorkQueue()
         self._leading = threading.Event()
 
-    def run(self) -> None:
+    def run(self, poll_seconds: float | None) -> None:
         jobs, pods = f"/apis/{API_VERSION}/{PLURAL}", f"/api/v1/pods?labelSelector={JOB_NAME_LABEL}"
+        follow = partial(self._poll, poll_seconds) if poll_seconds else self._follow
         loops: list[Callable[[], None]] = [
             partial(campaign, self._client, self._leading),
-            partial(self._follow, jobs, lambda metadata: metadata["name"]),
-            partial(self._follow, pods, lambda metadata: metadata["labels"][JOB_NAME_LABEL]),
+            partial(follow, jobs, lambda metadata: metadata["name"]),
+            partial(follow, pods, lambda metadata: metadata["labels"][JOB_NAME_LABEL]),
             *[self._work] * _WORKERS,
         ]
         for loop in loops:
@@ -47,6 +48,19 @@ class Controller:
             except ApiError as error:
                 print(f"watch {path}: {error}", flush=True)
             time.sleep(_RETRY_SECONDS)
+
+    def _poll(self, seconds: float, path: str, job_name: Callable[[Json], str]) -> None:
+        before: dict[str, Json] = {}
+        while True:
+            try:
+                now = {each["metadata"]["uid"]: each["metadata"] for each in self._client.call("GET", path)["items"]}
+                for uid, metadata in (before | now).items():
+                    if before.get(uid) != now.get(uid):
+                        self._queue.add((metadata["namespace"], job_name(metadata)))
+                before = now
+            except ApiError as error:
+                print(f"list {path}: {error}", flush=True)
+            time.sleep(seconds)
 
     def _work(self) -> None:
         while True:

@@ -1,7 +1,7 @@
 """One pass over one job. The status is written before anything is done about it, so a crash loses nothing."""
 
 import copy
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 
 from reference_operator.accountant import Accountant
 from reference_operator.client import Client
@@ -9,6 +9,7 @@ from reference_operator.executor import Executor, release
 from reference_operator.objects import Job
 from reference_operator.observer import Observer
 from reference_operator.reporter import Reporter
+from reference_operator.status_format import StatusFormat
 
 _BLOCKED_RETRY_SECONDS = 0.5
 
@@ -19,11 +20,15 @@ class Parts:
     accountant: type[Accountant] = Accountant
     reporter: type[Reporter] = Reporter
     executor: type[Executor] = Executor
+    status_format: type[StatusFormat] = StatusFormat
 
-    def replacing(self, defective: list[type]) -> "Parts":
-        """Each defective part takes the place of its base class."""
-        names = {getattr(self, field.name): field.name for field in fields(self)}
-        return replace(self, **{names[part.__mro__[-2]]: part for part in defective})
+    def replacing(self, changed: list[type]) -> "Parts":
+        """Each changed part goes on top of the present one with the same base class."""
+        parts = {field.name: getattr(self, field.name) for field in fields(self)}
+        for part in changed:
+            name = next(name for name, present in parts.items() if present.__mro__[-2] is part.__mro__[-2])
+            parts[name] = type(part.__name__, (part, parts[name]), {})
+        return Parts(**parts)
 
 
 class Reconciler:
@@ -31,6 +36,7 @@ class Reconciler:
         self._client = client
         self._parts = parts
         self._observer = parts.observer(client)
+        self._format = parts.status_format()
         self._seen: dict[tuple[str, str], str] = {}
 
     def reconcile(self, namespace: str, name: str) -> float | None:
@@ -75,9 +81,12 @@ class Reconciler:
         if raw is None:
             self._seen.pop((namespace, name), None)
             return None
-        return Job(raw, ours, is_new_to_process=self._seen.get((namespace, name)) != raw["metadata"]["uid"])
+        job = Job(raw, ours, is_new_to_process=self._seen.get((namespace, name)) != raw["metadata"]["uid"])
+        job.status = self._format.read(job.status)
+        return job
 
     def _write_status(self, job: Job) -> None:
         """Conflicts if the job has changed since it was read."""
-        if job.status != job.raw.get("status"):
-            job.raw = self._client.call("PUT", f"{job.path}/status", {**job.raw, "status": copy.deepcopy(job.status)})
+        status = self._format.written(copy.deepcopy(job.status), job.raw)
+        if status != job.raw.get("status"):
+            job.raw = self._client.call("PUT", f"{job.path}/status", {**job.raw, "status": status})

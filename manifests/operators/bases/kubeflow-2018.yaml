@@ -2,6 +2,10 @@
 variables: {prefix: null}
 contract:
   ttlDelay: 30  # "It may take extra ReconcilePeriod seconds", and jobs are revisited every 30 s
+  retryRestarts: replica
+  orderedConditions: true
+  afterVerdict: frozen
+  sources: {orderedConditions: "https://github.com/kubeflow/pytorch-operator/issues/88"}
 job:
   manifest:
     spec:

@@ -4,6 +4,13 @@ resource: {apiVersion: kubeflow.org/v1}
 contract:
   cleanup: none
   limitCountsLastRestart: [in-place]  # PastBackoffLimit, in pkg/core/job.go, takes this from batch Job
+  retryRestarts: replica
+  orderedConditions: true
+  afterVerdict: frozen
+  sources:
+    retryRestarts: pkg/apis/kubeflow.org/v1/common_types.go (RestartPolicy is each replica's)
+    orderedConditions: the CRDs' State column, which prints the last condition
+    afterVerdict: common/job.go (ReconcileJobs only cleans up after a finished job)
 job:
   manifest:
     spec:

@@ -1,0 +1,75 @@
+"""From the failures of a run to its findings, and to what they say of each feature."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from conformance.model.features import Feature
+from conformance.model.results import CaseResult, Report, RunFinding, Support
+from conformance.model.verdict import Verdict, Violation
+from conformance.reports.known_failures import excused_rules
+from conformance.rules.catalogue import RULES
+from conformance.rules.consequences import gravity, root_causes
+
+_WITH_OWN_RULES = {feature for rule in RULES.values() for feature in rule.features}
+
+
+def findings_of(report: Report) -> list[RunFinding]:
+    shown: dict[str, list[tuple[CaseResult, Violation]]] = {}
+    consequences: dict[str, set[str]] = {}
+    for case in report.cases:
+        causes = root_causes(case.violations)
+        for violation in case.violations:
+            consequences.setdefault(causes[violation.rule], set()).add(violation.rule)
+            if causes[violation.rule] == violation.rule:
+                shown.setdefault(violation.rule, []).append((case, violation))
+    findings = []
+    for rule, pairs in sorted(shown.items(), key=lambda item: gravity(item[1][0][1])):
+        known = {case.id for case, _ in pairs if rule in excused_rules(case, report.known_failures)}
+        # The smallest case is the one that breaks the rule after the fewest entries.
+        pairs.sort(key=lambda pair: (pair[0].id in known, len(pair[0].violations), pair[1].entry, pair[0].id))
+        findings.append(
+            RunFinding(
+                rule=rule,
+                level=pairs[0][1].level,
+                message=pairs[0][1].message,
+                cases=[case.id for case, _ in pairs],
+                also_breaks=sorted(consequences[rule] - {rule}),
+                known=len(known) == len(pairs),
+            )
+        )
+    return findings
+
+
+def support_of(report: Report, needs: Mapping[str, Sequence[Feature]]) -> dict[Feature, Support]:
+    """`needs` has every case of the specification. A feature is broken only by a rule of its own."""
+    claimed, cases = set(report.contract.features), {case.id: case for case in report.cases if not case.left_out}
+    ran_the_core = all(case_id in cases for case_id, wanted in needs.items() if not wanted)
+    concerned: dict[str, list[Collection[Feature]]] = {}  # for each failed case, what each finding in it is about
+    broken: set[Feature] = set()
+    for finding in findings_of(report):
+        bound = claimed.intersection(RULES[finding.rule].features if finding.rule in RULES else ())
+        # A core rule that breaks only where a feature is in use is about that feature.
+        common = claimed.intersection(*(needs.get(each, ()) for each in finding.cases)) if ran_the_core else set()
+        broken |= set() if bound else common - _WITH_OWN_RULES
+        for case_id in finding.cases:
+            own = bound if len(bound) == 1 else bound.intersection(needs.get(case_id, ()))
+            broken |= own
+            concerned.setdefault(case_id, []).append(own or bound or common)
+
+    def verdict_on(feature: Feature, case_id: str) -> Verdict:
+        """A case that fails only by other features says nothing of this one."""
+        if case_id in concerned and all(about and feature not in about for about in concerned[case_id]):
+            return Verdict.NOT_APPLICABLE
+        return cases[case_id].verdict if case_id in cases else Verdict.INCONCLUSIVE
+
+    def support(feature: Feature) -> Support:
+        due = [case_id for case_id, wanted in needs.items() if feature in wanted and claimed.issuperset(wanted)]
+        # Specification 1.0 called a feature broken whenever one of its cases failed.
+        if report.specification_version == "1.0":
+            is_broken = any(cases[each].verdict is Verdict.FAIL for each in due if each in cases)
+        else:
+            is_broken = feature in broken
+        verdicts = {verdict_on(feature, case_id) for case_id in due} - {Verdict.NOT_APPLICABLE}
+        is_kept = verdicts == {Verdict.PASS} and report.timeout_scale >= 1
+        return Support.BROKEN if is_broken else Support.KEPT if is_kept else Support.UNPROVEN
+
+    return {feature: support(feature) for feature in report.contract.features}

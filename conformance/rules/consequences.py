@@ -1,0 +1,62 @@
+"""Which of a case's violations only follow from another, so that one defect is one finding."""
+
+from collections.abc import Sequence
+
+from conformance.model.verdict import Level, Violation
+from conformance.rules.catalogue import RULES
+
+# After one of these the job is not where the case meant it to be, so what comes later shows no defect of its own.
+_DERAILING = frozenset(
+    {
+        "success-needs-finished-work",
+        "fatal-failure-forbids-success",
+        "failure-needs-a-cause",
+        "retries-are-not-cut-short",
+        "retries-stop-at-the-limit",
+        "final-failure-is-not-retried",
+        "finished-work-is-not-rerun",
+        "finished-job-starts-no-pods",
+        "operator-survives",
+    }
+)
+# Each of these says again, in other words, what one of the rules beside it has said.
+_REPEATS: dict[str, tuple[str, ...]] = {
+    "exits-are-counted": ("counts-are-kept",),
+    "live-pods-are-not-counted-succeeded": ("counts-are-not-inflated",),
+    "finished-status-is-frozen": ("verdict-is-final", "completion-time-is-final", "conditions-keep-their-order"),
+    "conditions-keep-their-order": ("created-comes-first",),
+    "verdict-comes-last": ("created-comes-first", "finished-job-is-not-running"),
+    "events-agree-with-the-verdict": ("verdicts-exclude-each-other", "verdict-is-final"),
+    "state-field-agrees": ("verdicts-exclude-each-other", "verdict-is-final"),
+    "printed-state-agrees": (
+        "verdicts-exclude-each-other",
+        "verdict-is-final",
+        "created-comes-first",
+        "state-field-agrees",
+    ),
+    "active-counts-are-true": ("replicas-are-started", "one-pod-per-replica"),
+    "suspended-job-runs-no-pods": ("suspension-is-reported",),
+    "blocked-reason-is-in-status": ("blocked-job-says-why",),
+}
+_LEVELS = (Level.CORE, Level.EXTENDED, Level.OWN, Level.ADVISORY)
+_POSITIONS = {rule: position for position, rule in enumerate(RULES)}
+
+
+def gravity(violation: Violation) -> tuple[int, int, str]:
+    """The gravest sorts first."""
+    return _LEVELS.index(violation.level), _POSITIONS.get(violation.rule, len(RULES)), violation.rule
+
+
+def root_causes(violations: Sequence[Violation]) -> dict[str, str]:
+    """For each broken rule, the one that it follows from; itself if it shows a defect of its own."""
+    derailing = [each for each in violations if each.rule in _DERAILING]
+    first = min(derailing, key=lambda each: (each.entry, gravity(each)), default=None)
+    broken = {each.rule: each for each in violations}
+
+    def cause(violation: Violation) -> str:
+        if first and violation.entry >= first.entry and violation.level is not Level.OWN:
+            return first.rule
+        said = next((broken[rule] for rule in _REPEATS.get(violation.rule, ()) if rule in broken), None)
+        return cause(said) if said else violation.rule
+
+    return {each.rule: cause(each) for each in violations}

@@ -1,0 +1,105 @@
+"""What each key of the contract allows, and that none of them excuses a false verdict."""
+
+import copy
+from dataclasses import replace
+
+import pytest
+
+from conformance.model.history import History, Observation
+from conformance.model.timeouts import EMBEDDED
+from conformance.profiles.loading import load_profile
+from conformance.reports.facts import relaxations
+from conformance.rules.judge import judge
+from tests.rules.test_examples import example
+
+REFERENCE = load_profile("reference")
+LENIENT = {
+    "ordered_conditions": False,
+    "running_means": "deployed",
+    "retry_restarts": "job",
+    "after_verdict": "bookkeeping",
+    "on_deletion": "may-withdraw",
+    "reaction_time": 300,
+    "cleanup_delay": 300,
+}
+
+
+def broken(history, **terms):
+    contract = replace(REFERENCE.contract, terms=REFERENCE.contract.terms.model_copy(update=terms))
+    return {each.rule for each in judge(history, contract, REFERENCE.reader).violations}
+
+
+def then(history, change):
+    """The history with one more version of its first job, just before its end."""
+    versions = [e for e in history.entries if isinstance(e, Observation) and e.resource == "job"]
+    last = [each for each in versions if each.object["metadata"]["uid"] == versions[0].object["metadata"]["uid"]][-1]
+    change(job := copy.deepcopy(last.object))
+    added = last.model_copy(update={"object": job, "columns": {"State": job["status"]["phase"]}})
+    return History(history.header, [*history.entries[:-1], added, history.entries[-1]])
+
+
+@pytest.mark.parametrize(
+    ("rule", "terms"),
+    [
+        ("created-comes-first", {"ordered_conditions": False}),
+        ("verdict-comes-last", {"ordered_conditions": False}),
+        ("running-needs-a-started-pod", {"running_means": "deployed"}),
+        ("finished-status-is-frozen", {"after_verdict": "bookkeeping"}),
+    ],
+)
+def test_a_key_lifts_its_rule(rule, terms):
+    assert rule in broken(example(rule, "broken"))
+    assert rule not in broken(example(rule, "broken"), **terms)
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        *("success-needs-finished-work", "fatal-failure-forbids-success", "failure-needs-a-cause"),
+        *("retries-are-not-cut-short", "verdict-is-final", "verdicts-exclude-each-other", "completion-time-is-final"),
+        *("conditions-keep-their-order", "counts-are-kept", "finished-work-is-not-rerun"),
+    ],
+)
+def test_no_key_excuses_it(rule):
+    assert rule in broken(example(rule, "broken"), **LENIENT)
+
+
+def test_a_restart_that_moves_created_fails_an_operator_whose_order_means_nothing():
+    assert "conditions-keep-their-order" in broken(example("created-comes-first", "broken"), **LENIENT)
+
+
+def test_bookkeeping_may_not_touch_what_the_profile_reads():
+    def redate(job):
+        job["status"]["conditions"][-1]["lastTransitionTime"] = "2099-01-01T00:00:00Z"
+
+    history = then(example("finished-status-is-frozen", "kept"), redate)
+    assert broken(history, **LENIENT) == {"finished-status-is-frozen"}
+
+
+@pytest.mark.parametrize(
+    ("deleting", "conditions", "is_allowed"),
+    [(True, [], True), (False, [], False), (True, [{"type": "Failed", "status": "True"}], False)],
+)
+def test_only_a_deletion_may_withdraw_a_verdict_and_none_may_turn_it(deleting, conditions, is_allowed):
+    def terminate(job):
+        job["metadata"] |= {"deletionTimestamp": "2099-01-01T00:00:00Z"} if deleting else {}
+        job["status"] |= {"phase": "Terminating", "conditions": conditions, "terminalState": None}
+
+    history = then(example("finished-status-is-frozen", "kept"), terminate)
+    assert "verdict-is-final" in broken(history)
+    assert broken(history, **LENIENT) == set() if is_allowed else "verdict-is-final" in broken(history, **LENIENT)
+
+
+def test_a_slow_operator_is_also_watched_for_longer():
+    slow = EMBEDDED.allowing(60)
+    assert (slow.reaction, slow.quiet) == (EMBEDDED.reaction + 60, EMBEDDED.quiet + 60)
+
+
+def test_each_relaxation_is_named_with_its_source():
+    assert relaxations(REFERENCE.contract.terms) == []
+    lenient = REFERENCE.contract.terms.model_copy(update={**LENIENT, "sources": {"reactionTime": "the FAQ"}})
+    assert {each.key: each.source for each in relaxations(lenient)} == {
+        "reactionTime": "the FAQ",
+        **dict.fromkeys(["cleanupDelay", "runningMeans", "retryRestarts"], lenient.source),
+        **dict.fromkeys(["afterVerdict", "onDeletion"], "the specification's default"),
+    }

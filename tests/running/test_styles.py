@@ -1,0 +1,65 @@
+"""Correct operators of other styles pass, and their defects are caught. `make styles` runs the whole catalogue."""
+
+import json
+from contextlib import closing
+
+import pytest
+
+from conformance.cases.catalogue import all_cases
+from conformance.model.settings import Settings
+from conformance.profiles.defects import defects_of
+from conformance.profiles.loading import load_profile, shipped_names
+from conformance.session.coordinator import Coordinator
+from conformance.session.environment import Environment
+from conformance.session.plan import make_plan
+from tests.in_process import result_of
+
+CASES = {case.info.id: case for case in all_cases()}
+DEFECTS = defects_of(load_profile("reference"))
+SAMPLE = [
+    *("all-succeed[every-role]", "missing-data-file[last-worker]", "operator-restart-after-completion"),
+    *("counts-survive-completion[failed-cleanup-all]", "suspended-mid-run[once]", "retry-beside-finished-worker"),
+    *("retry-limit-is-exceeded[replace-limit-2]", "pods-stay-pending", "denial-is-explained", "ttl-passes[zero]"),
+]
+# For each style, a defect in the part that it does otherwise.
+CAUGHT = {
+    "reference-early": ["running-left-true", "invalid-job-waits"],
+    "reference-sorted": ["verdict-recomputed"],
+    "reference-phase": ["scheduler-decides"],
+    "reference-listed": ["counts-wiped"],
+    "reference-whole-job": ["retry-limit-off-by-one"],
+    "reference-polling": ["empty-role-succeeds"],
+}
+
+
+def test_every_style_is_tested():
+    assert {name for name in shipped_names() if name.startswith("reference-")} == CAUGHT.keys()
+
+
+@pytest.mark.parametrize("style", CAUGHT)
+def test_a_correct_style_passes(command, tmp_path, style):
+    done = command("run", f"--operator={style}", "--cluster=embedded", "--strict", *(f"--case={c}" for c in SAMPLE))
+    assert done.returncode == 0, done.stdout + done.stderr
+    cases = json.loads((tmp_path / "results" / style / "report.json").read_text())["cases"]
+    assert {case["verdict"] for case in cases} == {"pass"}
+
+
+@pytest.fixture(scope="module")
+def environment():
+    with closing(Environment(make_plan(Settings("reference", "embedded")))) as started:
+        started.start()
+        yield started
+
+
+@pytest.mark.parametrize(("style", "defect"), [(style, each) for style, names in CAUGHT.items() for each in names])
+def test_a_defect_is_caught_in_another_style(environment, style, defect):
+    environment.replace_operator(make_plan(Settings(style, "embedded", variables={"defect": defect})))
+    assert DEFECTS[defect].rule in result_of(Coordinator(environment), CASES[DEFECTS[defect].case]).rules
+
+
+def test_a_whole_job_restart_breaks_a_contract_that_promises_less(environment, tmp_path):
+    (tmp_path / "mine.yaml").write_text("extends: reference-whole-job\ncontract: {retryRestarts: replica}")
+    environment.replace_operator(make_plan(Settings(str(tmp_path / "mine.yaml"), "embedded")))
+    assert (
+        "finished-work-is-not-rerun" in result_of(Coordinator(environment), CASES["retry-beside-finished-worker"]).rules
+    )
