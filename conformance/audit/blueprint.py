@@ -70,7 +70,7 @@ class Blueprint:
         try:
             plain = self._plain_job(tuple(sizes.items()))
         except TemplateMistake:
-            plain, unread = {}, ["sizes that the profile cannot write"]
+            plain, unread = {}, unread or ["sizes that the profile cannot write"]
         differing = [path for path in {**given, **plain} if (given.get(path) or None) != (plain.get(path) or None)]
         # Where the profile turns retries off, a job that says nothing gets the operator's default.
         differing += [path for path in plain if path not in given and path[-1] in _RETRYING]

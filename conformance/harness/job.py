@@ -101,7 +101,7 @@ class Job:
     def finish_work(self) -> None:
         """Every worker that is still at work succeeds, a deciding one last."""
         deciders = self._contract.deciders(self.trace.shape)
-        if causes.restarted_at(self.trace) >= 0:
+        if causes.restarted_at(self.trace) >= 0 or not all(self.trace.pod(worker.id) for worker in self.workers):
             self.gets_pods()
         done = causes.succeeded_replicas(self.trace)
         left = [worker for worker in self.workers if worker.is_live or worker.id not in done]

@@ -95,7 +95,7 @@ def test_one_job_that_is_cut_off_within_a_line_is_never_accused_without_a_warnin
         ("NAME   STATE\nmnist  Succeeded\n", "line 1: not a Kubernetes object. Give what `kubectl get -o yaml`"),
         (json.dumps(OBJECTS[0] | {"kind": "RayJob"}), r"no profile reads: RayJob \(kubeflow.org/v1\)"),
         (json.dumps(OBJECTS[1] | {"status": {"containerStatuses": 3}}), "malformed `status.containerStatuses`"),
-        (yaml.safe_dump(OBJECTS[0]) * 2, "the key 'apiVersion' is there twice. Put a line with ---"),
+        (yaml.safe_dump(OBJECTS[0]) * 2, "the key 'apiVersion' is also on line 1. Keep one, or put a line with ---"),
         (JSON.replace("\n}", ",\n}"), "not valid JSON: .*Correct it there"),
         (YAML.replace("restartCount: 0", "restartCount: x"), "restartCount`. Give what"),
         ("a: b\n\x1b[31mkind: Job\n", "line 2: holds a control character"),

@@ -22,7 +22,14 @@ OPTIONS = [
 ]
 
 
-@pytest.mark.parametrize("name", sorted(PROFILES))
+def test_a_job_that_wraps_another_is_not_taken_for_a_plain_one():
+    profile = PROFILES["appwrapper"]
+    submission = Submission(job=7, namespace="ml", name="mnist", shape=JobShape(roles={"Worker": 3}))
+    spec = Blueprint(profile).read(profile.render(submission, Placement()).job)
+    assert "sizes that are kept in another object" in spec.own_settings
+
+
+@pytest.mark.parametrize("name", sorted(PROFILES.keys() - {"appwrapper"}))
 def test_what_a_shipped_profile_writes_is_read_back(name):
     profile, blueprint = PROFILES[name], Blueprint(PROFILES[name])
     sizes = {role: limits.max or 3 for role, limits in profile.contract.roles.items()}

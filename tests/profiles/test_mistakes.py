@@ -88,7 +88,7 @@ _LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" f
         pytest.param("# " + "x" * (1 << 20), "limit of 1 MiB", id="size"),
         pytest.param("title: " + "[" * 100 + "]" * 100, "60 levels of nesting", id="depth"),
         pytest.param(_LAUGHS, "100,000 values", id="aliases"),
-        pytest.param("job: &job {manifest: *job}", "100,000 values", id="recursion"),
+        pytest.param("job: &job {manifest: *job}", "names nothing that is complete before it", id="recursion"),
     ],
 )
 def test_a_file_past_a_limit_is_refused(refusal, text, limit):

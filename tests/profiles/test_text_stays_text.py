@@ -47,7 +47,7 @@ def test_a_template_that_would_hang_or_crash_a_run_is_refused(refusal, template,
 
 
 def test_yaml_builds_no_python_objects(refusal):
-    assert "not valid YAML" in refusal("title: !!python/object/apply:os.getcwd []")
+    assert "has no meaning here" in refusal("title: !!python/object/apply:os.getcwd []")
 
 
 def test_a_variable_is_not_parsed_as_a_template_or_as_yaml(variant):

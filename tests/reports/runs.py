@@ -85,7 +85,8 @@ class Run:
             case_views[case.id] = case_view(case, history, story, profile.reader, report.command)
             cases.append(case)
         folder, digests = OutputFolder(self.path), self._digests()
-        for name in (REPORT, SUMS, *views(report, {}, "")):
+        findings = [name for name in digests if name.startswith("findings/")]
+        for name in (REPORT, SUMS, *views(report.model_copy(update={"findings": []}), {}, ""), *findings):
             (self.path / name).unlink(missing_ok=True)
             digests.pop(name, None)
         folder.open([])

@@ -78,7 +78,7 @@ def whole_run(run, **changes):
 
 
 def test_a_whole_passing_run_on_a_real_node_certifies(run):
-    files = views(whole_run(run), {})
+    files = views(whole_run(run), {}, "")
     certification = yaml.safe_load(files["certification.yaml"])
     assert (certification["certifies"], certification["obstacles"]) == (True, [])
     assert (certification["core"]["result"], certification["extended"]["result"]) == ("success", "success")
@@ -98,7 +98,7 @@ def test_a_whole_passing_run_on_a_real_node_certifies(run):
     ],
 )
 def test_a_run_that_cannot_certify_says_so_everywhere(run, changes, result, why):
-    files = views(whole_run(run, **changes), {})
+    files = views(whole_run(run, **changes), {}, "")
     assert yaml.safe_load(files["certification.yaml"])["certifies"] is False
     assert f"{result}, cannot certify" in files["badge.svg"]
     for name in ("certification.yaml", "report.html", "summary.md"):
@@ -108,7 +108,7 @@ def test_a_run_that_cannot_certify_says_so_everywhere(run, changes, result, why)
 
 def test_a_claim_whose_cases_were_left_out_is_unproven(run):
     report = whole_run(run, cases=lambda r: [case for case in r.cases if case.id != "ttl-passes[zero]"])
-    certification = yaml.safe_load(views(report, {})["certification.yaml"])
+    certification = yaml.safe_load(views(report, {}, "")["certification.yaml"])
     assert (certification["features"]["ttl"], certification["features"]["deadline"]) == ("unproven", "kept")
     assert certification["extended"]["result"] == "partial"
 
@@ -180,10 +180,11 @@ def test_an_operators_text_gives_the_terminal_no_line_and_no_command(run, comman
             for verdict in (Verdict.INCONCLUSIVE, Verdict.NOT_APPLICABLE)
         ),
     ]
+    finding = report.findings[0].model_copy(update={"message": quoting[0].message})
     progress = TerminalProgress(terminal := io.StringIO())
     for result in results:
         progress.case_ended(result, explanation(result, Story([], None), "again"))
-    progress.end(report, run.path)
+    progress.end(report.model_copy(update={"findings": [finding]}), {}, run.path)
     lines = terminal.getvalue().splitlines()
     assert [line for line in lines if line.lstrip().startswith("::") or "##[" in line or line.startswith("PASS")] == []
-    assert terminal.getvalue().count(command[-2:]) >= 4
+    assert terminal.getvalue().count(command[-2:]) == 3  # the finding, and the two reasons

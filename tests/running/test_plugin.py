@@ -4,6 +4,9 @@ import json
 
 import pytest
 
+from conformance.host.conda import cache_folder
+
+CACHE = str(cache_folder())  # pytester moves HOME
 OPTIONS = ("--operator=reference", "--cluster=embedded", "--out=out")
 CASES = """
 import sys
@@ -52,7 +55,8 @@ def test_without_an_operator_it_only_skips_the_cases(pytester):
 
 
 @pytest.mark.parametrize("allure_pytest", [[], ["-pno:allure_pytest"]], ids=["with-allure-pytest", "without"])
-def test_own_cases_run_side_by_side_beside_other_tests_and_heed_marks(pytester, allure_pytest):
+def test_own_cases_run_side_by_side_beside_other_tests_and_heed_marks(pytester, monkeypatch, allure_pytest):
+    monkeypatch.setenv("JOB_CONFORMANCE_CACHE", CACHE)
     pytester.makepyfile(test_mine=CASES)
     done = pytester.runpytest_subprocess("test_mine.py", *OPTIONS, "-n4", "--alluredir=allure", *allure_pytest)
     done.assert_outcomes(passed=4, failed=1, skipped=1)
@@ -67,5 +71,5 @@ def test_own_cases_run_side_by_side_beside_other_tests_and_heed_marks(pytester, 
 
 def test_collecting_starts_and_writes_nothing(pytester):
     done = pytester.runpytest_subprocess(*OPTIONS, "--case=all-succeed", "--collect-only", "-q")
-    done.stdout.fnmatch_lines(["*test_all_succeed[[]one-worker[]]", "2/* tests collected*"])
+    done.stdout.fnmatch_lines(["*test_all_succeed[[]one-worker[]]", "3/* tests collected*"])
     assert not (pytester.path / "out").exists()
