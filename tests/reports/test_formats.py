@@ -187,4 +187,4 @@ def test_an_operators_text_gives_the_terminal_no_line_and_no_command(run, comman
     progress.end(report.model_copy(update={"findings": [finding]}), {}, run.path)
     lines = terminal.getvalue().splitlines()
     assert [line for line in lines if line.lstrip().startswith("::") or "##[" in line or line.startswith("PASS")] == []
-    assert terminal.getvalue().count(command[-2:]) == 3  # the finding, and the two reasons
+    assert terminal.getvalue().count(command[-5:]) == 3  # the finding, and the two reasons
