@@ -17,6 +17,7 @@ from conformance.model.settings import Settings
 from conformance.model.verdict import Judgement, Verdict
 from conformance.reports.case_view import CaseView, case_view
 from conformance.reports.explanation import Story, story_of
+from conformance.reports.finding_text import log_lines_about
 from conformance.reports.known_failures import marked
 from conformance.reports.progress import Progress
 from conformance.reports.run_record import RunRecord
@@ -48,6 +49,7 @@ class Run:
         self._undo = ExitStack()
         self._coordinators: list[Coordinator] = []  # the main cluster's comes first
         self._runners: list[CaseRunner] = []
+        self._log_excerpts: list[str] = []
         self._ended: SimpleQueue[EndedCase] = SimpleQueue()
 
     def open(self) -> None:
@@ -132,6 +134,7 @@ class Run:
             result = marked(run.result, self.record.known_failures)
             story = story_of(result, run.history, reader)
             ended = EndedCase(result, case_view(result, run.history, story, reader, self.record.command), story)
+            self._keep_log_about(ended.view.namespaces, runner)
         except BaseException as error:  # the run waits for every case
             reason = self.record.redactor.text(f"The suite itself failed, which is a bug in it: {error!r}")
             result = CaseResult.of(case.info, Judgement(verdict=Verdict.INCONCLUSIVE, reason=reason), 0)
@@ -142,6 +145,18 @@ class Run:
         error.args = (self.record.redactor.text(str(error)),)  # it may quote the operator's log
         self.failure = error
 
+    def _keep_log_about(self, namespaces: Sequence[str], runner: CaseRunner) -> None:
+        """By the run's end, other cases' lines will have pushed these out."""
+        if namespaces:
+            operator = self._coordinators[self._runners.index(runner)].environment.operator
+            with suppress(SetupError):
+                self._log_excerpts += log_lines_about(namespaces, operator.long_log_text())
+
     def _operator_log(self) -> str:
         logs = [each.environment.operator_log() for each in self._coordinators]
-        return "".join(logs[:1] + [f"--- on the second cluster ---\n{log}" for log in logs[1:] if log])
+        end = "".join(logs[:1] + [f"--- on the second cluster ---\n{log}" for log in logs[1:] if log])
+        shown = set(end.splitlines())
+        earlier = "".join(f"{line}\n" for line in self._log_excerpts if line not in shown)
+        return (
+            f"--- earlier lines about failed cases ---\n{earlier}--- the end of the log ---\n{end}" if earlier else end
+        )

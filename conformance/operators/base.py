@@ -40,6 +40,10 @@ class Operator(ABC):
     def log_text(self) -> str:
         """The end of its log."""
 
+    def long_log_text(self) -> str:
+        """Enough of its log's end to reach back to the start of a case that has just ended."""
+        return self.log_text()
+
     @abstractmethod
     def identity(self) -> str:
         """The image, or the binary's digest."""

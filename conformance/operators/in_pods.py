@@ -19,6 +19,7 @@ from conformance.profiles.schema import DeploymentName, LeaderLock
 
 _KILLED = 128 + signal.SIGKILL
 _MOST_LINES_OF_A_CRASH = 50_000
+_LONG_LOG_LINES = 10_000
 
 
 class _PodOperator(Operator):
@@ -48,6 +49,10 @@ class _PodOperator(Operator):
                 log = self._log(pod, status["name"]) or self._log(pod, status["name"], previous=True)
                 return log[-LOG_END_BYTES:] or f"{waiting.get('reason', '')}: {waiting.get('message', '')}"
         return ""
+
+    def long_log_text(self) -> str:
+        containers = [(pod, status["name"]) for pod in self._pods() for status in _containers(pod)]
+        return "".join(self._log(pod, name, lines=_LONG_LOG_LINES) for pod, name in containers)
 
     def identity(self) -> str:
         statuses = [status for pod in self._pods() for status in _containers(pod)]

@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 from conformance.clusters.base import Cluster, Launch
 from conformance.errors import SetupError
 from conformance.host import log_tail
+from conformance.host.log_tail import MOST_BYTES
 from conformance.host.workspace import Process, describe_exit
 from conformance.operators.base import LOG_END_BYTES, Incident, Operator, incident, remove_lock
 from conformance.profiles.schema import LeaderLock
@@ -55,6 +56,9 @@ class ProcessOperator(Operator):
 
     def log_text(self) -> str:
         return self._latest.log_text(LOG_END_BYTES) if self._latest else ""
+
+    def long_log_text(self) -> str:
+        return self._latest.log_text(MOST_BYTES) if self._latest else ""
 
     def identity(self) -> str:
         launch = self.latest_launch()

@@ -1,6 +1,6 @@
 """A finding in words: a paragraph for the terminal and the summary, and a file to paste into an issue."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import yaml
 
@@ -40,6 +40,10 @@ def story_of_finding(finding: RunFinding, case_views: Mapping[str, CaseView]) ->
     return case_views.get(finding.cases[0], CaseView()).stories.get(finding.rule, Story([], None))
 
 
+def log_lines_about(namespaces: Sequence[str], log: str) -> list[str]:
+    return [line for line in log.splitlines() if any(namespace in line for namespace in namespaces)][-_MOST_LOG_LINES:]
+
+
 def finding_files(report: Report, case_views: Mapping[str, CaseView], log: str) -> dict[str, str]:
     return {
         FINDING_FILE.format(number): "\n\n".join(_issue(report, finding, case_views, log)) + "\n"
@@ -72,9 +76,8 @@ def _issue(report: Report, finding: RunFinding, case_views: Mapping[str, CaseVie
         yield "## The job"
         yield fenced(yaml.safe_dump_all(view.jobs, sort_keys=False, width=120).rstrip()[:_LONGEST_JOB], "yaml")
     yield "## The operator's log"
-    about = [line for line in log.splitlines() if any(namespace in line for namespace in view.namespaces)]
-    shown = "\n".join(line[:_LONGEST_LOG_LINE] for line in about[-_MOST_LOG_LINES:])
-    yield fenced(shown) if about else "No line that the run kept names the job's namespace."
+    shown = "\n".join(line[:_LONGEST_LOG_LINE] for line in log_lines_about(view.namespaces, log))
+    yield fenced(shown) if shown else "No line that the run kept names the job's namespace."
     yield "## To see it again"
     yield fenced(one_line(for_one_case(report.command, case.id)))
     others = (

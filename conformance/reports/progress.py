@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TextIO
 
 from rich.console import Console
+from rich.text import Text
 
 from conformance.model.results import CaseResult, Report, Result
 from conformance.model.text import counted, one_line, printable
@@ -66,9 +67,9 @@ class TerminalProgress(Progress):
             note = one_line(result.reason or "")
         else:
             note = " · ".join([f"{result.seconds:.1f}s", *(each.rule for each in result.violations[:1])])
-        self._console.print(f"{self._ended:>{len(str(self._total))}}/{self._total} ", style="dim", end="")
-        self._console.print(label, style=style, end="")
-        self.say(f" {result.id} · {note}")
+        count = f"{self._ended:>{len(str(self._total))}}/{self._total} "
+        # In one call, since the cases' threads print too.
+        self._console.print(Text.assemble((count, "dim"), (label, style), printable(f" {result.id} · {note}")))
         if explanation and result.verdict is Verdict.INCONCLUSIVE:
             self._explanations.setdefault(result.reason or result.id, explanation)
 

@@ -76,3 +76,30 @@ def test_a_crashs_whole_report_outlives_the_restart(tmp_path):
     assert "panic: assignment to entry in nil map\ngoroutine 0 [running]:" in log
     assert "goroutine 19999 [running]:" in log
     assert len(log) < 2_000_000
+
+
+# It names each job once, and then says more than the end of a log holds.
+TALKATIVE = """
+import runpy
+from reference_operator.reconciler import Reconciler
+seen = set()
+def reconcile(self, namespace, name, reconcile=Reconciler.reconcile):
+    if (namespace, name) not in seen:
+        seen.add((namespace, name))
+        print(f"first sight of {namespace}/{name}\\n" + "noise\\n" * 20_000, flush=True)
+    return reconcile(self, namespace, name)
+Reconciler.reconcile = reconcile
+runpy.run_module("reference_operator", run_name="__main__")
+"""
+
+
+def test_a_finding_has_the_log_lines_that_later_ones_pushed_out(tmp_path):
+    (tmp_path / "talkative.py").write_text(TALKATIVE)
+    command = f'["{{{{ python }}}}", {tmp_path / "talkative.py"}]'
+    (tmp_path / "mine.yaml").write_text(f"extends: reference\ninstall: {{process: {{command: {command}}}}}")
+    case = "--case=scheduler-exits-early[workers-succeed]"
+    with started(
+        tmp_path, "--operator=./mine.yaml", "--cluster=embedded", "--set=defect=scheduler-decides", case
+    ) as run:
+        assert run.end() == 1, run.output
+    assert "first sight of jc-" in (run.out / "findings/1.md").read_text()
