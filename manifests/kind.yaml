@@ -20,17 +20,3 @@ kubeadmConfigPatches:
     syncFrequency: 10s
     kubeAPIQPS: 500
     kubeAPIBurst: 500
-  # These save time. Each exists wherever v1beta3 does, and kind skips the patches elsewhere.
-  # RSA keys cost kubeadm seconds, and a test cluster's data need not survive a power cut.
-  - |
-    apiVersion: kubeadm.k8s.io/v1beta3
-    kind: ClusterConfiguration
-    featureGates: {PublicKeysECDSA: true}
-    etcd:
-      local:
-        extraArgs: {unsafe-no-fsync: "true"}
-  # conformance/clusters/kind/tuning.py writes the patches.
-  - |
-    apiVersion: kubeadm.k8s.io/v1beta3
-    kind: InitConfiguration
-    patches: {directory: /kind}

@@ -1,8 +1,6 @@
 """From a run's settings to its cluster."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from conformance.clusters.absent import NoCluster
 from conformance.clusters.base import Cluster
@@ -52,14 +50,11 @@ def checked_settings(kind: ClusterKind, settings: Settings, profile: Profile) ->
     return settings
 
 
-def new_cluster(
-    kind: ClusterKind, settings: Settings, profile: Profile, workspace: Workspace, run_id: str, builds: Sequence[Path]
-) -> Cluster:
-    """`builds` are the folders that `build_image` will be given."""
+def new_cluster(kind: ClusterKind, settings: Settings, profile: Profile, workspace: Workspace, run_id: str) -> Cluster:
     usual = timeouts.REAL_NODES if CAPABILITIES[kind].real_nodes else timeouts.EMBEDDED
     scaled = usual.allowing(profile.contract.terms.reaction_time).scaled(settings.timeout_scale)
     if kind == "embedded":
         return EmbeddedCluster(workspace, scaled, settings.kubernetes or "", keep=settings.keep)
     if kind == "existing":
         return ExistingCluster(workspace, scaled, settings, profile, run_id)
-    return KindCluster(workspace, scaled, settings, builds) if kind == "kind" else NoCluster(workspace, scaled)
+    return KindCluster(workspace, scaled, settings) if kind == "kind" else NoCluster(workspace, scaled)

@@ -180,5 +180,5 @@ class Environment:
         self.operator = NoOperator(self.tasks.identity if self.tasks else "")
 
     def _new_cluster(self) -> Cluster:
-        plan, builds = self.plan, [*filter(None, [self.plan.installation.image_folder])]
-        return new_cluster(plan.cluster, plan.settings, plan.profile, self.workspace, self.run_id, builds)
+        plan = self.plan
+        return new_cluster(plan.cluster, plan.settings, plan.profile, self.workspace, self.run_id)

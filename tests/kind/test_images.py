@@ -9,7 +9,6 @@ from dataclasses import replace
 import pytest
 
 from conformance.assets import WORKLOAD
-from conformance.clusters.kind.cluster import NODE_IS_UP
 from conformance.clusters.kind.images import KindImages
 from conformance.errors import SetupError
 from conformance.host.workspace import Workspace
@@ -33,11 +32,7 @@ def test_a_later_run_builds_no_image_that_the_nodes_hold(kind_environment):
         assert list(workspace.folder("logs").iterdir()) == []
 
 
-def test_kind_announces_the_step_during_which_images_are_loaded(kind_environment):
-    assert NODE_IS_UP in (kind_environment.workspace.folder("logs") / "kind-create.log").read_text()
-
-
-def test_a_failed_boot_shows_kinds_reason_and_not_that_images_could_not_be_loaded(kind_environment):
+def test_a_failed_boot_shows_kinds_reason(kind_environment):
     settings = kind_environment.plan.settings
     plan = make_plan(replace(settings, node_image=settings.base_image or "python:3.13-slim"))
     failure = pytest.raises(SetupError, match=r"(?s)`kind create cluster.*failed to create cluster")

@@ -6,7 +6,6 @@ import secrets
 import signal
 import subprocess
 import sys
-from collections.abc import Sequence
 from contextlib import AbstractContextManager, closing
 from pathlib import Path
 
@@ -14,15 +13,15 @@ import yaml
 
 from conformance.assets import MANIFESTS, WORKLOAD
 from conformance.clusters.base import Cluster, ClusterAccess
-from conformance.clusters.kind import tuning
 from conformance.clusters.kind.engine import engine, inotify_advice
 from conformance.clusters.kind.images import KindImages
+from conformance.clusters.kind.tuning import SCHEDULE_IN_BATCHES
 from conformance.errors import SetupError, UsageError
 from conformance.host.ports import ReservedPort
 from conformance.host.workspace import Process, Workspace, tail
 from conformance.kube.client import LEASES, NODES, PODS, Api
 from conformance.kube.kubeconfig import read_kubeconfig
-from conformance.kube.waiting import Say, wait_until
+from conformance.kube.waiting import wait_until
 from conformance.model.base import Json
 from conformance.model.settings import Settings
 from conformance.model.timeouts import Timeouts
@@ -32,10 +31,6 @@ from conformance.profiles.yaml_source import read_document
 
 NAME_PREFIX = "job-conformance"
 EXAMPLE_VERSION = "1.34.8"  # not an early patch release, whose Job controller cannot resume a Job
-# What kind prints once a node takes commands, and once it takes images. Were these reworded, both would come after the
-# boot, and the run would only be slower.
-NODE_EXISTS = "Writing configuration"
-NODE_IS_UP = "Starting control-plane"
 _MANAGER = "kube-controller-manager"
 # $1 is a signal and $2 a container id, which the cgroup of each of the container's processes names.
 _SIGNAL_SCRIPT = """
@@ -58,8 +53,7 @@ def node_image(settings: Settings) -> str | None:
 
 
 class KindCluster(Cluster):
-    def __init__(self, workspace: Workspace, timeouts: Timeouts, settings: Settings, builds: Sequence[Path]) -> None:
-        """`builds` are the folders that `build_image` will be given. A new cluster gets them while it boots."""
+    def __init__(self, workspace: Workspace, timeouts: Timeouts, settings: Settings) -> None:
         super().__init__(workspace, timeouts)
         self._settings = settings
         self.name = settings.kind_name or (NAME_PREFIX if settings.keep else f"{NAME_PREFIX}-{secrets.token_hex(3)}")
@@ -67,7 +61,6 @@ class KindCluster(Cluster):
         self.kubeconfig = workspace.path / "kubeconfig"
         self._images = KindImages(workspace, self.name, settings.base_image)
         self._engine = engine()
-        self._builds = [WORKLOAD, *builds]
         self._created = False
         self._usable = False
 
@@ -133,16 +126,13 @@ class KindCluster(Cluster):
         config.write_text(yaml.safe_dump(merge(shipped, {"networking": {"apiServerPort": port}})))
         options = [f"--config={config}", *([f"--image={image}"] if image else [])]
         with self._running_kind("create", "cluster", *options) as creation:
-            try:
-                with self._images.providing(self._builds):
-                    _await_step(creation, NODE_EXISTS, self.say)
-                    self.on_node(self.control_plane_node, tuning.COLLECT_GARBAGE_LESS_OFTEN)
-                    _await_step(creation, NODE_IS_UP, self.say)
-                _await_step(creation, None, self.say)
-            except SetupError:
-                if creation.wait() == 0:  # otherwise the failed boot is the cause to report
-                    raise
-        self.on_node(self.control_plane_node, tuning.SCHEDULE_IN_BATCHES)
+            wait_until(
+                lambda: creation.exit_status() is not None,
+                math.inf,
+                lambda: f"kind: {tail(creation.log_text(), 1).strip(' •.')}",
+                self.say,
+            )
+        self.on_node(self.control_plane_node, SCHEDULE_IN_BATCHES)
 
     def _kind(self, *arguments: str) -> None:
         with self._running_kind(*arguments):
@@ -196,17 +186,6 @@ class ControllerManagerPod:
     def _is_running(self) -> bool:
         statuses = ((self.pod() or {}).get("status") or {}).get("containerStatuses") or []
         return any("running" in status["state"] for status in statuses)
-
-
-def _await_step(creation: Process, step: str | None, say: Say) -> None:
-    """None is its end."""
-
-    def has_begun() -> bool:
-        if creation.exit_status():
-            creation.check_alive()
-        return creation.exit_status() == 0 or bool(step and step in creation.log_text())
-
-    wait_until(has_begun, math.inf, lambda: f"kind: {tail(creation.log_text(), 1).strip(' •.')}", say)
 
 
 def _output(*command: str) -> str:

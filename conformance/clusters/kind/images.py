@@ -3,8 +3,7 @@
 import hashlib
 import re
 import subprocess
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -29,22 +28,12 @@ class KindImages:
         self._provided: set[str] = set()
         self._name = cache(self._name_by_content)
 
-    @contextmanager
-    def providing(self, folders: Sequence[Path]) -> Iterator[None]:
-        """Build while the block runs, and then load. The nodes' containerd must be up by the block's end."""
-        images = {folder: self._name(folder) for folder in folders}
-        with ExitStack() as builds:
-            for folder, image in images.items():
-                builds.enter_context(self._building(folder, image))
-            yield
-        self._load(*images.values())  # together, so that the layers that they share are copied once
-        self._provided.update(images.values())
-
     def provide(self, folder: Path, api: Api) -> str:
         image = self._name(folder)
         if image not in self._provided and not _all_hold(api.items(NODES.path()), image):
-            with self.providing([folder]):
-                pass
+            self._build(folder, image)
+            self._load(image)
+            self._provided.add(image)
         return image
 
     def load_if_local(self, image: str) -> str:
@@ -70,10 +59,10 @@ class KindImages:
         words = re.findall(r"[a-z0-9]+", folder.name.lower())
         return f"{_REPOSITORY}/{'-'.join(words) or 'operator'}:{digest.hexdigest()[:12]}"
 
-    def _building(self, folder: Path, image: str) -> AbstractContextManager[object]:
+    def _build(self, folder: Path, image: str) -> None:
         arguments = [f"--build-arg=BASE_IMAGE={self._base_image}"] if self._base_image else []
         command = [self._engine, "build", "--force-rm", f"--tag={image}", *arguments, str(folder)]
-        return self._workspace.running(f"docker build {image.rpartition(':')[2]}", command)
+        self._workspace.run(f"docker build {image.rpartition(':')[2]}", command)
 
     def load_archive(self, archive: Path) -> None:
         with self._workspace.running(
@@ -84,11 +73,10 @@ class KindImages:
         for node in sorted(nodes - {f"{self._cluster_name}-external-load-balancer"}):
             self._workspace.run("image import", ["sh", "-c", _IMPORT, "sh", self._engine, node, archive])
 
-    def _load(self, *images: str) -> None:
+    def _load(self, image: str) -> None:
         archive = self._workspace.path / "images.tar"
-        several = ["--multi-image-archive"] if self._engine == "podman" else []
         try:
-            self._workspace.run("image save", [self._engine, "save", *several, f"--output={archive}", "--", *images])
+            self._workspace.run("image save", [self._engine, "save", f"--output={archive}", "--", image])
             self.load_archive(archive)
         finally:
             archive.unlink(missing_ok=True)
