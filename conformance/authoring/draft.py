@@ -34,6 +34,8 @@ def draft_profile(api: JobApi, manifests: str) -> str:
     resource = {"apiVersion": api.sample["apiVersion"], "kind": api.sample["kind"], "plural": spec["names"]["plural"]}
     labels = {"job": "job-name", "role": "replica-type", "index": "replica-index"}
     pods = {key: jmespath_to(["metadata", "labels", f"{spec['group']}/{name}"]) for key, name in labels.items()}
+    if not template.has_child_jobs:
+        pods["job"] = "metadata.ownerReferences[0].name"
     if len(template.roles) == 1:
         pods["role"] = f"'{next(iter(template.roles))}'"
     if template.is_one_child_job:
