@@ -28,6 +28,8 @@ from conformance.session.environment import Environment
 from conformance.session.plan import Plan, make_plan
 from conformance.session.scheduling import default_at_once, for_second_cluster
 
+_LONGEST_EXCERPT_LINE = 4000  # a longer one is left out, since a cut could split a secret before it is redacted
+
 
 class EndedCase(NamedTuple):
     result: CaseResult
@@ -150,7 +152,8 @@ class Run:
         if namespaces:
             operator = self._coordinators[self._runners.index(runner)].environment.operator
             with suppress(SetupError):
-                self._log_excerpts += log_lines_about(namespaces, operator.long_log_text())
+                lines = log_lines_about(namespaces, operator.long_log_text())
+                self._log_excerpts += [line for line in lines if len(line) <= _LONGEST_EXCERPT_LINE]
 
     def _operator_log(self) -> str:
         logs = [each.environment.operator_log() for each in self._coordinators]

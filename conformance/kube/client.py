@@ -19,6 +19,7 @@ MERGE_PATCH = "application/merge-patch+json"
 STRATEGIC_PATCH = "application/strategic-merge-patch+json"
 APPLY_PATCH = "application/apply-patch+yaml"
 _TOKEN = "BearerToken"
+_IMPORTING = threading.Lock()  # two threads that import `kubernetes` at once deadlock
 _MOST_IDLE_CONNECTIONS = 64
 _PROTOBUF = "application/vnd.kubernetes.protobuf"
 _DENIED_BY_AUTHORIZER = re.compile(rb"is forbidden: User .+ cannot \w+ resource")
@@ -232,7 +233,8 @@ def _json(response: urllib3.BaseHTTPResponse) -> Json:
 
 
 def _client_for(endpoint: Endpoint) -> Any:
-    from kubernetes.client import ApiClient, Configuration  # slow to import, and most commands do without
+    with _IMPORTING:
+        from kubernetes.client import ApiClient, Configuration  # slow to import, and most commands do without
 
     configuration = Configuration(host=endpoint.server, proxy=endpoint.proxy or "", no_proxy="")
     configuration.api_key = {_TOKEN: endpoint.authorization} if endpoint.authorization else {}

@@ -10,7 +10,6 @@ from weakref import WeakKeyDictionary
 from conformance.clusters.base import Cluster, Launch
 from conformance.errors import SetupError
 from conformance.host import log_tail
-from conformance.host.log_tail import MOST_BYTES
 from conformance.host.workspace import Process, describe_exit
 from conformance.operators.base import LOG_END_BYTES, Incident, Operator, incident, remove_lock
 from conformance.profiles.schema import LeaderLock
@@ -58,7 +57,7 @@ class ProcessOperator(Operator):
         return self._latest.log_text(LOG_END_BYTES) if self._latest else ""
 
     def long_log_text(self) -> str:
-        return self._latest.log_text(MOST_BYTES) if self._latest else ""
+        return self._latest.log_text(log_tail.MOST_BYTES) if self._latest else ""
 
     def identity(self) -> str:
         launch = self.latest_launch()
