@@ -37,6 +37,8 @@ _REPEATS: dict[str, tuple[str, ...]] = {
     "active-counts-are-true": ("replicas-are-started", "one-pod-per-replica"),
     "suspended-job-runs-no-pods": ("suspension-is-reported",),
     "blocked-reason-is-in-status": ("blocked-job-says-why",),
+    "worker-stops-failed-task": ("failed-batch-fails-its-task",),
+    "success-needs-every-record": ("failed-batch-fails-its-task", "failed-task-is-handed-out-again"),
 }
 _LEVELS = (Level.CORE, Level.EXTENDED, Level.OWN, Level.ADVISORY)
 _POSITIONS = {rule: position for position, rule in enumerate(RULES)}

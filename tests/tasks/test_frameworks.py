@@ -53,7 +53,8 @@ def test_dlrover_loses_a_batch_that_fails_before_the_end_of_its_task(command, tm
     for case_id in BROKEN_BY_BOTH:
         check(case_id, cases.pop(case_id))
     assert {case["verdict"] for case in cases.values()} == {"not-applicable"}
-    assert "The job never processed records 4-7." in done.stdout
+    assert [each["rule"] for each in report["findings"]] == [DROPPED_ERROR[0], "failed-task-is-handed-out-again"]
+    assert "had failed. The job never processed records" in done.stdout
 
 
 @pytest.mark.frameworks
