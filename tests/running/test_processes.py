@@ -66,10 +66,14 @@ def test_a_foreign_programs_output_is_bounded(workspace):
     assert sum(file.stat().st_size for file in workspace.folder("logs").iterdir()) == 0
 
 
+def write_profile_that_runs(folder, script):
+    (folder / "operator_script.py").write_text(script)
+    command = f'["{{{{ python }}}}", {folder / "operator_script.py"}]'
+    (folder / "mine.yaml").write_text(f"extends: reference\ninstall: {{process: {{command: {command}}}}}")
+
+
 def test_a_crashs_whole_report_outlives_the_restart(tmp_path):
-    (tmp_path / "panicking.py").write_text(PANICKING)
-    command = f'["{{{{ python }}}}", {tmp_path / "panicking.py"}]'
-    (tmp_path / "mine.yaml").write_text(f"extends: reference\ninstall: {{process: {{command: {command}}}}}")
+    write_profile_that_runs(tmp_path, PANICKING)
     with started(tmp_path, "--operator=./mine.yaml", "--cluster=embedded", "--case=all-succeed[one-worker]") as run:
         assert run.end() == 0, run.output
     log = (run.out / "operator.log").read_text()
@@ -94,9 +98,7 @@ runpy.run_module("reference_operator", run_name="__main__")
 
 
 def test_a_finding_has_the_log_lines_that_later_ones_pushed_out(tmp_path):
-    (tmp_path / "talkative.py").write_text(TALKATIVE)
-    command = f'["{{{{ python }}}}", {tmp_path / "talkative.py"}]'
-    (tmp_path / "mine.yaml").write_text(f"extends: reference\ninstall: {{process: {{command: {command}}}}}")
+    write_profile_that_runs(tmp_path, TALKATIVE)
     case = "--case=scheduler-exits-early[workers-succeed]"
     with started(
         tmp_path, "--operator=./mine.yaml", "--cluster=embedded", "--set=defect=scheduler-decides", case

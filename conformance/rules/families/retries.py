@@ -17,8 +17,9 @@ _RESTARTS = tuple(RESTART_FEATURES.values())
 )
 def final_failure_is_not_retried(job: JobTrace) -> Findings:
     disturbed_at = max((taken.at for taken in job.taken(Action.SUSPEND, Action.RESIZE)), default=-1)
+    job_restarted_at = causes.restarted_at(job)
     for exit_ in causes.exits(job):
-        is_forgotten = exit_.at < disturbed_at or (exit_.kind == "tolerated" and exit_.at < causes.restarted_at(job))
+        is_forgotten = exit_.at < disturbed_at or (exit_.kind == "tolerated" and exit_.at < job_restarted_at)
         if exit_.kind not in ("fatal", "tolerated") or is_forgotten:
             continue
         message = f"{exit_.replica} failed for good with exit code {exit_.code}, and was run again."
