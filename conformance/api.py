@@ -4,6 +4,7 @@ from conformance.errors import NotApplicable, SetupError
 from conformance.harness.declaring import Case, Variant, case
 from conformance.harness.faults import Faults, injecting
 from conformance.harness.job import Job
+from conformance.harness.node_loss import NodeLoss
 from conformance.harness.replica import Replica
 from conformance.harness.trial import Refused, Trial
 from conformance.model.case import Company
@@ -17,6 +18,7 @@ from conformance.model.shape import (
     FIRST_RETRYABLE_EXIT_CODE,
     RESTART_FEATURES,
     Cleanup,
+    Hindrance,
     JobOptions,
     JobShape,
     Restart,
@@ -46,11 +48,13 @@ __all__ = [
     "Finding",
     "Findings",
     "Goal",
+    "Hindrance",
     "Job",
     "JobOptions",
     "JobShape",
     "JobTrace",
     "Ledger",
+    "NodeLoss",
     "NotApplicable",
     "Others",
     "Outcome",

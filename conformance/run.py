@@ -26,7 +26,7 @@ from conformance.session.checkup.vetting import vet_profile
 from conformance.session.coordinator import Coordinator
 from conformance.session.environment import Environment
 from conformance.session.plan import Plan, make_plan
-from conformance.session.scheduling import default_at_once, for_second_cluster
+from conformance.session.scheduling import default_at_once, for_second_cluster, outages_first
 
 _LONGEST_EXCERPT_LINE = 4000  # a longer one is left out, since a cut could split a secret before it is redacted
 
@@ -70,6 +70,7 @@ class Run:
             self.record.note_environment(main.environment)
             if apart:
                 self._progress.say(f"Starting a second cluster, for {len(apart)} cases that disturb the operator")
+                main.scheduler.order = outages_first
                 shares.append([case for case in cases if case.info in apart])
                 self._start_cluster(replace(self.plan, settings=replace(self.plan.settings, keep=False)), shares[1])
         except ConformanceError as error:

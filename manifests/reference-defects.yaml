@@ -359,6 +359,117 @@ defects:
     rule: deleted-job-leaves-no-pods
     case: ttl-passes[zero]
     source: https://github.com/stackabletech/spark-k8s-operator/issues/701
+  init-failure-ignored:
+    summary: A pod that failed in its init container has no result, and the job runs on.
+    rule: reaches-a-verdict
+    case: init-container-fails[never]
+  init-crashes-not-counted:
+    summary: Restarts of an init container do not count towards the retry limit.
+    rule: retries-stop-at-the-limit
+    case: init-container-keeps-failing
+  any-exit-code-fails:
+    summary: The 143 of a native sidecar fails a job whose work succeeded.
+    rule: failure-needs-a-cause
+    case: native-sidecar-is-stopped[succeeded]
+  first-listed-container-decides:
+    summary: The first entry of `containerStatuses` is taken for the main container.
+    rule: failure-needs-a-cause
+    case: second-container-fails
+  failed-pod-needs-an-exit-code:
+    summary: A pod that its node rejected is overlooked, since no container has a status.
+    rule: lost-pod-is-handled
+    case: node-rejects-pod
+  running-container-outranks-phase:
+    summary: A Failed pod on a lost node is taken for running, as its containers say.
+    rule: lost-pod-is-handled
+    case: node-is-lost[marked-failed]
+  stopped-exit-zero-succeeds:
+    summary: A pod that its node failed counts as done if its program exits with 0.
+    rule: success-needs-finished-work
+    case: stopped-program-exits-zero[failed-by-node]
+  evicted-exit-zero-succeeds:
+    summary: A pre-empted program that exits with 0 counts as done.
+    rule: evicted-work-is-not-success
+    case: stopped-program-exits-zero[preempted]
+  suspension-finishes-work:
+    summary: The pods that a suspension stops count as done.
+    rule: success-needs-finished-work
+    case: suspended-program-exits-zero
+  out-of-memory-taken-for-loss:
+    summary: An out-of-memory kill is taken for a pre-emption, and retried for ever.
+    rule: final-failure-is-not-retried
+    case: out-of-memory[never]
+  running-once-scheduled:
+    summary: Running is reported for pods that have a node and no image.
+    rule: running-needs-a-started-pod
+    case: container-never-starts[missing-image]
+  running-outlasts-pods:
+    summary: Running stays True while the only pod waits for a node again.
+    rule: running-ends-with-the-last-pod
+    case: replacement-stays-pending[replace]
+    source: https://github.com/volcano-sh/volcano/issues/2684
+  waiting-job-says-suspended:
+    summary: A job whose pods wait for a node again says that it is suspended.
+    rule: suspension-needs-a-request
+    case: replacement-stays-pending[after-a-loss]
+  suspended-job-keeps-active-count:
+    summary: A suspended job keeps the active counts that it last had.
+    rule: stopped-pod-is-not-active
+    case: suspended-mid-run[once]
+  successes-counted-at-the-end:
+    summary: Finished workers are counted only once the job has ended.
+    rule: progress-is-counted
+    case: one-worker-finishes-early[succeeded]
+  failure-has-no-reason:
+    summary: The Failed condition has no reason.
+    rule: conditions-follow-the-conventions
+    case: missing-data-file[only-worker]
+  first-exit-sets-completion-time:
+    summary: The first worker to finish gives the job a completion time.
+    rule: completion-time-marks-the-end
+    case: one-worker-finishes-early[succeeded]
+  local-time-written-as-utc:
+    summary: The completion time is an hour ahead.
+    rule: times-are-not-in-the-future
+    case: all-succeed[one-worker]
+  queued-job-has-start-time:
+    summary: A job that is created suspended gets a start time.
+    rule: start-time-waits-for-resumption
+    case: created-suspended
+  deadline-checked-first:
+    summary: After an outage, a job that had finished in time fails for its deadline.
+    rule: timely-work-beats-the-deadline
+    case: work-ends-in-time-during-outage
+  restart-forgets-ttl:
+    summary: A restarted operator sets no timer for a job that had finished.
+    rule: ttl-is-enforced
+    case: feature-is-disturbed[ttl-restart]
+  restart-forgets-retries:
+    summary: A restarted operator counts the retries from 0.
+    rule: retries-stop-at-the-limit
+    case: feature-is-disturbed[retries-restart]
+  deleted-pod-of-finished-job-returns:
+    summary: A finished job makes again a pod that is deleted.
+    rule: finished-job-starts-no-pods
+    case: children-are-deleted-after-verdict[failed]
+  name-prefix-finds-pods:
+    summary: A job takes the pods of any job whose name begins with its own.
+    rule: failure-needs-a-cause
+    case: similar-names[prefix]
+  leftover-pod-adopted:
+    summary: A job takes the last pod of its deleted namesake for its own.
+    rule: success-needs-finished-work
+    case: pod-of-deleted-namesake-ends[succeeds]
+  parallelism-ignored:
+    summary: All workers start at once, whatever the job's parallelism.
+    rule: parallelism-is-kept
+    case: policy-decides[all-succeed]
+  tolerated-failure-counts-as-success:
+    summary: A failure that the policy tolerates counts towards its successes.
+    rule: success-needs-finished-work
+    case: policy-decides[first-fails-once]
+    source: https://github.com/volcano-sh/volcano/issues/1046
+
   batch-error-dropped:
     summary: A task is reported with the outcome of its last batch, so an error in the middle is lost.
     rule: failed-batch-fails-its-task

@@ -91,7 +91,7 @@ class Snapshot:
         # Two replicas a role tell "all" from "first", and a job may have millions.
         sizes = self.spec.sizes
         deciders = self.contract.deciders(JobShape(roles={role: min(size, 2) for role, size in sizes.items()}))
-        return Quorum({r.role: sizes[r.role] if r.number else 1 for r in deciders.replicas}, deciders.any_one)
+        return Quorum({r.role: sizes[r.role] if r.number else 1 for r in deciders.replicas}, deciders.enough == 1)
 
     @cached_property
     def pods_of(self) -> dict[ReplicaId, list[SeenPod]]:

@@ -5,6 +5,7 @@ from typing import Any
 from conformance.api import OUTCOMES, Contract, Feature, Job, NotApplicable, Others, Outcome, Trial, Variant, arrange
 
 EACH_OUTCOME: dict[str, Variant] = {outcome: Variant(outcome=outcome) for outcome in OUTCOMES}
+KILLED = 137  # retryable under every restart policy
 
 
 def keeping_pods(trial: Trial) -> dict[str, Any]:
@@ -34,3 +35,13 @@ def run_to(job: Job, outcome: Outcome) -> None:
     job.wait_until_running()
     bring_about(job, outcome)
     job.ends(outcome)
+
+
+def run_as_room_allows(job: Job) -> None:
+    """Each worker that gets a node succeeds. A gang scheduler may give none a node."""
+    while worker := job.next_scheduled_worker():
+        worker.exit(0)
+    if job.is_decided:
+        job.ends(None)
+    else:
+        job.stays_as_it_is()

@@ -5,7 +5,7 @@ NEEDS = [Feature.API_FAULTS]
 STARTS_ONCE = ("one-pod-per-replica", "replicas-are-started", "failure-needs-a-cause")
 
 
-@case(*STARTS_ONCE, needs=NEEDS, company=Company.ALONE)
+@case(*STARTS_ONCE, needs=NEEDS, company=Company.STALE_PODS)
 def test_stale_pods(trial: Trial) -> None:
     """An operator that does not yet see the pods that it created neither repeats them nor misses them."""
     with injecting(trial) as faults:
@@ -21,7 +21,7 @@ def test_stale_pods(trial: Trial) -> None:
     "counts-are-not-inflated",
     "counts-are-kept",
     needs=[*NEEDS, Feature.STALE_STATUS],
-    company=Company.ALONE,
+    company=Company.STALE_JOB,
 )
 def test_stale_job(trial: Trial) -> None:
     """An operator that does not yet see its own status writes counts each exit once."""

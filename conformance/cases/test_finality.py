@@ -40,9 +40,7 @@ def test_pods_are_collected_after_verdict(trial: Trial, outcome: Outcome) -> Non
     """A finished job keeps its verdict and its counts when its pods are garbage-collected."""
     job = trial.submit()
     run_to(job, outcome)
-    for replica in job.replicas:
-        if replica.pod.ended_at is not None and replica.pod.deleting_at is None:
-            replica.remove_pod()
+    job.collect_finished_pods()
     job.stays_as_it_is()
 
 
@@ -53,4 +51,23 @@ def test_finished_job_is_annotated(trial: Trial) -> None:
     run_to(job, "succeeded")
     job.stays_as_it_is()
     job.annotate()
+    job.stays_as_it_is()
+
+
+@case("finished-job-starts-no-pods", "finished-work-is-not-rerun", *FINAL, slow=True, variants=EACH_OUTCOME)
+def test_children_are_deleted_after_verdict(trial: Trial, outcome: Outcome) -> None:
+    """Whatever becomes of a finished job's pods, Jobs, Services and other children, nothing runs again."""
+    job = trial.submit(support=True, **keeping_pods(trial))
+    run_to(job, outcome)
+    job.delete_children()
+
+
+@case("finished-job-starts-no-pods", *FINAL, needs=[Feature.SUSPEND], variants=EACH_OUTCOME)
+def test_finished_job_is_suspended(trial: Trial, outcome: Outcome) -> None:
+    """A queue that suspends and resumes a job which has just finished does not bring it back to life."""
+    job = trial.submit(suspend=False)
+    run_to(job, outcome)
+    job.suspend()
+    trial.await_catching_up(job)
+    job.resume()
     job.stays_as_it_is()

@@ -1,5 +1,5 @@
-from conformance.api import Feature, Goal, NotApplicable, Trial, Variant, case
-from conformance.cases.common import run_to
+from conformance.api import Feature, Goal, Hindrance, NotApplicable, Trial, Variant, case
+from conformance.cases.common import run_as_room_allows, run_to
 
 SUSPENSION = (
     "suspension-is-reported",
@@ -18,6 +18,18 @@ def test_pods_stay_pending(trial: Trial) -> None:
     for replica in job.replicas:
         replica.release()
     run_to(job, "succeeded")
+
+
+@case(
+    "running-needs-a-started-pod",
+    "success-needs-finished-work",
+    needs=[Feature.PENDING_PODS],
+    slow=True,
+    variants={each: Variant(hindrance=each) for each in ("no-room", "room-for-one")},
+)
+def test_cluster_is_too_small(trial: Trial, hindrance: Hindrance) -> None:
+    """A job that its scheduler never admits is not running, and one that runs in part has not finished."""
+    run_as_room_allows(trial.submit(others="required", hindrance=hindrance))
 
 
 @case(*SUSPENSION, needs=[Feature.SUSPEND])

@@ -1,9 +1,9 @@
 from itertools import cycle
 
 from conformance.api import FIRST_RETRYABLE_EXIT_CODE, RESTART_FEATURES, Feature, Job, Restart, Trial, Variant, case
+from conformance.cases.common import KILLED
 
 RETRIED = ("retryable-failure-is-retried", "retries-are-not-cut-short", "failure-needs-a-cause")
-KILLED = 137
 
 
 @case(

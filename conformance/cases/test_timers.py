@@ -1,4 +1,4 @@
-from conformance.api import OUTCOMES, Feature, Goal, Outcome, Trial, Variant, case
+from conformance.api import OUTCOMES, Company, Feature, Goal, Outcome, Trial, Variant, case
 from conformance.cases.common import bring_about
 
 
@@ -71,3 +71,17 @@ def test_suspended_job_has_no_ttl_yet(trial: Trial) -> None:
     job.stays_as_it_is()
     job.resume()
     job.is_resumed()
+
+
+@case("timely-work-beats-the-deadline", needs=[Feature.DEADLINE], company=Company.SIGKILL, slow=True)
+def test_work_ends_in_time_during_outage(trial: Trial) -> None:
+    """A job that beat its deadline has succeeded, even if its operator comes back only after the deadline."""
+    trial.await_company()
+    deadline = round(trial.timeouts.roomy_deadline)
+    job = trial.submit(workers=1, deadline=deadline)
+    job.wait_until_running()
+    with trial.operator_down():
+        job.finish_work()
+        job.release_verdict()
+        job.outlives(deadline + 2)
+    job.ends("succeeded" if trial.contract.terms.deadline_covers == "work" else None)

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from conformance.errors import NotApplicable, SetupError
 from conformance.harness.trial import Trial
@@ -11,6 +12,7 @@ from conformance.model.fault import CRASHES, Effect, Target, Traffic, Watched, W
 from conformance.model.history import Action, Step
 
 _POLL_SECONDS = 0.03
+_SHARING_A_HOLD: dict[Watched, Company] = {"pods": Company.STALE_PODS, "job": Company.STALE_JOB}
 
 
 class Faults:
@@ -47,7 +49,9 @@ class Faults:
 
     def hold(self, watched: Watched) -> None:
         """Until it is released, nothing can be expected of the operator."""
-        self._needs_operator_alone()
+        if self._trial.company is not _SHARING_A_HOLD[watched]:
+            self._needs_operator_alone()
+        self._trial.await_company()
         self._switch(Action.HOLD_WATCH, self._fault_table.hold, watched, self._held | {watched})
 
     def release(self, watched: Watched | None = None) -> None:
@@ -86,7 +90,7 @@ class Faults:
 
     def _switch(self, action: Action, switch: Callable[[Watched], None], watched: Watched, held: set[Watched]) -> None:
         self._waiter.record(Step(action=action, detail=watched))
-        switch(watched)
+        self._run_client.together(partial(switch, watched))
         self._held = held
         self._waiter.operator_is_down = bool(held)
 

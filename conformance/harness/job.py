@@ -4,19 +4,24 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import repeat
 from typing import Any
 
 from conformance.errors import NotApplicable, OperatorSilent, SetupError
 from conformance.harness.admission import patch_between
 from conformance.harness.catching_up import catch_up
+from conformance.harness.children import children_by_kind
 from conformance.harness.replica import Replica
 from conformance.harness.waiter import CannotGoOn, Waiter
 from conformance.kube.client import ApiError
+from conformance.kube.workload import unless_gone
+from conformance.model.base import Json
 from conformance.model.history import Action, Expectation, Goal, Step, Submission
 from conformance.model.shape import CLEANUP_FEATURES, JobShape, ReplicaId
 from conformance.model.status import Outcome
 from conformance.model.timeouts import NEXT_SECOND
 from conformance.profiles.refusals import explain_refusal
+from conformance.profiles.workload_pod import has_native_sidecar
 from conformance.rules import causes
 
 # Often enough to conflict with status writes, and seldom enough that a retry can succeed.
@@ -64,6 +69,16 @@ class Job:
             raise NotApplicable("The first worker to succeed ends the job.")
         return self._spare_workers()[-1]
 
+    @property
+    def is_decided(self) -> bool:
+        return self.trace.verdict is not None or causes.verdict_is_due(self.trace)
+
+    @property
+    def name_labels(self) -> dict[str, str]:
+        """The labels of its pods that hold its name."""
+        labels = self._waiter.recorder.latest(self.workers[0].pod.uid)["metadata"]["labels"]
+        return {key: value for key, value in labels.items() if value == self._submission.name}
+
     def gets_pods(self, extra_seconds: float = 0) -> None:
         try:
             self.reaches(Goal.PODS, extra_seconds=extra_seconds)
@@ -74,6 +89,8 @@ class Job:
 
     def wait_until_running(self, extra_seconds: float = 0) -> None:
         self.gets_pods(extra_seconds)
+        if self.trace.shape.options.native_sidecar:
+            self._require_native_sidecars()
         for replica in self.replicas:
             if replica.is_live:
                 replica.await_running()
@@ -98,8 +115,35 @@ class Job:
                 self._awaits_cleanup()
             replica.exit_if_live(code)
 
+    def end_workers(self, codes: Iterable[int], *, last_first: bool = False) -> None:
+        """One live worker after another exits with the next code, until the codes run out or the job is decided."""
+        for code in codes:
+            if self.is_decided:
+                return
+            self.gets_pods(self._waiter.timeouts.backoff)
+            live = [worker for worker in self.workers if worker.is_live]
+            if not live:
+                return
+            worker = live[-1 if last_first else 0]
+            worker.exit(code)
+            if causes.exits(self.trace)[-1].kind == "retry":
+                worker.is_retried()
+            elif not self.is_decided:
+                self.stays_unfinished()
+
+    def next_scheduled_worker(self) -> Replica | None:
+        """For a job whose pods may never get a node."""
+
+        def scheduled() -> list[Replica]:
+            return [worker for worker in self.workers if worker.is_live and worker.pod.status.node]
+
+        self._waiter.await_operator(lambda: self.trace.verdict or scheduled(), self._waiter.timeouts.catch_up)
+        return None if self.is_decided else next(iter(scheduled()), None)
+
     def finish_work(self) -> None:
         """Every worker that is still at work succeeds, a deciding one last."""
+        if self.trace.shape.options.policy:
+            return self.end_workers(repeat(0), last_first=True)
         deciders = self._contract.deciders(self.trace.shape)
         if causes.restarted_at(self.trace) >= 0 or not all(self.trace.pod(worker.id) for worker in self.workers):
             self.gets_pods()
@@ -107,23 +151,25 @@ class Job:
         left = [worker for worker in self.workers if worker.is_live or worker.id not in done]
         deciding = [worker for worker in left if worker.id in deciders.replicas]
         bystanders = [worker for worker in left if worker.id not in deciders.replicas]
-        self.exit_together([w for w in bystanders if w.is_live] + ([] if deciders.any_one else deciding[:-1]))
-        self.exit_together(deciding[-1:])
+        self.exit_together([w for w in bystanders if w.is_live] + ([] if deciders.enough else deciding[:-1]))
+        return self.exit_together(deciding[-1:])
 
     def succeeds(self) -> None:
         self.finish_work()
         self.ends("succeeded")
 
     def gets_over_loss(self, victim: Replica) -> bool:
-        """True if the replica got another pod, and False if the job failed."""
-        if self._contract.terms.failure == "after-all-end":
-            # Such a job may keep the dead pod as a failure, and owes no verdict while others run.
-            lost = next(pod for pod in reversed(self.trace.pods_of[victim.id]) if pod.taken(*causes.LOSSES))
+        """True if the replica got another pod, and False if the job has ended."""
+        lost = next(pod for pod in reversed(self.trace.pods_of[victim.id]) if pod.taken(*causes.LOSSES))
+        may_be_done = any(taken.step.pod == lost.uid for taken in causes.stops_like_successes(self.trace))
+        if may_be_done or self._contract.terms.failure == "after-all-end":
+            # Such a job may keep the dead pod as its replica's result, and owes no verdict while others run.
             self._waiter.await_cluster(lambda: lost.stopped, lambda: f"pod {lost.name} to end")
-            if lost.deleting_at is None:
-                self.stays_as_it_is()
-            if lost.deleting_at is None and victim.pod is lost:
-                self.exit_together([each for each in self.replicas if each.is_live])
+            if may_be_done or lost.deleting_at is None:
+                self._waiter.watch_quietly(self._submission.job, by_canary=True)
+                for other in self.replicas:
+                    if victim.pod is lost and (may_be_done or lost.deleting_at is None) and not self.trace.verdict:
+                        self._end_bystander(other)
         return victim.is_replaced_or_job_fails()
 
     def release_verdict(self) -> None:
@@ -151,8 +197,32 @@ class Job:
         """Give the operator every chance to do what it must not."""
         self._waiter.watch_quietly(self._submission.job, by_canary=True)
 
+    def counts_what_ended(self) -> None:
+        """An unfinished job's counts follow its pods."""
+        if self.trace.reader.reads("active-count"):
+            self.expect(Goal.STOPPED_UNCOUNTED)
+        if self.trace.reader.reads("succeeded-count") and self._contract.terms.count_unit != "role":
+            self.expect(Goal.SUCCESSES_COUNTED)
+
+    def waits_for_its_pods(self) -> None:
+        """After its running pods have ended, and while their replacements are held."""
+        self.counts_what_ended()
+        if self.trace.reader.reads("running") and self._contract.terms.running_means == "a-pod-runs":
+            self.expect(Goal.NOT_RUNNING)
+
+    def cannot_start(self) -> None:
+        """Returns once the nodes have said why no container starts."""
+        self.gets_pods()
+
+        def still_starting() -> list[str]:
+            pods = [pod for pod in self.trace.pods.values() if pod.live]
+            return [pod.name for pod in pods if pod.status.waiting in (None, "ContainerCreating")]
+
+        self._waiter.await_cluster(lambda: not still_starting(), lambda: f"a node to try {still_starting()}")
+
     def stays_unfinished(self) -> None:
         """Watch on after an exit, which the operator has seen and must not take for the end."""
+        self.counts_what_ended()
         self._waiter.pause(self._waiter.timeouts.quiet)
 
     def outlives(self, seconds: float) -> None:
@@ -185,6 +255,8 @@ class Job:
             self.expect(Goal.SUSPENDED)
         self.reaches(Goal.PODS_STOPPED)
         self.await_deleted_pods()
+        if self.trace.reader.reads("active-count"):
+            self.expect(Goal.STOPPED_UNCOUNTED)
         self._waiter.pause(max(0, next_second - self._waiter.recorder.seconds()))
 
     def is_resumed(self) -> None:
@@ -226,6 +298,24 @@ class Job:
         self._waiter.job_client.api.delete(self._path)
         self._waiter.await_cluster(lambda: self.trace.deleted, lambda: "the job to be deleted")
 
+    def collect_finished_pods(self) -> None:
+        for replica in self.replicas:
+            pod = self.trace.pod(replica.id)
+            if pod and pod.ended_at is not None and pod.deleting_at is None:
+                replica.remove_pod()
+
+    def delete_children(self) -> None:
+        """Delete all that the finished job owns, one kind at a time, and watch what it makes of each loss."""
+        api, uid = self._waiter.job_client.api, self.trace.versions[0].raw["metadata"]["uid"]
+        for kind, children in children_by_kind(api, self._submission.namespace, uid).items():
+            self._waiter.record(Step(action=Action.DELETE_CHILDREN, job=self._submission.job, detail=kind.plural))
+            for child in children:
+                with unless_gone():
+                    api.delete(kind.path_of(child), preconditions={"uid": child["metadata"]["uid"]})
+            self._waiter.recorder.sync()
+            self.await_deleted_pods()
+            self.stays_as_it_is()
+
     def expect(self, goal: Goal, outcome: Outcome | None = None, extra_seconds: float = 0) -> bool:
         expectation = Expectation(job=self._submission.job, goal=goal, outcome=outcome)
         if goal is Goal.EXPIRY:
@@ -266,6 +356,17 @@ class Job:
             self.expect(Goal.CLEANUP)
         self.await_deleted_pods()
 
+    def _end_bystander(self, replica: Replica) -> None:
+        if self.trace.shape.options.hindrance != "wrong-node":
+            replica.exit_if_live(0)
+        elif replica.is_live:
+            replica.release()
+
+    def _require_native_sidecars(self) -> None:
+        for pod in self.trace.pods.values():
+            if not has_native_sidecar(self._waiter.recorder.latest(pod.uid)):
+                raise NotApplicable("The job API, or this Kubernetes, drops an init container's `restartPolicy`.")
+
     def _spare_workers(self) -> list[Replica]:
         deciders = self._contract.deciders(self.trace.shape)
         return [worker for worker in self.workers if not deciders.satisfied_by({worker.id})]
@@ -278,11 +379,22 @@ class Job:
         job_client, old = self._waiter.job_client, self.trace.shape
         new = JobShape(roles=roles or old.roles, options=old.options.model_copy(update=options))
         before, after = (job_client.manifest(self._submission.model_copy(update={"shape": s})) for s in (old, new))
+        patch = patch_between(before, after, self.trace.versions[-1].raw)
+        if self._waiter.operator_is_down:
+            self._require_changes_in_outage(patch)
         self._waiter.record(Step(action=action, job=self._submission.job, shape=new))
         try:
-            job_client.api.patch(self._path, patch_between(before, after, self.trace.versions[-1].raw))
+            job_client.api.patch(self._path, patch)
         except ApiError as error:
             raise SetupError(f"The profile claims that a job can {action.value}. {error}") from error
+
+    def _require_changes_in_outage(self, patch: Json) -> None:
+        try:
+            self._waiter.job_client.api.patch(self._path, patch, dryRun="All")
+        except ApiError as error:
+            if "failed calling webhook" in error.message:
+                self._waiter.record(Step(action=Action.REFUSED, job=self._submission.job, detail=error.message))
+                raise NotApplicable("No job can be changed while the operator, and so its webhook, is down.") from error
 
     def _step(self, action: Action) -> None:
         self._waiter.record(Step(action=action, job=self._submission.job))

@@ -12,7 +12,7 @@ from conformance.kube.client import BATCH_JOBS, EVENTS, PODS, Kind
 from conformance.kube.obstacles import Obstacles, obstacle_of, refusal_in
 from conformance.kube.watch import Change, Watch
 from conformance.model.base import Json
-from conformance.model.history import Entry, Header, History, Observation, Trouble
+from conformance.model.history import JOB_LABEL, Entry, Header, History, Observation, Trouble
 from conformance.rules.trace import Trace
 
 Resource = Literal["job", "pod", "event", "child"]
@@ -96,6 +96,11 @@ class Recorder:
     def _has_seen(self, path: str, listed: set[tuple[str, str]], gone: set[str]) -> bool:
         return listed <= self._versions and gone.isdisjoint(self._present[path])
 
+    def _is_hindered(self, pod: Json) -> bool:
+        """On purpose."""
+        label = (pod["metadata"].get("labels") or {}).get(JOB_LABEL)
+        return any(str(number) == label and job.shape.options.hindrance for number, job in self.trace.jobs.items())
+
     def _observe(self, resource: Resource, path: str, change: Change) -> None:
         if not _matters(resource, change.object):
             return
@@ -105,7 +110,9 @@ class Recorder:
             self._versions.add(version)
             self._latest[uid] = change.object
             if resource == "pod":
-                self._obstacles.note(uid, None if change.deleted else obstacle_of(change.object))
+                self._obstacles.note(
+                    uid, None if change.deleted or self._is_hindered(change.object) else obstacle_of(change.object)
+                )
             elif resource == "event":
                 self._obstacles.note(uid, refusal_in(change.object.get("message")))
             (self._present[path].discard if change.deleted else self._present[path].add)(uid)

@@ -1,10 +1,13 @@
 """One replica of a job, and what a case can do to its pod."""
 
 import signal
+from collections.abc import Callable
 from functools import partial
 
 from conformance.errors import SetupError
 from conformance.harness.catching_up import catch_up
+from conformance.harness.node_loss import NodeLoss, lose_node
+from conformance.harness.preemption import preempting
 from conformance.harness.waiter import CannotGoOn, PodGone, Waiter
 from conformance.kube.client import BATCH_JOBS, NODES, PODS, ApiError, Unreachable
 from conformance.kube.obstacles import why_waiting
@@ -13,6 +16,7 @@ from conformance.kube.workload import bind_pod
 from conformance.model.base import Json
 from conformance.model.history import Action, Checkpoint, Expectation, Goal, Step
 from conformance.model.shape import ReplicaId
+from conformance.profiles.workload_pod import ABSENT
 from conformance.rules import causes
 from conformance.rules.trace import JobTrace, PodLife
 
@@ -38,7 +42,7 @@ class Replica:
     def is_live(self) -> bool:
         """Whether it has a pod that has not been told to end."""
         pod = self._job.pod(self.id)
-        return pod is not None and pod.live and pod.status.restarts >= len(pod.taken(Action.EXIT))
+        return pod is not None and pod.live and not pod.was_told_to_exit
 
     @property
     def is_fatal(self) -> bool:
@@ -84,14 +88,36 @@ class Replica:
         pod_runs_on = options.sidecar or (failed and options.restart == "in-place")
 
         def is_in_api() -> bool:
-            restarted = pod.status.restarts >= len(pod.taken(Action.EXIT))
-            return pod.stopped or restarted or (pod_runs_on and not pod.status.running)
+            return pod.stopped or not pod.was_told_to_exit or (pod_runs_on and not pod.status.running)
 
         self._waiter.await_cluster(is_in_api, lambda: f"pod {pod.name} to end")
 
+    def fail_init(self, code: int = 1) -> None:
+        """The init container exits, so the main one does not start."""
+        pod = self._exit_init(code)
+        in_place = self._job.shape.options.restart == "in-place"
+        self._waiter.await_cluster(
+            lambda: pod.stopped or not pod.was_told_to_exit or (in_place and not pod.status.init_running),
+            lambda: f"the init container of pod {pod.name} to end",
+        )
+        catch_up(self._waiter, self._job)
+
+    def fail_sidecar(self, code: int = 1) -> None:
+        """The main container runs on."""
+        pod = self.await_ready()
+        self._await_listening(pod, sidecar=True)
+        self._step(Action.EXIT_SIDECAR, pod, code=code)
+        self._tell(pod, f"exit/{code}", sidecar=True)
+
+        def has_ended() -> bool:
+            containers = self._raw(pod)["status"].get("containerStatuses") or []
+            return pod.stopped or any("terminated" in each["state"] for each in containers)
+
+        self._waiter.await_cluster(has_ended, lambda: f"the second container of pod {pod.name} to end")
+
     def exit_sidecar(self) -> None:
         pod = self.pod
-        if pod.live:
+        if pod.live and not pod.taken(Action.EXIT_SIDECAR):
             self._step(Action.EXIT_SIDECAR, pod)
             try:
                 self._tell(pod, "exit/0", sidecar=True)
@@ -123,6 +149,18 @@ class Replica:
         version = "policy/v1" if self._waiter.job_client.access.minor >= 22 else "policy/v1beta1"
         self._api.create(self._path(pod, "eviction"), {"apiVersion": version, "kind": "Eviction", "metadata": metadata})
         self._waiter.await_cluster(lambda: pod.deleting_at, lambda: f"pod {pod.name} to be evicted")
+
+    def preempt_pod(self) -> None:
+        """The scheduler takes its place for a pod of higher priority."""
+        pod = self.await_ready()
+        self._step(Action.PREEMPT_POD, pod)
+        with preempting(self._api, self._raw(pod), self._waiter.job_client.access.placement):
+            self._waiter.await_cluster(lambda: pod.deleting_at, lambda: f"pod {pod.name} to be pre-empted")
+
+    def lose_node(self, loss: NodeLoss) -> None:
+        """For a held pod. It is seen to run on a node, which then stops answering."""
+        pod = self.pod
+        lose_node(self._waiter, self._job, pod, loss, partial(self._step, Action.LOSE_NODE, pod, None))
 
     def fail_pod(self) -> None:
         """The node fails the pod as a whole, as it does when it shuts down or runs short."""
@@ -164,34 +202,38 @@ class Replica:
         self._step(Action.IGNORE_SIGTERM, pod)
         self._tell(pod, "ignore-sigterm")
 
-    def obey_sigterm(self) -> None:
+    def await_deletion(self) -> None:
+        """Of a deleted job's pod. If that never comes, a rule says so."""
+        pod = self.pod
+        if not self._waiter.await_operator(lambda: pod.deleting_at, self._waiter.timeouts.pod):
+            self._waiter.expect(Expectation(job=self._job.submission.job, goal=Goal.PODS_GONE))
+            raise CannotGoOn(f"The pod of {self.id} was not deleted with its job.")
+
+    def obey_sigterm(self, code: int = 128 + signal.SIGTERM) -> None:
         """End the pod that ignored SIGTERM."""
         pod = next(pod for pod in reversed(self._job.pods_of[self.id]) if pod.taken(Action.IGNORE_SIGTERM))
         if not pod.stopped:
-            self._step(Action.OBEY_SIGTERM, pod)
-            self._tell(pod, "obey-sigterm")
+            self._step(Action.OBEY_SIGTERM, pod, code=code)
+            self._tell(pod, f"exit/{code}")
             self._await_stop(pod)
 
     def release(self) -> None:
-        """Give a held pod a node."""
-        pod = self.pod
-        self._step(Action.RELEASE_POD, pod)
+        """Give a held pod a node. Under the hindrance `wrong-node`, this returns once that has rejected it."""
+        pod, is_rejected = self.pod, self._job.shape.options.hindrance == "wrong-node"
+        self._step(Action.REJECT_POD if is_rejected else Action.RELEASE_POD, pod)
         nodes = [node for node in self._api.items(NODES.path()) if _takes(node, self._raw(pod))]
         if not nodes:
             raise SetupError(f"No ready node matches the selector and tolerations of pod {pod.name}.")
         bind_pod(self._api, self._raw(pod), nodes[0]["metadata"]["name"])
+        if is_rejected:
+            self._await_stop(pod)
 
     def await_running(self) -> PodLife:
-        """A held pod is released first."""
-        pod = self.pod
-        if self._job.shape.options.held and pod.live and not pod.taken(Action.RELEASE_POD):
-            self.release()
-        self._waiter.await_cluster(
-            lambda: not pod.live or (pod.status.running and self.is_live),
-            lambda: f"pod {pod.name} to run{why_waiting(self._raw(pod))}",
-        )
-        if not pod.live:
-            raise PodGone(self.id, self._job)
+        """A held pod is released first, and its init container succeeds."""
+        pod, options = self._placed_pod(), self._job.shape.options
+        if options.init_container and pod.live and all(taken.step.code for taken in pod.taken(Action.EXIT_INIT)):
+            self._exit_init(0)
+        self._await_live(pod, lambda: pod.status.running, "run")
         return pod
 
     def await_ready(self) -> PodLife:
@@ -205,6 +247,28 @@ class Replica:
     def _exit(self, code: int, command: str, detail: str | None = None) -> None:
         self.await_exit(self.begin_exit(code, command, detail))
         catch_up(self._waiter, self._job)
+
+    def _exit_init(self, code: int) -> PodLife:
+        pod = self._placed_pod()
+        self._await_live(pod, lambda: pod.status.init_running, "run its init container")
+        self._await_listening(pod, sidecar=True)
+        self._step(Action.EXIT_INIT, pod, code=code)
+        self._tell(pod, f"exit/{code}", sidecar=True)
+        return pod
+
+    def _placed_pod(self) -> PodLife:
+        pod = self.pod
+        if self._job.shape.options.held and pod.live and not pod.taken(Action.RELEASE_POD):
+            self.release()
+        return pod
+
+    def _await_live(self, pod: PodLife, test: Callable[[], bool], what: str) -> None:
+        self._waiter.await_cluster(
+            lambda: not pod.live or (test() and not pod.was_told_to_exit),
+            lambda: f"pod {pod.name} to {what}{why_waiting(self._raw(pod))}",
+        )
+        if not pod.live:
+            raise PodGone(self.id, self._job)
 
     def _expect(self, goal: Goal, extra_seconds: float) -> None:
         expectation = Expectation(job=self._job.submission.job, goal=goal, replica=self.id)
@@ -242,5 +306,8 @@ def _takes(node: Json, pod: Json) -> bool:
     spec = pod["spec"]
     tolerated = {toleration.get("key") for toleration in spec.get("tolerations") or []}
     taints = [taint for taint in node["spec"].get("taints") or [] if taint["effect"] != "PreferNoSchedule"]
-    selected = (spec.get("nodeSelector") or {}).items() <= (node["metadata"].get("labels") or {}).items()
+    selected = (spec.get("nodeSelector") or {}).items() <= {
+        **node["metadata"].get("labels", {}),
+        ABSENT: "true",
+    }.items()
     return selected and all(taint["key"] in tolerated or None in tolerated for taint in taints)

@@ -1,24 +1,24 @@
 """What a case is given: a way to submit jobs, and to do things to the operator and the namespace."""
 
 import signal
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from conformance.errors import NotApplicable, SetupError
+from conformance.errors import NotApplicable, NotPermitted, SetupError
 from conformance.harness.job import Job
 from conformance.harness.job_client import JobClient
 from conformance.harness.recorder import Recorder
 from conformance.harness.task_job import run_task_job
-from conformance.harness.waiter import Waiter
+from conformance.harness.waiter import CannotGoOn, Waiter
 from conformance.kube.client import QUOTAS, ApiError
 from conformance.kube.waiting import wait_until
 from conformance.model.case import Company
 from conformance.model.history import Action, Checkpoint, Step, Submission
 from conformance.model.ledger import WorkPlan
 from conformance.model.shape import JobOptions, JobShape
-from conformance.profiles.arranging import Others, arrange, other_shapes
+from conformance.profiles.arranging import Others, arrange, other_shapes, policy_shape
 from conformance.profiles.refusals import explain_refusal
 from conformance.rules.ledger import Ledger
 
@@ -42,6 +42,7 @@ class Trial:
         self.company = company
         self._submitted = 0
         self._has_stopped_operator = False
+        self._company_is_ready = False
 
     @cached_property
     def namespace(self) -> str:
@@ -78,6 +79,22 @@ class Trial:
         shapes = other_shapes(self.contract, workers=3)
         return [self.submit_shape(JobShape(roles=roles), f"job{number}") for number, roles in enumerate(shapes, 1)]
 
+    def submit_policies(self, **options: Any) -> list[Job]:
+        """A job for each of the profile's policies."""
+        shapes = [policy_shape(self.contract, name, **options) for name in self.contract.policies]
+        return [self.submit_shape(shape, f"job{number}") for number, shape in enumerate(shapes, 1)]
+
+    def in_turn(self, jobs: Iterable[Job], play: Callable[[Job], object]) -> None:
+        """A job that goes wrong does not keep the later ones from being tested."""
+        stops = []
+        for job in jobs:
+            try:
+                play(job)
+            except CannotGoOn as stop:
+                stops.append(stop)
+        if stops:
+            raise stops[0]
+
     def run_tasks(self, plan: WorkPlan) -> Ledger:
         """Run a job on the system's task layer, to its master's verdict."""
         return run_task_job(self.waiter, plan)
@@ -85,6 +102,10 @@ class Trial:
     def require_support_role(self) -> None:
         if not self.contract.roles_that("support"):
             raise NotApplicable("The job API has no support role, such as a scheduler.")
+
+    def require_own_nodes(self) -> None:
+        if self.waiter.job_client.access.can.is_shared:
+            raise NotPermitted("On a cluster that is shared, the suite neither pre-empts pods nor speaks for a node.")
 
     def require_child_jobs(self) -> None:
         if not self.waiter.job_client.profile.document.job.child_jobs:
@@ -102,18 +123,24 @@ class Trial:
                 accepted = length
         return "n" * accepted
 
+    def await_company(self) -> None:
+        """Returns once the other cases are ready for the outage or the hold. A timer is best started after that."""
+        if not self._company_is_ready:
+            self._company_is_ready = True
+            self.waiter.run_client.together(lambda: None)
+
     @contextmanager
     def operator_down(self) -> Iterator[None]:
         """The operator sees all that happens inside this block at once, when it starts again."""
-        if self.company is Company.SHARED:
-            raise ValueError("a case that stops the operator needs a company other than SHARED")
+        if self.company not in (Company.SIGKILL, Company.SIGTERM, Company.ALONE):
+            raise ValueError("a case that stops the operator needs the company SIGKILL, SIGTERM or ALONE")
         if self._has_stopped_operator and self.company is not Company.ALONE:
             raise ValueError("a case that stops the operator twice needs the company ALONE")
         self._has_stopped_operator = True
         # An existing cluster's nodes are out of reach, so its operator always gets SIGTERM.
         gently = self.company is Company.SIGTERM or self.waiter.job_client.access.can.is_shared
         how = signal.SIGTERM if gently else signal.SIGKILL
-        self.waiter.run_client.await_outage()
+        self.await_company()
         self.waiter.record(Step(action=Action.STOP_OPERATOR, detail=how.name))
         self.waiter.run_client.stop_operator(how)
         self.waiter.operator_is_down = True

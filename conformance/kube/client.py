@@ -181,8 +181,8 @@ class Api:
             if error.status != 409:
                 raise
 
-    def patch(self, path: str, body: Json, kind: str = MERGE_PATCH) -> Json:
-        return _json(self.open("PATCH", path, body, headers={"Content-Type": kind}))
+    def patch(self, path: str, body: Json, kind: str = MERGE_PATCH, **query: str) -> Json:
+        return _json(self.open("PATCH", path, body, query=query, headers={"Content-Type": kind}))
 
     def write(self, method: str, path: str, body: Json, kind: str) -> None:
         """For a built-in kind, when the answer is not needed: the server is much quicker to make one in protobuf."""

@@ -1,9 +1,12 @@
-"""Reach the workload in a pod, with no write to the pod or its job."""
+"""Reach the workload in a pod, with no write to the pod or its job; and write a pod as its cluster would."""
 
 import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 
-from conformance.kube.client import PODS, Api, Unreachable
+from conformance.kube.client import PODS, Api, ApiError, Unreachable
 from conformance.model.base import Json
 
 
@@ -41,3 +44,17 @@ def bind_pod(api: Api, pod: Json, node: str) -> None:
         "target": {"kind": "Node", "name": node},
     }
     api.create(PODS.path_of(pod, "binding"), binding)
+
+
+@contextmanager
+def unless_gone() -> Iterator[None]:
+    """For writes to a pod that may be going, or whose name may have passed to a pod with another uid."""
+    try:
+        yield
+    except ApiError as error:
+        if error.status not in (404, 409) and not any(s in error.message for s in ("metadata.uid", "being deleted")):
+            raise
+
+
+def now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

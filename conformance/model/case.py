@@ -16,6 +16,8 @@ class Company(StrEnum):
     SHARED = "shared"
     SIGKILL = "SIGKILL"  # these share one outage of the operator
     SIGTERM = "SIGTERM"
+    STALE_PODS = "stale-pods"  # these share one hold of the operator's watch of pods
+    STALE_JOB = "stale-job"
     ALONE = "alone"
 
 

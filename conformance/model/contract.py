@@ -1,13 +1,13 @@
 """What an operator promises. Rules judge a history against this and nothing else."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from pydantic import Field
 
 from conformance.model.base import Model
 from conformance.model.features import Feature
-from conformance.model.shape import Cleanup, JobShape, ReplicaId, Restart
+from conformance.model.shape import Cleanup, JobOptions, JobShape, ReplicaId, Restart
 from conformance.model.status import Outcome
 
 
@@ -61,8 +61,20 @@ class Terms(Model):
     reaction_time: int = Field(
         0, ge=0, le=300, description="The seconds for which a change may go unnoticed. Every wait and window gets them."
     )
-    running_means: Literal["a-pod-runs", "deployed"] = Field(
-        "a-pod-runs", description="deployed: the job says Running once it has asked for its pods."
+    running_means: Literal["a-pod-runs", "started", "deployed"] = Field(
+        "a-pod-runs",
+        description="started: the job stays Running once a pod has run. "
+        "deployed: it says Running once it has asked for its pods.",
+    )
+    deciding_containers: Literal["all", "main"] = Field(
+        "all", description="main: a pod whose main container exits with 0 has succeeded, whatever the others do."
+    )
+    eviction_may_fail: bool = Field(True, description="An evicted or pre-empted pod may fail the job.")
+    eviction_may_succeed: bool = Field(
+        True, description="An evicted or pre-empted pod whose program exits with 0 may count as finished work."
+    )
+    deadline_covers: Literal["work", "verdict"] = Field(
+        "work", description="verdict: work that ends in time may still fail, if the operator notices it too late."
     )
     retry_restarts: Literal["replica", "job"] | None = Field(
         None, description="What is run again when a pod is replaced. Without this key, either may be."
@@ -77,16 +89,45 @@ class Terms(Model):
     sources: dict[str, str] = Field(default={}, description="By key of this section, where `source` is too vague.")
 
 
+class PolicyTerms(Model):
+    """Keys of the contract, as they are under one policy. Those left out stay as they are."""
+
+    success: list[SuccessClause] | None = None
+    success_waits_for_support: bool | None = None
+    failure: Literal["at-once", "after-all-end"] | None = None
+    cleanup: Cleanup | dict[Outcome, Cleanup] | None = None
+    retry_restarts: Literal["replica", "job"] | None = None
+    eviction_may_fail: bool | None = None
+
+
+class Policy(Model):
+    """What a job promises when it chooses a policy of its own."""
+
+    source: str = Field(min_length=1, description="Where the operator makes these promises.")
+    roles: dict[str, Role] | None = Field(None, description="In place of the profile's roles.")
+    contract: PolicyTerms = PolicyTerms()
+    workers: int = Field(3, ge=1, le=10, description="How many work replicas such a job is given.")
+    successes_needed: int | None = Field(None, ge=1, description="So many of the deciding replicas are enough.")
+    tolerated_failures: int = Field(0, ge=0, description="How many final failures of work the job survives.")
+    parallelism: int | None = Field(None, ge=1, description="The most replicas that run at once.")
+    restart: Restart = Field("never", description="What the policy's fragments make of a failure.")
+    retry_limit: int | None = Field(None, ge=0, le=3, description="The limit that its fragments set.")
+    retry_limit_per: Literal["job", "replica"] = "job"
+
+
 @dataclass(frozen=True)
 class Deciders:
     """The replicas whose success makes a job succeed."""
 
     replicas: list[ReplicaId]
-    any_one: bool = False
+    enough: int | None = None  # None: all of them
+
+    @property
+    def needed(self) -> int:
+        return self.enough or len(self.replicas)
 
     def satisfied_by(self, succeeded: set[ReplicaId]) -> bool:
-        test = any if self.any_one else all
-        return test(replica in succeeded for replica in self.replicas)
+        return sum(replica in succeeded for replica in self.replicas) >= self.needed
 
 
 @dataclass(frozen=True)
@@ -94,6 +135,28 @@ class Contract:
     roles: dict[str, Role]
     terms: Terms
     features: frozenset[Feature]
+    policies: dict[str, Policy] = field(default_factory=dict)
+    policy: Policy = field(default_factory=lambda: Policy(source="the default"))  # the one that it is for
+
+    def under(self, name: str | None) -> "Contract":
+        """The contract of a job with this policy."""
+        if name is None:
+            return self
+        policy = self.policies[name]
+        terms = self.terms.model_copy(update={key: value for key, value in policy.contract if value is not None})
+        return replace(self, roles=policy.roles or self.roles, terms=terms, policy=policy)
+
+    def options_of(self, name: str) -> JobOptions:
+        return JobOptions(policy=name, restart=self.policies[name].restart, retry_limit=self.policies[name].retry_limit)
+
+    @property
+    def role_names(self) -> list[str]:
+        """Under any policy."""
+        return list(dict.fromkeys([*self.roles, *(role for p in self.policies.values() for role in p.roles or ())]))
+
+    @property
+    def main_container_decides(self) -> bool:
+        return self.terms.deciding_containers == "main" or Feature.MAIN_CONTAINER_DECIDES in self.features
 
     def roles_that(self, does: Literal["work", "support"]) -> list[str]:
         return [name for name, role in self.roles.items() if role.does == does]
@@ -110,10 +173,11 @@ class Contract:
     def deciders(self, shape: JobShape) -> Deciders:
         work = self.replicas_that("work", shape)
         if (position := self.deciding_clause(shape)) is None:
-            return Deciders(work)
+            return Deciders(work, self.policy.successes_needed)
         clause = self.terms.success[position]
         replicas = [replica for replica in work if replica.role in clause.roles]
-        return Deciders(replicas[:1] if clause.replicas == "first" else replicas, any_one=clause.replicas == "any")
+        enough = 1 if clause.replicas == "any" else self.policy.successes_needed
+        return Deciders(replicas[:1] if clause.replicas == "first" else replicas, enough)
 
     def cleanup(self, chosen: Cleanup | None, outcome: Outcome | None) -> Cleanup | None:
         """The policy for a job that chose this one, if any, and ended so."""

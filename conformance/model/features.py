@@ -34,6 +34,7 @@ class Feature(StrEnum):
     LEADER_ELECTION = "leader-election"
     RESIZE = "resize"
     LARGE_JOBS = "large-jobs"
+    POLICIES = "policies"
     TASK_ACCOUNTING = "task-accounting"
 
 
@@ -68,5 +69,6 @@ PROMISES: dict[Feature, str] = {
     Feature.LEADER_ELECTION: "A second replica of the operator takes over when the leader dies.",
     Feature.RESIZE: "The number of workers can change while the job runs.",
     Feature.LARGE_JOBS: "A job may have 100 replicas.",
+    Feature.POLICIES: "A job can choose another rule for its success, failure or retries, and is held to that.",
     Feature.TASK_ACCOUNTING: "A master hands out the data as tasks, and hands out again what did not get done.",
 }

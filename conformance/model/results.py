@@ -10,7 +10,7 @@ from pydantic import Field
 
 from conformance.model.base import Model
 from conformance.model.case import CaseInfo
-from conformance.model.contract import Role, Terms
+from conformance.model.contract import Policy, Role, Terms
 from conformance.model.features import Feature
 from conformance.model.settings import ClusterKind
 from conformance.model.verdict import Judgement, Level, Verdict
@@ -81,6 +81,7 @@ class Declaration(Model):
     roles: dict[str, Role]
     terms: Terms
     features: list[Feature]
+    policies: dict[str, Policy] = {}
 
 
 class Submitter(Model):

@@ -8,6 +8,9 @@ from conformance.model.features import Feature
 Restart = Literal["never", "in-place", "replace", "by-exit-code"]
 Cleanup = Literal["none", "running", "all"]
 
+# What keeps pods from starting. wrong-node: the kubelet rejects them. room-for-one: the others wait until it ends.
+Hindrance = Literal["missing-image", "missing-secret", "wrong-node", "no-room", "room-for-one"]
+
 FIRST_RETRYABLE_EXIT_CODE = 128
 
 RESTART_FEATURES: dict[Restart, Feature] = {
@@ -40,7 +43,14 @@ class JobOptions(Model):
     suspend: bool | None = None
     cleanup: Cleanup | None = None
     held: bool = False  # pods get no node until a step releases them
+    hindrance: Hindrance | None = None
+    # At most one of these three, since they share a port.
     sidecar: bool = False
+    native_sidecar: bool = False
+    init_container: bool = False  # it runs until a step ends it
+    graceful: bool = False  # the program answers SIGTERM with exit code 0
+    labels: dict[str, str] | None = None  # added to the pod template
+    policy: str | None = None  # one of the profile's; `restart` and `retry_limit` then only repeat what it says
     slow_shutdown: bool = False  # a grace period longer than any case
     memory_limit: bool = False
     without_containers: bool = False
@@ -48,8 +58,8 @@ class JobOptions(Model):
     def features(self) -> list[Feature]:
         """The claims without which a profile cannot express these options."""
         wanted = [
-            RESTART_FEATURES.get(self.restart),
-            Feature.RETRY_LIMIT if self.retry_limit is not None else None,
+            Feature.POLICIES if self.policy else RESTART_FEATURES.get(self.restart),
+            Feature.RETRY_LIMIT if self.retry_limit is not None and not self.policy else None,
             Feature.DEADLINE if self.deadline is not None else None,
             Feature.TTL if self.ttl is not None else None,
             Feature.SUSPEND if self.suspend is not None else None,

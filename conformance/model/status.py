@@ -14,6 +14,7 @@ Counter = Literal["active", "succeeded", "failed"]
 Readable = State | Literal["active-count", "succeeded-count", "failed-count", "start-time", "completion-time"]
 
 OUTCOMES: tuple[Outcome, ...] = ("succeeded", "failed")
+INIT_CONTAINER = "job-conformance-init"  # the suite's own; an operator may add others
 
 
 def parse_time(text: object) -> datetime | None:
@@ -79,6 +80,9 @@ class PodStatus:
     restarts: int
     exit_code: int | None
     finished: datetime | None
+    waiting: str | None = None  # the main container's reason
+    init_running: bool = False
+    init_restarts: int = 0
 
     @property
     def ended(self) -> bool:
@@ -88,7 +92,8 @@ class PodStatus:
     def of(cls, pod: Json) -> "PodStatus":
         spec, status = pod.get("spec") or {}, pod.get("status") or {}
         main_name = (spec.get("containers") or [{}])[0].get("name")
-        main: Json = next((c for c in status.get("containerStatuses") or [] if c.get("name") == main_name), {})
+        main = _named(main_name, status.get("containerStatuses"))
+        init = _named(INIT_CONTAINER, status.get("initContainerStatuses"))
         state = main.get("state") or {}
         terminated = state.get("terminated") or {}
         return cls(
@@ -99,7 +104,14 @@ class PodStatus:
             restarts=main.get("restartCount", 0),
             exit_code=terminated.get("exitCode"),
             finished=parse_time(terminated.get("finishedAt")),
+            waiting=(state.get("waiting") or {}).get("reason"),
+            init_running="running" in (init.get("state") or {}),
+            init_restarts=init.get("restartCount", 0),
         )
+
+
+def _named(name: str | None, containers: list[Json] | None) -> Json:
+    return next((each for each in containers or [] if each.get("name") == name), {})
 
 
 class Reader(Protocol):

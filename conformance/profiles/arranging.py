@@ -1,6 +1,6 @@
 """Fit a case's wish for workers and support to the roles that an operator has."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from conformance.errors import NotApplicable
 from conformance.model.contract import Contract
@@ -40,6 +40,13 @@ def arrange(contract: Contract, workers: int, support: bool, others: Others) -> 
     if workers and not sizes[main]:
         del sizes[main]
     return sizes
+
+
+def policy_shape(contract: Contract, name: str, **options: Any) -> JobShape:
+    """The usual job, with this policy."""
+    chosen = contract.under(name)
+    roles = arrange(chosen, chosen.policy.workers, support=False, others="usual")
+    return JobShape(roles=roles, options=contract.options_of(name).model_copy(update=options))
 
 
 def other_shapes(contract: Contract, workers: int) -> list[dict[str, int]]:

@@ -43,13 +43,16 @@ def _kind(profile: Profile) -> tuple[str, str]:
 
 def _judging(profile: Profile) -> Json:
     """All that decides a verdict. Expressions are compared as filled in, since variables can change them."""
-    document, reader = profile.document.to_json(), profile.reader
+    document, reader, policies = profile.document.to_json(), profile.reader, profile.contract.policies
     contract = {key: value for key, value in document["contract"].items() if key not in ("source", "sources")}
     return {
         "resource": document["resource"],
         "roles": document["roles"],
         "role order": list(document["roles"]),
         "contract": contract,
+        "policies": {
+            name: p.model_dump(mode="json", by_alias=True, exclude={"source"}) for name, p in policies.items()
+        },
         "status": document["status"],
         **{expression.key: expression.text for expression in reader.expressions()},
     }

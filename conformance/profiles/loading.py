@@ -6,11 +6,12 @@ from pathlib import Path
 
 from conformance.assets import PROFILES
 from conformance.errors import UsageError, nearest
-from conformance.model.contract import Terms
+from conformance.model.base import Json
+from conformance.model.contract import Contract, Terms
 from conformance.model.features import Feature
 from conformance.model.history import Submission
 from conformance.model.shape import CLEANUP_FEATURES, RESTART_FEATURES, JobOptions, JobShape
-from conformance.profiles.arranging import arrange
+from conformance.profiles.arranging import arrange, policy_shape
 from conformance.profiles.defects import check_defect
 from conformance.profiles.profile import STANDARD_VARIABLES, Profile
 from conformance.profiles.schema import ProfileDocument
@@ -29,7 +30,7 @@ def shipped_names() -> list[str]:
 def load_profile(name_or_path: str, overrides: Mapping[str, str] | None = None) -> Profile:
     path = _locate(name_or_path, Path())
     sources = _read_with_parents(path)
-    merged = reduce(merge, (source.value for source in reversed(sources)))
+    merged = reduce(_extend, (source.value for source in reversed(sources)))
     document = validate(ProfileDocument, merged, sources)
     for location, problem in _lies(document):
         raise mistake(sources, location, problem)
@@ -46,6 +47,11 @@ def load_profile(name_or_path: str, overrides: Mapping[str, str] | None = None) 
     except TemplateMistake as error:
         raise mistake(sources, error.location, str(error)) from error
     return profile
+
+
+def _extend(parent: Json, child: Json) -> Json:
+    """Policies are written for their profile's roles, so they do not pass to one with other roles."""
+    return merge(merge(parent, {"policies": None}) if "roles" in child and "policies" in parent else parent, child)
 
 
 def _locate(name_or_path: str, folder: Path) -> Path:
@@ -81,29 +87,50 @@ def _read_with_parents(path: Path) -> list[YamlSource]:
 
 
 def _lies(document: ProfileDocument) -> Iterator[tuple[Location, str]]:
-    work = document.to_contract().roles_that("work")
-    if not any(document.roles[role].fatal for role in work):
-        yield (
-            ["roles"],
-            "no work role is fatal, so no failure could fail a job. Give one `does: work` and `fatal: true`.",
-        )
+    contract = document.to_contract()
+    yield from _lies_about_roles(contract, [])
     if Feature.TASK_ACCOUNTING in document.features and document.tasks is None:
         yield ["features", Feature.TASK_ACCOUNTING.value], "no case could test this claim. Add a `tasks` section."
+    if Feature.POLICIES in document.features:
+        yield ["features", Feature.POLICIES.value], "the section `policies` makes this claim. List them there."
     terms = [field.alias or name for name, field in Terms.model_fields.items()]
     for key in document.contract.sources.keys() - terms:
         yield ["contract", "sources", key], f"is no key of the contract.{nearest(key, terms) or ' Remove it.'}"
-    for name, role in document.roles.items():
+    for name in document.policies:
+        yield from _lies_about_roles(contract.under(name), ["policies", name])
+        yield from ((["policies", name, key], problem) for key, problem in _lies_of_policy(contract, name))
+
+
+def _lies_about_roles(contract: Contract, within: Location) -> Iterator[tuple[Location, str]]:
+    work = contract.roles_that("work")
+    if not any(contract.roles[role].fatal for role in work):
+        yield (
+            [*within, "roles"],
+            "no work role is fatal, so no failure could fail a job. Give one `does: work` and `fatal: true`.",
+        )
+    for name, role in contract.roles.items():
         if role.max is not None and role.max < role.min:
-            yield ["roles", name, "max"], "is below `min`. Correct one of them."
-    for position, clause in enumerate(document.contract.success):
+            yield [*within, "roles", name, "max"], "is below `min`. Correct one of them."
+    for position, clause in enumerate(contract.terms.success):
         for name in clause.roles:
             if name not in work:
-                known = name in document.roles
+                known = name in contract.roles
                 problem = "is a support role, which never decides success" if known else "is not one of the roles"
                 yield (
-                    ["contract", "success", position, "roles"],
+                    [*within, "contract", "success", position, "roles"],
                     f"{name} {problem}. Name {' or '.join(work)}.",
                 )
+
+
+def _lies_of_policy(contract: Contract, name: str) -> Iterator[tuple[str, str]]:
+    policy, deciders = contract.policies[name], contract.under(name).deciders(policy_shape(contract, name))
+    spare = len(deciders.replicas) - deciders.needed
+    if spare < 0:
+        yield "successesNeeded", f"only {len(deciders.replicas)} replicas decide. Lower it, or raise `workers`."
+    if policy.tolerated_failures > spare:
+        yield "toleratedFailures", "such a job could neither succeed nor fail. Lower it, or `successesNeeded`."
+    if (policy.restart == "never") != (policy.retry_limit is None):
+        yield "restart", "`restart` and `retryLimit` go together, so that a case can use up the retries. Give both."
 
 
 def _try_out(profile: Profile) -> None:
@@ -120,3 +147,6 @@ def _try_out(profile: Profile) -> None:
         if profile.contract.features.issuperset(options.features()):
             shape = JobShape(roles=roles, options=options)
             profile.render(Submission(job=1, namespace="trial", name="trial", shape=shape), Placement())
+    for name in profile.contract.policies:
+        shape = policy_shape(profile.contract, name)
+        profile.render(Submission(job=1, namespace="trial", name="trial", shape=shape), Placement())

@@ -47,7 +47,7 @@ class Expression:
 
 class ProfileReader:
     def __init__(self, document: ProfileDocument, variables: Mapping[str, str | None]) -> None:
-        status, pods = document.status, document.pods
+        status, pods, roles = document.status, document.pods, document.to_contract().role_names
 
         def expression(template: str, *location: str, **more: str) -> Expression:
             return Expression(template, {**variables, **more}, location)
@@ -59,7 +59,7 @@ class ProfileReader:
         self.states = {state: expression(text, "status", "states", state) for state, text in status.states.items()}
         self.counts = {
             role: {name: expression(text, "status", "counts", name, role=role) for name, text in status.counts.items()}
-            for role in document.roles
+            for role in roles
         }
         self.start_time = optional(status.start_time, "status", "startTime")
         self.completion_time = optional(status.completion_time, "status", "completionTime")
@@ -67,7 +67,7 @@ class ProfileReader:
         self.pod_role = expression(pods.role, "pods", "role")
         self.pod_index = expression(pods.index, "pods", "index")
         self._state_of_type = {name: state for state, name in status.condition_types.items()}
-        self._roles = {role.lower(): role for role in document.roles}
+        self._roles = {role.lower(): role for role in roles}
         self._column = status.column
         self._event_reasons: dict[Outcome, list[str]] = fill(status.events, variables, ["status", "events"])
         self._refusals: list[str] = fill(status.refusals, variables, ["status", "refusals"])

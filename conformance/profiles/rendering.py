@@ -1,5 +1,6 @@
 """Turn a job shape into one operator's manifests."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -9,9 +10,10 @@ from conformance.model.base import Json
 from conformance.model.features import Feature
 from conformance.model.history import JOB_LABEL, Submission
 from conformance.model.shape import JobOptions
+from conformance.model.status import INIT_CONTAINER
 from conformance.profiles.schema import Fragments, ProfileDocument
 from conformance.profiles.templates import fill, merge
-from conformance.profiles.workload_pod import Placement, workload_pod
+from conformance.profiles.workload_pod import ABSENT, GRACEFUL_VARIABLE, SIDECAR, TOO_MANY_CPUS, Placement, workload_pod
 from conformance.profiles.yaml_source import Location
 
 
@@ -24,7 +26,7 @@ class RenderedJob:
 def layers_of(document: ProfileDocument, options: JobOptions) -> list[tuple[Location, Fragments]]:
     """The parts of the profile that such a job is merged from."""
     layers: list[tuple[Location, Fragments]] = [(["job"], document.job)]
-    for feature in options.features():
+    for feature in (each for each in options.features() if each is not Feature.POLICIES):
         if feature not in document.features:
             raise NotApplicable(f"The profile does not claim the feature {feature.value!r}.")
         for other in set(document.features[feature].not_with).intersection(options.features()):
@@ -33,7 +35,25 @@ def layers_of(document: ProfileDocument, options: JobOptions) -> list[tuple[Loca
         if number == 0 and not document.features[feature].may_be_zero:
             raise NotApplicable(f"The profile says that a job's {feature.value!r} cannot be 0.")
         layers.append((["features", feature.value], document.features[feature]))
+    if options.policy is not None:
+        if options.policy not in document.policies:
+            raise NotApplicable(f"The profile has no policy {options.policy!r}.")
+        layers.append((["policies", options.policy], document.policies[options.policy]))
     return layers
+
+
+def _marks_of(options: JobOptions) -> dict[str, str]:
+    """Text that a manifest holds if it has taken over these options, and what each stands for."""
+    marks = {
+        INIT_CONTAINER: options.init_container and "its init containers",
+        SIDECAR: options.native_sidecar and "its init containers",
+        GRACEFUL_VARIABLE: options.graceful and "its environment",
+        ABSENT: options.hindrance in ("missing-image", "missing-secret", "wrong-node")
+        and "what keeps it from starting",
+        TOO_MANY_CPUS: options.hindrance == "no-room" and "its requests",
+        "podAntiAffinity": options.hindrance == "room-for-one" and "its affinity",
+    }
+    return {mark: what for mark, what in marks.items() if what}
 
 
 def render_job(
@@ -50,7 +70,7 @@ def render_job(
             base = merge(base, fill(getattr(fragments, part), context, [*location, part]))
         return base
 
-    contract = document.to_contract()
+    contract = document.to_contract().under(options.policy)
     context: dict[str, Any] = {
         **variables,
         "name": submission.name,
@@ -67,7 +87,7 @@ def render_job(
     container = document.job.container
     entries = {}
     for role, replicas in shape.roles.items():
-        of_role = {**context, "role": role, "replicas": replicas, "does": document.roles[role].does}
+        of_role = {**context, "role": role, "replicas": replicas, "does": contract.roles[role].does}
         pod = build("pod", workload_pod(submission.job, container, options, placement), of_role)
         entries[role] = build("role", {}, {**of_role, "pod": pod})
     context |= {"rolesByName": entries, "roleList": list(entries.values())}
@@ -82,7 +102,11 @@ def render_job(
         },
     }
     companions = fill(document.job.companions, context, ["job", "companions"])
-    return RenderedJob(
+    rendered = RenderedJob(
         job=merge(build("manifest", {}, context), identity),
         companions=[merge(each, {"metadata": {"namespace": submission.namespace}}) for each in companions],
     )
+    for mark, what in _marks_of(options).items():
+        if mark not in json.dumps([rendered.job, rendered.companions]):
+            raise NotApplicable(f"The profile's job takes only a part of the pod template, and not {what}.")
+    return rendered

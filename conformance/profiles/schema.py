@@ -5,8 +5,9 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, StringConstraints, model_validator
 
 from conformance.model.base import Json, Model
-from conformance.model.contract import Contract, Role, Terms
+from conformance.model.contract import Contract, Policy, Role, Terms
 from conformance.model.features import Feature
+from conformance.model.results import Declaration
 from conformance.model.status import Counter, Outcome, State
 from conformance.profiles.task_driver import TaskDriver
 
@@ -43,6 +44,10 @@ class Claim(Fragments):
     source: str = Field(min_length=1, description="Where the operator makes this promise.")
     not_with: list[Feature] = Field(default=[], description="Job options that the promise does not cover.")
     may_be_zero: bool = Field(True, description="For retry-limit and ttl: whether a job can ask for 0.")
+
+
+class PolicyVariant(Fragments, Policy):
+    """A policy that a job can choose. Its fragments are merged last."""
 
 
 class PodExpressions(Model):
@@ -208,6 +213,7 @@ class ProfileDocument(Model):
     contract: Terms
     job: JobTemplate
     features: dict[Feature, Claim] = {}
+    policies: dict[Word, PolicyVariant] = Field(default={}, max_length=20)
     pods: PodExpressions
     status: StatusExpressions
     install: Install
@@ -224,4 +230,16 @@ class ProfileDocument(Model):
         return self.resource.api_version != "none"
 
     def to_contract(self) -> Contract:
-        return Contract(self.roles, self.contract, frozenset(self.features))
+        declared = self.to_declaration()
+        return Contract(self.roles, self.contract, frozenset(declared.features), declared.policies)
+
+    def to_declaration(self) -> Declaration:
+        return Declaration(
+            roles=self.roles,
+            terms=self.contract,
+            features=[*self.features, *[Feature.POLICIES] * bool(self.policies)],
+            policies={
+                name: Policy(**{key: getattr(variant, key) for key in Policy.model_fields})
+                for name, variant in self.policies.items()
+            },
+        )

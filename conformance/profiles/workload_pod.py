@@ -3,14 +3,21 @@
 Only its own containers are hardened. A setting of the pod would also bind those that an operator injects.
 """
 
+import re
 from dataclasses import dataclass, field
 
 from conformance.model.base import Json
 from conformance.model.history import HOLDING_SCHEDULER, JOB_LABEL
-from conformance.model.shape import JobOptions
+from conformance.model.shape import Hindrance, JobOptions
+from conformance.model.status import INIT_CONTAINER
 
 DEFAULT_PORT = 8080
 PORT_VARIABLE = "WORKLOAD_PORT"
+GRACEFUL_VARIABLE = "WORKLOAD_GRACEFUL"
+# A kubelet lists containers by name, so this comes before the main one, whatever an operator calls that.
+SIDECAR = "auxiliary"
+ABSENT = "job-conformance-absent"  # as an image's tag, a Secret's name, and a node's label
+TOO_MANY_CPUS = "100k"
 MEMORY_LIMIT_MIB = 96
 PROGRAM_FILE = "workload.py"
 PROGRAM_MAP = "job-conformance-workload"
@@ -35,11 +42,13 @@ class Placement:
 
 
 def workload_pod(job: int, container: str, options: JobOptions, placement: Placement) -> Json:
-    containers = [_container(container, placement.port, placement)]
+    main, labels = _container(container, placement.port, placement), {**(options.labels or {}), JOB_LABEL: str(job)}
     if options.memory_limit:
-        containers[0]["resources"] = {"limits": {"memory": f"{MEMORY_LIMIT_MIB}Mi"}}
-    if options.sidecar:
-        containers.append(_container("sidecar", placement.sidecar_port, placement))
+        main["resources"] = {"limits": {"memory": f"{MEMORY_LIMIT_MIB}Mi"}}
+    if options.graceful:
+        main["env"].append({"name": GRACEFUL_VARIABLE, "value": "1"})
+    second = _container(SIDECAR, placement.sidecar_port, placement)
+    containers = [main, second] if options.sidecar else [main]
     spec: Json = {
         "containers": [] if options.without_containers else containers,
         "restartPolicy": "Never",
@@ -47,6 +56,10 @@ def workload_pod(job: int, container: str, options: JobOptions, placement: Place
         "enableServiceLinks": False,
         "terminationGracePeriodSeconds": _SLOW_SHUTDOWN_SECONDS if options.slow_shutdown else 5,
     }
+    if options.init_container:
+        spec["initContainers"] = [second | {"name": INIT_CONTAINER}]
+    elif options.native_sidecar:
+        spec["initContainers"] = [second | {"restartPolicy": "Always"}]
     if options.held:
         spec["schedulerName"] = HOLDING_SCHEDULER
     if placement.mounts_program:
@@ -57,12 +70,41 @@ def workload_pod(job: int, container: str, options: JobOptions, placement: Place
         "tolerations": list(placement.tolerations),
     }
     spec |= {key: value for key, value in placing.items() if value}
-    return {"metadata": {"labels": {JOB_LABEL: str(job)}}, "spec": spec}
+    if options.hindrance:
+        _hinder(spec, options.hindrance, job)
+    return {"metadata": {"labels": labels}, "spec": spec}
+
+
+def has_native_sidecar(pod: Json) -> bool:
+    inits = pod["spec"].get("initContainers") or []
+    return any(each["name"] == SIDECAR and each.get("restartPolicy") == "Always" for each in inits)
+
+
+def apart_from(labels: dict[str, str]) -> Json:
+    """An affinity that lets a pod run only while no pod with these labels does, however many nodes there are."""
+    term = {"labelSelector": {"matchLabels": labels}, "topologyKey": "kubernetes.io/os"}
+    return {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}
+
+
+def _hinder(spec: Json, hindrance: Hindrance, job: int) -> None:
+    main = spec["containers"][0]
+    match hindrance:
+        case "missing-image":
+            # From the workload's own repository, which the cluster's policies allow.
+            main["image"] = re.sub(r"(:[\w.-]+)?(@.*)?$", f":{ABSENT}", main["image"], count=1)
+        case "missing-secret":
+            main["env"].append({"name": "ABSENT", "valueFrom": {"secretKeyRef": {"name": ABSENT, "key": "absent"}}})
+        case "wrong-node":
+            spec["nodeSelector"] = {**spec.get("nodeSelector", {}), ABSENT: "true"}
+        case "no-room":
+            main["resources"] = {"requests": {"cpu": TOO_MANY_CPUS}}
+        case "room-for-one":
+            spec["affinity"] = apart_from({JOB_LABEL: str(job)})
 
 
 def _mount_program(spec: Json) -> None:
     spec["volumes"] = [{"name": PROGRAM_MAP, "configMap": {"name": PROGRAM_MAP}}]
-    for container in spec["containers"]:
+    for container in [*spec["containers"], *spec.get("initContainers", [])]:
         container["securityContext"]["runAsUser"] = _NOBODY  # a stock image's own user is root
         container["volumeMounts"] = [{"name": PROGRAM_MAP, "mountPath": f"/{PROGRAM_FILE}", "subPath": PROGRAM_FILE}]
 

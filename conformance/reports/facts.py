@@ -1,8 +1,9 @@
 """A report's facts and its contract in words, the same for every format."""
 
+import json
 from typing import NamedTuple
 
-from conformance.model.contract import Terms
+from conformance.model.contract import Policy, Terms
 from conformance.model.results import CaseResult, Declaration, Report
 from conformance.model.status import OUTCOMES
 from conformance.model.text import listing
@@ -19,6 +20,10 @@ _UNITS = {
     "pod": "A count stands for a pod.",
     "child": "A count stands for a child Job.",
     "role": "A count stands for a role.",
+}
+_RUNNING = {
+    "started": "Running may be said while the job's pods wait to start again.",
+    "deployed": "Running may be said while no pod runs.",
 }
 _CLEANUPS = {"none": "All pods stay.", "running": "Live pods go, and finished pods stay.", "all": "All pods go."}
 
@@ -80,6 +85,7 @@ def promises(contract: Declaration) -> dict[str, str]:
         else None,
         "Conditions": "Their order counts: the last is the job's state." if terms.ordered_conditions else None,
         **{f"Allowed by {each.key}": f"{each.meaning} Source: {each.source}" for each in relaxations(terms)},
+        **{f"Policy {name}": _policy(policy) for name, policy in contract.policies.items()},
         "Source": terms.source,
     }
     return {name: value for name, value in known.items() if value}
@@ -91,7 +97,11 @@ def relaxations(terms: Terms) -> list[Relaxation]:
         "reactionTime": terms.reaction_time and f"A change may go unnoticed for {terms.reaction_time} s.",
         "ttlDelay": terms.ttl_delay and f"A TTL may act {terms.ttl_delay} s late.",
         "cleanupDelay": terms.cleanup_delay and f"The clean-up may come {terms.cleanup_delay} s after the verdict.",
-        "runningMeans": terms.running_means == "deployed" and "Running may be said while no pod runs.",
+        "runningMeans": _RUNNING.get(terms.running_means),
+        "decidingContainers": terms.deciding_containers == "main" and "A pod may succeed beside a failed container.",
+        "evictionMayFail": terms.eviction_may_fail and "An eviction may fail the job.",
+        "evictionMaySucceed": terms.eviction_may_succeed and "An evicted program that exits with 0 may count as done.",
+        "deadlineCovers": terms.deadline_covers == "verdict" and "Work that ends in time may fail if it is seen late.",
         "retryRestarts": terms.retry_restarts != "replica" and "A retry may run finished replicas again.",
         "failure": terms.failure == "after-all-end" and "A failure may be reported only once all replicas have ended.",
         "successWaitsForSupport": terms.success_waits_for_support and "Success may wait for the support roles to exit.",
@@ -109,6 +119,12 @@ def relaxations(terms: Terms) -> list[Relaxation]:
         for key, meaning in meanings.items()
         if meaning
     ]
+
+
+def _policy(policy: Policy) -> str:
+    keys = policy.model_dump(mode="json", by_alias=True, exclude_defaults=True, exclude={"source"})
+    keys |= keys.pop("contract", {})
+    return "".join(f"{key}: {json.dumps(value)}. " for key, value in keys.items()) + f"Source: {policy.source}"
 
 
 def _cleanup(terms: Terms) -> str | None:

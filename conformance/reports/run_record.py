@@ -12,7 +12,7 @@ from pathlib import Path
 from conformance.errors import SetupError
 from conformance.model.base import Json
 from conformance.model.case import CaseInfo
-from conformance.model.results import CaseResult, ClusterFacts, Declaration, OperatorFacts, Report, Submitter
+from conformance.model.results import CaseResult, ClusterFacts, OperatorFacts, Report, Submitter
 from conformance.model.selection import parse_shard
 from conformance.model.text import printable
 from conformance.model.verdict import Judgement, Verdict
@@ -27,7 +27,7 @@ from conformance.reports.explanation import Story
 from conformance.reports.folder import OutputFolder, encoded, is_foreign
 from conformance.reports.known_failures import read_known_failures
 from conformance.reports.overall import concluded
-from conformance.reports.stored_profile import profile_yaml, redacted_terms
+from conformance.reports.stored_profile import profile_yaml, redacted_document
 from conformance.rules.catalogue import SPECIFICATION_VERSION
 from conformance.session.environment import Environment
 from conformance.session.plan import Plan
@@ -179,9 +179,7 @@ class RunRecord:
                 departures=clean(departures(profile)),
             ),
             cluster=ClusterFacts(kind=plan.cluster, kubernetes=self._kubernetes),
-            contract=Declaration(
-                roles=document.roles, terms=redacted_terms(profile, self.redactor), features=list(document.features)
-            ),
+            contract=redacted_document(profile, self.redactor).to_declaration(),
             cases=cases,
         )
 

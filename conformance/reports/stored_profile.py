@@ -6,10 +6,9 @@ import yaml
 from pydantic import ValidationError
 
 from conformance.model.base import Json
-from conformance.model.contract import Terms
 from conformance.profiles.profile import Profile
 from conformance.profiles.redaction import Redactor
-from conformance.profiles.schema import ProfileDocument
+from conformance.profiles.schema import Fragments, ProfileDocument
 
 # Nothing in these sections is ever secret, and verdicts depend on them to the letter.
 _JUDGING_SECTIONS = ("resource", "roles", "pods", "status")
@@ -18,16 +17,24 @@ _JUDGING_SECTIONS = ("resource", "roles", "pods", "status")
 def profile_yaml(profile: Profile, redactor: Redactor) -> str:
     """With `extends` resolved. The values of `--set` are in the report."""
     original = {key: value for key, value in profile.document.to_json().items() if key != "extends"}
+    declared = redacted_document(profile, redactor).to_json()
     stored = {key: value if key in _JUDGING_SECTIONS else redactor.data(value) for key, value in original.items()}
-    stored["contract"] = redacted_terms(profile, redactor).to_json()
+    stored["contract"] = declared["contract"]
+    stored["policies"] = {
+        name: policy | {part: redactor.data(policy[part]) for part in Fragments.model_fields}
+        for name, policy in declared["policies"].items()
+    }
     stored["variables"] |= {key: value for key, value in original["variables"].items() if key in profile.judges_with}
     _restore_names(stored, original)
     return yaml.dump(stored, Dumper=getattr(yaml, "CSafeDumper", yaml.SafeDumper), sort_keys=False, width=120)
 
 
-def redacted_terms(profile: Profile, redactor: Redactor) -> Terms:
-    terms = profile.document.contract
-    return terms.model_copy(update={"source": redactor.text(terms.source), "sources": redactor.data(terms.sources)})
+def redacted_document(profile: Profile, redactor: Redactor) -> ProfileDocument:
+    """Only as far as its declaration goes, in which the sources are the only free text."""
+    document, terms = profile.document, profile.document.contract
+    sources = {"source": redactor.text(terms.source), "sources": redactor.data(terms.sources)}
+    policies = {n: p.model_copy(update={"source": redactor.text(p.source)}) for n, p in document.policies.items()}
+    return document.model_copy(update={"contract": terms.model_copy(update=sources), "policies": policies})
 
 
 def _restore_names(stored: Json, original: Json) -> None:

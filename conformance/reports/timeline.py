@@ -26,7 +26,12 @@ Lane = Literal["step", "job", "pods", "event", "wait", "alarm", "work"]
 
 _STEPS = {
     Action.EXIT: "{replica} exits with code {code}",
-    Action.EXIT_SIDECAR: "the sidecar of {replica} exits with code 0",
+    Action.EXIT_SIDECAR: "the sidecar of {replica} exits with code {code}",
+    Action.EXIT_INIT: "the init container of {replica} exits with code {code}",
+    Action.REJECT_POD: "{replica} gets a node that rejects its pod",
+    Action.PREEMPT_POD: "the pod of {replica} is pre-empted",
+    Action.LOSE_NODE: "the node of {replica} is lost",
+    Action.DELETE_CHILDREN: "the job's children of one kind are deleted",
     Action.FAIL_POD: "the node fails the pod of {replica}",
     Action.DELETE_POD: "the pod of {replica} is deleted",
     Action.EVICT_POD: "the pod of {replica} is evicted",
@@ -40,7 +45,7 @@ _STEPS = {
     Action.RESIZE: "the job is resized to {shape}",
     Action.ANNOTATE: "another client annotates the job",
     Action.DELETE_JOB: "the job is deleted",
-    Action.REFUSED: "the API server refuses the job",
+    Action.REFUSED: "the API server refuses the job, or a change to it",
     Action.DENY_PODS: "a quota limits the namespace to {code} pods",
     Action.ALLOW_PODS: "the quota is lifted",
     Action.STOP_OPERATOR: "the operator is stopped",
@@ -103,7 +108,9 @@ def describe_status(status: JobStatus, before: JobStatus) -> str:
 def describe_pod(status: PodStatus) -> str:
     code = f" (exit code {status.exit_code})" if status.exit_code else ""
     restarts = f", restart {status.restarts}" if status.restarts else ""
-    return ("Terminating" if status.deleting and not status.ended else status.phase) + code + restarts
+    stuck = status.phase == "Pending" and status.waiting not in (None, "ContainerCreating", "PodInitializing")
+    why = f" ({status.waiting})" if stuck else ""
+    return ("Terminating" if status.deleting and not status.ended else status.phase + why) + code + restarts
 
 
 class _Narrator:
@@ -122,7 +129,7 @@ class _Narrator:
             case Step() if entry.job is None or str(entry.job) in self._prefixes:
                 shape = describe_shape(entry.shape) if entry.shape else ""
                 text = _STEPS.get(entry.action, entry.action).format(
-                    replica=entry.replica, code=entry.code, shape=shape
+                    replica=entry.replica, code=entry.code or 0, shape=shape
                 )
                 yield "step", prefix + text + (f" ({entry.detail})" if entry.detail else ""), ()
             case Observation():

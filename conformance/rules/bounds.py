@@ -30,6 +30,9 @@ class UpperBounds:
     def at(self, version: Version) -> dict[Outcome, int]:
         successes, retried = bisect_left(self._successes, version.at), bisect_left(self._retried, version.at)
         attempts = max(self._pods, self._size) + retried
+        is_disturbed = bool(retried or bisect_left(self._disturbances, version.at))
+        if self._job.shape.options.graceful and (is_disturbed or self._ended_at(version) is not None):
+            return {"succeeded": attempts, "failed": attempts}  # a pod that is stopped ends in either phase
         if (ended_at := self._ended_at(version)) is not None:
             # A replica that was live at the end may be counted either way, whatever it did afterwards.
             return {
@@ -37,7 +40,7 @@ class UpperBounds:
                 "failed": attempts - bisect_left(self._seen_successes, ended_at),
             }
         # Pods that the operator stops, or that it loses, may be counted as failed.
-        if retried or bisect_left(self._disturbances, version.at):
+        if is_disturbed:
             return {"succeeded": successes, "failed": attempts - successes}
         return {"succeeded": successes, "failed": bisect_left(self._final_failures, version.at)}
 

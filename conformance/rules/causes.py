@@ -1,5 +1,7 @@
 """What the steps and the contract entitle an operator to say, and from when."""
 
+from collections import Counter
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from conformance.model.features import Feature
@@ -9,7 +11,8 @@ from conformance.rules.trace import JobTrace, PodLife, Taken
 
 # Start times are cut to whole seconds, so a timer that is based on one may fire this much early.
 TIMER_SLACK = 1.0
-LOSSES = (Action.DELETE_POD, Action.EVICT_POD, Action.FAIL_POD)
+EVICTIONS = (Action.EVICT_POD, Action.PREEMPT_POD)  # the pod gets the condition DisruptionTarget
+LOSSES = (Action.DELETE_POD, *EVICTIONS, Action.FAIL_POD, Action.REJECT_POD, Action.LOSE_NODE)
 
 
 class Exit(NamedTuple):
@@ -20,6 +23,7 @@ class Exit(NamedTuple):
     code: int
     # retry: the policy asks for another attempt. over-limit: it would, but the retries are used up.
     kind: Literal["success", "retry", "over-limit", "fatal", "tolerated"]
+    is_of_main: bool = True  # the main container's
 
     @property
     def ends_job(self) -> bool:
@@ -30,25 +34,50 @@ class Exit(NamedTuple):
 
 
 def exits(job: JobTrace, before: int | None = None) -> list[Exit]:
-    """The exits that steps asked for."""
-    options = job.shape.options
-    retries_left = job.contract.failures_that_end(job.shape)
+    """The exits that steps asked for, and that are an attempt's result."""
+    restart, policy = job.shape.options.restart, job.contract.policy
+    most = job.contract.failures_that_end(job.shape)
+    retryable: Counter[ReplicaId | None] = Counter()
+    tolerable = policy.tolerated_failures
     found = []
-    for at, step in job.taken(Action.EXIT, before=before):
-        if step.replica is None or step.code is None or step.pod not in job.pods:
-            continue
-        retryable = options.restart in ("in-place", "replace") or (
-            options.restart == "by-exit-code" and step.code >= FIRST_RETRYABLE_EXIT_CODE
-        )
-        exit_ = Exit(at, step.seconds, step.replica, job.pods[step.pod], step.code, "success")
-        if step.code and retryable:
-            retries_left = None if retries_left is None else retries_left - 1
-            exit_ = exit_._replace(kind="retry" if retries_left is None or retries_left > 0 else "over-limit")
-        elif step.code:
-            role = job.contract.roles.get(step.replica.role)
-            exit_ = exit_._replace(kind="fatal" if role and role.fatal else "tolerated")
-        found.append(exit_)
+    for exit_ in _results(job, before):
+        role = job.contract.roles.get(exit_.replica.role)
+        if not exit_.code:
+            found.append(exit_)
+        elif restart != "never" and (restart != "by-exit-code" or exit_.code >= FIRST_RETRYABLE_EXIT_CODE):
+            budget = exit_.replica if policy.retry_limit_per == "replica" else None
+            retryable[budget] += 1
+            found.append(exit_._replace(kind="retry" if most is None or retryable[budget] < most else "over-limit"))
+        elif role and role.does == "work" and tolerable:
+            tolerable -= 1
+            found.append(exit_._replace(kind="tolerated"))
+        else:
+            found.append(exit_._replace(kind="fatal" if role and role.fatal else "tolerated"))
     return found
+
+
+def _results(job: JobTrace, before: int | None) -> Iterator[Exit]:
+    failed_beside: set[str] = set()  # pods that have failed already, however their main container ends
+    for at, step in job.taken(Action.EXIT, Action.EXIT_INIT, Action.EXIT_SIDECAR, before=before):
+        if step.replica is None or step.code is None or step.pod not in job.pods or step.pod in failed_beside:
+            continue
+        is_of_main = step.action is Action.EXIT
+        if not is_of_main and not step.code:
+            continue
+        if step.action is Action.EXIT_SIDECAR:
+            if job.contract.main_container_decides:
+                continue
+            failed_beside.add(step.pod)
+        yield Exit(at, step.seconds, step.replica, job.pods[step.pod], step.code, "success", is_of_main)
+
+
+def stops_like_successes(job: JobTrace) -> list[Taken]:
+    """Losses that leave a pod in phase Succeeded, and that the contract lets pass for finished work.
+
+    A plain deletion always may: afterwards it looks like the collection of a finished pod.
+    """
+    evictions = EVICTIONS if job.contract.terms.eviction_may_succeed else ()
+    return job.taken(Action.DELETE_POD, *evictions) if job.shape.options.graceful else []
 
 
 def succeeded_replicas(job: JobTrace, before: int | None = None) -> set[ReplicaId]:
@@ -90,6 +119,7 @@ def success_earned_at(job: JobTrace, since: int = -1) -> int | None:
     """The step after which the success rule is met, counting the exits after `since`."""
     succeeded: set[ReplicaId] = set()
     at_exit = {e.at: e.replica for e in exits(job) if e.kind == "success" and e.at > since}
+    at_exit |= {at: step.replica for at, step in stops_like_successes(job) if step.replica and at > since}
     deciders = {at: job.contract.deciders(shape) for at, shape in job.shapes}
     current = deciders[job.shapes[0][0]]
     for at in sorted({*at_exit, *deciders}):
@@ -142,9 +172,19 @@ def cannot_run(job: JobTrace) -> bool:
 
 
 def may_fail(job: JobTrace, at: int, seconds: float) -> bool:
-    return bool(
-        first_fatal_exit(job, at) or losses(job, at) or deadline_may_have_passed(job, seconds) or cannot_run(job)
-    )
+    options = job.shape.options
+    harmless = () if job.contract.terms.eviction_may_fail else EVICTIONS
+    lost = any(taken.step.action not in harmless for taken in losses(job, at))
+    # An operator may give up on pods that cannot start, and on a template that has another job's labels.
+    hopeless = cannot_run(job) or options.hindrance is not None or options.labels is not None
+    return bool(first_fatal_exit(job, at)) or lost or deadline_may_have_passed(job, seconds) or hopeless
+
+
+def counts_bind_until(job: JobTrace) -> float:
+    """Where a step deleted what the job counts, if the profile does not claim that results outlive that."""
+    claim = Feature.CHILD_COLLECTION if job.children else Feature.POD_COLLECTION
+    deletions = [] if claim in job.contract.features else job.taken(Action.DELETE_CHILDREN)
+    return deletions[0].at if deletions else float("inf")
 
 
 def decided_at(job: JobTrace) -> int | None:
@@ -188,7 +228,7 @@ def exits_known_at_verdict(job: JobTrace) -> list[Exit]:
         # All of them were needed, in whatever order they arrived.
         wanted = set(deciders.replicas)
         needed = [e for e in made if e.kind == "success" and e.replica in wanted]
-        return earlier + ([] if deciders.any_one and len(needed) > 1 else needed)
+        return earlier + ([] if deciders.enough and len(needed) > deciders.enough else needed)
     fatal = [exit_ for exit_ in made if exit_.ends_job]
     # Of several causes, the operator may have seen any one first.
     sure = len(fatal) == 1 or (len(fatal) > 1 and fatal[0].seen_before(fatal[1].at))

@@ -1,8 +1,9 @@
 """When each goal is reached. The harness waits on these tests, and the judge repeats them."""
 
+from collections import Counter
 from collections.abc import Callable
 
-from conformance.model.history import Action, Expectation, Goal
+from conformance.model.history import Expectation, Goal
 from conformance.model.shape import ReplicaId
 from conformance.rules import causes
 from conformance.rules.trace import JobTrace, PodLife
@@ -19,7 +20,23 @@ def without_pod(job: JobTrace) -> list[ReplicaId]:
     ended = (e for e in causes.exits(job) if e.kind != "retry" and e.at > restart)
     done = {e.replica for e in ended if e.at > since or not e.pod.gone_at}
     served = {r for r, pods in job.pods_of.items() if pods[-1].live and pods[-1].created_at > restart}
-    return [replica for replica in job.shape.replicas() if replica not in done and replica not in served]
+    waiting = [replica for replica in job.shape.replicas() if replica not in done and replica not in served]
+    most = job.contract.policy.parallelism
+    return waiting if most is None else waiting[: max(most - len(served - done), 0)]
+
+
+def most_active(job: JobTrace) -> Counter[str]:
+    """By role. A child Job that is between two pods may count as active, unless it is suspended."""
+    if job.contract.terms.count_unit == "pod" or causes.is_suspended(job):
+        return Counter(pod.replica.role for pod in job.pods.values() if pod.replica and not pod.stopped)
+    return Counter(job.shape.roles) - finished_counts(job)
+
+
+def finished_counts(job: JobTrace) -> Counter[str]:
+    """By role, the replicas whose success is in the API, and which the job may not have forgotten."""
+    since = causes.forgotten_before(job)
+    done = {e.replica for e in causes.exits(job) if e.kind == "success" and e.at > since and e.pod.stopped}
+    return Counter(replica.role for replica in done.intersection(job.shape.replicas()))
 
 
 def true_active_counts(job: JobTrace) -> dict[str, int]:
@@ -68,12 +85,12 @@ def _is_retried(job: JobTrace, replica: ReplicaId | None) -> bool:
     pod = job.pod(replica) if replica else None
     if not failures or pod is None:
         return False
-    return pod is not failures[-1].pod or pod.status.restarts >= len(pod.taken(Action.EXIT))
+    return pod is not failures[-1].pod or not pod.was_told_to_exit
 
 
 def _is_replaced_or_failed(job: JobTrace, replica: ReplicaId | None) -> bool:
     pod = job.pod(replica) if replica else None
-    return job.outcome == "failed" or (pod is not None and not pod.taken(*causes.LOSSES))
+    return job.verdict is not None or (pod is not None and not pod.taken(*causes.LOSSES))
 
 
 def _is_lost_race(message: object) -> bool:
@@ -104,6 +121,19 @@ _TESTS: dict[Goal, Callable[[JobTrace, ReplicaId | None], bool]] = {
     Goal.TERMINATING_UNCOUNTED: lambda job, _: (
         job.verdict is not None
         or all(job.status.count(role, "active") <= count for role, count in true_active_counts(job).items())
+    ),
+    Goal.STOPPED_UNCOUNTED: lambda job, _: (
+        job.verdict is not None
+        or all(counts.active <= most_active(job)[role] for role, counts in job.status.counts.items())
+    ),
+    Goal.SUCCESSES_COUNTED: lambda job, _: (
+        job.verdict is not None
+        or all(job.status.count(role, "succeeded") >= count for role, count in finished_counts(job).items())
+    ),
+    Goal.NOT_RUNNING: lambda job, _: (
+        job.verdict is not None
+        or "running" not in job.status.states
+        or any(pod.status.phase == "Running" and not pod.stopped for pod in job.pods.values())
     ),
     Goal.CLEANUP: lambda job, _: not awaiting_cleanup(job),
     Goal.EXPIRY: lambda job, _: bool(job.deleted or job.versions[-1].raw["metadata"].get("deletionTimestamp")),

@@ -70,7 +70,7 @@ def _violation(rule: Rule, subjects: list[Subject], entries: int) -> Violation |
     findings: list[Finding] = []
     for subject in subjects:
         if not rule.features or subject.contract.features.intersection(rule.features):
-            findings.extend(rule.check(subject) or ())
+            findings.extend(_naming_the_policy(finding, subject) for finding in rule.check(subject) or ())
     if not findings:
         return None
     first = min(findings, key=lambda finding: finding.at)
@@ -78,6 +78,11 @@ def _violation(rule: Rule, subjects: list[Subject], entries: int) -> Violation |
         raise IndexError(f"a finding is at {first.at}, and the history has {entries} entries")
     message = first.message[:1].upper() + first.message[1:]
     return Violation(rule=rule.id, level=rule.level, message=message, entry=first.at)
+
+
+def _naming_the_policy(finding: Finding, subject: Subject) -> Finding:
+    policy = subject.shape.options.policy if isinstance(subject, JobTrace) else None
+    return finding._replace(message=f"{finding.message} Its policy is {policy}.") if policy else finding
 
 
 def _headline_first(violations: list[Violation], history: History) -> list[Violation]:

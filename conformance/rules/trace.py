@@ -57,6 +57,7 @@ class PodLife:
     restarted_at: int | None = None
     exited_at: int | None = None  # the main container, for good or until it restarts
     ended_at: int | None = None
+    ended_seconds: float | None = None
     deleting_at: int | None = None
     gone_at: int | None = None
     steps: list[Taken] = field(default_factory=list)
@@ -71,6 +72,22 @@ class PodLife:
 
     def taken(self, *actions: Action) -> list[Taken]:
         return [taken for taken in self.steps if taken.step.action in actions]
+
+    def failures(self, *actions: Action) -> list[Taken]:
+        return [taken for taken in self.taken(*actions) if taken.step.code]
+
+    def was_at_work(self, at: int) -> bool:
+        """A pod whose container has exited is spent, even if a sidecar keeps it in phase Running."""
+        steps = [*self.taken(Action.EXIT, Action.LOSE_NODE), *self.failures(Action.EXIT_INIT, Action.EXIT_SIDECAR)]
+        ends = [self.ended_at, self.deleting_at, *(taken.at for taken in steps)]
+        return self.created_at <= at and all(end is None or end > at for end in ends)
+
+    @property
+    def was_told_to_exit(self) -> bool:
+        """And has not been restarted since."""
+        return self.status.restarts < len(self.taken(Action.EXIT)) or self.status.init_restarts < len(
+            self.failures(Action.EXIT_INIT)
+        )
 
 
 @dataclass
@@ -129,6 +146,9 @@ class JobTrace:
         deleting = version.raw["metadata"].get("deletionTimestamp")
         return bool(deleting) and not version.status.outcomes and self.contract.terms.on_deletion == "may-withdraw"
 
+    def version_before(self, at: int) -> Version | None:
+        return next((version for version in reversed(self.versions) if version.at < at), None)
+
     def at_rest_since(self) -> int | None:
         """Where a canary showed that the operator had nothing left to write about the finished job."""
         marks = (at for at, mark in self.checkpoints if mark.quiet and mark.proof == "canary")
@@ -163,9 +183,7 @@ class Trace:
         self.length += 1
         match entry:
             case Submission():
-                self.jobs[entry.job] = JobTrace(entry, self.contract, self.reader, shapes=[(at, entry.shape)])
-                self.jobs[entry.job].steps.extend(self._denial)
-                self._last_step_at = at
+                self._add_job(at, entry)
             case Step():
                 self._add_step(at, entry)
             case Observation(resource="event"):
@@ -177,6 +195,15 @@ class Trace:
             case Crash():
                 for job in self.jobs.values():
                     job.crashes.append((at, entry))
+
+    def _add_job(self, at: int, submission: Submission) -> None:
+        policy = submission.shape.options.policy
+        if policy is not None and policy not in self.contract.policies:
+            self.doubts.append(Doubt(at, f"The job has the policy {policy!r}, which the profile does not list."))
+            return
+        contract, shapes = self.contract.under(policy), [(at, submission.shape)]
+        self.jobs[submission.job] = JobTrace(submission, contract, self.reader, steps=[*self._denial], shapes=shapes)
+        self._last_step_at = at
 
     def _add_step(self, at: int, step: Step) -> None:
         self._last_step_at = at
@@ -240,7 +267,7 @@ class Trace:
         if status.exit_code is not None and pod.exited_at is None:
             pod.exited_at = at
         if status.ended and pod.ended_at is None:
-            pod.ended_at = at
+            pod.ended_at, pod.ended_seconds = at, seen.seconds
         if seen.deleted:
             pod.gone_at = at
         if pod.deleting_at is None and (mischief := _mischief(pod)):
@@ -270,14 +297,15 @@ class Trace:
 
 def _mischief(pod: PodLife) -> str | None:
     """What the pod did that no step asked of it."""
-    if pod.taken(Action.FAIL_POD):
+    if pod.taken(Action.FAIL_POD, Action.REJECT_POD, Action.LOSE_NODE):
         return None
     codes = [taken.step.code for taken in pod.taken(Action.EXIT)]
     status = pod.status
-    if status.restarts > len(codes):
+    init_failures = pod.failures(Action.EXIT_INIT)
+    if status.restarts > len(codes) or status.init_restarts > len(init_failures):
         return "restarted although no step told it to exit"
     if status.exit_code is not None and status.exit_code not in codes[-1:]:
         return f"exited with code {status.exit_code}, which no step asked for"
-    if status.ended and not codes:
+    if status.ended and not codes and not init_failures:
         return f"went to phase {status.phase} although no step told it to exit"
     return None

@@ -156,9 +156,9 @@ class RunClient:
         new, self._incidents_known = incidents[self._incidents_known :], len(incidents)
         return new
 
-    def await_outage(self) -> None:
-        """Returns once every other case has ended, or is ready for the outage too."""
-        self._scheduler.together(self._info.id, lambda: None)
+    def together(self, action: Callable[[], None]) -> None:
+        """Done once, when every other case has ended or has asked too."""
+        self._scheduler.together(self._info.id, action)
 
     def stop_operator(self, how: signal.Signals) -> None:
         self._scheduler.together(self._info.id, lambda: self._coordinator.stop_operator(how))

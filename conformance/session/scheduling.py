@@ -12,6 +12,7 @@ _MOST_AT_ONCE_AS_A_GUEST = 8
 # With less of either, a second cluster costs more than it saves.
 _FEWEST_AT_ONCE = 8
 _FEWEST_CASES_ALONE = 4
+_IN_OUTAGES = (Company.SHARED, Company.SIGTERM)
 
 
 def default_at_once(plan: Plan) -> int:
@@ -42,6 +43,16 @@ def starting_order(info: CaseInfo) -> tuple[int, bool, bool]:
     return list(Company).index(info.company), not info.slow, not (info.slow and info.needs)
 
 
+def outages_first(info: CaseInfo) -> tuple[int, ...]:
+    """Beside a second cluster, whose busy start fills their waits. At the end of a run nothing would."""
+    return info.company not in (Company.SIGKILL, Company.SIGTERM), *starting_order(info)
+
+
+def _joins(info: CaseInfo) -> Company:
+    """The first outage's cases get their jobs ready beside the shared ones."""
+    return Company.SHARED if info.company is Company.SIGKILL else info.company
+
+
 @dataclass
 class _Barrier:
     """A point that every running case must reach before one of them acts for all."""
@@ -57,6 +68,7 @@ class Scheduler:
 
     def __init__(self, at_once: int, tidy: Callable[[], None]) -> None:
         """`tidy` runs whenever the last running case has left, before another may start."""
+        self.order: Callable[[CaseInfo], tuple[int, ...]] = starting_order
         self._at_once = max(at_once, 1)
         self._tidy = tidy
         self._changed = threading.Condition()
@@ -72,7 +84,7 @@ class Scheduler:
         with self._changed:
             new = [info for info in cases if info.id not in self._turns]
             self._turns |= {info.id: threading.Event() for info in new}
-            self._queue = sorted([*self._queue, *new], key=starting_order)
+            self._queue = sorted([*self._queue, *new], key=self.order)
             self._admit()
 
     def enter(self, info: CaseInfo) -> None:
@@ -122,10 +134,11 @@ class Scheduler:
             raise barrier.error
 
     def end_outage(self) -> None:
-        """After the first, the second's cases may get their jobs ready. It waits for the present ones to leave."""
+        """The next cases may start. If they have an outage too, that waits for the present ones to leave."""
         with self._changed:
-            if self._company is Company.SHARED:
-                self._company, self._sealed = Company.SIGTERM, False
+            if self._company in _IN_OUTAGES:
+                upcoming = _joins(self._queue[0]) if self._queue else Company.SIGTERM
+                self._company, self._sealed = upcoming, upcoming not in _IN_OUTAGES
                 self._admit()
 
     def _remove(self, case_id: str) -> None:
@@ -135,8 +148,7 @@ class Scheduler:
 
     def _admit(self) -> None:
         while self._queue and len(self._running) < self._at_once:
-            # The first outage's cases get their jobs ready beside the shared ones.
-            company = Company.SHARED if self._queue[0].company is Company.SIGKILL else self._queue[0].company
+            company = _joins(self._queue[0])
             if not self._running:
                 self._company, self._sealed = company, False
             elif company is not self._company or company is Company.ALONE or self._sealed:

@@ -9,14 +9,15 @@ from conformance.clusters.capabilities import CAPABILITIES
 from conformance.errors import NotApplicable
 from conformance.harness.declaring import Case
 from conformance.harness.trial import Trial
+from conformance.model.fault import Traffic
 from conformance.model.features import Feature
-from conformance.model.history import Action, History, Step, Submission
+from conformance.model.history import Action, History, Observation, Step, Submission
 from conformance.model.ledger import WorkPlan
 from conformance.model.results import CaseResult, Report
 from conformance.model.timeouts import EMBEDDED
 from conformance.model.verdict import Verdict
 from conformance.profiles.profile import Profile
-from conformance.profiles.workload_pod import Placement
+from conformance.profiles.workload_pod import Placement, has_native_sidecar
 from conformance.rules.trace import Trace
 
 
@@ -37,11 +38,11 @@ def profile_excludes(case: Case, profile: Profile) -> bool:
         return True
     if Feature.TASK_ACCOUNTING in case.info.needs:
         return False
-    if Feature.API_FAULTS in case.info.needs:
-        return not profile.document.has_job_api
     trace, waiter = Trace(profile.contract, profile.reader), MagicMock(timeouts=EMBEDDED, operator_is_down=False)
     waiter.recorder.trace, waiter.record = trace, trace.add
     waiter.job_client.profile, waiter.job_client.access.timeouts = profile, EMBEDDED
+    waiter.job_client.access.can = CAPABILITIES["embedded"]
+    waiter.run_client.traffic.return_value = Traffic((), (), idle_seconds=0, restarting=False)
     waiter.job_client.new_namespace.return_value = "none"
     waiter.job_client.manifest = lambda submission: profile.render(submission, Placement()).job
     trial = Trial(waiter.job_client, waiter.recorder, waiter.run_client, case.info.company)
@@ -58,6 +59,8 @@ def _run_excludes(case: Case, history: History, report: Report, profile: Profile
     needs, method, process = case.info.needs, report.operator.method, profile.document.install.process
     can = CAPABILITIES[report.cluster.kind]
     actions = {entry.action for entry in history.entries if isinstance(entry, Step)}
+    if {Action.STOP_OPERATOR, Action.REFUSED} <= actions or _lost_its_native_sidecar(history):
+        return True
     if Feature.API_FAULTS in needs:
         with_faults = {each.info.id for each in all_cases() if Feature.API_FAULTS in each.info.needs}
         had_proxy = any(
@@ -74,3 +77,9 @@ def _run_excludes(case: Case, history: History, report: Report, profile: Profile
     # Under specification 1.0, the API server could say that no role may be empty, in place of the profile.
     shapes = [entry.shape for entry in history.entries if isinstance(entry, Submission)]
     return report.specification_version == "1.0" and any(0 in shape.roles.values() for shape in shapes)
+
+
+def _lost_its_native_sidecar(history: History) -> bool:
+    asked = any(isinstance(each, Submission) and each.shape.options.native_sidecar for each in history.entries)
+    pods = [each.object for each in history.entries if isinstance(each, Observation) and each.resource == "pod"]
+    return asked and not all(map(has_native_sidecar, pods))

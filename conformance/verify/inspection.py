@@ -6,7 +6,7 @@ from pathlib import Path
 
 from conformance.errors import UsageError
 from conformance.model.history_format import parse_history
-from conformance.model.results import CaseResult, Declaration
+from conformance.model.results import CaseResult
 from conformance.model.verdict import Judgement, Verdict
 from conformance.profiles.profile import Profile
 from conformance.profiles.schema import ProfileDocument
@@ -88,7 +88,7 @@ class Inspection:
             yield f"No history can be judged without {PROFILE}. {error}"
             return
         self.profile, document = profile, profile.document
-        declared = Declaration(roles=document.roles, terms=document.contract, features=list(document.features))
+        declared = document.to_declaration()
         kinds = [(each.api_version, each.kind) for each in (operator, document.resource)]
         if declared != self.report.contract or kinds[0] != kinds[1]:
             yield f"{PROFILE} declares another contract or kind of job than the report shows."

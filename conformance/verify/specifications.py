@@ -130,6 +130,8 @@ def _identify(profile: Profile) -> ShippedProfile:
         mode="json", include={"resource", "roles", "contract", "status"}, exclude_defaults=True
     )
     judging["contract"] = {key: value for key, value in judging["contract"].items() if key not in ("source", "sources")}
+    for name, policy in profile.contract.policies.items():
+        judging[f"policy {name}"] = policy.model_dump(mode="json", exclude={"source"}, exclude_defaults=True)
     expressions = {expression.key: expression.text for expression in profile.reader.expressions()}
     text = json.dumps([judging, list(document.roles), expressions], sort_keys=True)
     kind = f"{document.resource.api_version} {document.resource.kind}"

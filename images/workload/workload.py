@@ -59,7 +59,8 @@ def reply(client: socket.socket, text: str, status: str = "200 OK") -> None:
 
 def obey_sigterm() -> None:
     # Process 1 of a container has no default action for SIGTERM.
-    signal.signal(signal.SIGTERM, lambda *_: os._exit(128 + signal.SIGTERM))
+    code = 0 if os.environ.get("WORKLOAD_GRACEFUL") else 128 + signal.SIGTERM
+    signal.signal(signal.SIGTERM, lambda *_: os._exit(code))
 
 
 def read_missing_file(client: socket.socket) -> None:
@@ -98,9 +99,6 @@ def serve(client: socket.socket) -> None:
         case ["ignore-sigterm"]:
             signal.signal(signal.SIGTERM, signal.SIG_IGN)
             reply(client, "ignoring")
-        case ["obey-sigterm"]:
-            reply(client, "stopping")
-            os._exit(128 + signal.SIGTERM)
         case _:
             reply(client, "unknown command", "404 Not Found")
 

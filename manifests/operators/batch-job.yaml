@@ -57,6 +57,31 @@ features:
   leader-election: {source: kube-controller-manager --leader-elect}
   resize: {source: *guide}
   large-jobs: {source: *guide}
+policies:
+  pod-failure-policy:
+    source: *api
+    manifest: {spec: {podFailurePolicy: {rules: [{action: Ignore, onPodConditions: [{type: DisruptionTarget}]}]}}}
+    contract: {evictionMayFail: false}
+  leader-succeeds:
+    source: *api
+    manifest: {spec: {successPolicy: {rules: [{succeededIndexes: "0"}]}}}
+    contract: {success: [{roles: [Worker], replicas: first}]}
+  two-succeed:
+    source: *api
+    manifest: {spec: {successPolicy: {rules: [{succeededCount: 2}]}}}
+    successesNeeded: 2
+  backoff-limit-per-index:
+    source: *api
+    manifest: {spec: {backoffLimit: 100, backoffLimitPerIndex: 1}}
+    restart: replace
+    retryLimit: 1
+    retryLimitPer: replica
+    contract: {failure: after-all-end}
+  more-completions-than-parallelism:
+    source: *api
+    manifest: {spec: {parallelism: 2}}
+    parallelism: 2
+
 pods:
   job: metadata.labels."job-name"
   role: "'Worker'"

@@ -56,6 +56,25 @@ features:
   concurrent-writers: *conventions
   api-faults: {source: "kubernetes/community, contributors/devel/sig-api-machinery/controllers.md"}
   leader-election: {source: api/config/v1alpha1/configuration_types.go (LeaderElection)}
+policies:
+  any-succeeds:
+    source: *api
+    manifest: {spec: {successPolicy: {operator: Any}}}
+    contract: {success: [{roles: [worker], replicas: any}]}
+  one-restart:
+    source: *api
+    manifest: {spec: {failurePolicy: {maxRestarts: 1}}}
+    restart: replace
+    retryLimit: 1
+    contract: {retryRestarts: job}
+  rule-fails-the-set:
+    source: *api
+    manifest:
+      spec:
+        failurePolicy:
+          maxRestarts: 1
+          rules: [{name: workers, action: FailJobSet, targetReplicatedJobs: [worker]}]
+
 pods:
   job: metadata.labels."jobset.sigs.k8s.io/jobset-name"
   role: metadata.labels."jobset.sigs.k8s.io/replicatedjob-name"

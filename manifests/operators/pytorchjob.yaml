@@ -10,3 +10,10 @@ contract:
   source: pkg/controller.v1/pytorch/pytorchjob_controller.go (the comments in UpdateJobStatus)
   success:
     - {roles: [Master]}
+policies:
+  elastic:
+    source: pkg/controller.v1/pytorch/pytorchjob_controller.go (the comments in UpdateJobStatus)
+    manifest: {spec: {elasticPolicy: {rdzvBackend: c10d, minReplicas: 1, maxReplicas: 3}}}
+    roles:
+      Worker: {does: work}
+    contract: {success: [{roles: [Worker], replicas: any}]}

@@ -14,6 +14,8 @@ contract:
   orderedConditions: true
   afterVerdict: frozen
   onDeletion: keeps-status
+  evictionMayFail: false
+  evictionMaySucceed: false
 job:
   manifest:
     spec: {roles: "{{ rolesByName }}"}
@@ -49,6 +51,24 @@ features:
   resize: *promised
   large-jobs: *promised
   task-accounting: *promised
+policies:
+  two-of-three:
+    source: *crd
+    manifest: {spec: {minSuccess: 2}}
+    successesNeeded: 2
+    toleratedFailures: 1
+  two-at-a-time:
+    source: *crd
+    manifest: {spec: {parallelism: 2}}
+    parallelism: 2
+  one-retry-each:
+    source: *crd
+    manifest: {spec: {retryLimit: 1, retryLimitPer: Replica}}
+    role: {restartPolicy: Replace}
+    restart: replace
+    retryLimit: 1
+    retryLimitPer: replica
+
 pods:
   job: metadata.labels."reference.job-conformance.test/job-name"
   role: metadata.labels."reference.job-conformance.test/role"

@@ -12,3 +12,18 @@ contract:
   success:
     - {roles: [Chief]}
     - {roles: [Worker], replicas: first}
+policies:
+  all-workers:
+    source: pkg/apis/kubeflow.org/v1/tensorflow_types.go (SuccessPolicy)
+    manifest: {spec: {successPolicy: AllWorkers}}
+    roles:
+      PS: {does: support, usual: true}
+      Worker: {does: work}
+    contract: {success: []}
+  master:
+    source: pkg/apis/kubeflow.org/v1/tensorflow_types.go (TFJobReplicaTypeMaster)
+    roles:
+      PS: {does: support, usual: true}
+      Master: {does: work, max: 1, usual: true}
+      Worker: {does: work}
+    contract: {success: [{roles: [Master]}]}

@@ -49,6 +49,31 @@ features:
   concurrent-writers: *conventions
   api-faults: {source: "kubernetes/community, contributors/devel/sig-api-machinery/controllers.md"}
   leader-election: {source: cmd/controller-manager/main.go (--leader-elect)}
+policies:
+  min-success:
+    source: docs/design/minsuccess.md
+    manifest: {spec: {minSuccess: 2, minAvailable: 1}}
+    role: {minAvailable: 1}
+    successesNeeded: 2
+    toleratedFailures: 1
+  min-available:  # a gang that may be admitted in part
+    source: &guide docs/user-guide/how_to_use_job_policy.md
+    manifest: {spec: {minAvailable: 1, minSuccess: 3}}
+    role: {minAvailable: 1}
+  failure-terminates:
+    source: *guide
+    manifest: {spec: {policies: [{event: PodFailed, action: TerminateJob}]}}
+    contract: {failure: at-once}
+  failure-restarts:
+    source: *guide
+    manifest: {spec: {maxRetry: 2, policies: [{event: PodFailed, action: RestartJob}]}}
+    restart: replace
+    retryLimit: 2
+    contract: {failure: at-once, retryRestarts: job}
+  task-completes:
+    source: *guide
+    role: {policies: [{event: TaskCompleted, action: CompleteJob}]}
+
 pods:
   job: metadata.labels."volcano.sh/job-name"
   role: metadata.labels."volcano.sh/task-spec"

@@ -45,6 +45,9 @@ spec:
                         default: Never
                       template: {type: object, x-kubernetes-preserve-unknown-fields: true}
                 retryLimit: {type: integer, minimum: 0, description: One failure more than this fails the job.}
+                retryLimitPer: {type: string, enum: [Job, Replica], description: By default the job shares its limit.}
+                minSuccess: {type: integer, minimum: 1, description: So many Workers are enough. The others may fail.}
+                parallelism: {type: integer, minimum: 1, description: The most pods that are live at once.}
                 deadlineSeconds: {type: integer, minimum: 1, description: Counted from the last resumption.}
                 ttlSeconds: {type: integer, minimum: 0}
                 suspend: {type: boolean}

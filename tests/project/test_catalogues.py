@@ -67,10 +67,18 @@ def test_a_library_whose_interface_is_unstable_has_an_upper_bound():
     assert any(each.startswith("py-rattler") and ",<" in each for each in wanted)
 
 
-@pytest.mark.parametrize("file", [*sorted(CASES.glob("test_*.py")), CASES / "common.py"], ids=lambda file: file.name)
+@pytest.mark.parametrize(
+    "file",
+    [*sorted(CASES.glob("test_*.py")), CASES / "common.py", CASES / "feature_uses.py"],
+    ids=lambda file: file.name,
+)
 def test_a_shipped_case_uses_only_the_public_api(file):
     text = file.read_text()
-    assert set(re.findall(r"(?:from|import) (conformance\S*)", text)) <= {"conformance.api", "conformance.cases.common"}
+    assert set(re.findall(r"(?:from|import) (conformance\S*)", text)) <= {
+        "conformance.api",
+        "conformance.cases.common",
+        "conformance.cases.feature_uses",
+    }
     assert not re.search(r"\b(trial|job)\.(_|waiter)", text)
 
 

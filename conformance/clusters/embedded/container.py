@@ -3,24 +3,23 @@
 import itertools
 import signal
 from collections.abc import Callable
-from datetime import UTC, datetime
 
 from conformance.clusters.embedded.runtime import Runtime
-from conformance.kube.workload import socket_path
+from conformance.kube.workload import now, socket_path
 from conformance.model.base import Json
-from conformance.profiles.workload_pod import MEMORY_LIMIT_MIB, PORT_VARIABLE
+from conformance.profiles.workload_pod import ABSENT, GRACEFUL_VARIABLE, MEMORY_LIMIT_MIB, PORT_VARIABLE
 
 _UNNAMED = itertools.count()
 
 
-def now() -> str:
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-
-
 class Container:
-    def __init__(self, spec: Json, pod_uid: str, runtime: Runtime, on_exit: Callable[[], None]) -> None:
+    def __init__(self, spec: Json, pod_uid: str, runtime: Runtime, on_exit: Callable[[], None], reason: str) -> None:
+        """`reason` is why it waits at first."""
         self._spec = spec
-        port = next((each.get("value") for each in spec.get("env") or [] if each["name"] == PORT_VARIABLE), None)
+        self._variables = {each["name"]: each for each in spec.get("env") or []}
+        port = self._variables.get(PORT_VARIABLE, {}).get("value")
+        self.is_injected = not port
+        self.is_sidecar = spec.get("restartPolicy") == "Always"
         # A container that an operator injected gets no port, and so no commands.
         name = port if port and port.isdecimal() else f"c{next(_UNNAMED)}"
         self._socket = socket_path(runtime.sockets, pod_uid, name)
@@ -28,7 +27,7 @@ class Container:
         self._runtime = runtime
         self._exit_status: int | None = None
         self._killed = False
-        self._state: Json = {"waiting": {"reason": "ContainerCreating"}}
+        self._state: Json = {"waiting": {"reason": reason}}
         self._last_state: Json = {}
         self._restarts = 0
 
@@ -41,7 +40,14 @@ class Container:
         code: int | None = self._state.get("terminated", {}).get("exitCode")
         return code
 
+    @property
+    def waiting(self) -> bool:
+        return "waiting" in self._state
+
     def start(self) -> None:
+        if obstacle := self._obstacle():
+            self._state = {"waiting": obstacle}
+            return
         if self.exit_code is not None:
             self._restarts += 1
             self._last_state = self._state
@@ -49,7 +55,16 @@ class Container:
         self._exit_status = None
         self._state = {"running": {"startedAt": now()}}
         limit = MEMORY_LIMIT_MIB << 20 if self._has_memory_limit() else None
-        self._runtime.start(self._socket.name, limit, self._exited)
+        self._runtime.start(self._socket.name, limit, self._exited, *self._variables.keys() & {GRACEFUL_VARIABLE})
+
+    def skip(self) -> None:
+        """Count as finished, without running."""
+        self._state = {"terminated": {"exitCode": 0, "reason": "Completed", "startedAt": now(), "finishedAt": now()}}
+
+    def abandon(self) -> None:
+        """What a kubelet says of a container that never started, once its pod has ended."""
+        if self.waiting:
+            self._state = {"terminated": {"exitCode": 128 + signal.SIGKILL, "reason": "ContainerStatusUnknown"}}
 
     def note_exit(self) -> None:
         if not self.running or (status := self._exit_status) is None:
@@ -84,6 +99,14 @@ class Container:
             "state": self._state,
             "lastState": self._last_state,
         }
+
+    def _obstacle(self) -> Json | None:
+        if self._spec.get("image", "").endswith(f":{ABSENT}"):
+            return {"reason": "ErrImagePull", "message": "The image is not in its repository."}
+        sources = (each.get("valueFrom") or {} for each in self._variables.values())
+        if any(source.get("secretKeyRef", {}).get("name") == ABSENT for source in sources):
+            return {"reason": "CreateContainerConfigError", "message": f'secret "{ABSENT}" not found'}
+        return None
 
     def _has_memory_limit(self) -> bool:
         return "memory" in ((self._spec.get("resources") or {}).get("limits") or {})

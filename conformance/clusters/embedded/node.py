@@ -1,17 +1,16 @@
-"""Stands in for the scheduler and the kubelet."""
+"""Stands in for a node and its kubelet, and passes what it sees to the stand-in scheduler."""
 
 import threading
 from collections.abc import Callable
 from pathlib import Path
 
-from conformance.clusters.embedded.container import now
 from conformance.clusters.embedded.pod_worker import PodWorker
 from conformance.clusters.embedded.runtime import Runtime
+from conformance.clusters.embedded.scheduler import Scheduler
 from conformance.errors import SetupError
-from conformance.kube.client import NODES, PODS, Api, ApiError
+from conformance.kube.client import NODES, PODS, Api
 from conformance.kube.watch import Change, Watch
-from conformance.kube.workload import bind_pod
-from conformance.model.base import Json
+from conformance.kube.workload import now, unless_gone
 
 NODE_NAME = "stand-in"
 _CAPACITY = {"cpu": "1000", "memory": "1000Gi", "pods": "1000"}
@@ -21,7 +20,7 @@ class Node:
     def __init__(self, api: Api, sockets: Path) -> None:
         self._api = api
         self._workers: dict[str, PodWorker] = {}
-        self._binding: set[str] = set()
+        self._scheduler = Scheduler(api, NODE_NAME)
         self._failure: str | None = None
         self._lock = threading.Lock()
         self._stopped = False
@@ -31,7 +30,8 @@ class Node:
     def start(self) -> None:
         ready = {"type": "Ready", "status": "True", "lastHeartbeatTime": now(), "lastTransitionTime": now()}
         status = {"capacity": _CAPACITY, "allocatable": _CAPACITY, "conditions": [ready]}
-        self._api.create(NODES.path(), {"metadata": {"name": NODE_NAME}, "status": status})
+        labels = {"kubernetes.io/hostname": NODE_NAME, "kubernetes.io/os": "linux"}
+        self._api.create(NODES.path(), {"metadata": {"name": NODE_NAME, "labels": labels}, "status": status})
         self._watch.start()
 
     def stop(self) -> None:
@@ -51,8 +51,9 @@ class Node:
         with self._lock:
             if self._stopped:
                 return
+            for request in self._scheduler.requests_after(change):
+                self._in_thread(request)
             if change.deleted:
-                self._binding.discard(uid)
                 if worker := self._workers.pop(uid, None):
                     worker.forget()
             elif uid in self._workers:
@@ -60,21 +61,12 @@ class Node:
             elif pod["spec"].get("nodeName") == NODE_NAME:
                 self._workers[uid] = PodWorker(self._api, pod, self.runtime)
                 self._in_thread(self._workers[uid].run)
-            elif uid not in self._binding and _is_ours_to_schedule(pod):
-                self._binding.add(uid)
-                self._in_thread(lambda: self._bind(pod))
-
-    def _bind(self, pod: Json) -> None:
-        try:
-            bind_pod(self._api, pod, NODE_NAME)
-        except ApiError as error:
-            if error.status not in (404, 409) and "being deleted" not in error.message:
-                raise
 
     def _in_thread(self, work: Callable[[], None]) -> None:
         def guarded() -> None:
             try:
-                work()
+                with unless_gone():
+                    work()
             except Exception as error:  # any failure here would otherwise look like the operator's
                 self._fail(str(error) or repr(error))
 
@@ -82,9 +74,3 @@ class Node:
 
     def _fail(self, detail: str) -> None:
         self._failure = self._failure or detail
-
-
-def _is_ours_to_schedule(pod: Json) -> bool:
-    spec = pod["spec"]
-    waiting = not (spec.get("nodeName") or spec.get("schedulingGates") or pod["metadata"].get("deletionTimestamp"))
-    return waiting and spec.get("schedulerName") == "default-scheduler"

@@ -5,13 +5,13 @@ import signal
 import time
 from contextlib import suppress
 
-from conformance.clusters.embedded.container import Container, now
+from conformance.clusters.embedded.container import Container
 from conformance.clusters.embedded.runtime import Runtime
-from conformance.kube.client import PODS, STRATEGIC_PATCH, Api, ApiError
+from conformance.kube.client import PODS, STRATEGIC_PATCH, Api
+from conformance.kube.workload import now
 from conformance.model.base import Json
 from conformance.model.status import parse_time
-
-_OUR_CONDITIONS = ("Initialized", "ContainersReady", "Ready")
+from conformance.profiles.workload_pod import ABSENT
 
 
 class PodWorker:
@@ -21,7 +21,13 @@ class PodWorker:
         self._uid = pod["metadata"]["uid"]
         self._wake: queue.SimpleQueue[None] = queue.SimpleQueue()
         self._gone = False
-        self._containers = [Container(spec, self._uid, runtime, self._nudge) for spec in pod["spec"]["containers"]]
+        inits = pod["spec"].get("initContainers") or []
+        reason = "PodInitializing" if inits else "ContainerCreating"
+        self._inits, self._mains = (
+            [Container(spec, self._uid, runtime, self._nudge, reason) for spec in specs]
+            for specs in (inits, pod["spec"]["containers"])
+        )
+        self._containers = [*self._inits, *self._mains]
         self._started = now()
         self._kill_at: float | None = None  # set once the pod is being stopped
         self._failure: Json = {}  # set if the pod fails as a whole
@@ -38,18 +44,14 @@ class PodWorker:
 
     def run(self) -> None:
         try:
+            if ABSENT in (self._pod["spec"].get("nodeSelector") or {}):
+                self._reject()
+                return
             self._report()
-            for container in self._containers:
-                if not self._gone:
-                    container.start()
             while not self._gone:
                 self._reconcile()
                 with suppress(queue.Empty):
                     self._wake.get(timeout=self._seconds_to_next_timer())
-        except ApiError as error:
-            # The pod is gone, or its name has passed to a pod with another uid.
-            if error.status not in (404, 409) and "metadata.uid" not in error.message:
-                raise
         finally:
             for container in self._containers:
                 container.destroy()
@@ -67,8 +69,10 @@ class PodWorker:
                 "reason": "DeadlineExceeded",
                 "message": "Pod was active longer than its deadline",
             }
-        if deleting or self._failure:
+        if deleting or self._failure or self._has_result():
             self._stop_containers()
+        else:
+            self._start_containers()
         self._report()
         if restartable := [container for container in self._containers if self._will_restart(container)]:
             # A kubelet backs off before a second restart. The order of states is the same without.
@@ -80,7 +84,23 @@ class PodWorker:
                 self._api.delete(PODS.path_of(self._pod), gracePeriodSeconds=0, preconditions={"uid": self._uid})
             self._gone = True
 
+    def _reject(self) -> None:
+        message = "Pod was rejected: Predicate NodeAffinity failed"
+        self._write({"phase": "Failed", "reason": "NodeAffinity", "message": message, "startTime": self._started})
+
+    def _start_containers(self) -> None:
+        for init in self._inits:
+            if init.waiting:
+                init.skip() if init.is_injected and not init.is_sidecar else init.start()
+            if not _lets_pass(init):
+                return
+        for container in self._mains:
+            if container.waiting:
+                container.start()
+
     def _stop_containers(self) -> None:
+        for container in self._mains if self._is_initialized() else ():
+            container.abandon()
         grace = self._pod["metadata"].get("deletionGracePeriodSeconds")
         if grace is None:
             grace = self._pod["spec"].get("terminationGracePeriodSeconds", 30)
@@ -102,31 +122,44 @@ class PodWorker:
         return None if left is None or self._ended() else max(left, 0.01)
 
     def _will_restart(self, container: Container) -> bool:
-        policy, code = self._pod["spec"].get("restartPolicy", "Always"), container.exit_code
-        return (
-            self._kill_at is None and code is not None and (policy == "Always" or (policy == "OnFailure" and code != 0))
-        )
+        if self._kill_at is not None or container.exit_code is None:
+            return False
+        policy = "Always" if container.is_sidecar else self._pod["spec"].get("restartPolicy", "Always")
+        if container.exit_code == 0 and container in self._inits:
+            return container.is_sidecar
+        return policy == "Always" or (policy == "OnFailure" and container.exit_code != 0)
+
+    def _is_initialized(self) -> bool:
+        return all(map(_lets_pass, self._inits))
+
+    def _has_result(self) -> bool:
+        """Only its sidecars may still run."""
+        done = [each for each in self._containers if each.exit_code is not None and not self._will_restart(each)]
+        return all(each in done for each in self._mains) or any(not _lets_pass(e) for e in self._inits if e in done)
 
     def _ended(self) -> bool:
-        return all(each.exit_code is not None and not self._will_restart(each) for each in self._containers)
+        return self._kill_at is not None and not any(each.running for each in self._containers)
 
     def _phase(self) -> str:
+        """As getPhase decides, in the kubelet's kubelet_pods.go."""
         if self._ended():
-            return "Failed" if self._failure or any(each.exit_code for each in self._containers) else "Succeeded"
-        return "Running" if any(each.running or each.exit_code is not None for each in self._containers) else "Pending"
+            return "Failed" if self._failure or any(each.exit_code != 0 for each in self._mains) else "Succeeded"
+        return "Pending" if any(each.waiting for each in self._mains) else "Running"
 
     def _report(self) -> None:
-        ready = all(container.running for container in self._containers)
+        ready = all(container.running for container in self._mains)
+        holding = {"Initialized": self._is_initialized(), "ContainersReady": ready, "Ready": ready}
         status = {
             "phase": self._phase(),
             **(self._failure if self._ended() else {}),
             "startTime": self._started,
-            "conditions": [self._condition(name, ready or name == "Initialized") for name in _OUR_CONDITIONS],
-            "containerStatuses": [container.status() for container in self._containers],
-            "initContainerStatuses": [
-                self._finished_init(spec) for spec in self._pod["spec"].get("initContainers") or []
-            ],
+            "conditions": [self._condition(name, holds) for name, holds in holding.items()],
+            "containerStatuses": sorted((each.status() for each in self._mains), key=lambda each: each["name"]),
+            "initContainerStatuses": [each.status() for each in self._inits],
         }
+        self._write(status)
+
+    def _write(self, status: Json) -> None:
         if status != self._reported:
             # Strategic: conditions merge by type, so those of the scheduler and of an eviction stay.
             body = {"metadata": {"uid": self._uid}, "status": status}
@@ -138,18 +171,7 @@ class PodWorker:
             self._transitions[name] = (holds, now())
         return {"type": name, "status": str(holds), "lastTransitionTime": self._transitions[name][1]}
 
-    def _finished_init(self, spec: Json) -> Json:
-        terminated = {
-            "exitCode": 0,
-            "reason": "Completed",
-            "startedAt": self._started,
-            "finishedAt": self._started,
-        }
-        return {
-            "name": spec["name"],
-            "image": spec.get("image", ""),
-            "imageID": "",
-            "ready": True,
-            "restartCount": 0,
-            "state": {"terminated": terminated},
-        }
+
+def _lets_pass(init: Container) -> bool:
+    """Whether the containers after this init container may start."""
+    return not init.waiting if init.is_sidecar else init.exit_code == 0

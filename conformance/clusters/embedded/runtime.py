@@ -31,10 +31,10 @@ class Runtime:
         self._listener = threading.Thread(target=self._listen, name="workload exits", daemon=True)
         self._listener.start()
 
-    def start(self, name: str, memory_limit: int | None, on_exit: Callable[[int], None]) -> None:
-        """`on_exit` gets the exit status, which is negative for a signal."""
+    def start(self, name: str, memory_limit: int | None, on_exit: Callable[[int], None], *flags: str) -> None:
+        """`on_exit` gets the exit status, which is negative for a signal. Each flag is a variable to set."""
         self._on_exit[name] = on_exit
-        self._order(f"start {name} {memory_limit or 0}")
+        self._order(f"start {name} {memory_limit or 0} {' '.join(flags)}")
 
     def send(self, name: str, number: signal.Signals) -> None:
         self._order(f"signal {name} {number:d}")

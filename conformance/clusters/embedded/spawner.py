@@ -1,7 +1,7 @@
 """Forks a workload for each container, at a tenth of the cost of a new interpreter.
 
 Run as a script, with the workload's folder as its argument and a folder in WORKLOAD_SOCKETS. Each line of stdin is
-`start NAME MEMORY_LIMIT` or `signal NAME NUMBER`, and each line of stdout is `NAME EXIT_STATUS`.
+`start NAME MEMORY_LIMIT [VARIABLE...]` or `signal NAME NUMBER`, and each line of stdout is `NAME EXIT_STATUS`.
 """
 
 import importlib
@@ -33,7 +33,7 @@ def serve() -> tuple[str, int] | None:
                 os.waitpid(pid, 0)
             return None
         *lines, pending = (pending + more).split(b"\n")
-        for order, name, number in (line.decode().split() for line in lines):
+        for order, name, number, *variables in (line.decode().split() for line in lines):
             if order == "signal":
                 for pid in (pid for pid, each in names.items() if each == name):
                     os.kill(pid, int(number))
@@ -44,6 +44,7 @@ def serve() -> tuple[str, int] | None:
                 os.close(held_open)
                 os.dup2(lifeline, 0)
                 os.close(1)
+                os.environ.update(dict.fromkeys(variables, "1"))
                 return name, int(number)
 
 

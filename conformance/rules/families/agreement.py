@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 from itertools import pairwise
 
 from conformance.model.status import OUTCOMES, Condition
@@ -70,6 +71,26 @@ def condition_types_are_unique(job: JobTrace) -> Findings:
         types = Counter(condition.type for condition in version.status.conditions)
         if repeated := [name for name, times in types.items() if times > 1]:
             yield Finding(version.at, f"The conditions list {listing(repeated)} more than once.")
+
+
+@family.rule(
+    "A condition SHOULD be True, False or Unknown, and its lastTransitionTime SHOULD move only when it changes. "
+    "A failure SHOULD have a reason.",
+    reason="Kubernetes' API conventions promise this, and generic tools rely on it to say since when, and why.",
+    advisory=True,
+)
+def conditions_follow_the_conventions(job: JobTrace) -> Findings:
+    earlier: dict[str, Condition] = {}
+    for version in job.versions:
+        for new in version.status.conditions:
+            old = earlier.get(new.type)
+            if new.status not in ("True", "False", "Unknown"):
+                yield Finding(version.at, f"{new.type} has the status {new.status!r}.")
+            elif new.state == "failed" and new.holds and not new.reason:
+                yield Finding(version.at, f"{new.type}=True has no reason.")
+            elif old and old.changed and old != new and replace(old, changed=new.changed) == new:
+                yield Finding(version.at, f"{new.type} stayed {new.status}, and got a new transition time.")
+        earlier = {condition.type: condition for condition in version.status.conditions}
 
 
 @family.rule(

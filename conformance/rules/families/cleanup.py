@@ -30,13 +30,15 @@ def cleanup_removes_pods(job: JobTrace) -> Findings:
 )
 def cleanup_keeps_pods(job: JobTrace) -> Findings:
     policy = job.cleanup
-    others_delete = job.taken(Action.SUSPEND, Action.RESIZE, Action.DELETE_JOB, Action.REMOVE_CHILD)
+    others_delete = job.taken(
+        Action.SUSPEND, Action.RESIZE, Action.DELETE_JOB, Action.REMOVE_CHILD, Action.DELETE_CHILDREN
+    )
     if job.verdict is None or policy not in ("none", "running") or job.shape.options.ttl is not None or others_delete:
         return
     exits = causes.exits(job)
     retried = {exit_.pod.uid for exit_ in exits if exit_.kind in ("retry", "over-limit")}
     # A pod whose sidecar runs on is live, whatever became of its main container.
-    known = [] if job.shape.options.sidecar else causes.exits_known_at_verdict(job)
+    known = [] if job.shape.options.sidecar or job.shape.options.native_sidecar else causes.exits_known_at_verdict(job)
     known_ended = {exit_.pod.uid for exit_ in known}
     # Stopping the pods that still run is how a deadline is enforced, under any policy.
     timed_out = job.outcome == "failed" and causes.deadline_may_have_passed(job, job.verdict.seconds)

@@ -1,11 +1,12 @@
 from collections import Counter
 from itertools import pairwise
 
+from conformance.model.history import Action, Goal
 from conformance.model.status import OUTCOMES
 from conformance.model.text import counted
 from conformance.rules import causes
 from conformance.rules.bounds import UpperBounds
-from conformance.rules.rule import Family, Finding, Findings
+from conformance.rules.rule import Family, Finding, Findings, missed
 from conformance.rules.trace import JobTrace
 
 family = Family("Counters are true", "Each replica is counted once, in the right bucket, also after it is gone.")
@@ -18,7 +19,8 @@ family = Family("Counters are true", "Each replica is counted once, in the right
 def counts_are_kept(job: JobTrace) -> Findings:
     if job.verdict is None:
         return
-    for before, after in pairwise(job.versions):
+    until = causes.counts_bind_until(job)
+    for before, after in pairwise(version for version in job.versions if version.at < until):
         if after.at < job.verdict.at or (after is job.verdict and causes.forgotten_before(job) >= 0):
             continue
         for role in job.shape.roles:
@@ -34,13 +36,32 @@ def counts_are_kept(job: JobTrace) -> Findings:
 
 
 @family.rule(
+    "While a job runs, its succeeded counts MUST follow the replicas that exit with 0, and MUST NOT fall "
+    "unless their work is to be done again.",
+    reason="People and pipelines read the job's progress from them.",
+)
+def progress_is_counted(job: JobTrace) -> Findings:
+    for at, _ in missed(job, Goal.SUCCESSES_COUNTED):
+        yield Finding(at, "A replica had succeeded, and the running job did not count it.")
+    retries = [] if job.shape.options.restart == "in-place" else [e.at for e in causes.exits(job) if e.code]
+    steps = job.taken(Action.SUSPEND, Action.RESIZE, Action.DELETE_JOB, Action.REMOVE_CHILD, *causes.LOSSES)
+    ends = [causes.decided_at(job), job.verdict and job.verdict.at, *retries, *(taken.at for taken in steps)]
+    until = min(filter(None, ends), default=float("inf"))
+    for before, after in pairwise(version for version in job.versions if version.at < until):
+        for role in () if causes.deadline_may_have_passed(job, after.seconds) else job.shape.roles:
+            was, now = before.status.count(role, "succeeded"), after.status.count(role, "succeeded")
+            if now < was:
+                yield Finding(after.at, f"The job's count of succeeded {role} replicas fell from {was} to {now}.")
+
+
+@family.rule(
     "A finished job MUST count every exit that was in the API before its outcome was decided, "
     "and the exit that decided it.",
     reason="People read the counts to learn which role failed and how much work was done.",
 )
 def exits_are_counted(job: JobTrace) -> Findings:
     final = job.settled()
-    if final is None:
+    if final is None or final.at > causes.counts_bind_until(job):
         return
     known = causes.exits_known_at_verdict(job)
     for role, size in job.shape.roles.items():
@@ -78,7 +99,7 @@ def counts_are_not_inflated(job: JobTrace) -> Findings:
 )
 def live_pods_are_not_counted_succeeded(job: JobTrace) -> Findings:
     final = job.settled()
-    if final is None:
+    if final is None or job.shape.options.graceful:
         return
     finished = Counter(exit_.replica.role for exit_ in causes.exits(job, final.at) if exit_.kind == "success")
     for role, counts in final.status.counts.items():

@@ -3,6 +3,7 @@ from itertools import pairwise
 
 from conformance.model.status import JobStatus
 from conformance.model.text import listing
+from conformance.rules import causes
 from conformance.rules.rule import Family, Finding, Findings
 from conformance.rules.trace import JobTrace
 
@@ -52,7 +53,8 @@ def finished_status_is_frozen(job: JobTrace) -> Findings:
     for before, after in pairwise(job.since_verdict()):
         if settled_at is None or after.at < settled_at or job.has_withdrawn(after):
             continue
-        if before.status.counts != after.status.counts and not pods_at_rest:
+        may_recount = not pods_at_rest or after.at > causes.counts_bind_until(job)
+        if before.status.counts != after.status.counts and may_recount:
             continue
         if job.contract.terms.after_verdict == "bookkeeping" and _as_read(before.status) == _as_read(after.status):
             continue

@@ -1,8 +1,10 @@
+from itertools import dropwhile
+
 from conformance.model.features import Feature
 from conformance.model.history import Action, Goal
 from conformance.model.text import listing
 from conformance.rules.rule import Family, Finding, Findings, missed
-from conformance.rules.trace import JobTrace, Version
+from conformance.rules.trace import JobTrace
 
 family = Family("Live state is true", "Running, Suspended and the active counts match what the pods are doing.")
 
@@ -31,14 +33,49 @@ def active_counts_are_true(job: JobTrace) -> Findings:
     binds=(Feature.PENDING_PODS, Feature.QUOTA),
 )
 def running_needs_a_started_pod(job: JobTrace) -> Findings:
-    denied = [taken for taken in job.taken(Action.DENY_PODS) if taken.step.code == 0]
-    if job.contract.terms.running_means == "deployed" or not (job.shape.options.held or denied):
+    if job.contract.terms.running_means != "deployed" and (wait := _wait_to_start(job)):
+        until, why = wait
+        for version in job.versions:
+            if "running" in version.status.states and version.at < until:
+                yield Finding(version.at, f"The job reported Running while {why}.")
+
+
+@family.rule(
+    "A job MUST stop reporting Running while all its pods wait to start again, "
+    "unless its Running means `started` or `deployed`.",
+    reason="A replacement can wait for a node for days, and nobody looks into a job that says Running.",
+    binds=(Feature.PENDING_PODS,),
+)
+def running_ends_with_the_last_pod(job: JobTrace) -> Findings:
+    for at, _ in missed(job, Goal.NOT_RUNNING):
+        yield Finding(
+            at, "No pod ran any more, and the job still said Running. If it means to, declare `runningMeans: started`."
+        )
+
+
+@family.rule(
+    "An unfinished job, suspended or not, MUST NOT go on counting as active a replica whose pod has stopped.",
+    reason="A queue keeps a job's quota until its active counts are 0, and a dashboard shows work that nobody does.",
+)
+def stopped_pod_is_not_active(job: JobTrace) -> Findings:
+    for at, _ in missed(job, Goal.STOPPED_UNCOUNTED):
+        yield Finding(at, f"A pod had stopped, and the job still counted {_active(job, at)} as active.")
+
+
+@family.rule(
+    "A job that has run, and that nobody has suspended, MUST NOT report that it is suspended.",
+    reason="A queue hands the job's quota to another once it reads Suspended.",
+    binds=(Feature.SUSPEND,),
+)
+def suspension_needs_a_request(job: JobTrace) -> Findings:
+    if job.submission.shape.options.suspend:
         return
-    opened = job.taken(Action.RELEASE_POD if job.shape.options.held else Action.ALLOW_PODS)
-    for version in job.versions:
-        if "running" in version.status.states and not (opened and opened[0].at < version.at):
-            why = "no pod had a node" if job.shape.options.held else "every pod was being denied"
-            yield Finding(version.at, f"The job reported Running while {why}.")
+    asked_at = min((taken.at for taken in job.taken(Action.SUSPEND)), default=float("inf"))
+    # Some jobs begin in that state, and their watch may be behind that of their pods.
+    left_it = dropwhile(lambda version: version.status.states <= {"created", "suspended"}, job.versions)
+    for version in left_it:
+        if "suspended" in version.status.states and version.at < asked_at:
+            yield Finding(version.at, "The job reported that it is suspended, and nobody had suspended it.")
 
 
 @family.rule(
@@ -48,7 +85,7 @@ def running_needs_a_started_pod(job: JobTrace) -> Findings:
 )
 def suspension_is_reported(job: JobTrace) -> Findings:
     for at, _ in missed(job, Goal.SUSPENDED):
-        version = _version_before(job, at)
+        version = job.version_before(at)
         states = listing(sorted(version.status.states)) if version else ""
         yield Finding(at, f"The job was suspended, and reported itself {states or 'as nothing'}.")
 
@@ -104,12 +141,28 @@ def verdict_waits_for_terminating_pods(job: JobTrace) -> Findings:
             yield Finding(job.verdict.at, f"The job reported its verdict while {pod.replica} was still shutting down.")
 
 
-def _version_before(job: JobTrace, at: int) -> Version | None:
-    return next((version for version in reversed(job.versions) if version.at < at), None)
+def _wait_to_start(job: JobTrace) -> tuple[float, str] | None:
+    """Until where no pod can have started, and why."""
+    options = job.shape.options
+
+    def first(*actions: Action) -> float:
+        return min((taken.at for taken in job.taken(*actions)), default=float("inf"))
+
+    if options.hindrance in ("missing-image", "missing-secret"):
+        return float("inf"), "no container could start"
+    if options.held:
+        return first(Action.RELEASE_POD, Action.REJECT_POD, Action.LOSE_NODE), "no pod had a node"
+    # Only a quiet window shows that the pods' watch was not merely behind.
+    quiet_until = max((at for at, mark in job.checkpoints if mark.quiet), default=0)
+    if options.hindrance and not any(pod.status.node for pod in job.pods.values()):
+        return quiet_until, "no node had room for it"
+    if any(taken.step.code == 0 for taken in job.taken(Action.DENY_PODS)):
+        return first(Action.ALLOW_PODS), "every pod was being denied"
+    return None
 
 
 def _active(job: JobTrace, at: int) -> str:
-    version = _version_before(job, at)
+    version = job.version_before(at)
     return listing(
         f"{version.status.count(role, 'active') if version else 0} of {size} in role {role}"
         for role, size in job.shape_at(at).roles.items()

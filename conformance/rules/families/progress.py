@@ -32,7 +32,8 @@ def replicas_are_started(job: JobTrace) -> Findings:
 
 
 @family.rule(
-    "When a live pod is deleted or evicted, the job MUST replace it or report failure.",
+    "When a live pod is deleted, evicted, pre-empted, rejected by its node or lost with it, "
+    "the job MUST replace it or report failure.",
     reason="Nodes are drained and pre-empted every day. The replica's work cannot finish by itself.",
     binds=(Feature.POD_LOSS,),
 )
@@ -51,3 +52,16 @@ def resize_is_followed(job: JobTrace) -> Findings:
         surplus = listing(pod.replica for pod in goals.surplus_pods(job))
         problem = f"{surplus} ran on" if surplus else f"{listing(goals.without_pod(job))} got no pod"
         yield Finding(at, f"The job was resized, but {problem}.")
+
+
+@family.rule(
+    "A job whose policy limits its parallelism MUST NOT have more live pods than that.",
+    reason="Its owner sized a quota, a licence or a database for that many.",
+    binds=(Feature.POLICIES,),
+)
+def parallelism_is_kept(job: JobTrace) -> Findings:
+    most = job.contract.policy.parallelism
+    for new in job.pods.values() if most else ():
+        live = sum(pod.was_at_work(new.created_at) for pod in job.pods.values())
+        if most and live > most:
+            yield Finding(new.created_at, f"The job had {live} live pods, with a parallelism of {most}.")

@@ -12,9 +12,11 @@ family = Family("No re-execution", "Work that is finished, or already under way,
 )
 def finished_work_is_not_rerun(job: JobTrace) -> Findings:
     since = causes.forgotten_before(job)
-    resized_at = max((taken.at for taken in job.taken(Action.RESIZE)), default=-1)
     for exit_ in causes.exits(job):
-        if exit_.kind != "success" or exit_.at < max(since, resized_at):
+        resizes = [step.shape for at, step in job.taken(Action.RESIZE) if at > exit_.at and step.shape]
+        was_dropped = any(exit_.replica not in shape.replicas() for shape in resizes)
+        may_restart = resizes and job.contract.terms.retry_restarts != "replica"
+        if exit_.kind != "success" or exit_.at < since or was_dropped or may_restart:
             continue
         for pod in job.pods_of[exit_.replica]:
             if exit_.seen_before(pod.created_at) and exit_.pod.status.exit_code == 0:
@@ -27,9 +29,7 @@ def finished_work_is_not_rerun(job: JobTrace) -> Findings:
 )
 def one_pod_per_replica(job: JobTrace) -> Findings:
     for pod in job.pods.values():
-        # A pod whose container has exited is spent, even if a sidecar keeps it in phase Running.
-        rivals = [rival for rival in pod.rivals if not any(t.at < pod.created_at for t in rival.taken(Action.EXIT))]
-        if rivals:
+        if rivals := [rival for rival in pod.rivals if rival.was_at_work(pod.created_at)]:
             yield Finding(pod.created_at, f"{pod.replica} got pod {pod.name} while {rivals[0].name} was live.")
 
 

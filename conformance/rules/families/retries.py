@@ -8,7 +8,7 @@ from conformance.rules.trace import JobTrace
 
 family = Family("Retry budget is exact", "Restarts follow the policy, stop at the limit, and only failures use it up.")
 
-_RESTARTS = tuple(RESTART_FEATURES.values())
+_RESTARTS = (*RESTART_FEATURES.values(), Feature.POLICIES)
 
 
 @family.rule(
@@ -60,7 +60,7 @@ def retries_are_not_cut_short(job: JobTrace) -> Findings:
 @family.rule(
     "A job MUST report failure, and start no further pod, once its retry limit is used up.",
     reason="The limit is what stops a broken job from burning a cluster's time.",
-    binds=(Feature.RETRY_LIMIT,),
+    binds=(Feature.RETRY_LIMIT, Feature.POLICIES),
 )
 def retries_stop_at_the_limit(job: JobTrace) -> Findings:
     last = causes.first_fatal_exit(job)

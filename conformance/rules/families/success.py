@@ -1,3 +1,5 @@
+from conformance.model.features import Feature
+from conformance.model.history import Action
 from conformance.model.shape import ReplicaId
 from conformance.model.text import listing
 from conformance.rules import causes
@@ -42,11 +44,38 @@ def fatal_failure_forbids_success(job: JobTrace) -> Findings:
             )
 
 
+@family.rule(
+    "A job SHOULD NOT take a program that an eviction stopped for finished work, even if it exits with 0.",
+    reason="A program that saves a checkpoint on SIGTERM and leaves cleanly has not finished its training.",
+    binds=(Feature.POD_LOSS,),
+    advisory=True,
+)
+def evicted_work_is_not_success(job: JobTrace) -> Findings:
+    version = job.first_with("succeeded")
+    if version is None or not job.shape.options.graceful:
+        return
+    succeeded = causes.succeeded_replicas(job, version.at)
+    if not job.contract.deciders(job.shape_at(version.at)).satisfied_by(succeeded):
+        for _, step in job.taken(*causes.EVICTIONS, before=version.at):
+            if step.replica not in succeeded:
+                yield Finding(version.at, f"The job reported Succeeded, and {step.replica} had only been evicted.")
+
+
 def _plight(job: JobTrace, replica: ReplicaId, at: int) -> str:
-    codes = [exit_.code for exit_ in causes.exits(job, at) if exit_.replica == replica]
-    if codes:
-        return f"had failed with exit code {codes[-1]}"
+    for exit_ in reversed(causes.exits(job, at)):
+        if exit_.replica == replica:
+            return f"had failed with exit code {exit_.code}" + _of_which_container(exit_)
     if any(taken.step.replica == replica for taken in causes.losses(job, at)):
         return "had lost its pod"
+    if any(pod.deleting_at is not None and pod.deleting_at < at for pod in job.pods_of.get(replica, [])):
+        return "had only been stopped"
     started = any(pod.running_at is not None and pod.running_at < at for pod in job.pods_of.get(replica, []))
     return "was still running" if started else "had not started"
+
+
+def _of_which_container(exit_: causes.Exit) -> str:
+    if exit_.is_of_main:
+        return ""
+    if exit_.pod.failures(Action.EXIT_INIT):
+        return " in its init container"
+    return " in its second container (if only the first counts, declare `decidingContainers: main`)"

@@ -1,4 +1,4 @@
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import pairwise
 
 from conformance.model.history import Action
@@ -10,6 +10,8 @@ family = Family("Timestamps are sound", "Start and end times are set on every ro
 
 # The API server, the operator and the node each stamp times with their own clock, cut to whole seconds.
 _OTHER_CLOCK = timedelta(seconds=1)
+# More than any clock is off by, and less than any time zone is.
+_FAR_AHEAD = timedelta(minutes=10)
 
 
 @family.rule(
@@ -72,23 +74,59 @@ def times_run_forwards(job: JobTrace) -> Findings:
 
 
 @family.rule(
+    "A job's completion time MUST NOT be set before its outcome is decided, nor predate the exit that decided it.",
+    reason="A TTL runs from it, and clients take a job that has one for finished.",
+)
+def completion_time_marks_the_end(job: JobTrace) -> Findings:
+    decided_at, finished = causes.decided_at(job), _time_of_deciding_exit(job)
+    for version in job.versions:
+        if (completed := version.status.completed) is None:
+            continue
+        is_open = (decided_at is None or version.at < decided_at) and not version.status.outcomes
+        if is_open and not causes.may_fail(job, version.at, version.seconds):
+            yield Finding(version.at, f"The job had the completion time {completed:%T} while it was unfinished.")
+        elif finished and completed < finished - _OTHER_CLOCK:
+            yield Finding(
+                version.at, f"The job completed at {completed:%T}, and its deciding exit was at {finished:%T}."
+            )
+
+
+@family.rule(
+    "A job's status MUST NOT hold a time that lies in the future.",
+    reason="A local time that is written as UTC puts off the deadline and the TTL by hours.",
+)
+def times_are_not_in_the_future(job: JobTrace) -> Findings:
+    for version in job.versions:
+        status, age = version.status, timedelta(seconds=version.seconds - job.submission.seconds)
+        times = {"start time": status.started, "completion time": status.completed}
+        for name, time in (times | {f"{c.type} condition's time": c.changed for c in status.conditions}).items():
+            if time and status.created and time - status.created > age + _FAR_AHEAD:
+                yield Finding(
+                    version.at, f"The job was created at {status.created:%T}, and its {name} is {time:%F %T}."
+                )
+
+
+@family.rule(
+    "A job that is created suspended SHOULD NOT have a start time until it is resumed.",
+    reason="Its time in a queue is then reported, and billed, as run time.",
+    advisory=True,
+)
+def start_time_waits_for_resumption(job: JobTrace) -> Findings:
+    for version in job.versions if job.submission.shape.options.suspend else ():
+        if version.status.started and not job.taken(Action.RESUME, before=version.at):
+            yield Finding(version.at, "The job had never been resumed, and had a start time.")
+
+
+@family.rule(
     "A verdict's lastTransitionTime SHOULD NOT be earlier than the exit that caused it.",
     reason="People subtract it from the start time, and get a run that took no time.",
     advisory=True,
 )
 def transition_time_follows_its_cause(job: JobTrace) -> Findings:
-    decided_at = causes.decided_at(job)
-    if job.verdict is None or causes.deadline_may_have_passed(job, job.verdict.seconds):
+    if job.verdict is None or (finished := _time_of_deciding_exit(job)) is None:
         return
-    cause = next((e for e in causes.exits(job, job.verdict.at) if e.at == decided_at), None)
-    finished = cause.pod.status.finished if cause and cause.kind != "over-limit" else None
-    for condition in job.verdict.status.conditions if cause and finished else ():
-        if (
-            condition.state == job.outcome
-            and condition.changed
-            and finished
-            and condition.changed < finished - _OTHER_CLOCK
-        ):
+    for condition in job.verdict.status.conditions:
+        if condition.state == job.outcome and condition.changed and condition.changed < finished - _OTHER_CLOCK:
             yield Finding(
                 job.verdict.at,
                 f"{condition.type} is dated {condition.changed:%T}, and the exit that caused it {finished:%T}.",
@@ -114,3 +152,11 @@ def transition_time_marks_the_change(job: JobTrace) -> Findings:
             caused = max((t.step.seconds for t in job.steps if t.at == causes.decided_at(job)), default=0)
             if after.status.outcomes and caused - first_seen[was.type, was.status, was.changed] > 1:
                 yield Finding(after.at, f"{new.type} became {new.status} and kept its old transition time.")
+
+
+def _time_of_deciding_exit(job: JobTrace) -> datetime | None:
+    if job.verdict is None or causes.deadline_may_have_passed(job, job.verdict.seconds):
+        return None
+    decided_at = causes.decided_at(job)
+    cause = next((e for e in causes.exits(job, job.verdict.at) if e.at == decided_at), None)
+    return cause.pod.status.finished if cause and cause.is_of_main and cause.kind != "over-limit" else None

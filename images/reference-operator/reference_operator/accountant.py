@@ -26,12 +26,16 @@ class Accountant:
 
     def enter(self, pod: Pod, entry: Json) -> None:
         entry["crashes"] = max(entry["crashes"], pod.crashes)
-        if pod.was_lost:
+        if pod.was_lost or (pod.live and pod.exit_code is None and self.is_to_be_stopped(pod)):
             self.enter_loss(entry)
         elif pod.exit_code == 0:
             entry["result"] = SUCCEEDED
         elif pod.exit_code is not None:
             self.enter_failure(pod.replica, pod.exit_code, entry)
+
+    def is_to_be_stopped(self, pod: Pod) -> bool:
+        """Its attempt is written off first, since its program may answer SIGTERM with any exit code."""
+        return self.job.suspended or pod.replica not in self.job.replicas
 
     def enter_loss(self, entry: Json) -> None:
         self.next_attempt(entry)
@@ -69,15 +73,18 @@ class Accountant:
         return self.job.replicas
 
     def failure(self) -> Json | None:
+        results = [self.job.result(worker) for worker in self.job.workers]
+        can_succeed = len(results) - results.count(FAILED) >= self.successes_needed()
         for replica in self.fatal_replicas():
-            if self.job.result(replica) == FAILED:
+            if self.job.result(replica) == FAILED and not (replica in self.job.workers and can_succeed):
                 return decision(
                     FAILED, "ReplicaFailed", f"{replica} exited with {self.job.entry(replica)['exitCode']}."
                 )
         return None
 
     def retries_used(self) -> int:
-        return sum(entry["failures"] + entry["crashes"] for entry in self.job.status.get("ledger", {}).values())
+        used = [entry["failures"] + entry["crashes"] for entry in self.job.status.get("ledger", {}).values()]
+        return int(max(used, default=0) if self.job.spec.get("retryLimitPer") == "Replica" else sum(used))
 
     def exhaustion(self) -> Json | None:
         limit = self.job.spec.get("retryLimit")
@@ -85,11 +92,14 @@ class Accountant:
             return decision(FAILED, "RetryLimitExceeded", f"Replicas failed more than {limit} times.")
         return None
 
+    def successes_needed(self) -> int:
+        return int(self.job.spec.get("minSuccess", len(self.job.workers)))
+
     def work_is_done(self) -> bool:
-        return all(self.job.result(worker) == SUCCEEDED for worker in self.job.workers)
+        return sum(self.job.result(worker) == SUCCEEDED for worker in self.job.workers) >= self.successes_needed()
 
     def success(self) -> Json | None:
-        return decision(SUCCEEDED, "WorkDone", "Every worker exited with 0.") if self.work_is_done() else None
+        return decision(SUCCEEDED, "WorkDone", "The workers exited with 0.") if self.work_is_done() else None
 
     def seconds_to_deadline(self) -> float | None:
         deadline, started = self.job.spec.get("deadlineSeconds"), self.job.status.get("startTime")

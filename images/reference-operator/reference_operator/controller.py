@@ -80,6 +80,11 @@ def _is_pod_on_its_way(event: Json) -> bool:
     """That a Pending pod got a node, or waits for its image, changes nothing about its job."""
     pod = event["object"]
     is_pending = pod.get("kind") == "Pod" and pod["status"].get("phase") == "Pending"
+    if any(
+        each["restartCount"] or "terminated" in each["state"]
+        for each in pod.get("status", {}).get("initContainerStatuses", [])
+    ):
+        return False
     return is_pending and event["type"] == "MODIFIED" and "deletionTimestamp" not in pod["metadata"]
 
 

@@ -44,14 +44,7 @@ class Executor:
     def is_unwanted(self, pod: Pod) -> bool:
         if self.job.decision:
             return self.is_cleaned_up(pod)
-        superseded = self.job.pod(pod.replica) is not pod
-        return pod.live and (superseded or self.is_surplus(pod) or self.stops_for_suspension())
-
-    def is_surplus(self, pod: Pod) -> bool:
-        return pod.replica not in self.job.replicas
-
-    def stops_for_suspension(self) -> bool:
-        return self.job.suspended
+        return pod.live and self.job.pod(pod.replica) is not pod
 
     def is_cleaned_up(self, pod: Pod) -> bool:
         policy = self.job.spec["cleanupPolicy"]
@@ -63,9 +56,13 @@ class Executor:
     def needs_pod(self, replica: Replica) -> bool:
         return not self.job.result(replica) and self.job.pod(replica) is None
 
+    def room(self) -> int | None:
+        most = self.job.spec.get("parallelism")
+        return None if most is None else max(most - sum(pod.live for pod in self.job.pods), 0)
+
     def start_pods(self) -> str | None:
         """Why the API server refused a pod, if it did."""
-        for replica in filter(self.needs_pod, self.job.replicas if self.starts_pods() else []):
+        for replica in list(filter(self.needs_pod, self.job.replicas if self.starts_pods() else []))[: self.room()]:
             try:
                 self.create(self.new_pod(replica))
             except ApiError as error:

@@ -60,30 +60,57 @@ class Pod:
         containers = {each["name"]: each for each in status.get("containerStatuses", [])}
         self._main: Json = containers.pop(raw["spec"]["containers"][0]["name"], {})
         self._ending: Json = self._main.get("state", {}).get("terminated", {})
+        self.inits: list[Json] = status.get("initContainerStatuses", [])
+        sidecars = {each["name"] for each in raw["spec"].get("initContainers", []) if each.get("restartPolicy")}
+        self._init_steps = [each for each in self.inits if each["name"] not in sidecars]
+        self.is_disrupted = any(
+            (each["type"], each["status"]) == ("DisruptionTarget", "True") for each in status.get("conditions", [])
+        )
         self._sidecar_runs = any("running" in each["state"] for each in containers.values())
         self._restarts_in_place = raw["spec"].get("restartPolicy") == "OnFailure"
 
     @property
     def exit_code(self) -> int | None:
-        """The main container's, once that will not run again."""
-        code: int | None = self._ending.get("exitCode")
+        """The main container's, or a failed init container's, once that will not run again."""
+        code: int | None = self.init_exit_code or self._ending.get("exitCode")
         is_final = self.stopped or (self._sidecar_runs and not (code and self._restarts_in_place))
         return code if is_final else None
 
     @property
+    def init_exit_code(self) -> int | None:
+        return next(filter(None, (_exit_code(each) for each in self._init_steps)), None)
+
+    @property
     def was_lost(self) -> bool:
         """Whether it was stopped from outside, which says nothing about its work."""
-        if not self.stopped or self.exit_code == 0:
+        if not self.stopped:
             return False
-        signalled = self.exit_code in _SIGNALLED and self._ending.get("reason") != "OOMKilled"
-        return self.exit_code is None or "reason" in self.raw["status"] or (self.deleting and signalled)
+        signalled = self.exit_code in _SIGNALLED and not self.ran_out_of_memory
+        by_others = self.is_disrupted or "reason" in self.raw["status"]
+        return self.exit_code is None or by_others or (self.deleting and signalled)
+
+    @property
+    def ran_out_of_memory(self) -> bool:
+        return self._ending.get("reason") == "OOMKilled"
 
     @property
     def crashes(self) -> int:
         """Failures that the node retries inside the pod."""
-        backing_off = self._main.get("state", {}).get("waiting", {}).get("reason") == "CrashLoopBackOff"
-        is_down = self._restarts_in_place and self.live and (backing_off or self._ending.get("exitCode"))
-        return int(self._main.get("restartCount", 0)) + bool(is_down)
+        return sum(map(self.crashes_of, [self._main, *self._init_steps]))
+
+    @property
+    def init_crashes(self) -> int:
+        return sum(map(self.crashes_of, self._init_steps))
+
+    def crashes_of(self, container: Json) -> int:
+        backing_off = container.get("state", {}).get("waiting", {}).get("reason") == "CrashLoopBackOff"
+        is_down = self._restarts_in_place and self.live and (backing_off or _exit_code(container))
+        return int(container.get("restartCount", 0)) + bool(is_down)
+
+
+def _exit_code(container: Json) -> int | None:
+    code: int | None = container.get("state", {}).get("terminated", {}).get("exitCode")
+    return code
 
 
 class Job:

@@ -21,6 +21,8 @@ class Reporter:
             self.report_suspension()
             if self.is_running():
                 self.set_condition("Running", True, "PodsRunning")
+            else:
+                self.withdraw("Running", "NoPodRuns")
         elif self.pods_have_stopped():
             self.report_verdict(job.decision)
         self.status["phase"] = self.phase()

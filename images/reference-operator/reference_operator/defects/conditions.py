@@ -130,3 +130,18 @@ class BlockNotInStatus(Reporter):
 class BlockNotInEvents(Executor):
     def announce_block(self, refusal: str) -> None:
         pass
+
+
+@defect("waiting-job-says-suspended")
+class WaitingJobSaysSuspended(Reporter):
+    def report_suspension(self) -> None:
+        if self.condition("Running") and not self.is_running():
+            self.set_condition("Suspended", True, "Suspended")
+        else:
+            super().report_suspension()
+
+
+@defect("failure-has-no-reason")
+class FailureHasNoReason(Reporter):
+    def report_verdict(self, decision: Json) -> None:
+        super().report_verdict({**decision, "reason": ""})

@@ -54,3 +54,16 @@ class ActiveCountMissing(Reporter):
 class TerminatingPodIsActive(Reporter):
     def is_active(self, pod: Pod) -> bool:
         return super().is_active(pod) or (pod.deleting and not pod.stopped)
+
+
+@defect("suspended-job-keeps-active-count")
+class SuspendedJobKeepsActiveCount(Reporter):
+    def report_counts(self) -> None:
+        if not self.job.suspended or "replicaStatuses" not in self.status:
+            super().report_counts()
+
+
+@defect("successes-counted-at-the-end")
+class SuccessesCountedAtTheEnd(Reporter):
+    def counts(self, role: str) -> Json:
+        return super().counts(role) | ({} if self.job.decision else {"succeeded": 0})

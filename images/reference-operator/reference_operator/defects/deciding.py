@@ -99,3 +99,19 @@ class NamesakePodsAdopted(Observer):
 
     def belongs(self, pod: Pod, job: Json) -> bool:
         return True
+
+
+@defect("name-prefix-finds-pods")
+class NamePrefixFindsPods(Observer):
+    def pods(self, namespace: str, name: str) -> list[Pod]:
+        listed = self.client.call("GET", f"/api/v1/namespaces/{namespace}/pods?labelSelector={JOB_NAME_LABEL}")
+        return [Pod(raw) for raw in listed["items"] if raw["metadata"]["name"].startswith(f"{name}-")]
+
+    def belongs(self, pod: Pod, job: Json) -> bool:
+        return True
+
+
+@defect("leftover-pod-adopted")
+class LeftoverPodAdopted(Observer):
+    def belongs(self, pod: Pod, job: Json) -> bool:
+        return True

@@ -2,6 +2,7 @@
 
 import secrets
 
+from reference_operator.accountant import Accountant
 from reference_operator.client import Json
 from reference_operator.defects.registry import defect
 from reference_operator.executor import Executor
@@ -44,15 +45,15 @@ class LongNameNeverStarts(Executor):
 
 
 @defect("scale-down-ignored")
-class ScaleDownIgnored(Executor):
-    def is_surplus(self, pod: Pod) -> bool:
-        return False
+class ScaleDownIgnored(Accountant):
+    def is_to_be_stopped(self, pod: Pod) -> bool:
+        return self.job.suspended
 
 
 @defect("suspension-leaves-pods")
-class SuspensionLeavesPods(Executor):
-    def stops_for_suspension(self) -> bool:
-        return False
+class SuspensionLeavesPods(Accountant):
+    def is_to_be_stopped(self, pod: Pod) -> bool:
+        return pod.replica not in self.job.replicas
 
 
 class _Hasty(Reporter):
@@ -97,3 +98,9 @@ class PodsHaveNoOwner(Executor):
 class PodsFoundByName(Observer):
     def belongs(self, pod: Pod, job: Json) -> bool:
         return True
+
+
+@defect("deleted-pod-of-finished-job-returns")
+class DeletedPodOfFinishedJobReturns(Executor):
+    def starts_pods(self) -> bool:
+        return super().starts_pods() or (self.job.finished and self.job.spec["cleanupPolicy"] == "None")

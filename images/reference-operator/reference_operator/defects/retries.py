@@ -51,3 +51,11 @@ class SuspensionUsesARetry(Accountant):
     def enter_loss(self, entry: Json) -> None:
         entry["failures"] += 1
         super().enter_loss(entry)
+
+
+@defect("restart-forgets-retries")
+class RestartForgetsRetries(Accountant):
+    def account(self) -> None:
+        for entry in self.job.status.get("ledger", {}).values() if self.job.is_new_to_process else ():
+            entry["failures"] = 0
+        super().account()

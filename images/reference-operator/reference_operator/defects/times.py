@@ -1,5 +1,7 @@
 """Timestamps that mislead, and timers that misfire."""
 
+from typing import ClassVar
+
 from reference_operator.accountant import Accountant
 from reference_operator.client import Json
 from reference_operator.defects.registry import defect
@@ -96,3 +98,42 @@ class TtlCountsFromStart(Executor):
     def seconds_to_expiry(self) -> float | None:
         left, status = super().seconds_to_expiry(), self.job.status
         return None if left is None else left - (seconds_of(status["completionTime"]) - seconds_of(status["startTime"]))
+
+
+@defect("first-exit-sets-completion-time")
+class FirstExitSetsCompletionTime(Reporter):
+    def report_counts(self) -> None:
+        super().report_counts()
+        if any(map(self.job.result, self.job.replicas)):
+            self.status.setdefault("completionTime", stamp(self.job.now))
+
+
+@defect("local-time-written-as-utc")
+class LocalTimeWrittenAsUtc(Reporter):
+    def report_verdict(self, decision: Json) -> None:
+        super().report_verdict(decision)
+        self.status["completionTime"] = stamp(self.job.now + _HOUR)
+
+
+@defect("queued-job-has-start-time")
+class QueuedJobHasStartTime(Reporter):
+    def report_start(self) -> None:
+        self.status.setdefault("startTime", stamp(self.job.now))
+
+
+@defect("deadline-checked-first")
+class DeadlineCheckedFirst(Accountant):
+    def decide(self) -> Json | None:
+        return self.lateness() or super().decide()
+
+
+@defect("restart-forgets-ttl")
+class RestartForgetsTtl(Executor):
+    _finished_here: ClassVar[set[str]] = set()
+
+    def announce_verdict(self, decision: Json) -> None:
+        self._finished_here.add(self.job.uid)
+        super().announce_verdict(decision)
+
+    def seconds_to_expiry(self) -> float | None:
+        return super().seconds_to_expiry() if self.job.uid in self._finished_here else None

@@ -1,0 +1,59 @@
+"""Jobs whose names, labels or leftovers could be taken for one another's."""
+
+from conformance.api import OUTCOMES, Feature, Goal, Refused, Trial, Variant, case
+from conformance.cases.common import run_to
+
+APART = ("success-needs-finished-work", "failure-needs-a-cause", "replicas-are-started", "counts-are-not-inflated")
+
+
+@case(
+    *APART,
+    slow=True,
+    variants={"prefix": Variant(long=False), "same-until-the-end": Variant(Feature.LONG_NAMES, long=True)},
+)
+def test_similar_names(trial: Trial, long: bool) -> None:
+    """Jobs in one namespace stay apart, although one's name begins the others', or they differ only at the end."""
+    stem = trial.longest_name()[:-1] if long else "job"
+    names = [f"{stem}a", f"{stem}b"] if long else [stem, f"{stem}-worker", f"{stem}1"]
+    bystander, *others = [trial.submit(workers=1, others="required", name=name) for name in names]
+    bystander.wait_until_running()
+    for job, outcome in zip(others, reversed(OUTCOMES), strict=False):
+        run_to(job, outcome)
+    run_to(bystander, "succeeded")
+
+
+@case(*APART, needs=[Feature.NAME_REUSE], slow=True)
+def test_template_has_another_jobs_labels(trial: Trial) -> None:
+    """A job whose pod template was copied from another job's pod does no harm to that job."""
+    original = trial.submit(workers=1, others="required", name="original")
+    original.wait_until_running()
+    try:
+        copy = trial.submit(workers=1, others="required", name="copy", labels=original.name_labels)
+    except Refused:
+        return original.succeeds()
+    if worker := copy.next_scheduled_worker():
+        worker.exit(1)
+    original.stays_as_it_is()
+    return original.succeeds()
+
+
+@case(
+    *APART,
+    needs=[Feature.NAME_REUSE],
+    slow=True,
+    variants={"succeeds": Variant(code=0), "fails": Variant(code=1)},
+)
+def test_pod_of_deleted_namesake_ends(trial: Trial, code: int) -> None:
+    """A deleted job's pod that is slow to stop is not the pod of the job that has taken its name."""
+    old = trial.submit(workers=1, others="required", slow_shutdown=True)
+    old.wait_until_running()
+    leftover = old.fatal_workers[-1]
+    leftover.ignore_sigterm()
+    old.delete()
+    new = trial.submit(workers=1, others="required")
+    trial.await_catching_up(new)
+    leftover.await_deletion()
+    leftover.obey_sigterm(code)
+    old.reaches(Goal.PODS_GONE, extra_seconds=trial.timeouts.backoff)
+    new.gets_pods(extra_seconds=2 * trial.timeouts.backoff)
+    run_to(new, "succeeded" if code else "failed")

@@ -1,0 +1,200 @@
+"""The ways in which a pod ends, or never starts, other than by its main container's own exit."""
+
+from typing import get_args
+
+from conformance.api import (
+    RESTART_FEATURES,
+    Feature,
+    Hindrance,
+    Job,
+    NodeLoss,
+    Outcome,
+    Replica,
+    Restart,
+    Trial,
+    Variant,
+    case,
+)
+from conformance.cases.common import EACH_OUTCOME, KILLED, run_to
+
+LOSS = ("lost-pod-is-handled", "success-needs-finished-work")
+
+
+def start_all_but_one(job: Job) -> Replica:
+    job.gets_pods()
+    victim = job.fatal_workers[-1]
+    for replica in job.replicas:
+        if replica.id != victim.id:
+            replica.await_running()
+    return victim
+
+
+def runs_on_or_ends(job: Job, victim: Replica) -> None:
+    if job.gets_over_loss(victim):
+        job.counts_what_ended()
+        run_to(job, "succeeded")
+    else:
+        job.ends(None)
+
+
+@case(
+    "reaches-a-verdict",
+    "success-needs-finished-work",
+    "retryable-failure-is-retried",
+    variants={
+        "never": Variant(restart="never"),
+        **{mode: Variant(RESTART_FEATURES[mode], restart=mode, slow=True) for mode in ("in-place", "replace")},
+    },
+)
+def test_init_container_fails(trial: Trial, restart: Restart) -> None:
+    """A failed init container is its replica's failure, although the main container has no exit code."""
+    job = trial.submit(restart=restart, init_container=True)
+    victim = start_all_but_one(job)
+    victim.fail_init()
+    if restart == "never":
+        job.ends("failed")
+    else:
+        victim.is_retried()
+        run_to(job, "succeeded")
+
+
+@case("retries-stop-at-the-limit", needs=[Feature.RESTART_IN_PLACE, Feature.RETRY_LIMIT], slow=True)
+def test_init_container_keeps_failing(trial: Trial) -> None:
+    """Restarts of an init container use up the retry limit, although the pod stays Pending."""
+    job = trial.submit(restart="in-place", retry_limit=1, init_container=True)
+    victim = start_all_but_one(job)
+    for _ in range((trial.contract.failures_that_end(job.trace.shape) or 1) - 1):
+        victim.fail_init()
+        victim.is_retried()
+    victim.fail_init()
+    job.ends("failed", extra_seconds=trial.timeouts.backoff)
+
+
+@case("failure-needs-a-cause", "reaches-a-verdict", needs=[Feature.SIDECARS], variants=EACH_OUTCOME)
+def test_native_sidecar_is_stopped(trial: Trial, outcome: Outcome) -> None:
+    """A native sidecar ends with 143 once the main container has ended, and that says nothing about the work."""
+    run_to(trial.submit(workers=1, native_sidecar=True), outcome)
+
+
+@case("success-needs-finished-work", "failure-needs-a-cause", "reaches-a-verdict", needs=[Feature.SIDECARS])
+def test_second_container_fails(trial: Trial) -> None:
+    """A pod fails if any of its containers does, unless the contract lets the main one decide."""
+    job = trial.submit(workers=1, others="required", sidecar=True)
+    job.wait_until_running()
+    victim = job.fatal_workers[-1]
+    victim.fail_sidecar()
+    victim.exit_if_live(0)
+    job.ends("succeeded" if trial.contract.main_container_decides else "failed")
+
+
+@case(*LOSS, needs=[Feature.POD_LOSS, Feature.PENDING_PODS], slow=True)
+def test_node_rejects_pod(trial: Trial) -> None:
+    """A pod that its kubelet rejects has failed with no container status. It is replaced, or the job fails."""
+    job = trial.submit(workers=1, others="required", held=True, hindrance="wrong-node")
+    job.gets_pods()
+    victim = job.fatal_workers[-1]
+    victim.release()
+    if job.gets_over_loss(victim):
+        job.waits_for_its_pods()
+    else:
+        job.ends("failed")
+
+
+@case(
+    "success-needs-finished-work",
+    "lost-pod-is-handled",
+    "evicted-work-is-not-success",
+    needs=[Feature.POD_LOSS],
+    slow=True,
+    variants={
+        "evicted": Variant(how="evict_pod"),
+        "preempted": Variant(how="preempt_pod"),
+        "failed-by-node": Variant(how="fail_pod"),
+    },
+)
+def test_stopped_program_exits_zero(trial: Trial, how: str) -> None:
+    """A program that answers SIGTERM with exit code 0 has not done its work."""
+    if how == "preempt_pod":
+        trial.require_own_nodes()
+    job = trial.submit(workers=1, others="required", graceful=True)
+    job.wait_until_running()
+    victim = job.fatal_workers[-1]
+    getattr(victim, how)()
+    runs_on_or_ends(job, victim)
+
+
+@case("success-needs-finished-work", "replicas-are-started", needs=[Feature.SUSPEND])
+def test_suspended_program_exits_zero(trial: Trial) -> None:
+    """Pods that a suspension stops have not finished, whatever their exit code."""
+    job = trial.submit(graceful=True, suspend=False)
+    job.wait_until_running()
+    for replica in job.replicas:
+        replica.await_ready()
+    job.suspend()
+    job.is_suspended()
+    job.resume()
+    job.is_resumed()
+    job.succeeds()
+
+
+@case(
+    *LOSS,
+    "terminating-pod-is-not-active",
+    needs=[Feature.POD_LOSS, Feature.PENDING_PODS],
+    slow=True,
+    variants={loss: Variant(loss=loss) for loss in get_args(NodeLoss)},
+)
+def test_node_is_lost(trial: Trial, loss: NodeLoss) -> None:
+    """A pod on a lost node never reports an exit. Once it is given up, it is replaced or the job fails."""
+    trial.require_own_nodes()
+    job = trial.submit(held=True)
+    victim = start_all_but_one(job)
+    victim.lose_node(loss)
+    runs_on_or_ends(job, victim)
+
+
+@case(
+    "running-needs-a-started-pod",
+    "success-needs-finished-work",
+    needs=[Feature.PENDING_PODS],
+    variants={each: Variant(hindrance=each) for each in ("missing-image", "missing-secret")},
+)
+def test_container_never_starts(trial: Trial, hindrance: Hindrance) -> None:
+    """A job whose pods have a node and cannot start is not running. It waits, or fails."""
+    job = trial.submit(hindrance=hindrance)
+    job.cannot_start()
+    job.stays_as_it_is()
+
+
+@case("deadline-is-enforced", needs=[Feature.PENDING_PODS, Feature.DEADLINE], slow=True)
+def test_deadline_passes_without_an_image(trial: Trial) -> None:
+    """A job whose image never arrives fails at its deadline."""
+    deadline = round(trial.timeouts.short_timer)
+    trial.submit(hindrance="missing-image", deadline=deadline).ends("failed", extra_seconds=deadline)
+
+
+@case(
+    "running-ends-with-the-last-pod",
+    "stopped-pod-is-not-active",
+    needs=[Feature.PENDING_PODS],
+    slow=True,
+    variants={
+        "after-a-loss": Variant(Feature.POD_LOSS, restart="never"),
+        **{mode: Variant(RESTART_FEATURES[mode], restart=mode) for mode in ("replace", "by-exit-code")},
+    },
+)
+def test_replacement_stays_pending(trial: Trial, restart: Restart) -> None:
+    """A job whose only pod waits for a node again is not running, and says Running once that pod does."""
+    job = trial.submit(workers=1, others="required", held=True, restart=restart)
+    job.wait_until_running()
+    victim = job.fatal_workers[-1]
+    if restart == "never":
+        victim.delete_pod()
+        if not job.gets_over_loss(victim):
+            return job.ends("failed")
+    else:
+        victim.exit(KILLED)
+        victim.is_retried()
+    job.await_deleted_pods()
+    job.waits_for_its_pods()
+    return run_to(job, "succeeded")

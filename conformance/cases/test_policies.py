@@ -1,0 +1,79 @@
+"""Jobs that choose their own rule for success, failure or retries. Each case plays every policy of the profile."""
+
+from itertools import chain, repeat
+
+from conformance.api import Company, Feature, Job, Trial, Variant, case
+from conformance.cases.common import KILLED, run_as_room_allows
+
+NEEDS = [Feature.POLICIES]
+OUTCOME = (
+    "success-needs-finished-work",
+    "fatal-failure-forbids-success",
+    "failure-needs-a-cause",
+    "reaches-a-verdict",
+    "retries-are-not-cut-short",
+    "retries-stop-at-the-limit",
+    "parallelism-is-kept",
+)
+
+
+@case(
+    *OUTCOME,
+    needs=NEEDS,
+    slow=True,
+    variants={
+        "all-succeed": Variant(first=(), then=0, last_first=False),
+        "all-succeed-last-first": Variant(first=(), then=0, last_first=True),
+        "first-fails-once": Variant(first=(KILLED,), then=0, last_first=False),
+        "last-fails-once": Variant(first=(KILLED,), then=0, last_first=True),
+        "two-fail-once": Variant(first=(KILLED, 0, KILLED), then=0, last_first=True),
+        "one-succeeds-and-the-rest-fail": Variant(first=(0,), then=KILLED, last_first=True),
+    },
+)
+def test_policy_decides(trial: Trial, first: tuple[int, ...], then: int, last_first: bool) -> None:
+    """The workers exit one after another, and the job ends when, and as, its own policy says."""
+
+    def play(job: Job) -> None:
+        job.wait_until_running()
+        job.end_workers(chain(first, repeat(then)), last_first=last_first)
+        job.ends(None, extra_seconds=trial.timeouts.backoff if job.trace.shape.options.retry_limit else 0)
+
+    trial.in_turn(trial.submit_policies(), play)
+
+
+@case(*OUTCOME, "verdicts-exclude-each-other", needs=NEEDS, company=Company.SIGKILL, slow=True)
+def test_policy_decides_after_outage(trial: Trial) -> None:
+    """An operator that finds a failure and then the other workers' successes together still follows the policy."""
+    jobs = trial.submit_policies()
+    trial.in_turn(jobs, Job.wait_until_running)
+    with trial.operator_down():
+        for job in jobs:
+            *others, last = [worker for worker in job.workers if worker.is_live]
+            last.exit(KILLED)
+            job.exit_together([] if job.trace.shape.options.retry_limit else others)
+    trial.in_turn(jobs, finish)
+
+
+@case("lost-pod-is-handled", *OUTCOME, needs=[*NEEDS, Feature.POD_LOSS], slow=True)
+def test_policy_meets_an_eviction(trial: Trial) -> None:
+    """An evicted pod is replaced, or fails the job if its policy allows that."""
+
+    def play(job: Job) -> None:
+        job.wait_until_running()
+        victim = next(worker for worker in job.fatal_workers if worker.is_live)
+        victim.evict_pod()
+        job.gets_over_loss(victim)
+        finish(job)
+
+    trial.in_turn(trial.submit_policies(), play)
+
+
+@case("running-needs-a-started-pod", *OUTCOME, needs=[*NEEDS, Feature.PENDING_PODS], slow=True)
+def test_policy_with_room_for_one(trial: Trial) -> None:
+    """A job that is admitted in part ends no sooner than its policy says."""
+    trial.in_turn(trial.submit_policies(hindrance="room-for-one"), run_as_room_allows)
+
+
+def finish(job: Job) -> None:
+    job.finish_work()
+    job.ends(None)

@@ -1,0 +1,47 @@
+"""Find what a job owns, of whatever kind."""
+
+from collections.abc import Iterator
+
+from conformance.kube.client import Api, ApiError, Kind
+from conformance.model.base import Json
+
+_NEVER_OWNED = ("events",)
+
+
+def children_by_kind(api: Api, namespace: str, uid: str) -> dict[Kind, list[Json]]:
+    """Its children's children too. A kind comes before those that own it."""
+    found = [(kind, each) for kind in _namespaced_kinds(api) for each in _items(api, kind, namespace)]
+    children: dict[Kind, list[Json]] = {}
+    owners = {uid}
+    while owned := [(kind, each) for kind, each in found if owners.intersection(_owners_of(each))]:
+        found = [pair for pair in found if pair not in owned]
+        owners = {each["metadata"]["uid"] for _, each in owned}
+        for kind, each in owned:
+            children[kind] = [*children.pop(kind, []), each]
+    return dict(reversed(children.items()))
+
+
+def _owners_of(child: Json) -> list[str]:
+    return [owner["uid"] for owner in child["metadata"].get("ownerReferences") or []]
+
+
+def _namespaced_kinds(api: Api) -> Iterator[Kind]:
+    for version in ["v1", *(group["preferredVersion"]["groupVersion"] for group in api.get("/apis")["groups"])]:
+        for resource in _get(api, Kind(version, "").path()).get("resources") or []:
+            can_delete = {"list", "delete"} <= set(resource["verbs"])
+            if resource["namespaced"] and can_delete and resource["name"] not in _NEVER_OWNED:
+                yield Kind(version, resource["name"])
+
+
+def _items(api: Api, kind: Kind, namespace: str) -> list[Json]:
+    return list(_get(api, kind.path(namespace)).get("items") or [])
+
+
+def _get(api: Api, path: str) -> Json:
+    """A guest may not read every kind, and an aggregated API may be down."""
+    try:
+        return api.get(path)
+    except ApiError as error:
+        if error.status not in (403, 404, 503):
+            raise
+        return {}

@@ -1,0 +1,101 @@
+"""A pod on a node that stops answering.
+
+A run's only node cannot be spared, so the pod is bound to one that does not exist, and this writes what its kubelet
+and then the control plane would. In kubernetes/pkg/controller those are MarkPodsNotReady (util/node), the deletion
+in tainteviction, and markFailedAndDeletePodWithCondition (podgc).
+"""
+
+from collections.abc import Callable
+from typing import Literal
+
+from conformance.harness.waiter import Waiter
+from conformance.kube.client import PODS, STRATEGIC_PATCH, Api
+from conformance.kube.workload import bind_pod, now, unless_gone
+from conformance.model.base import Json
+from conformance.model.features import Feature
+from conformance.model.history import Expectation, Goal
+from conformance.rules.trace import JobTrace, PodLife
+
+# evicted: the pod stays Terminating until it is collected. marked-failed: it stays, with its containers "running".
+NodeLoss = Literal["evicted", "marked-failed", "force-deleted"]
+LOST_NODE = "job-conformance-lost"
+
+
+class StrandedPod:
+    def __init__(self, api: Api, pod: Json) -> None:
+        self._api = api
+        self._pod = pod
+
+    def run(self) -> None:
+        bind_pod(self._api, self._pod, LOST_NODE)
+        spec, running = self._pod["spec"], {"running": {"startedAt": now()}}
+        done = {"terminated": {"exitCode": 0, "reason": "Completed", "startedAt": now(), "finishedAt": now()}}
+        self._write(
+            [_condition(name, "True") for name in ("Initialized", "ContainersReady", "Ready")],
+            phase="Running",
+            startTime=now(),
+            containerStatuses=[_container(each, running) for each in spec["containers"]],
+            initContainerStatuses=[
+                _container(each, running if each.get("restartPolicy") else done)
+                for each in spec.get("initContainers") or []
+            ],
+        )
+
+    def mark_not_ready(self) -> None:
+        self._write([_condition("Ready", "False")])
+
+    def evict(self) -> None:
+        self._write([_condition("DisruptionTarget", "True", reason="DeletionByTaintManager")])
+        self.delete()
+
+    def mark_failed(self) -> None:
+        self._write([_condition("DisruptionTarget", "True", reason="DeletionByPodGC")], phase="Failed")
+
+    def delete(self, **options: int) -> None:
+        uid = {"uid": self._pod["metadata"]["uid"]}
+        with unless_gone():
+            self._api.delete(PODS.path_of(self._pod), preconditions=uid, **options)
+
+    def _write(self, conditions: list[Json], **status: object) -> None:
+        body = {"metadata": {"uid": self._pod["metadata"]["uid"]}, "status": {**status, "conditions": conditions}}
+        with unless_gone():  # the operator, or a real cluster's pod collector, may have been first
+            self._api.write("PATCH", PODS.path_of(self._pod, "status"), body, STRATEGIC_PATCH)
+
+
+def lose_node(waiter: Waiter, job: JobTrace, pod: PodLife, loss: NodeLoss, step: Callable[[str], None]) -> None:
+    """On return the pod has stopped, or is being deleted with no grace period."""
+    stranded = StrandedPod(waiter.job_client.api, waiter.recorder.latest(pod.uid))
+    step("it is last seen running there")  # an operator may notice at once that there is no such node
+    stranded.run()
+    waiter.run_canary()
+    step("the pod is marked not ready")
+    stranded.mark_not_ready()
+    if loss == "evicted":
+        waiter.watch_quietly(job.submission.job, by_canary=True)
+        step("the pod is evicted, and stays Terminating")
+        stranded.evict()
+        waiter.await_cluster(lambda: pod.deleting_at, lambda: f"pod {pod.name} to be deleted")
+        if Feature.TERMINATING_PODS in job.contract.features:
+            waiter.expect(Expectation(job=job.submission.job, goal=Goal.TERMINATING_UNCOUNTED))
+    if loss != "force-deleted":
+        step("the pod is marked Failed")
+        stranded.mark_failed()
+    if loss != "marked-failed":
+        step("the pod is deleted by force")
+        stranded.delete(gracePeriodSeconds=0)
+    waiter.await_cluster(lambda: not pod.live, lambda: f"pod {pod.name} to be given up")
+
+
+def _container(spec: Json, state: Json) -> Json:
+    return {
+        "name": spec["name"],
+        "image": spec["image"],
+        "imageID": "",
+        "ready": True,
+        "restartCount": 0,
+        "state": state,
+    }
+
+
+def _condition(name: str, status: str, **more: str) -> Json:
+    return {"type": name, "status": status, "lastTransitionTime": now(), **more}
