@@ -4,12 +4,11 @@ from conformance.errors import NotApplicable, SetupError
 from conformance.harness.declaring import Case, Variant, case
 from conformance.harness.faults import Faults, injecting
 from conformance.harness.job import Job
-from conformance.harness.node_loss import NodeLoss
 from conformance.harness.replica import Replica
 from conformance.harness.trial import Refused, Trial
 from conformance.model.case import Company
 from conformance.model.contract import Contract
-from conformance.model.fault import Effect, Target, Watched
+from conformance.model.fault import Effect, NodeLoss, Target, Watched
 from conformance.model.features import Feature
 from conformance.model.history import Action, Goal
 from conformance.model.ledger import WorkPlan

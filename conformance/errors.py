@@ -22,6 +22,10 @@ class PodStuck(SetupError):
     """A pod does not do what its node should make it do. The cause may block every case."""
 
 
+class NoAnswer(SetupError):
+    """A workload did not take a command, as when its pod is being deleted."""
+
+
 class OperatorSilent(SetupError):
     """The operator did not serve a canary. The cause may block every case."""
 

@@ -1,7 +1,7 @@
 """Jobs whose names, labels or leftovers could be taken for one another's."""
 
 from conformance.api import OUTCOMES, Feature, Goal, Refused, Trial, Variant, case
-from conformance.cases.common import run_to
+from conformance.cases.common import bring_about, run_to
 
 APART = ("success-needs-finished-work", "failure-needs-a-cause", "replicas-are-started", "counts-are-not-inflated")
 
@@ -16,10 +16,11 @@ def test_similar_names(trial: Trial, long: bool) -> None:
     stem = trial.longest_name()[:-1] if long else "job"
     names = [f"{stem}a", f"{stem}b"] if long else [stem, f"{stem}-worker", f"{stem}1"]
     bystander, *others = [trial.submit(workers=1, others="required", name=name) for name in names]
-    bystander.wait_until_running()
-    for job, outcome in zip(others, reversed(OUTCOMES), strict=False):
-        run_to(job, outcome)
-    run_to(bystander, "succeeded")
+    bystander.gets_pods()
+    for job, outcome in [*zip(others, reversed(OUTCOMES), strict=False), (bystander, OUTCOMES[0])]:
+        job.gets_pods()
+        bring_about(job, outcome)
+        job.ends(outcome)
 
 
 @case(*APART, needs=[Feature.NAME_REUSE], slow=True)

@@ -46,12 +46,19 @@ def test_policy_decides_after_outage(trial: Trial) -> None:
     """An operator that finds a failure and then the other workers' successes together still follows the policy."""
     jobs = trial.submit_policies()
     trial.in_turn(jobs, Job.wait_until_running)
+    victims = {job: [worker for worker in job.workers if worker.is_live][-1] for job in jobs}
     with trial.operator_down():
-        for job in jobs:
-            *others, last = [worker for worker in job.workers if worker.is_live]
-            last.exit(KILLED)
-            job.exit_together([] if job.trace.shape.options.retry_limit else others)
-    trial.in_turn(jobs, finish)
+        for job, victim in victims.items():
+            victim.exit(KILLED)
+            if not job.trace.shape.options.retry_limit:
+                job.exit_together([worker for worker in job.workers if worker.is_live])
+
+    def play(job: Job) -> None:
+        if job.trace.shape.options.retry_limit:
+            victims[job].is_retried()
+        finish(job)
+
+    trial.in_turn(jobs, play)
 
 
 @case("lost-pod-is-handled", *OUTCOME, needs=[*NEEDS, Feature.POD_LOSS], slow=True)

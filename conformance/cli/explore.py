@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import threading
 from argparse import ArgumentParser, Namespace
 from contextlib import closing
 from pathlib import Path
@@ -45,10 +46,13 @@ def execute(options: Namespace) -> int:
             *(f"{kind}/*-{rule}.*" for kind in ("histories", "scenarios") for rule in RULES),
         ]
     )
-    with (
-        closing(folder),
-        open_scenario_runner(plan, _say, lambda _, history: folder.write(_LATEST, history)) as scenario_runner,
-    ):
+    storing = threading.Lock()
+
+    def store(_: str, history: str) -> None:
+        with storing:
+            folder.write(_LATEST, history)
+
+    with closing(folder), open_scenario_runner(plan, _say, store) as scenario_runner:
         log = _Log(scenario_runner, folder)
         if reason := scenario_runner.why_no_proxy:
             _say(f"{reason} The search goes on without its faults.")
@@ -65,7 +69,7 @@ def execute(options: Namespace) -> int:
     if search.findings:
         return 1
     # Now and then a scenario races with the operator. A search in which many do has seen too little.
-    if search.verdicts[Verdict.INCONCLUSIVE] * 10 > search.verdicts.total():
+    if search.unpursued or search.verdicts[Verdict.INCONCLUSIVE] * 10 > search.verdicts.total():
         return 3
     return status_without_failure(plan) if search.verdicts[Verdict.PASS] else 2
 
@@ -85,7 +89,9 @@ class _Log:
 
     def attempt(self, phase: str, attempt: Attempt) -> None:
         minutes, seconds = divmod(int(self.search.elapsed), 60)
-        steps = ", ".join(" ".join(map(str, step.values())) for step in attempt.scenario.to_file().get("steps", []))
+        written = attempt.scenario.to_file()
+        job = " ".join(key if value is True else f"{key}={value}" for key, value in written.get("job", {}).items())
+        steps = f"[{job}] " + ", ".join(" ".join(map(str, step.values())) for step in written.get("steps", []))
         outcome = ", ".join(attempt.rules) or attempt.result.verdict
         _say(f"{minutes:3}:{seconds:02} {phase:<11} {steps} → {outcome}")
         if attempt.result.verdict is Verdict.INCONCLUSIVE:
@@ -120,18 +126,23 @@ class _Log:
             "seconds": round(search.elapsed, 1),
             "scenarios": dict(search.verdicts),
             "unconfirmed": search.unconfirmed,
+            "unpursued": search.unpursued,
             "unswept": search.unswept,
+            "transitions": len(search.transitions),
             "findings": findings,
         }
         self._folder.write(FINDINGS, json.dumps(summary, indent=2) + "\n")
         tally = ", ".join(f"{number} {verdict}" for verdict, number in search.verdicts.items())
         _say(f"\n{counted(search.verdicts.total(), 'scenario')} in {search.elapsed:.0f} s: {tally}")
+        _say(f"They took the status through {counted(len(search.transitions), 'different transition')}.")
         if search.has_enough_findings:
             _say("The search stopped at --max-findings. Raise it, or leave it out, to search on.")
         elif search.unswept:
             _say(f"There was no time for {counted(search.unswept, 'fault point')}. Raise --minutes.")
         if search.unconfirmed:
             _say(f"{counted(search.unconfirmed, 'suspicion')} did not recur with ordinary time-outs.")
+        if search.unpursued:
+            _say(f"There was no time to confirm {counted(search.unpursued, 'suspicion')}. Raise --minutes.")
         _say(f"{counted(len(findings), 'finding')}{':' if findings else '.'}")
         for finding, file in zip(search.findings, self._files, strict=False):
             _say(f"  {', '.join(finding.rules)} (seen {finding.sightings}x): {self._folder.path / file}")

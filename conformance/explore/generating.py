@@ -1,87 +1,135 @@
-"""The random part of a search. Hypothesis makes the scenarios; shrinking.py shrinks them with far fewer runs."""
+"""The random part of a search. A scenario that reached a new status transition is taken further."""
 
 from collections.abc import Iterator
-from itertools import count
-from typing import get_args
-
-from hypothesis import HealthCheck, Phase, Verbosity, given, seed, settings
-from hypothesis import strategies as st
+from random import Random
+from typing import Any, get_args
 
 from conformance.explore.sweep import exit_step, replica_names
 from conformance.model.contract import Contract
-from conformance.model.fault import EFFECTS, Target, Watched
+from conformance.model.fault import EFFECTS, NodeLoss, Target, Watched
 from conformance.model.features import Feature
 from conformance.model.scenario import OPERATOR_VERBS, WATCH_VERBS, Scenario, ScenarioJob, ScenarioStep
 from conformance.model.shape import CLEANUP_FEATURES, RESTART_FEATURES
 
-_BATCH = 40
 _MOST_STEPS = 10
 _UNDOES = {"release-watch": "hold-watch", "start-operator": "stop-operator", "resume": "suspend"}
 _EXIT_CODES = (0, 0, 0, 1, 137)
+_SUBMIT = ScenarioStep(do="submit")
 
 
-def random_scenarios(contract: Contract, first_seed: int, *, with_proxy: bool) -> Iterator[Scenario]:
-    """Without end and without repeats. The same seed gives the same ones."""
-    seen: set[str] = set()
-    for batch in count():
-        for scenario in _batch(_scenarios(contract, with_proxy), f"{first_seed}/{batch}"):
-            if (text := scenario.model_dump_json()) not in seen:
-                seen.add(text)
-                yield scenario
+class Generator:
+    """Without end and without repeats. The same seed gives the same scenarios, as long as the same are promising."""
 
+    def __init__(self, contract: Contract, seed: int, *, with_proxy: bool) -> None:
+        self._contract = contract
+        self._claims = contract.features
+        self._with_proxy = with_proxy
+        self._random = Random(seed)
+        self._seen: set[str] = set()
+        self.promising: list[Scenario] = []
 
-def _batch(strategy: st.SearchStrategy[Scenario], batch_seed: str) -> list[Scenario]:
-    drawn: list[Scenario] = []
+    def __iter__(self) -> Iterator[Scenario]:
+        return self
 
-    @seed(batch_seed)
-    @settings(
-        max_examples=_BATCH,
-        phases=[Phase.generate],
-        database=None,
-        deadline=None,
-        verbosity=Verbosity.quiet,
-        suppress_health_check=list(HealthCheck),
-    )
-    @given(strategy)
-    def collect(scenario: Scenario) -> None:
-        drawn.append(scenario)
+    def __next__(self) -> Scenario:
+        while True:
+            scenario = self._variation() if self.promising and self._chance(0.5) else self._fresh()
+            if (text := scenario.model_dump_json()) not in self._seen:
+                self._seen.add(text)
+                return scenario
 
-    collect()
-    # Hypothesis begins with the simplest, and follows each example with near copies of it.
-    return drawn[::-4]
+    def _fresh(self) -> Scenario:
+        before = [self._fault()] if self._with_proxy and self._chance(0.4) else []
+        return self._continued(self._job(), [*before, _SUBMIT])
 
+    def _variation(self) -> Scenario:
+        """The later a scenario still found something new, the likelier it is to be chosen."""
+        [parent] = self._random.choices(self.promising, range(1, len(self.promising) + 1))
+        kept = self._random.randint(parent.steps.index(_SUBMIT) + 1, len(parent.steps))
+        return self._continued(parent.job, parent.steps[: min(kept, _MOST_STEPS)])
 
-@st.composite
-def _scenarios(draw: st.DrawFn, contract: Contract, with_proxy: bool) -> Scenario:
-    claims = contract.features
-    restart = draw(st.sampled_from(["never", "never", *(r for r, need in RESTART_FEATURES.items() if need in claims)]))
-    job = ScenarioJob(
-        workers=draw(st.integers(1, 3)),
-        support=draw(st.booleans()) and bool(contract.roles_that("support")),
-        others=draw(st.sampled_from(["usual", "required", "every-role"])),
-        restart=restart,
-        retry_limit=draw(st.integers(0, 2)) if restart != "never" and Feature.RETRY_LIMIT in claims else None,
-        cleanup=draw(st.sampled_from([None, *(c for c, need in CLEANUP_FEATURES.items() if need in claims)])),
-    )
-    replicas = st.sampled_from(replica_names(contract, job))
-    exits = st.builds(exit_step, replicas, st.sampled_from(_EXIT_CODES))
-    pod_verbs = ["delete-pod", "evict-pod"] * (Feature.POD_LOSS in claims)
-    pod_verbs += ["collect-pod"] * 2 * (Feature.POD_COLLECTION in claims)
-    verbs = [*OPERATOR_VERBS, "annotate", *["suspend", "suspend", "resume"] * (Feature.SUSPEND in claims)]
-    faults = [
-        _steps(do=st.sampled_from(list(EFFECTS)), write=st.integers(1, 3), of=st.sampled_from(get_args(Target))),
-        _steps(do=st.sampled_from(["hold-watch", *WATCH_VERBS]), watch=st.sampled_from(get_args(Watched))),
-    ] * with_proxy
-    kinds = [exits, exits, _steps(do=st.sampled_from(verbs)), *faults]
-    if pod_verbs:
-        kinds.append(_steps(do=st.sampled_from(pod_verbs), replica=replicas))
-    before = draw(st.lists(st.one_of(faults), max_size=1)) if faults else []
-    after = [draw(draw(st.sampled_from(kinds))) for _ in range(draw(st.integers(3, _MOST_STEPS)))]
-    return Scenario(job=job, steps=list(_that_do_something(job, [*before, ScenarioStep(do="submit"), *after])))
+    def _continued(self, job: ScenarioJob, steps: list[ScenarioStep]) -> Scenario:
+        more = [self._step(job) for _ in range(self._random.randint(2, max(_MOST_STEPS - len(steps), 2)))]
+        return Scenario(job=job, steps=list(_that_do_something(job, [*steps, *more])))
 
+    def _job(self) -> ScenarioJob:
+        claims, choice = self._claims, self._random.choice
+        keys: dict[str, Any] = {
+            "cleanup": choice([None, *(c for c, need in CLEANUP_FEATURES.items() if need in claims)]),
+            "deadline": Feature.DEADLINE in claims and self._chance(0.15),
+            "ttl": Feature.TTL in claims and self._chance(0.15),
+        }
+        if self._contract.policies and self._chance(0.2):
+            name = choice(list(self._contract.policies))
+            return ScenarioJob(policy=name, workers=self._contract.policies[name].workers, **keys)
+        pods: list[dict[str, Any]] = [{}, {}, {}, {}, {"container": "init"}, {"graceful": True}]
+        if Feature.SIDECARS in claims:
+            pods += [{"container": "sidecar"}, {"container": "native-sidecar"}]
+        if Feature.PENDING_PODS in claims:
+            pods.append({"hindrance": choice(["missing-image", "missing-secret", "wrong-node", "no-room"])})
+        keys |= choice(pods)
+        may_retry = keys.get("container") != "sidecar" and "graceful" not in keys
+        restart = choice(
+            ["never", "never", *(r for r, need in RESTART_FEATURES.items() if need in claims and may_retry)]
+        )
+        if restart == "by-exit-code" and keys.get("container") == "init":
+            restart = "never"  # operators differ on whose exit code that policy reads
+        return ScenarioJob(
+            workers=self._random.randint(1, 3),
+            support=self._chance(0.4) and bool(self._contract.roles_that("support")),
+            others=choice(["usual", "required", "every-role"]),
+            restart=restart,
+            retry_limit=self._random.randint(0, 2) if restart != "never" and Feature.RETRY_LIMIT in claims else None,
+            **keys,
+        )
 
-def _steps(**keys: st.SearchStrategy[object]) -> st.SearchStrategy[ScenarioStep]:
-    return st.fixed_dictionaries(keys).map(ScenarioStep.model_validate)
+    def _step(self, job: ScenarioJob) -> ScenarioStep:
+        choice = self._random.choice
+        replica = choice(replica_names(self._contract, job))
+        kind = choice(["exit", "exit", "pod", "job", *["fault"] * 2 * self._with_proxy])
+        if kind == "fault":
+            return self._fault()
+        if kind == "job":
+            verb = choice(self._job_verbs(job))
+            return ScenarioStep.model_validate({"do": verb} | ({"by": choice([-1, 1])} if verb == "resize" else {}))
+        if kind == "exit" or not (verbs := self._pod_verbs(job)):
+            return exit_step(replica, choice(_EXIT_CODES))
+        verb = choice(verbs)
+        loss = {"loss": choice(get_args(NodeLoss))} if verb == "lose-node" else {}
+        return ScenarioStep.model_validate({"do": verb, "replica": replica, **loss})
+
+    def _job_verbs(self, job: ScenarioJob) -> list[str]:
+        return [
+            *OPERATOR_VERBS,
+            "annotate",
+            "delete-children",
+            *["suspend", "suspend", "resume"] * (Feature.SUSPEND in self._claims),
+            *["resize"] * (Feature.RESIZE in self._claims and not job.policy),
+            *["await-timers"] * 3 * (job.deadline or job.ttl),
+        ]
+
+    def _pod_verbs(self, job: ScenarioJob) -> list[str]:
+        losses = ["evict-pod", "preempt-pod", "fail-pod", *["delete-pod"] * (not job.graceful)]
+        losses += ["lose-node"] * (Feature.PENDING_PODS in self._claims)
+        if job.hindrance:
+            losses = ["reject-pod"] * (job.hindrance == "wrong-node")
+        return [
+            *losses * (Feature.POD_LOSS in self._claims),
+            *["collect-pod"] * 3 * (Feature.POD_COLLECTION in self._claims),
+            *["fail-init"] * 8 * (job.container == "init"),
+            *["fail-sidecar"] * 8 * (job.container == "sidecar"),
+        ]
+
+    def _fault(self) -> ScenarioStep:
+        choice = self._random.choice
+        if self._chance(0.5):
+            return ScenarioStep(do=choice(list(EFFECTS)), write=self._random.randint(1, 3), of=choice(get_args(Target)))
+        return ScenarioStep.model_validate(
+            {"do": choice(["hold-watch", *WATCH_VERBS]), "watch": choice(get_args(Watched))}
+        )
+
+    def _chance(self, probability: float) -> bool:
+        return self._random.random() < probability
 
 
 def _that_do_something(job: ScenarioJob, steps: list[ScenarioStep]) -> Iterator[ScenarioStep]:
@@ -99,10 +147,11 @@ def _that_do_something(job: ScenarioJob, steps: list[ScenarioStep]) -> Iterator[
             begun.remove((_UNDOES[step.do], step.watch))
         elif step.do in _UNDOES.values():
             begun.add((step.do, step.watch))
-        elif step.do == "exit":
-            failures_left -= bool(step.code)
-            if step.code and failures_left < 0:
+        elif step.do in ("exit", "fail-init"):
+            fails = step.do == "fail-init" or bool(step.code)
+            failures_left -= fails
+            if fails and failures_left < 0:
                 continue
-            if not step.code or job.restart == "never":
+            if step.do == "exit" and (not fails or (job.restart == "never" and not job.policy)):
                 ended.add(step.replica)
         yield step

@@ -1,9 +1,10 @@
-"""One cluster and operator, on which scenarios are run one after another."""
+"""One cluster and operator, on which scenarios are run alone or side by side."""
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import count
 
 from conformance.cases.scenarios import scenario_case
 from conformance.harness.declaring import Case
@@ -19,6 +20,7 @@ from conformance.session.checkup.vetting import vet_profile
 from conformance.session.coordinator import Coordinator, Store
 from conformance.session.environment import Environment
 from conformance.session.plan import Plan
+from conformance.session.scheduling import default_at_once
 
 
 @dataclass(frozen=True)
@@ -39,21 +41,26 @@ class ScenarioRunner:
         self.redactor = environment.redactor
         self.plan = environment.plan
         self.why_no_proxy = environment.why_no_proxy
-        self._coordinator = Coordinator(environment, store)
+        self.at_once = default_at_once(self.plan)
+        self._numbers = count(1)
+        self._coordinator = Coordinator(environment, store, self.at_once)
         self._patient = CaseRunner(self._coordinator, strict=self.plan.settings.strict)
         self._hasty = CaseRunner(self._coordinator, strict=self.plan.settings.strict, hasty=True)
 
-    def run(
-        self,
-        scenario: Scenario,
-        name: str = "explored",
-        *,
-        hasty: bool = False,
-        writes: list[tuple[Target, ...]] | None = None,
-    ) -> Attempt:
-        """What a hasty run finds is only a suspicion. Raises SetupError once the environment has failed."""
-        run = self.run_case(as_case(scenario, name, writes), hasty=hasty)
+    def run(self, scenario: Scenario, *, hasty: bool = False) -> Attempt:
+        """Alone. What a hasty run finds is only a suspicion. Raises SetupError once the environment has failed."""
+        run = self.run_case(as_case(scenario, "explored"), hasty=hasty)
         return Attempt(scenario, run.result, run.history)
+
+    def run_beside_others(self, scenario: Scenario, writes: list[tuple[Target, ...]] | None = None) -> Attempt:
+        """Hastily, and with faults that only its own namespace meets."""
+        case = as_case(scenario, f"explored-{next(self._numbers)}", writes)
+        company = scenario_case(scenario, "").info.company if self.why_no_proxy else Company.SCOPED
+        run = self.run_case(replace(case, info=replace(case.info, company=company)), hasty=True)
+        return Attempt(scenario, run.result, run.history)
+
+    def stop(self) -> None:
+        self._hasty.stop()
 
     def run_case(self, case: Case, *, hasty: bool = False) -> CaseRun:
         run = (self._hasty if hasty else self._patient).run_case(case)

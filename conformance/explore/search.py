@@ -3,22 +3,36 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, islice
+from typing import NamedTuple
 
 from conformance.explore import sweep
-from conformance.explore.generating import random_scenarios
+from conformance.explore.generating import Generator
 from conformance.explore.scenario_runner import Attempt, ScenarioRunner
 from conformance.explore.shrinking import shrink
+from conformance.explore.transitions import Transition, transitions_in
 from conformance.model.fault import CRASHES, Target
 from conformance.model.scenario import OPERATOR_VERBS, Scenario
 from conformance.model.verdict import Verdict
 
 _CONFIRMATION_TRIES = 2
+_TELLING_KEYS = ("deadline", "ttl", "policy", "container", "graceful", "hindrance")
 # The rest is for random scenarios, however slow the operator.
 _SWEEP_SHARE = 0.6
 # Shrinking may go on for this long after the search has ended.
 _OVERTIME_SECONDS = 60
+
+
+_Writes = list[tuple[Target, ...]]
+
+
+class _Try(NamedTuple):
+    phase: str
+    scenario: Scenario
+    writes: _Writes | None = None  # to be filled in
 
 
 @dataclass
@@ -38,6 +52,7 @@ def ingredients(scenario: Scenario) -> set[str]:
     """The kinds of thing that happen in it, in whatever order and to whichever replica."""
     job = scenario.job
     kinds = {f"restart {job.restart}"} if job.restart != "never" else set()
+    kinds |= {f"{key} {value}" for key, value in job if key in _TELLING_KEYS and value}
     for step in scenario.steps:
         if step.do in (*CRASHES, *OPERATOR_VERBS):
             kinds.add("outage")
@@ -60,6 +75,8 @@ class Search:
     findings: list[Finding] = field(default_factory=list)
     verdicts: Counter[Verdict] = field(default_factory=Counter)
     unconfirmed: int = 0
+    unpursued: int = 0  # suspicions for which no time was left
+    transitions: set[Transition] = field(default_factory=set)
     unswept: int = 0  # crash points and other faults that were not tried
     _started: float = field(default_factory=time.monotonic)
 
@@ -73,34 +90,71 @@ class Search:
 
     def run(self) -> None:
         contract = self.scenario_runner.plan.profile.contract
-        basics: list[tuple[Scenario, sweep.Writes]] = []
-        for scenario in sweep.basic_scenarios(contract):
-            writes: list[tuple[Target, ...]] = []
-            if not self._is_over():
-                self._try("basic", scenario, writes if self.with_proxy else None)
-                basics.append((scenario, writes))
+        self._generator = Generator(contract, self.seed, with_proxy=self.with_proxy)
+        basics: list[tuple[Scenario, _Writes]] = [(each, []) for each in sweep.basic_scenarios(contract)]
+        self._try_all(_Try("basic", scenario, writes if self.with_proxy else None) for scenario, writes in basics)
         points = list(_sweep_order(basics))
-        while points and not self._is_over() and self.elapsed < self.seconds * _SWEEP_SHARE:
-            self._try(*points.pop(0))
         self.unswept = len(points)
-        for scenario in random_scenarios(contract, self.seed, with_proxy=self.with_proxy):
-            if self._is_over():
-                return
-            self._try("random", scenario)
+        self._try_all(self._after_the_basics(points))
+
+    def _after_the_basics(self, points: list[tuple[str, Scenario]]) -> Iterator[_Try]:
+        for phase, scenario in points:
+            if self.elapsed < self.seconds * _SWEEP_SHARE:
+                self.unswept -= 1
+                yield _Try(phase, scenario)
+        yield from (_Try("random", scenario) for scenario in self._generator)
 
     def _is_over(self) -> bool:
         return self.elapsed >= self.seconds or self.has_enough_findings
 
-    def _try(self, phase: str, scenario: Scenario, writes: list[tuple[Target, ...]] | None = None) -> None:
-        attempt = self.scenario_runner.run(scenario, hasty=True, writes=writes)
+    def _try_all(self, tries: Iterator[_Try]) -> None:
+        """Side by side, until one breaks a rule in a new way. That is pursued once the others have ended."""
+        running: dict[Future[Attempt], str] = {}
+        suspects: list[Attempt] = []
+        with ThreadPoolExecutor(self.scenario_runner.at_once) as pool, self._stopping_on_error():
+            while True:
+                room = 0 if suspects or self._is_over() else self.scenario_runner.at_once - len(running)
+                for each in islice(tries, room):
+                    running[pool.submit(self.scenario_runner.run_beside_others, each.scenario, each.writes)] = (
+                        each.phase
+                    )
+                if not running and not suspects:
+                    return
+                for ended in wait(running, return_when=FIRST_COMPLETED).done:
+                    self._note(running.pop(ended), attempt := ended.result())
+                    suspects += [attempt] * bool(self._unexplained(attempt))
+                suspects.sort(key=lambda attempt: len(attempt.scenario.steps))
+                while suspects and not running:
+                    self._pursue_all(suspects.pop(0))
+
+    @contextmanager
+    def _stopping_on_error(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException:
+            self.scenario_runner.stop()
+            raise
+
+    def _note(self, phase: str, attempt: Attempt) -> None:
         self.verdicts[attempt.result.verdict] += 1
         self.on_attempt(phase, attempt)
         for known in self.findings:
-            known.sightings += any(known.explains(scenario, rule) for rule in attempt.rules)
+            known.sightings += any(known.explains(attempt.scenario, rule) for rule in attempt.rules)
+        if new := transitions_in(attempt.history, self.scenario_runner.plan.profile.reader) - self.transitions:
+            self.transitions |= new
+            self._generator.promising += [attempt.scenario] * (attempt.result.verdict is Verdict.PASS)
+
+    def _unexplained(self, attempt: Attempt) -> list[str]:
+        return [r for r in attempt.rules if not any(known.explains(attempt.scenario, r) for known in self.findings)]
+
+    def _pursue_all(self, attempt: Attempt) -> None:
         for rule in attempt.rules:
-            explained = any(known.explains(scenario, rule) for known in self.findings)
-            if not explained and not self.has_enough_findings:
-                self._pursue(scenario.model_copy(update={"rules": [rule]}), rule)
+            if rule not in self._unexplained(attempt) or self.has_enough_findings:
+                continue
+            if self.elapsed > self.seconds + _OVERTIME_SECONDS:
+                self.unpursued += 1
+            else:
+                self._pursue(attempt.scenario.model_copy(update={"rules": [rule]}), rule)
 
     def _pursue(self, scenario: Scenario, rule: str) -> None:
         found_after = self.elapsed
@@ -134,10 +188,10 @@ class Search:
         return None
 
 
-def _sweep_order(basics: list[tuple[Scenario, sweep.Writes]]) -> Iterator[tuple[str, Scenario]]:
+def _sweep_order(basics: list[tuple[Scenario, _Writes]]) -> Iterator[tuple[str, Scenario]]:
     """The small job gets every fault before the large one gets any. A start that was swept is not swept again."""
     seen: set[tuple[object, ...]] = set()
-    for group in (basics[:2], basics[2:]):
+    for group in (basics[:-2], basics[-2:]):
         for phase, make in (("crash point", sweep.crash_points), ("fault", sweep.other_faults)):
             for scenario in chain.from_iterable(make(*basic) for basic in group):
                 fault_at = next(at for at, step in enumerate(scenario.steps) if step.needs_proxy)

@@ -5,32 +5,34 @@ from collections.abc import Iterator, Sequence
 
 from conformance.model.contract import Contract
 from conformance.model.fault import Effect, Target
+from conformance.model.features import Feature
 from conformance.model.scenario import Scenario, ScenarioJob, ScenarioStep
 from conformance.model.shape import JobShape
-from conformance.profiles.arranging import arrange
+from conformance.profiles.arranging import arrange, policy_shape
 
 Writes = Sequence[Sequence[Target]]  # for each step, the writes that answered it
 
 
 def basic_scenarios(contract: Contract) -> list[Scenario]:
-    """The smallest job ends well and badly; and a job with every role loses its replicas in both orders."""
+    """The smallest job ends well and badly, is retried and suspended; a job with every role ends in both orders."""
     small, full = ScenarioJob(workers=1), ScenarioJob(workers=2, support=True, others="usual")
     workers = [name for name in replica_names(contract, small) if name.startswith("worker")]
     everyone = replica_names(contract, full)
-    plans = [
-        (small, [(name, 0) for name in reversed(workers)]),
-        (small, [(workers[0], 1)]),
-        (full, [(name, 0) for name in everyone]),
-        (full, [(name, 0) for name in reversed(everyone)]),
-    ]
-    return [
-        Scenario(job=job, steps=[ScenarioStep(do="submit"), *(exit_step(*each) for each in exits)])
-        for job, exits in plans
-    ]
+    succeed = [exit_step(name, 0) for name in reversed(workers)]
+    plans = [(small, succeed), (small, [exit_step(workers[0], 1)])]
+    if Feature.RESTART_BY_REPLACEMENT in contract.features:
+        plans.append((ScenarioJob(workers=1, restart="replace"), [exit_step(workers[0], 1)]))
+    if Feature.SUSPEND in contract.features:
+        plans.append((small, [ScenarioStep(do="suspend"), ScenarioStep(do="resume")]))
+    plans += [(full, [exit_step(name, 0) for name in order]) for order in (everyone, everyone[::-1])]
+    return [Scenario(job=job, steps=[ScenarioStep(do="submit"), *steps]) for job, steps in plans]
 
 
 def replica_names(contract: Contract, job: ScenarioJob) -> list[str]:
-    shape = JobShape(roles=arrange(contract, job.workers, job.support, job.others))
+    if job.policy:
+        shape, contract = policy_shape(contract, job.policy), contract.under(job.policy)
+    else:
+        shape = JobShape(roles=arrange(contract, job.workers, job.support, job.others))
     # Required roles may give a job more workers than it asked for, and a scenario cannot name those.
     workers = min(len(contract.replicas_that("work", shape)), job.workers)
     support = len(contract.replicas_that("support", shape))

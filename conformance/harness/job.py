@@ -112,7 +112,7 @@ class Job:
         for replica in replicas:
             if causes.verdict_is_due(self.trace) or self.trace.verdict:
                 self.reaches(Goal.VERDICT)
-                self._awaits_cleanup()
+                self.awaits_cleanup()
             replica.exit_if_live(code)
 
     def end_workers(self, codes: Iterable[int], *, last_first: bool = False) -> None:
@@ -170,7 +170,9 @@ class Job:
                 for other in self.replicas:
                     if victim.pod is lost and (may_be_done or lost.deleting_at is None) and not self.trace.verdict:
                         self._end_bystander(other)
-        return victim.is_replaced_or_job_fails()
+        if victim.is_replaced_or_job_fails() and self._contract.terms.retry_restarts != "replica":
+            self.stays_as_it_is()  # the restart of the other replicas may still be to come
+        return self.trace.verdict is None
 
     def release_verdict(self) -> None:
         """End the replicas that the contract says a verdict waits for."""
@@ -190,7 +192,7 @@ class Job:
     def ends(self, outcome: Outcome | None, extra_seconds: float = 0) -> None:
         """Wait for the verdict and the clean-up, and watch on for second thoughts."""
         self.reports(outcome, extra_seconds)
-        self._awaits_cleanup()
+        self.awaits_cleanup()
         self._waiter.watch_quietly(self._submission.job, by_canary=False)
 
     def stays_as_it_is(self) -> None:
@@ -351,7 +353,7 @@ class Job:
                     replica.begin_exit(0)
             await_reaction(counted, "notice the end of")
 
-    def _awaits_cleanup(self) -> None:
+    def awaits_cleanup(self) -> None:
         if self._contract.features.intersection(CLEANUP_FEATURES.values()):
             self.expect(Goal.CLEANUP)
         self.await_deleted_pods()

@@ -12,7 +12,7 @@ from conformance.kube.namespaces import create_namespace, remove_namespace, remo
 from conformance.kube.workload import tell
 from conformance.model.base import Json
 from conformance.model.history import Submission
-from conformance.model.shape import JobShape
+from conformance.model.shape import JobOptions, JobShape
 from conformance.profiles.profile import Profile
 
 
@@ -88,7 +88,8 @@ class JobClient:
 
     def _check_options(self, submission: Submission, sent: Json, stored: Json) -> None:
         """An operator cannot be held to a limit that it never saw."""
-        plain = self.manifest(submission.model_copy(update={"shape": JobShape(roles=submission.shape.roles)}))
+        shape = JobShape(roles=submission.shape.roles, options=JobOptions(policy=submission.shape.options.policy))
+        plain = self.manifest(submission.model_copy(update={"shape": shape}))
         for change in overridden_numbers(plain, sent, stored):
             raise SetupError(
                 f"Admission changed the job: {change}. If 0 stands for the default there, give that feature "

@@ -6,18 +6,16 @@ in tainteviction, and markFailedAndDeletePodWithCondition (podgc).
 """
 
 from collections.abc import Callable
-from typing import Literal
 
 from conformance.harness.waiter import Waiter
 from conformance.kube.client import PODS, STRATEGIC_PATCH, Api
 from conformance.kube.workload import bind_pod, now, unless_gone
 from conformance.model.base import Json
+from conformance.model.fault import NodeLoss
 from conformance.model.features import Feature
 from conformance.model.history import Expectation, Goal
 from conformance.rules.trace import JobTrace, PodLife
 
-# evicted: the pod stays Terminating until it is collected. marked-failed: it stays, with its containers "running".
-NodeLoss = Literal["evicted", "marked-failed", "force-deleted"]
 LOST_NODE = "job-conformance-lost"
 
 

@@ -4,9 +4,9 @@ import signal
 from collections.abc import Callable
 from functools import partial
 
-from conformance.errors import SetupError
+from conformance.errors import NoAnswer, SetupError
 from conformance.harness.catching_up import catch_up
-from conformance.harness.node_loss import NodeLoss, lose_node
+from conformance.harness.node_loss import lose_node
 from conformance.harness.preemption import preempting
 from conformance.harness.waiter import CannotGoOn, PodGone, Waiter
 from conformance.kube.client import BATCH_JOBS, NODES, PODS, ApiError, Unreachable
@@ -14,6 +14,7 @@ from conformance.kube.obstacles import why_waiting
 from conformance.kube.waiting import wait_until
 from conformance.kube.workload import bind_pod
 from conformance.model.base import Json
+from conformance.model.fault import NodeLoss
 from conformance.model.history import Action, Checkpoint, Expectation, Goal, Step
 from conformance.model.shape import ReplicaId
 from conformance.profiles.workload_pod import ABSENT
@@ -289,7 +290,7 @@ class Replica:
         try:
             self._waiter.job_client.tell(self._raw(pod), command, sidecar=sidecar)
         except (ApiError, Unreachable) as error:
-            raise SetupError(f"Pod {pod.name} did not take the command {command!r}. {error}") from error
+            raise NoAnswer(f"Pod {pod.name} did not take the command {command!r}. {error}") from error
 
     def _step(self, action: Action, pod: PodLife, code: int | None = None, detail: str | None = None) -> None:
         job = self._job.submission.job

@@ -1,26 +1,32 @@
 """Take a scenario's steps, and then let the job run to its end."""
 
-from collections.abc import Callable
-from contextlib import ExitStack, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
+from functools import partial
 
-from conformance.errors import NotApplicable
+from conformance.errors import NoAnswer, NotApplicable
 from conformance.harness.faults import Faults, injecting
 from conformance.harness.job import Job
 from conformance.harness.replica import Replica
 from conformance.harness.trial import Trial
+from conformance.harness.waiter import CannotGoOn
+from conformance.model.case import Company
 from conformance.model.fault import EFFECTS, Target
-from conformance.model.scenario import OPERATOR_VERBS, WATCH_VERBS, Scenario, ScenarioStep
+from conformance.model.history import Action, Goal
+from conformance.model.scenario import LOSS_VERBS, OPERATOR_VERBS, WATCH_VERBS, Scenario, ScenarioStep
 from conformance.rules import causes
 
 
 def play(scenario: Scenario, trial: Trial, writes: list[tuple[Target, ...]] | None = None) -> None:
     """`writes` gets, for each step, the writes with which the operator answered it."""
-    watches = scenario.needs_proxy or writes is not None
+    is_scoped_outage = trial.company is Company.SCOPED and any(step.do in OPERATOR_VERBS for step in scenario.steps)
+    watches = scenario.needs_proxy or writes is not None or is_scoped_outage
     with injecting(trial) if watches else nullcontext() as faults:
         player, seen = _Player(scenario, trial, faults), 0
         submits = any(step.do == "submit" for step in scenario.steps)
         for step in scenario.steps if submits else [ScenarioStep(do="submit"), *scenario.steps]:
-            player.take(step)
+            with player.unless_job_ends():
+                player.take(step)
             if faults and writes is not None:
                 faults.await_idle()
                 writes.append(faults.traffic().writes[seen:])
@@ -40,6 +46,19 @@ class _Player:
         self._outage: ExitStack | None = None
         self._owed: list[Callable[[], object]] = []  # what the operator must do once it can see again
         self._answered = True
+
+    @contextmanager
+    def unless_job_ends(self) -> Iterator[None]:
+        """A deadline or a resize can end the job in the middle of a step. The rules say whether it may."""
+        try:
+            yield
+        except (CannotGoOn, NoAnswer):
+            if (
+                not hasattr(self, "job")
+                or self.job.trace.crashes
+                or not (self._is_late() or self._was_resized_to_end())
+            ):
+                raise
 
     def take(self, step: ScenarioStep) -> None:
         faults = self._faults
@@ -61,88 +80,166 @@ class _Player:
                 self._stop_operator()
             if step.do != "stop-operator":
                 self._start_operator()
-        elif step.replica:
-            self._act_on_replica(step.do, self._replica(step.replica), step.code)
-        else:
-            self._act_on_job(step.do)
+        elif step.do == "submit":
+            self._submit()
+        elif step.do == "await-timers":
+            self._await_timers()
+        elif self._scenario.job.ttl and self._is_over():
+            return  # the job may be gone at any moment
+        elif step.replica is None:
+            self._act_on_job(step)
+        elif replica := self._replica(step.replica):
+            self._act_on_replica(step, replica)
         self._answered = False
         if faults and faults.holds_a_watch and step.do != "hold-watch":
             self._let_operator_rest()
         self._collect_debts()
 
     def finish(self) -> None:
-        self._restore_sight()
-        job = self.job
-        self._resume()
-        if not self._is_over():
-            job.finish_work()
-        job.reports(None, extra_seconds=self._trial.timeouts.backoff if job.trace.shape.options.retry_limit else 0)
+        job, options = self.job, self.job.trace.shape.options
+        with self.unless_job_ends():
+            self._restore_sight()
+            self._resume()
+            if not options.hindrance and (options.policy or not self._is_over()):
+                job.finish_work()
+            for worker in job.workers if options.sidecar else ():
+                if job.trace.pod(worker.id) and not worker.is_live:
+                    worker.exit_sidecar()
+        if is_due := not options.hindrance or options.deadline or job.trace.verdict:
+            backoff = self._trial.timeouts.backoff if options.retry_limit else 0
+            job.reports(None, extra_seconds=backoff + (options.deadline or 0))
         if self._faults:
             self._faults.await_idle()
             self._faults.disarm()
-        job.ends(None)
+        if is_due and options.ttl:
+            job.reaches(Goal.EXPIRY, extra_seconds=options.ttl)
+            job.expect(Goal.PODS_GONE, extra_seconds=self._trial.timeouts.backoff)
+            return
+        if is_due:
+            job.awaits_cleanup()
         job.stays_as_it_is()
 
-    def _act_on_job(self, verb: str) -> None:
-        if verb == "submit":
-            self._start_operator()  # its webhooks may be needed
-            wish, options = self._scenario.job, self._scenario.options()
+    def _submit(self) -> None:
+        self._start_operator()  # its webhooks may be needed
+        wish, options = self._scenario.job, self._scenario.options(self._trial.timeouts)
+        if wish.policy is None:
             self.job = self._trial.submit(
                 workers=wish.workers, support=wish.support, others=wish.others, **dict(options)
             )
-            self._owed.append(self.job.wait_until_running)
-            return
-        self._restore_sight()
-        if verb == "annotate":
-            self.job.annotate()
-        elif verb == "resume":
-            self._resume()
-        elif not self._is_over() and not causes.is_suspended(self.job.trace):
-            self.job.suspend()
-            self.job.is_suspended()
+        else:
+            self.job = self._trial.submit_policy(wish.policy, **options.model_dump(exclude={"restart", "retry_limit"}))
+        if options.hindrance != "no-room":  # a gang that does not fit may get no pods
+            self._owed.append(self.job.gets_pods if self._starts_by_steps() else self.job.wait_until_running)
 
-    def _act_on_replica(self, verb: str, replica: Replica, code: int) -> None:
+    def _await_timers(self) -> None:
+        options = self.job.trace.shape.options
+        if options.ttl and self.job.trace.verdict:
+            self.job.runs_for(options.ttl + 1)
+        elif options.deadline and not self.job.trace.verdict:
+            self.job.outlives(options.deadline + 1)
+
+    def _act_on_job(self, step: ScenarioStep) -> None:
+        self._restore_sight()
         job = self.job
-        if verb == "collect-pod":
+        if step.do == "annotate":
+            job.annotate()
+        elif step.do == "resume":
+            self._resume()
+        elif self._is_over():
+            if step.do == "delete-children" and job.is_decided:
+                job.ends(None)
+                job.delete_children()
+        elif step.do == "suspend" and not causes.is_suspended(job.trace):
+            job.suspend()
+            job.is_suspended()
+        elif step.do == "resize" and step.by and not self._scenario.job.hindrance:
+            job.resize(max(job.trace.shape.roles[job.workers[-1].id.role] + step.by, 1))
+            if not causes.is_suspended(job.trace):
+                job.reaches(Goal.RESIZED)
+
+    def _act_on_replica(self, step: ScenarioStep, replica: Replica) -> None:
+        job = self.job
+        if step.do == "collect-pod":
             pod = job.trace.pod(replica.id)
             if pod and replica.looks_lost_once_collected:
                 self._restore_sight()
             if pod and pod is replica.pod and pod.ended_at is not None and pod.deleting_at is None:
                 replica.remove_pod()
             return
-        if self._owed or causes.is_suspended(job.trace):
+        if bool(self._scenario.job.hindrance) != (step.do == "reject-pod"):
+            return
+        if self._owed or causes.is_suspended(job.trace) or step.do == "lose-node":
             self._restore_sight()
             self._resume()
-        if self._is_over():
-            if verb == "exit" and self._is_blind():
-                replica.exit_if_live(code)
-            elif verb == "exit":
-                job.exit_in_turn([replica], code)
-        elif replica.is_live and verb == "exit":
-            replica.exit_if_live(code)
-            if causes.was_retrying(job.trace, self._trial.waiter.recorder.trace.length):
-                self._owed.append(replica.is_retried)
-        elif replica.is_live:
-            (replica.delete_pod if verb == "delete-pod" else replica.evict_pod)()
-            self._owed.append(replica.is_replaced_or_job_fails)
+        if not self._is_over():
+            if replica.is_live:
+                self._act_on_live_replica(step, replica)
+        elif step.do == "exit" and not job.trace.shape.options.sidecar:
+            if self._is_blind():
+                replica.exit_if_live(step.code)
+            else:
+                job.exit_in_turn([replica], step.code)
 
-    def _replica(self, name: str) -> Replica:
+    def _act_on_live_replica(self, step: ScenarioStep, replica: Replica) -> None:
+        job, pod = self.job, replica.pod
+        if step.do == "fail-init" and any(not taken.step.code for taken in pod.taken(Action.EXIT_INIT)):
+            return
+        if step.do == "lose-node" and pod.status.node:
+            return
+        if self._starts_by_steps() and step.do not in ("fail-init", "lose-node", "reject-pod"):
+            for each in job.replicas:  # an injected init container may wait for another replica
+                if each.is_live:
+                    each.await_running()
+        actions: dict[str, Callable[[], None]] = {
+            "exit": partial(replica.exit_if_live, step.code),
+            "fail-init": replica.fail_init,
+            "fail-sidecar": replica.fail_sidecar if not pod.taken(Action.EXIT_SIDECAR) else lambda: None,
+            "delete-pod": replica.delete_pod,
+            "evict-pod": replica.evict_pod,
+            "preempt-pod": replica.preempt_pod,
+            "fail-pod": replica.fail_pod,
+            "reject-pod": replica.release,
+            "lose-node": partial(replica.lose_node, step.loss),
+        }
+        if step.do in ("preempt-pod", "lose-node"):
+            self._trial.require_own_nodes()
+        actions[step.do]()
+        if step.do == "exit" and job.trace.shape.options.sidecar:
+            replica.exit_sidecar()
+        if step.do in LOSS_VERBS:
+            self._owed.append(partial(job.gets_over_loss, replica))
+        elif step.do != "fail-sidecar" and causes.was_retrying(job.trace, self._trial.waiter.recorder.trace.length):
+            self._owed.append(replica.is_retried)
+
+    def _replica(self, name: str) -> Replica | None:
         kind, _, number = name.partition(" ")
         replicas = self.job.workers if kind == "worker" else self.job.support
-        if int(number) >= len(replicas):
+        if int(number) >= len(replicas) and not self.job.trace.taken(Action.RESIZE):
             raise NotApplicable(f"With this operator the job has no {name}.")
-        return replicas[int(number)]
+        return replicas[int(number)] if int(number) < len(replicas) else None
 
     def _resume(self) -> None:
-        if causes.is_suspended(self.job.trace):
+        if causes.is_suspended(self.job.trace) and not self.job.trace.verdict:
             if self._faults:
                 self._faults.await_restart()
             self.job.resume()
-            self.job.is_resumed()
+            if self._scenario.job.hindrance is None:
+                self.job.is_resumed()
+            elif self._scenario.job.hindrance != "no-room":
+                self.job.gets_pods(self._trial.timeouts.backoff)
+
+    def _starts_by_steps(self) -> bool:
+        options = self.job.trace.shape.options
+        return options.held or options.init_container or options.hindrance is not None
 
     def _is_over(self) -> bool:
-        trace = self.job.trace
-        return bool(trace.verdict or causes.first_fatal_exit(trace) or causes.verdict_is_due(trace))
+        return self.job.is_decided or causes.first_fatal_exit(self.job.trace) is not None
+
+    def _is_late(self) -> bool:
+        return causes.deadline_may_have_passed(self.job.trace, self._trial.waiter.recorder.seconds())
+
+    def _was_resized_to_end(self) -> bool:
+        return bool(self.job.trace.taken(Action.RESIZE)) and self.job.is_decided
 
     def _is_blind(self) -> bool:
         return self._outage is not None or bool(self._faults and self._faults.holds_a_watch)
@@ -170,7 +267,8 @@ class _Player:
             if self._faults:
                 self._faults.release()  # the next process starts with a fresh cache
             self._outage = ExitStack()
-            self._outage.enter_context(self._trial.operator_down())
+            scoped = self._faults if self._trial.company is Company.SCOPED else None
+            self._outage.enter_context(scoped.outage() if scoped else self._trial.operator_down())
 
     def _start_operator(self) -> None:
         outage, self._outage = self._outage, None

@@ -81,8 +81,12 @@ class Trial:
 
     def submit_policies(self, **options: Any) -> list[Job]:
         """A job for each of the profile's policies."""
-        shapes = [policy_shape(self.contract, name, **options) for name in self.contract.policies]
-        return [self.submit_shape(shape, f"job{number}") for number, shape in enumerate(shapes, 1)]
+        return [self.submit_policy(name, **options) for name in self.contract.policies]
+
+    def submit_policy(self, policy: str, /, **options: Any) -> Job:
+        if policy not in self.contract.policies:
+            raise NotApplicable(f"The profile has no policy {policy!r}.")
+        return self.submit_shape(policy_shape(self.contract, policy, **options), f"job{len(self.jobs) + 1}")
 
     def in_turn(self, jobs: Iterable[Job], play: Callable[[Job], object]) -> None:
         """A job that goes wrong does not keep the later ones from being tested."""

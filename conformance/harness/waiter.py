@@ -44,6 +44,7 @@ class Waiter:
         self.timeouts = job_client.access.timeouts
         self.run_canary = run_canary
         self.operator_is_down = False
+        self.is_cut_off: Callable[[], bool] = lambda: False  # by a crash that is still to come
 
     def record(self, entry: Entry) -> None:
         self.recorder.record(entry)
@@ -62,7 +63,17 @@ class Waiter:
         self, test: Callable[[], object], seconds: float, what: str = "the operator", expected_seconds: float = 0
     ) -> bool:
         """Whether the test came true in time. A crash ends the wait."""
-        return self._await(test, seconds, LongWait(self.say, what, expected_seconds), self.note_incidents)
+        while True:
+            wait = LongWait(self.say, what, expected_seconds)
+            held = self._await(lambda: test() or self.is_cut_off(), seconds, wait, self.note_incidents)
+            if not self.ride_out_crash():
+                return held
+
+    def ride_out_crash(self) -> bool:
+        """Whether there was one."""
+        if crashed := self.is_cut_off():
+            self.run_client.share_a_restart()
+        return crashed
 
     def await_cluster(self, test: Callable[[], object], what: Callable[[], str]) -> None:
         """Wait for what the operator has no part in. `what` completes "waiting for ..."."""

@@ -7,6 +7,8 @@ Effect = Literal["crash-before", "crash-after", "conflict", "throttle", "error",
 # job: the job itself, its status included. child: a pod, or a batch Job that runs one.
 Target = Literal["any", "job", "child"]
 Watched = Literal["pods", "job"]
+# evicted: the pod stays Terminating until it is collected. marked-failed: it stays, with its containers "running".
+NodeLoss = Literal["evicted", "marked-failed", "force-deleted"]
 
 CRASHES: tuple[Effect, ...] = ("crash-before", "crash-after")
 

@@ -5,9 +5,10 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from conformance.model.base import Json, Model
-from conformance.model.fault import EFFECTS, Effect, Target, Watched
+from conformance.model.fault import EFFECTS, Effect, NodeLoss, Target, Watched
 from conformance.model.features import Feature
 from conformance.model.shape import Cleanup, JobOptions, Restart
+from conformance.model.timeouts import EMBEDDED, Timeouts
 
 SCENARIO_VERSION = 1
 MOST_STEPS = 200
@@ -17,7 +18,16 @@ Verb = Literal[
     "exit",
     "delete-pod",
     "evict-pod",
+    "preempt-pod",
+    "fail-pod",
+    "reject-pod",
+    "lose-node",
+    "fail-init",
+    "fail-sidecar",
     "collect-pod",
+    "delete-children",
+    "resize",
+    "await-timers",
     "suspend",
     "resume",
     "annotate",
@@ -30,20 +40,28 @@ Verb = Literal[
 ]
 WATCH_VERBS = ("hold-watch", "release-watch", "expire-watch")
 OPERATOR_VERBS = ("restart-operator", "stop-operator", "start-operator")
+LOSS_VERBS = ("delete-pod", "evict-pod", "preempt-pod", "fail-pod", "reject-pod", "lose-node")
 
 # The keys that each verb takes. The first is required, except of a fault.
 _KEYS: dict[str, tuple[str, ...]] = {
     "exit": ("replica", "code"),
-    **dict.fromkeys(("delete-pod", "evict-pod", "collect-pod"), ("replica",)),
+    **dict.fromkeys((*LOSS_VERBS, "fail-init", "fail-sidecar", "collect-pod"), ("replica",)),
+    "lose-node": ("replica", "loss"),
+    "resize": ("by",),
     **dict.fromkeys(WATCH_VERBS, ("watch",)),
     **dict.fromkeys(EFFECTS, ("write", "of")),
 }
 _NEEDS = {
-    "delete-pod": Feature.POD_LOSS,
-    "evict-pod": Feature.POD_LOSS,
+    **dict.fromkeys(LOSS_VERBS, Feature.POD_LOSS),
+    "resize": Feature.RESIZE,
     "collect-pod": Feature.POD_COLLECTION,
     "suspend": Feature.SUSPEND,
     "resume": Feature.SUSPEND,
+}
+_JOB_NEEDED = {
+    "fail-init": ("container", "init"),
+    "fail-sidecar": ("container", "sidecar"),
+    "reject-pod": ("hindrance", "wrong-node"),
 }
 
 
@@ -54,6 +72,8 @@ class ScenarioStep(Model):
     watch: Watched | None = None
     write: int = Field(1, ge=1)
     of: Target = "any"
+    loss: NodeLoss = "evicted"
+    by: int | None = Field(None, ge=-10, le=10)
 
     @model_validator(mode="after")
     def _has_the_keys_of_its_verb(self) -> Self:
@@ -76,6 +96,12 @@ class ScenarioJob(Model):
     restart: Restart = "never"
     retry_limit: int | None = Field(None, ge=0)
     cleanup: Cleanup | None = None
+    deadline: bool = False  # how long depends on the cluster
+    ttl: bool = False
+    policy: str | None = None  # it sets the roles, the workers and the retries
+    container: Literal["init", "sidecar", "native-sidecar"] | None = None
+    graceful: bool = False
+    hindrance: Literal["missing-image", "missing-secret", "wrong-node", "no-room"] | None = None
 
 
 class Scenario(Model):
@@ -93,6 +119,13 @@ class Scenario(Model):
         for step in self.steps[: verbs.index("submit") if "submit" in verbs else 0]:
             if not step.needs_proxy and step.do not in OPERATOR_VERBS:
                 raise ValueError(f"`{step.do}` comes before `submit`; move it down")
+        for verb, (key, value) in _JOB_NEEDED.items():
+            if verb in verbs and getattr(self.job, key) != value:
+                raise ValueError(f"`{verb}` needs `{key}: {value}` in `job`; add it")
+        if self.job.policy and ("resize" in verbs or self.job.restart != "never" or self.job.retry_limit is not None):
+            raise ValueError("a policy sets the job's size and retries; remove `resize`, `restart` and `retryLimit`")
+        if self.job.container == "sidecar" and self.job.restart != "never":
+            raise ValueError("`container: sidecar` goes only with `restart: never`; remove one of them")
         for kind, _, number in (step.replica.partition(" ") for step in self.steps if step.replica):
             if kind == "worker" and int(number) >= self.job.workers:
                 raise ValueError(f"there is no worker {number}, as they count from 0; raise `job.workers`")
@@ -102,16 +135,30 @@ class Scenario(Model):
     def needs_proxy(self) -> bool:
         return any(step.needs_proxy for step in self.steps)
 
-    def options(self) -> JobOptions:
-        suspends = any(step.do in ("suspend", "resume") for step in self.steps)
-        job = self.job
+    def options(self, timeouts: Timeouts = EMBEDDED) -> JobOptions:
+        job, verbs = self.job, {step.do for step in self.steps}
         return JobOptions(
-            restart=job.restart, retry_limit=job.retry_limit, cleanup=job.cleanup, suspend=False if suspends else None
+            restart=job.restart,
+            retry_limit=job.retry_limit,
+            cleanup=job.cleanup,
+            suspend=False if verbs & {"suspend", "resume"} else None,
+            deadline=round(timeouts.roomy_deadline) if job.deadline else None,
+            ttl=round(timeouts.short_timer) if job.ttl else None,
+            policy=job.policy,
+            held="lose-node" in verbs or job.hindrance == "wrong-node",
+            hindrance=job.hindrance,
+            init_container=job.container == "init",
+            sidecar=job.container == "sidecar",
+            native_sidecar=job.container == "native-sidecar",
+            graceful=job.graceful,
         )
 
     def features(self) -> list[Feature]:
+        options = self.options()
+        of_pods = [Feature.PENDING_PODS] * (options.held or options.hindrance is not None)
+        of_pods += [Feature.SIDECARS] * (options.sidecar or options.native_sidecar)
         of_steps = [_NEEDS[step.do] for step in self.steps if step.do in _NEEDS]
-        return list(dict.fromkeys([*self.options().features(), *of_steps]))
+        return list(dict.fromkeys([*options.features(), *of_pods, *of_steps]))
 
     def to_file(self) -> Json:
         return {"schemaVersion": SCENARIO_VERSION, **self.model_dump(mode="json", by_alias=True, exclude_defaults=True)}

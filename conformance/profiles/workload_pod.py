@@ -99,6 +99,7 @@ def _hinder(spec: Json, hindrance: Hindrance, job: int) -> None:
         case "no-room":
             main["resources"] = {"requests": {"cpu": TOO_MANY_CPUS}}
         case "room-for-one":
+            main["resources"] = {"requests": {"cpu": "1m"}}  # Volcano holds only pods with requests to their gang
             spec["affinity"] = apart_from({JOB_LABEL: str(job)})
 
 

@@ -19,6 +19,9 @@ class _Namespace:
     armed: list[WriteFault] = field(default_factory=list)
     writes: list[Target] = field(default_factory=list)
     strikes: list[str] = field(default_factory=list)
+    is_scoped: bool = False  # a crash cuts this namespace off, and the kill comes later
+    is_cut_off: bool = False  # nothing that the operator sends about it may arrive, as if the operator were dead
+    held: set[Watched] = field(default_factory=set)
     under_way: int = 0
     last_seen: float = field(default_factory=time.monotonic)
 
@@ -41,14 +44,15 @@ class FaultTable:
     def watched(self, call: Call) -> Watched | None:
         return self._watched.get(call.resource)
 
-    def observe(self, namespace: str) -> None:
+    def observe(self, namespace: str, *, scoped: bool = False) -> None:
         """Afresh: what was armed there is forgotten."""
         with self._lock:
-            self._namespaces[namespace] = _Namespace()
+            self._namespaces[namespace] = _Namespace(is_scoped=scoped)
 
     def forget(self, namespace: str) -> None:
         with self._lock:
             self._namespaces.pop(namespace, None)
+        self.on_watch_change()
 
     def arm(self, namespace: str, fault: WriteFault | None) -> None:
         """None disarms."""
@@ -59,21 +63,45 @@ class FaultTable:
     def traffic(self, namespace: str) -> Traffic:
         with self._lock:
             state = self._namespaces[namespace]
-            idle = 0 if state.under_way or self.is_restarting else time.monotonic() - state.last_seen
-            return Traffic(tuple(state.writes), tuple(state.strikes), idle, self.is_restarting)
+            restarting = self.is_restarting or state.is_cut_off
+            idle = 0 if state.under_way or restarting else time.monotonic() - state.last_seen
+            return Traffic(tuple(state.writes), tuple(state.strikes), idle, restarting)
 
-    def hold(self, watched: Watched) -> None:
-        self.held.add(watched)
+    def hold(self, watched: Watched, namespace: str | None = None) -> None:
+        with self._lock:
+            self._holds_of(namespace).add(watched)
 
-    def release(self, watched: Watched | None = None) -> None:
+    def release(self, watched: Watched | None = None, namespace: str | None = None) -> None:
         """None releases all."""
-        self.held -= {watched} if watched else set(self.held)
+        with self._lock:
+            held = self._holds_of(namespace)
+            held -= {watched} if watched else set(held)
         self.on_watch_change()
 
-    def expire(self, watched: Watched) -> None:
+    def expire(self, watched: Watched, namespace: str | None = None) -> None:
         """What was held back is lost, and the operator must list afresh."""
         self.expiries[watched] += 1
-        self.release(watched)
+        self.release(watched, namespace)
+
+    def sort_out(self, watched: Watched, events: list[bytes]) -> tuple[list[bytes], list[bytes]]:
+        """Those to deliver, and those to keep. A namespace's name is random, and plain in JSON and in protobuf."""
+        with self._lock:
+            held = [name.encode() for name, state in self._namespaces.items() if watched in state.held]
+        kept = [event for event in events if any(name in event for name in held)]
+        return [event for event in events if event not in kept], kept
+
+    def cut_off(self, namespace: str) -> None:
+        self._namespaces[namespace].is_cut_off = True
+
+    def is_cut_off(self, namespace: str) -> bool:
+        state = self._namespaces.get(namespace)
+        return state is not None and state.is_cut_off
+
+    def reconnect(self) -> None:
+        """Once the operator is dead. The next process starts with a fresh cache."""
+        with self._lock:
+            for state in self._namespaces.values():
+                state.is_cut_off, state.held = False, set()
 
     def note_restart(self) -> None:
         with self._lock:
@@ -95,6 +123,9 @@ class FaultTable:
                 state.under_way -= 1
                 state.last_seen = time.monotonic()
 
+    def _holds_of(self, namespace: str | None) -> set[Watched]:
+        return self.held if namespace is None else self._namespaces[namespace].held
+
     def _count(self, call: Call, state: _Namespace) -> Effect | None:
         target = _TARGETS[self.watched(call)]
         state.writes.append(target)
@@ -105,7 +136,9 @@ class FaultTable:
             return None
         state.armed.remove(due)
         state.strikes.append(f"{EFFECTS[due.effect]} {call}")
-        if due.effect in CRASHES:
+        if due.effect in CRASHES and state.is_scoped:
+            state.is_cut_off = True
+        elif due.effect in CRASHES:
             self.is_dying = self.is_restarting = True
         return due.effect
 

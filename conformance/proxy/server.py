@@ -138,6 +138,8 @@ class FaultProxy:
 
     async def _pass(self, request: web.BaseRequest, call: Call, body: bytes) -> web.Response | None:
         """None if the operator is to get no answer."""
+        if self.fault_table.is_cut_off(call.namespace):
+            return web.json_response(failure(503, "ServiceUnavailable", "cut off by the fault proxy"), status=503)
         with self.fault_table.passing(call) as effect:
             if refusal := _REFUSALS.get(effect):
                 status = failure(*refusal, "refused by the fault proxy")
@@ -154,7 +156,7 @@ class FaultProxy:
                         response = web.Response(
                             status=answer.status, headers=_headers(answer), body=await answer.read()
                         )
-            if effect in CRASHES:
+            if effect in CRASHES and self.fault_table.is_restarting:
                 threading.Thread(target=self.on_crash, name="crash", daemon=True).start()
             return response if effect in (None, "conflict") else None
 
@@ -195,17 +197,32 @@ class FaultProxy:
     ) -> bool:
         fault_table, expiries = self.fault_table, self.fault_table.expiries[watched]
 
+        backlog: list[bytes] = []  # the events of namespaces that have a hold of their own
+
+        async def deliver() -> None:
+            while watched in fault_table.held or fault_table.expiries[watched] != expiries:
+                await self._watch_changed.wait()
+            due, kept = fault_table.sort_out(watched, backlog)
+            backlog[:] = kept
+            if due:
+                await response.write(b"".join(due))
+
         async def relay() -> None:
             async for event in events:
-                while watched in fault_table.held or fault_table.expiries[watched] != expiries:
-                    await self._watch_changed.wait()
-                await response.write(event)
+                backlog.append(event)
+                await deliver()
+
+        async def catch_up() -> None:
+            while True:
+                changed = self._watch_changed
+                await deliver()
+                await changed.wait()
 
         async def expiry() -> None:
             while fault_table.expiries[watched] == expiries:
                 await self._watch_changed.wait()
 
-        await until_first_ends(relay(), expiry())
+        await until_first_ends(relay(), catch_up(), expiry())
         return fault_table.expiries[watched] != expiries
 
 

@@ -80,6 +80,11 @@ def stops_like_successes(job: JobTrace) -> list[Taken]:
     return job.taken(Action.DELETE_POD, *evictions) if job.shape.options.graceful else []
 
 
+def was_dropped(job: JobTrace, exit_: Exit) -> bool:
+    """Whether a later resize left its replica out."""
+    return any(at > exit_.at and exit_.replica not in shape.replicas() for at, shape in job.shapes)
+
+
 def succeeded_replicas(job: JobTrace, before: int | None = None) -> set[ReplicaId]:
     return {exit_.replica for exit_ in exits(job, before) if exit_.kind == "success"}
 

@@ -170,6 +170,18 @@ class RunClient:
 
         self._scheduler.together(self._info.id, start)
 
+    def share_a_restart(self) -> None:
+        """For a case whose namespace is cut off. It waits until those of all other cases are too."""
+
+        def restart() -> None:
+            self._coordinator.stop_operator(signal.SIGKILL)
+            self.fault_table.reconnect()
+            self._coordinator.start_operator()
+            self.fault_table.note_restart()
+            self._scheduler.end_outage()
+
+        self.together(restart)
+
     def traffic(self, namespace: str) -> Traffic:
         self.check_run()
         return self._coordinator.fault_table.traffic(namespace)

@@ -116,6 +116,8 @@ class Scheduler:
         with self._changed:
             barrier = self._barrier
             barrier.arrived.add(case_id)
+            # A search never runs out of cases, so its restart would never come.
+            self._sealed |= self._company is Company.SCOPED and len(barrier.arrived) * 2 >= self._at_once
             self._changed.wait_for(lambda: barrier.started or barrier.arrived >= self._running)
             acts, barrier.started = not barrier.started, True
             if acts:
@@ -139,7 +141,9 @@ class Scheduler:
             if self._company in _IN_OUTAGES:
                 upcoming = _joins(self._queue[0]) if self._queue else Company.SIGTERM
                 self._company, self._sealed = upcoming, upcoming not in _IN_OUTAGES
-                self._admit()
+            elif self._company is Company.SCOPED:
+                self._sealed = False
+            self._admit()
 
     def _remove(self, case_id: str) -> None:
         self._running.discard(case_id)

@@ -1,16 +1,20 @@
 import json
 from itertools import islice
+from typing import get_args
 
 import pytest
 
 from conformance.assets import MANIFESTS
 from conformance.cases.scenarios import format_scenario, read_scenario, scenario_cases
 from conformance.errors import UsageError
-from conformance.explore.generating import random_scenarios
+from conformance.explore.generating import Generator
 from conformance.explore.shrinking import shrink
 from conformance.explore.sweep import basic_scenarios, crash_points
-from conformance.model.scenario import Scenario
+from conformance.explore.transitions import transitions_in
+from conformance.model.fault import EFFECTS
+from conformance.model.scenario import Scenario, ScenarioJob, Verb
 from conformance.profiles.loading import load_profile
+from tests.rules.test_examples import example
 
 REFERENCE = load_profile("reference").contract
 BY_HAND = """\
@@ -33,6 +37,9 @@ steps:
         ("steps:\n  - {do: suspend}\n  - {do: submit}", "`suspend` comes before `submit`"),
         ("job: {wokers: 1}", r"line 1: .*Did you mean 'workers'\?"),
         ("rules: [counts-are-kep]", r"Did you mean 'counts-are-kept'\?"),
+        ("steps:\n  - {do: fail-init, replica: worker 0}", "`fail-init` needs `container: init`"),
+        ("steps:\n  - {do: resize}", "line 2: .*`resize` needs `by`"),
+        ("job: {policy: two-of-three, restart: replace}", "a policy sets the job's size and retries"),
         ("- just a list", "is not a scenario"),
         ("steps:\n" + "  - {do: annotate}\n" * 201, "at most 200"),
     ],
@@ -58,7 +65,7 @@ def test_two_files_cannot_be_one_case(tmp_path):
 
 
 def test_a_seed_gives_the_same_scenarios_and_each_reads_back_from_its_file(tmp_path):
-    first, again, other = (list(islice(random_scenarios(REFERENCE, s, with_proxy=True), 15)) for s in (1, 1, 2))
+    first, again, other = (list(islice(Generator(REFERENCE, s, with_proxy=True), 15)) for s in (1, 1, 2))
     assert first == again != other
     for scenario in first:
         (tmp_path / "found.yaml").write_text(format_scenario(scenario))
@@ -67,9 +74,30 @@ def test_a_seed_gives_the_same_scenarios_and_each_reads_back_from_its_file(tmp_p
 
 def test_random_scenarios_ask_only_for_what_is_there():
     contract = load_profile("tfjob-v1alpha2").contract
-    for scenario in islice(random_scenarios(contract, 1, with_proxy=False), 30):
+    for scenario in islice(Generator(contract, 1, with_proxy=False), 30):
         assert not scenario.needs_proxy
         assert set(scenario.features()) <= contract.features
+
+
+def test_random_scenarios_reach_every_step_and_every_key_of_a_job():
+    scenarios = list(islice(Generator(REFERENCE, 1, with_proxy=True), 1000))
+    assert {step.do for each in scenarios for step in each.steps} == {*get_args(Verb), *EFFECTS}
+    keys = {key for each in scenarios for key in each.job.model_dump(exclude_defaults=True)}
+    assert keys == ScenarioJob.model_fields.keys()
+
+
+def test_a_promising_scenario_is_taken_further():
+    generator = Generator(REFERENCE, 1, with_proxy=True)
+    generator.promising.append(Scenario.model_validate({"job": {"workers": 9}, "steps": [{"do": "submit"}]}))
+    assert 30 < sum(each.job.workers == 9 for each in islice(generator, 100)) < 70
+
+
+def test_a_history_with_a_suspension_has_transitions_that_a_plain_one_lacks():
+    reader = load_profile("reference").reader
+    plain, suspended = (
+        transitions_in(example(rule, "kept"), reader) for rule in ("start-time-is-set", "suspension-is-reported")
+    )
+    assert {cause for _, cause, _ in suspended - plain} >= {"suspend False", "resume False"}
 
 
 def test_the_sweep_crashes_at_every_write():

@@ -3,7 +3,11 @@ from contextlib import closing
 
 import pytest
 
+from conformance.harness.node_loss import StrandedPod
+from conformance.kube.client import PODS
 from conformance.model.settings import Settings
+from conformance.model.shape import JobOptions
+from conformance.profiles.workload_pod import workload_pod
 from conformance.session.environment import Environment
 from conformance.session.plan import make_plan
 
@@ -15,3 +19,17 @@ def kind_environment():
     with closing(Environment(make_plan(Settings("reference", "kind", **images)))) as environment:
         environment.start()
         yield environment
+
+
+@pytest.fixture(scope="session")
+def stranded_pods(kind_environment):
+    """Two pods that ran on a node that does not exist. The cluster takes a minute to give them up."""
+    cluster = kind_environment.cluster
+    spec = workload_pod(0, "main", JobOptions(held=True), cluster.access.placement)["spec"]
+    metadata = {"generateName": "stranded-", "finalizers": ["example.test/keep"]}
+    pods = [cluster.api.create(PODS.path("default"), {"metadata": metadata, "spec": spec}) for _ in range(2)]
+    for pod in pods:
+        StrandedPod(cluster.api, pod).run()
+    StrandedPod(cluster.api, pods[0]).mark_failed()
+    StrandedPod(cluster.api, pods[0]).delete(gracePeriodSeconds=0)
+    return pods

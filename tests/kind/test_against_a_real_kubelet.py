@@ -1,6 +1,7 @@
 """The stand-in node is held to the real kubelet: the same cases give the same pod transitions and verdicts."""
 
 import json
+import re
 import subprocess
 from collections import defaultdict
 from itertools import groupby
@@ -25,7 +26,15 @@ CASES = {
         "live-pod-is-lost[worker-failed-by-node]",
         "pods-stay-pending",
         "pod-is-slow-to-stop",
-        "sidecar-lingers[succeeded]",
+        "second-container-fails",
+        "init-container-fails[never]",
+        "init-container-fails[in-place]",
+        "native-sidecar-is-stopped[succeeded]",
+        "node-rejects-pod",
+        "stopped-program-exits-zero",
+        "node-is-lost[evicted]",
+        "container-never-starts",
+        "cluster-is-too-small",
         "suspended-mid-run[once]",
         "operator-restart-mid-job[SIGKILL-succeeded-meanwhile]",
         "failed-batch-mid-task[middle]",
@@ -36,6 +45,21 @@ CASES = {
         "operator-restart-mid-job[SIGKILL-succeeded-meanwhile]",
     ],
 }
+
+
+def ending(status, has_ended):
+    """Of a pod that has not ended, only why it cannot start."""
+    containers = [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]
+    if not has_ended:
+        reasons = (each["state"].get("waiting", {}).get("reason", "") for each in containers)
+        return [
+            reason.replace("ImagePullBackOff", "ErrImagePull")
+            for reason in reasons
+            if re.search("Image|Config", reason)
+        ]
+    ends = [each["state"].get("terminated", {}) for each in containers]
+    disruptions = [each["reason"] for each in status.get("conditions", []) if each["type"] == "DisruptionTarget"]
+    return [*((each.get("exitCode"), each.get("reason")) for each in ends), status.get("reason"), *disruptions]
 
 
 def pod_transitions(file, reader):
@@ -49,10 +73,8 @@ def pod_transitions(file, reader):
     for entry in history.entries:
         if entry.type == "observation" and entry.resource == "pod" and reader.job_name(entry.object) == "job":
             status, raw = PodStatus.of(entry.object), entry.object
-            main = next(iter(raw["status"].get("containerStatuses", [])), {"state": {}})
-            reasons = (main["state"].get("terminated", {}).get("reason"), raw["status"].get("reason"))
             if status.ended or status.running or status.phase == "Pending":
-                state = (status.phase, status.restarts, *((status.exit_code, *reasons) if status.ended else ()))
+                state = (status.phase, status.restarts, status.init_restarts, *ending(raw["status"], status.ended))
                 states[str(reader.replica(raw))][raw["metadata"]["uid"]].append(state)
     return {
         replica: [[state for state, _ in groupby(seen)] for seen in pods.values()] for replica, pods in states.items()
@@ -78,7 +100,7 @@ def test_kind_and_embedded_agree(request, tmp_path, operator, which):
         }
     assert seen["kind"] == seen["embedded"]
     assert seen["kind"]["missing-data-file[first-worker]"][1]["worker 0"] == [
-        [("Pending", 0), ("Running", 0), ("Failed", 0, 1, "Error", None)]
+        [("Pending", 0, 0), ("Running", 0, 0), ("Failed", 0, 0, (1, "Error"), None)]
     ]
     assert kubeconfig.read_text() == "untouched"
     assert subprocess.check_output(["docker", "ps", "--all", "--quiet"]) == containers

@@ -9,6 +9,7 @@ CASES = ["scheduler-exits-early", "operator-restart-after-completion[succeeded]"
 
 
 @pytest.mark.kind
+@pytest.mark.usefixtures("stranded_pods")  # so that their minute passes meanwhile
 def test_the_shipped_roles_suffice_under_restricted_pod_security(kind_environment, tmp_path):
     cluster, base_image = kind_environment.cluster, kind_environment.plan.settings.base_image
     guest = Guest(cluster, tmp_path)

@@ -29,3 +29,17 @@ def test_a_pod_on_a_new_cluster_inherits_batch_scheduling(kind_environment):
 
 def test_a_new_cluster_has_a_reserved_port(kind_environment):
     assert urlsplit(kind_environment.cluster.access.endpoint.server).port in range(20_000, 30_000)
+
+
+def test_the_suite_gives_up_a_stranded_pod_as_the_pod_collector_does(kind_environment, stranded_pods):
+    def outline(pod):
+        pod = kind_environment.cluster.api.get(PODS.path_of(pod))
+        status = pod["status"]
+        conditions = {each["type"]: (each["status"], each.get("reason")) for each in status["conditions"]}
+        states = [list(each["state"]) for each in status["containerStatuses"]]
+        return pod["metadata"].get("deletionGracePeriodSeconds"), status["phase"], states, conditions
+
+    ours, theirs = stranded_pods
+    wait_until(lambda: outline(theirs)[0] == 0, 180, "the pod collector")
+    assert outline(ours) == outline(theirs)
+    assert outline(theirs)[1:3] == ("Failed", [["running"]])

@@ -183,3 +183,35 @@ def test_closing_it_during_a_write_leaves_nothing_to_be_finalized_later(referenc
         bench.proxy.close()
         assert isinstance(write.exception(60), Unreachable)
     assert asyncio.all_tasks(bench.proxy._loop) == set()
+
+
+def test_a_scoped_crash_cuts_off_one_namespace_and_kills_nothing(bench):
+    kills, elsewhere = [], PODS.path(bench.job_client.new_namespace())
+    bench.proxy.on_crash = lambda: kills.append("kill")
+    bench.fault_table.observe(bench.namespace, scoped=True)
+    bench.fault_table.arm(bench.namespace, WriteFault("crash-after"))
+    with pytest.raises(Unreachable):
+        bench.create_pod()
+    with pytest.raises(ApiError, match="503"):
+        bench.create_pod()
+    assert (bench.pod_names(), bench.api.items(elsewhere), kills) == (["pod-1"], [], [])
+    bench.fault_table.reconnect()
+    bench.create_pod()
+    assert bench.pod_names() == ["pod-1", "pod-3"]
+
+
+@pytest.mark.parametrize("accept", ["application/json", PROTOBUF])
+def test_a_scoped_hold_lets_other_namespaces_pass(bench, accept):
+    held, bench.pods = bench.pods, PODS.path()
+    events = bench.watch_pods(accept)
+    bench.fault_table.hold("pods", bench.namespace)
+    other = bench.job_client.new_namespace()
+    for path in (held, PODS.path(other)):
+        bench.pods = path
+        bench.create_pod(bench.direct)
+    before = b""
+    while other.encode() not in before:
+        before += next(events)
+    assert bench.namespace.encode() not in before
+    bench.fault_table.release("pods", bench.namespace)
+    assert any(bench.namespace.encode() in chunk for chunk in events)

@@ -21,6 +21,10 @@ LENIENT = {
     "on_deletion": "may-withdraw",
     "reaction_time": 300,
     "cleanup_delay": 300,
+    "deciding_containers": "main",
+    "eviction_may_fail": True,
+    "eviction_may_succeed": True,
+    "deadline_covers": "verdict",
 }
 
 
@@ -44,6 +48,7 @@ def then(history, change):
         ("created-comes-first", {"ordered_conditions": False}),
         ("verdict-comes-last", {"ordered_conditions": False}),
         ("running-needs-a-started-pod", {"running_means": "deployed"}),
+        ("timely-work-beats-the-deadline", {"deadline_covers": "verdict"}),
         ("finished-status-is-frozen", {"after_verdict": "bookkeeping"}),
     ],
 )
@@ -62,6 +67,12 @@ def test_a_key_lifts_its_rule(rule, terms):
 )
 def test_no_key_excuses_it(rule):
     assert rule in broken(example(rule, "broken"), **LENIENT)
+
+
+def test_an_evicted_program_that_exits_with_0_passes_for_done_only_if_the_contract_says_so():
+    history = example("evicted-work-is-not-success", "broken")
+    assert broken(history) == {"success-needs-finished-work"}
+    assert broken(history, eviction_may_succeed=True) == set()
 
 
 def test_a_restart_that_moves_created_fails_an_operator_whose_order_means_nothing():
@@ -101,5 +112,8 @@ def test_each_relaxation_is_named_with_its_source():
     assert {each.key: each.source for each in relaxations(lenient)} == {
         "reactionTime": "the FAQ",
         **dict.fromkeys(["cleanupDelay", "runningMeans", "retryRestarts"], lenient.source),
-        **dict.fromkeys(["afterVerdict", "onDeletion"], "the specification's default"),
+        **dict.fromkeys(["decidingContainers", "deadlineCovers"], lenient.source),
+        **dict.fromkeys(
+            ["afterVerdict", "onDeletion", "evictionMayFail", "evictionMaySucceed"], "the specification's default"
+        ),
     }

@@ -101,3 +101,17 @@ def test_the_second_outage_is_prepared_after_the_first_and_waits_for_its_cases_t
     scheduler.leave("killer")
     outage.result(timeout=60)
     assert events == ["outage"]
+
+
+def test_a_search_stops_admitting_once_half_of_it_waits_for_a_restart(pool, scheduler, events):
+    for name in "abc":
+        scheduler.enter(case(name, Company.SCOPED))
+    waiters = [pool.submit(scheduler.together, name, lambda: events.append("restart")) for name in "ab"]
+    assert all(map(is_blocked, waiters))
+    late = pool.submit(scheduler.enter, case("late", Company.SCOPED))
+    scheduler.leave("c")
+    assert [each.result(timeout=60) for each in waiters] == [None, None]
+    assert is_blocked(late)
+    scheduler.end_outage()
+    late.result(timeout=60)
+    assert events == ["restart"]

@@ -63,3 +63,12 @@ def test_a_whole_job_restart_breaks_a_contract_that_promises_less(environment, t
     assert (
         "finished-work-is-not-rerun" in result_of(Coordinator(environment), CASES["retry-beside-finished-worker"]).rules
     )
+
+
+@pytest.mark.parametrize(("key", "rules"), [("all", ["success-needs-finished-work"]), ("main", [])])
+def test_success_beside_a_failed_container_needs_the_contracts_word(environment, tmp_path, key, rules):
+    (tmp_path / "mine.yaml").write_text(
+        f"extends: reference\nfeatures: {{main-container-decides: null}}\ncontract: {{decidingContainers: {key}}}"
+    )
+    environment.replace_operator(make_plan(Settings(str(tmp_path / "mine.yaml"), "embedded")))
+    assert result_of(Coordinator(environment), CASES["second-container-fails"]).rules[:1] == rules

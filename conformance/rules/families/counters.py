@@ -63,7 +63,7 @@ def exits_are_counted(job: JobTrace) -> Findings:
     final = job.settled()
     if final is None or final.at > causes.counts_bind_until(job):
         return
-    known = causes.exits_known_at_verdict(job)
+    known = [exit_ for exit_ in causes.exits_known_at_verdict(job) if not causes.was_dropped(job, exit_)]
     for role, size in job.shape.roles.items():
         succeeded = len({e.replica for e in known if e.kind == "success" and e.replica.role == role})
         failed = sum(e.kind == "fatal" and e.replica.role == role for e in known)

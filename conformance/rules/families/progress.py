@@ -38,6 +38,8 @@ def replicas_are_started(job: JobTrace) -> Findings:
     binds=(Feature.POD_LOSS,),
 )
 def lost_pod_is_handled(job: JobTrace) -> Findings:
+    if causes.stops_like_successes(job) and any(pod.live for pod in job.pods.values()):
+        return  # the job may have counted that pod as done, and be waiting for the others
     for at, expectation in missed(job, Goal.REPLACEMENT):
         yield Finding(at, f"{expectation.replica} lost its pod, and the job neither replaced it nor failed.")
 

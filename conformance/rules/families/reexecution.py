@@ -13,10 +13,9 @@ family = Family("No re-execution", "Work that is finished, or already under way,
 def finished_work_is_not_rerun(job: JobTrace) -> Findings:
     since = causes.forgotten_before(job)
     for exit_ in causes.exits(job):
-        resizes = [step.shape for at, step in job.taken(Action.RESIZE) if at > exit_.at and step.shape]
-        was_dropped = any(exit_.replica not in shape.replicas() for shape in resizes)
-        may_restart = resizes and job.contract.terms.retry_restarts != "replica"
-        if exit_.kind != "success" or exit_.at < since or was_dropped or may_restart:
+        was_resized = any(taken.at > exit_.at for taken in job.taken(Action.RESIZE))
+        may_restart = was_resized and job.contract.terms.retry_restarts != "replica"
+        if exit_.kind != "success" or exit_.at < since or may_restart or causes.was_dropped(job, exit_):
             continue
         for pod in job.pods_of[exit_.replica]:
             if exit_.seen_before(pod.created_at) and exit_.pod.status.exit_code == 0:
