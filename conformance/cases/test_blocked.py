@@ -20,7 +20,8 @@ def test_quota_denies_pods(trial: Trial, allowed: int) -> None:
     run_to(job, "succeeded")
 
 
-@case("blocked-job-says-why", "blocked-reason-is-in-status", needs=[Feature.BLOCKED_REASON])
+# It starts early, since an operator's Events can fall minutes behind in a long run.
+@case("blocked-job-says-why", "blocked-reason-is-in-status", needs=[Feature.BLOCKED_REASON], slow=True)
 def test_denial_is_explained(trial: Trial) -> None:
     """A job whose pods are denied tells its owner why."""
     trial.deny_pods()

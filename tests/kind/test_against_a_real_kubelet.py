@@ -57,9 +57,13 @@ def ending(status, has_ended):
             for reason in reasons
             if re.search("Image|Config", reason)
         ]
-    ends = [each["state"].get("terminated", {}) for each in containers]
+    ends = [(each["state"].get("terminated", {}), each["ready"]) for each in containers]
     disruptions = [each["reason"] for each in status.get("conditions", []) if each["type"] == "DisruptionTarget"]
-    return [*((each.get("exitCode"), each.get("reason")) for each in ends), status.get("reason"), *disruptions]
+    return [
+        *((end.get("exitCode"), end.get("reason"), ready) for end, ready in ends),
+        status.get("reason"),
+        *disruptions,
+    ]
 
 
 def pod_transitions(file, reader):
@@ -100,7 +104,7 @@ def test_kind_and_embedded_agree(request, tmp_path, operator, which):
         }
     assert seen["kind"] == seen["embedded"]
     assert seen["kind"]["missing-data-file[first-worker]"][1]["worker 0"] == [
-        [("Pending", 0, 0), ("Running", 0, 0), ("Failed", 0, 0, (1, "Error"), None)]
+        [("Pending", 0, 0), ("Running", 0, 0), ("Failed", 0, 0, (1, "Error", False), None)]
     ]
     assert kubeconfig.read_text() == "untouched"
     assert subprocess.check_output(["docker", "ps", "--all", "--quiet"]) == containers

@@ -155,7 +155,7 @@ class PodWorker:
             "startTime": self._started,
             "conditions": [self._condition(name, holds) for name, holds in holding.items()],
             "containerStatuses": sorted((each.status() for each in self._mains), key=lambda each: each["name"]),
-            "initContainerStatuses": [each.status() for each in self._inits],
+            "initContainerStatuses": [each.status() | {"ready": _is_ready(each)} for each in self._inits],
         }
         self._write(status)
 
@@ -170,6 +170,10 @@ class PodWorker:
         if self._transitions.get(name, (None, ""))[0] is not holds:
             self._transitions[name] = (holds, now())
         return {"type": name, "status": str(holds), "lastTransitionTime": self._transitions[name][1]}
+
+
+def _is_ready(init: Container) -> bool:
+    return init.running if init.is_sidecar else init.exit_code == 0
 
 
 def _lets_pass(init: Container) -> bool:
