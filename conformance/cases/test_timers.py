@@ -84,4 +84,4 @@ def test_work_ends_in_time_during_outage(trial: Trial) -> None:
         job.finish_work()
         job.release_verdict()
         job.outlives(deadline + 2)
-    job.ends("succeeded" if trial.contract.terms.deadline_covers == "work" else None)
+    job.ends("succeeded")

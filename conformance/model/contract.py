@@ -73,9 +73,6 @@ class Terms(Model):
     eviction_may_succeed: bool = Field(
         True, description="An evicted or pre-empted pod whose program exits with 0 may count as finished work."
     )
-    deadline_covers: Literal["work", "verdict"] = Field(
-        "work", description="verdict: work that ends in time may still fail, if the operator notices it too late."
-    )
     retry_restarts: Literal["replica", "job"] | None = Field(
         None, description="What is run again when a pod is replaced. Without this key, either may be."
     )

@@ -101,7 +101,6 @@ def relaxations(terms: Terms) -> list[Relaxation]:
         "decidingContainers": terms.deciding_containers == "main" and "A pod may succeed beside a failed container.",
         "evictionMayFail": terms.eviction_may_fail and "An eviction may fail the job.",
         "evictionMaySucceed": terms.eviction_may_succeed and "An evicted program that exits with 0 may count as done.",
-        "deadlineCovers": terms.deadline_covers == "verdict" and "Work that ends in time may fail if it is seen late.",
         "retryRestarts": terms.retry_restarts != "replica" and "A retry may run finished replicas again.",
         "failure": terms.failure == "after-all-end" and "A failure may be reported only once all replicas have ended.",
         "successWaitsForSupport": terms.success_waits_for_support and "Success may wait for the support roles to exit.",

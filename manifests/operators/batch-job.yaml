@@ -10,9 +10,7 @@ contract:
   retryRestarts: replica
   afterVerdict: frozen
   onDeletion: keeps-status
-  deadlineCovers: verdict
-  sources:
-    deadlineCovers: kubernetes.io/docs/concepts/workloads/controllers/job (a Job that reaches its deadline fails)
+
 job:
   manifest:
     spec:

@@ -24,7 +24,6 @@ LENIENT = {
     "deciding_containers": "main",
     "eviction_may_fail": True,
     "eviction_may_succeed": True,
-    "deadline_covers": "verdict",
 }
 
 
@@ -48,7 +47,6 @@ def then(history, change):
         ("created-comes-first", {"ordered_conditions": False}),
         ("verdict-comes-last", {"ordered_conditions": False}),
         ("running-needs-a-started-pod", {"running_means": "deployed"}),
-        ("timely-work-beats-the-deadline", {"deadline_covers": "verdict"}),
         ("finished-status-is-frozen", {"after_verdict": "bookkeeping"}),
     ],
 )
@@ -63,6 +61,7 @@ def test_a_key_lifts_its_rule(rule, terms):
         *("success-needs-finished-work", "fatal-failure-forbids-success", "failure-needs-a-cause"),
         *("retries-are-not-cut-short", "verdict-is-final", "verdicts-exclude-each-other", "completion-time-is-final"),
         *("conditions-keep-their-order", "counts-are-kept", "finished-work-is-not-rerun"),
+        "timely-work-beats-the-deadline",
     ],
 )
 def test_no_key_excuses_it(rule):
@@ -112,7 +111,7 @@ def test_each_relaxation_is_named_with_its_source():
     assert {each.key: each.source for each in relaxations(lenient)} == {
         "reactionTime": "the FAQ",
         **dict.fromkeys(["cleanupDelay", "runningMeans", "retryRestarts"], lenient.source),
-        **dict.fromkeys(["decidingContainers", "deadlineCovers"], lenient.source),
+        "decidingContainers": lenient.source,
         **dict.fromkeys(
             ["afterVerdict", "onDeletion", "evictionMayFail", "evictionMaySucceed"], "the specification's default"
         ),

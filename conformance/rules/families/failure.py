@@ -25,14 +25,13 @@ def failure_needs_a_cause(job: JobTrace) -> Findings:
 
 
 @family.rule(
-    "A job whose work ended well before its deadline MUST NOT fail because the operator looked only afterwards, "
-    "unless the contract has `deadlineCovers: verdict`.",
+    "A job whose work ended well before its deadline MUST NOT fail because the operator looked only afterwards.",
     reason="An upgrade of the operator then throws away every job that finished meanwhile.",
     binds=(Feature.DEADLINE,),
 )
 def timely_work_beats_the_deadline(job: JobTrace) -> Findings:
     version, deadline = job.first_with("failed"), job.shape.options.deadline
-    if version is None or deadline is None or job.contract.terms.deadline_covers == "verdict":
+    if version is None or deadline is None:
         return
     made = causes.exits(job, version.at)
     # An operator whose cache is stale cannot know.
