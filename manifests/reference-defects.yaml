@@ -470,6 +470,28 @@ defects:
     case: policy-decides[first-fails-once]
     source: https://github.com/volcano-sh/volcano/issues/1046
 
+  inactive-before-pods-stop:
+    summary: A suspended job counts no pod as active before it has deleted them.
+    rule: active-while-pods-run
+    case: queue-preempts-job[throttled]
+  suspended-job-keeps-its-quota:
+    summary: A suspended job goes on reading as active.
+    rule: inactive-once-suspended
+    case: queue-preempts-job[plain]
+  unstartable-job-keeps-its-quota:
+    summary: A job whose name gives pods that the API refuses never finishes.
+    rule: finished-means-never-again
+    case: queued-job-has-longest-name
+    source: https://github.com/kubernetes-sigs/kueue/issues/13413
+  one-pod-makes-ready:
+    summary: The job's pods read as ready once one of them runs.
+    rule: pods-ready-is-true
+    case: queue-waits-for-every-pod
+  tolerations-dropped:
+    summary: The tolerations that a queue sets do not reach the pods.
+    rule: placement-reaches-the-pods
+    case: queue-admits-job
+
   batch-error-dropped:
     summary: A task is reported with the outcome of its last batch, so an error in the middle is lost.
     rule: failed-batch-fails-its-task

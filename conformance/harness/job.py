@@ -16,7 +16,8 @@ from conformance.harness.waiter import CannotGoOn, Waiter
 from conformance.kube.client import ApiError
 from conformance.kube.workload import unless_gone
 from conformance.model.base import Json
-from conformance.model.history import Action, Expectation, Goal, Step, Submission
+from conformance.model.features import Feature
+from conformance.model.history import Action, Checkpoint, Expectation, Goal, Step, Submission
 from conformance.model.shape import CLEANUP_FEATURES, JobShape, ReplicaId
 from conformance.model.status import Outcome
 from conformance.model.timeouts import NEXT_SECOND
@@ -193,6 +194,8 @@ class Job:
         """Wait for the verdict and the clean-up, and watch on for second thoughts."""
         self.reports(outcome, extra_seconds)
         self.awaits_cleanup()
+        if Feature.QUEUEING in self._contract.features:
+            self.expect(Goal.FINISHED)
         self._waiter.watch_quietly(self._submission.job, by_canary=False)
 
     def stays_as_it_is(self) -> None:
@@ -249,6 +252,16 @@ class Job:
 
     def resume(self) -> None:
         self._respecify(Action.RESUME, suspend=False)
+
+    def admit(self) -> None:
+        """Resume it as a queue does: with its pods' placement, in one write."""
+        self._respecify(Action.RESUME, suspend=False, admitted=True)
+
+    def gives_up_its_quota(self) -> None:
+        """A queue would admit another job at this point, so what the API then holds is recorded."""
+        if self.expect(Goal.INACTIVE):
+            self._waiter.recorder.sync()
+            self._waiter.record(Checkpoint(job=self._submission.job, proof="listing"))
 
     def is_suspended(self) -> None:
         """Takes a second at least. A resumption in the second of the start would hide what becomes of `startTime`."""

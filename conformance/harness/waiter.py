@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from conformance.session.coordinator import RunClient
 
 # What a job still owes, or can still do, once it has a verdict.
-_OUTLAST_VERDICT = (Goal.VERDICT, Goal.CLEANUP, Goal.EXPIRY, Goal.PODS_GONE)
+_OUTLAST_VERDICT = (Goal.VERDICT, Goal.CLEANUP, Goal.EXPIRY, Goal.PODS_GONE, Goal.FINISHED)
 _MET_BY_EVENTS = (Goal.BLOCK_EXPLAINED, Goal.INVALID_EXPLAINED)
 _CHECK_SECONDS = 2
 

@@ -35,6 +35,7 @@ class Feature(StrEnum):
     RESIZE = "resize"
     LARGE_JOBS = "large-jobs"
     POLICIES = "policies"
+    QUEUEING = "queueing"
     TASK_ACCOUNTING = "task-accounting"
 
 
@@ -70,5 +71,6 @@ PROMISES: dict[Feature, str] = {
     Feature.RESIZE: "The number of workers can change while the job runs.",
     Feature.LARGE_JOBS: "A job may have 100 replicas.",
     Feature.POLICIES: "A job can choose another rule for its success, failure or retries, and is held to that.",
+    Feature.QUEUEING: "A queue such as Kueue can suspend and place the job, and free its quota on its word.",
     Feature.TASK_ACCOUNTING: "A master hands out the data as tasks, and hands out again what did not get done.",
 }

@@ -21,6 +21,9 @@ HISTORY_VERSION = 1
 JOB_LABEL = "job-conformance/job"
 # A pod that names this scheduler stays Pending until a step binds it.
 HOLDING_SCHEDULER = "job-conformance-hold"
+# What a queue's admission adds to a job's pods. Every node that can run the workload meets both.
+ADMISSION_SELECTOR = {"kubernetes.io/os": "linux"}
+ADMISSION_TOLERATION = {"key": "job-conformance/admitted", "operator": "Exists", "effect": "NoSchedule"}
 
 
 class Header(Model):
@@ -122,6 +125,11 @@ class Goal(StrEnum):
     BLOCK_EXPLAINED = "block-explained"
     INVALID_EXPLAINED = "invalid-explained"
     RESIZED = "resized"
+    ACTIVE = "active"  # this and the next four are as a queue reads the job
+    INACTIVE = "inactive"
+    PODS_READY = "pods-ready"
+    FINISHED = "finished"
+    STARTED_OR_FINISHED = "started-or-finished"
 
 
 class Expectation(_Entry):
@@ -139,7 +147,8 @@ class Checkpoint(_Entry):
 
     type: Literal["checkpoint"] = "checkpoint"
     job: int
-    proof: Literal["status", "canary"]
+    # listing: not of the operator. The history holds all that the API held when the last wait ended.
+    proof: Literal["status", "canary", "listing"]
     quiet: float = 0  # how long the harness then watched on
 
 

@@ -42,6 +42,7 @@ class JobOptions(Model):
     ttl: int | None = None
     suspend: bool | None = None
     cleanup: Cleanup | None = None
+    admitted: bool = False  # a queue has given it a node selector and a toleration
     held: bool = False  # pods get no node until a step releases them
     hindrance: Hindrance | None = None
     # At most one of these three, since they share a port.
@@ -64,6 +65,7 @@ class JobOptions(Model):
             Feature.TTL if self.ttl is not None else None,
             Feature.SUSPEND if self.suspend is not None else None,
             CLEANUP_FEATURES[self.cleanup] if self.cleanup else None,
+            Feature.QUEUEING if self.admitted else None,
         ]
         return [feature for feature in wanted if feature]
 

@@ -50,6 +50,13 @@ class Counts:
 
 
 @dataclass(frozen=True)
+class QueueReadings:
+    active: bool = False
+    finished: bool = False
+    pods_ready: bool = False
+
+
+@dataclass(frozen=True)
 class JobStatus:
     # A set, or a job that says both Succeeded and Failed would look like one of them.
     states: frozenset[State] = frozenset()
@@ -61,6 +68,7 @@ class JobStatus:
     # The verdicts in a field that repeats the conditions; None if the profile names no such field.
     field_outcomes: frozenset[Outcome] | None = None
     phase: str | None = field(default=None, compare=False)  # only to be shown
+    queue: QueueReadings = field(default=QueueReadings(), compare=False)
     unreadable: str | None = None  # why `counts` is not what the job says
 
     @property

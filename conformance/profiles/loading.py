@@ -1,11 +1,12 @@
 """Find a profile by name or path, resolve `extends`, and refuse one that cannot work or declares a lie."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import reduce
 from pathlib import Path
 
 from conformance.assets import PROFILES
-from conformance.errors import UsageError, nearest
+from conformance.errors import NotApplicable, UsageError, nearest
 from conformance.model.base import Json
 from conformance.model.contract import Contract, Terms
 from conformance.model.features import Feature
@@ -93,6 +94,12 @@ def _lies(document: ProfileDocument) -> Iterator[tuple[Location, str]]:
         yield ["features", Feature.TASK_ACCOUNTING.value], "no case could test this claim. Add a `tasks` section."
     if Feature.POLICIES in document.features:
         yield ["features", Feature.POLICIES.value], "the section `policies` makes this claim. List them there."
+    if claim := document.features.get(Feature.QUEUEING):
+        where: Location = ["features", Feature.QUEUEING.value]
+        if document.status.queue is None:
+            yield where, "nothing says how a queue reads the job. Add `status.queue`."
+        if not all(name in str([claim, document.job]) for name in ("nodeSelector", "tolerations")):
+            yield where, "nothing places the job. Put {{ nodeSelector }} and {{ tolerations }} where a queue does."
     terms = [field.alias or name for name, field in Terms.model_fields.items()]
     for key in document.contract.sources.keys() - terms:
         yield ["contract", "sources", key], f"is no key of the contract.{nearest(key, terms) or ' Remove it.'}"
@@ -141,12 +148,14 @@ def _try_out(profile: Profile) -> None:
         *(JobOptions(restart=restart) for restart in RESTART_FEATURES),
         *(JobOptions(cleanup=cleanup) for cleanup in CLEANUP_FEATURES),
         *(JobOptions.model_validate({option: 1}) for option in ("retry_limit", "deadline", "ttl", "suspend")),
+        JobOptions(admitted=True),
     ]
     roles = arrange(profile.contract, workers=2, support=True, others="every-role")
     for options in choices:
         if profile.contract.features.issuperset(options.features()):
             shape = JobShape(roles=roles, options=options)
-            profile.render(Submission(job=1, namespace="trial", name="trial", shape=shape), Placement())
+            with suppress(NotApplicable):
+                profile.render(Submission(job=1, namespace="trial", name="trial", shape=shape), Placement())
     for name in profile.contract.policies:
         shape = policy_shape(profile.contract, name)
         profile.render(Submission(job=1, namespace="trial", name="trial", shape=shape), Placement())

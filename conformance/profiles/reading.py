@@ -6,6 +6,7 @@ from typing import Any
 import jmespath
 from jmespath.exceptions import JMESPathError
 from jmespath.parser import ParsedResult
+from pydantic.alias_generators import to_camel
 
 from conformance.model.base import Json
 from conformance.model.shape import ReplicaId
@@ -15,6 +16,7 @@ from conformance.model.status import (
     Counts,
     JobStatus,
     Outcome,
+    QueueReadings,
     Readable,
     State,
     parse_time,
@@ -63,6 +65,7 @@ class ProfileReader:
         }
         self.start_time = optional(status.start_time, "status", "startTime")
         self.completion_time = optional(status.completion_time, "status", "completionTime")
+        self.queue = {key: expression(text, "status", "queue", to_camel(key)) for key, text in status.queue or ()}
         self.pod_job = expression(pods.job, "pods", "job")
         self.pod_role = expression(pods.role, "pods", "role")
         self.pod_index = expression(pods.index, "pods", "index")
@@ -90,6 +93,7 @@ class ProfileReader:
             unreadable=_not_a_count(odd, given[odd]) if odd else None,
             states=frozenset({c.state for c in conditions if c.state and c.holds} | (tested - typed)),
             conditions=conditions,
+            queue=QueueReadings(**{key: bool(test.read(job)) for key, test in self.queue.items()}),
             phase=phase if isinstance(phase := _PHASE.search(job), str) else None,
             counts={
                 role: Counts(**{name: _number(given[path]) or 0 for name, path in paths.items()})
@@ -134,7 +138,7 @@ class ProfileReader:
     def expressions(self) -> list[Expression]:
         counts = [path for paths in self.counts.values() for path in paths.values()]
         of_job = [self.conditions, *self.states.values(), *counts, self.start_time, self.completion_time]
-        return [*filter(None, of_job), self.pod_job, self.pod_role, self.pod_index]
+        return [*filter(None, of_job), *self.queue.values(), self.pod_job, self.pod_role, self.pod_index]
 
     def _read_conditions(self, job: Json) -> tuple[Condition, ...]:
         entries = self.conditions.read(job) if self.conditions else None

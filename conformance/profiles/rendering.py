@@ -8,7 +8,7 @@ from typing import Any, Literal
 from conformance.errors import NotApplicable
 from conformance.model.base import Json
 from conformance.model.features import Feature
-from conformance.model.history import JOB_LABEL, Submission
+from conformance.model.history import ADMISSION_SELECTOR, ADMISSION_TOLERATION, JOB_LABEL, Submission
 from conformance.model.shape import JobOptions
 from conformance.model.status import INIT_CONTAINER
 from conformance.profiles.schema import Fragments, ProfileDocument
@@ -50,6 +50,7 @@ def _marks_of(options: JobOptions) -> dict[str, str]:
         GRACEFUL_VARIABLE: options.graceful and "its environment",
         ABSENT: options.hindrance in ("missing-image", "missing-secret", "wrong-node")
         and "what keeps it from starting",
+        ADMISSION_TOLERATION["key"]: options.admitted and "its tolerations",
         TOO_MANY_CPUS: options.hindrance == "no-room" and "its requests",
         "podAntiAffinity": options.hindrance == "room-for-one" and "its affinity",
     }
@@ -83,6 +84,8 @@ def render_job(
         "deadline": options.deadline,
         "ttl": options.ttl,
         "suspend": options.suspend,
+        "nodeSelector": {**placement.node_selector, **ADMISSION_SELECTOR} if options.admitted else None,
+        "tolerations": [*placement.tolerations, ADMISSION_TOLERATION] if options.admitted else None,
     }
     container = document.job.container
     entries = {}

@@ -62,6 +62,14 @@ class Column(Model):
     failed: list[str]
 
 
+class QueueExpressions(Model):
+    """The three tests that a queue makes of a job, in JMESPath."""
+
+    active: str = Field(description="It holds resources, so its quota cannot be given away yet.")
+    finished: str = Field(description="It will never run again.")
+    pods_ready: str = Field(description="All its pods are ready, or have succeeded.")
+
+
 class StatusExpressions(Model):
     conditions: str | None = Field(None, description="JMESPath to the list of conditions.")
     condition_types: dict[State, str] = Field(default={}, description="The condition type for each state.")
@@ -73,6 +81,7 @@ class StatusExpressions(Model):
     start_time: str | None = None
     completion_time: str | None = None
     column: Column | None = None
+    queue: QueueExpressions | None = None
     events: dict[Outcome, list[str]] = Field(default={}, description="Event reasons that announce each verdict.")
     refusals: list[str] = Field(
         default=[], description="Event reasons with which an operator that has no webhook rejects an invalid job."

@@ -9,6 +9,7 @@ from conformance.rules.families import (
     finality,
     live_state,
     progress,
+    queueing,
     reexecution,
     retries,
     success,
@@ -36,6 +37,7 @@ FAMILIES: list[Family] = [
     timestamps.family,
     timers.family,
     blocked.family,
+    queueing.family,
     tasks.family,
 ]
 RULES: dict[str, Rule] = {rule.id: rule for family in FAMILIES for rule in family.rules}

@@ -225,7 +225,9 @@ def exits_known_at_verdict(job: JobTrace) -> list[Exit]:
     earned = decided is not None and decided < job.verdict.at
     timed_out = job.outcome == "failed" and deadline_may_have_passed(job, job.verdict.seconds)
     if decided is None or not earned or timed_out:
-        caught_up_at = max((at for at, _ in job.checkpoints if at < job.verdict.at), default=0)
+        caught_up_at = max(
+            (at for at, mark in job.checkpoints if at < job.verdict.at and mark.proof != "listing"), default=0
+        )
         return [exit_ for exit_ in made if exit_.seen_before(caught_up_at)]
     earlier = [exit_ for exit_ in made if exit_.seen_before(decided)]
     if job.outcome == "succeeded":

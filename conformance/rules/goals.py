@@ -142,5 +142,10 @@ _TESTS: dict[Goal, Callable[[JobTrace, ReplicaId | None], bool]] = {
         status_mentions_quota(job) or any(_mentions_quota(notice.raw.get("message")) for notice in job.notices)
     ),
     Goal.INVALID_EXPLAINED: _is_explained,
+    Goal.ACTIVE: lambda job, _: job.status.queue.active,
+    Goal.INACTIVE: lambda job, _: not job.status.queue.active,
+    Goal.PODS_READY: lambda job, _: job.status.queue.pods_ready,
+    Goal.FINISHED: lambda job, _: job.status.queue.finished,
+    Goal.STARTED_OR_FINISHED: lambda job, _: bool(job.pods or job.verdict) or job.status.queue.finished,
     Goal.RESIZED: lambda job, _: not without_pod(job) and not surplus_pods(job),
 }

@@ -51,6 +51,7 @@ class PodLife:
     created_at: int
     owner: str | None  # the uid of its controller
     status: PodStatus
+    spec: Json = field(default_factory=dict)  # as it was created
     previous: "PodLife | None" = None  # the replica's pod before this one
     rivals: list["PodLife"] = field(default_factory=list)  # the replica's pods that were live at its creation
     running_at: int | None = None
@@ -277,7 +278,9 @@ class Trace:
     def _new_pod(self, job: JobTrace, at: int, raw: Json, status: PodStatus) -> PodLife:
         metadata = raw["metadata"]
         owner = next((ref["uid"] for ref in metadata.get("ownerReferences") or [] if ref.get("controller")), None)
-        pod = PodLife(metadata["uid"], metadata["name"], self.reader.replica(raw), at, owner, status)
+        pod = PodLife(
+            metadata["uid"], metadata["name"], self.reader.replica(raw), at, owner, status, raw.get("spec") or {}
+        )
         job.pods[pod.uid] = pod
         if pod.replica is None:
             self.doubts.append(

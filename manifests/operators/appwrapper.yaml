@@ -40,6 +40,7 @@ job:
               parallelism: "{{ sizes.Worker }}"
               backoffLimit: 0
               template: "{{ rolesByName.Worker.template }}"
+          podSetInfos: "{{ nodeSelector and [{'nodeSelector': nodeSelector, 'tolerations': tolerations}] }}"
   role: {template: "{{ pod }}"}
 features:
   restart-by-replacement:
@@ -56,6 +57,8 @@ features:
   name-reuse: &conventions {source: Kubernetes API conventions (names and uids; concurrency control)}
   concurrent-writers: *conventions
   api-faults: {source: "kubernetes/community, contributors/devel/sig-api-machinery/controllers.md"}
+  queueing:
+    source: kubernetes-sigs/kueue v0.19, pkg/controller/jobs/appwrapper
 pods:
   job: metadata.labels."workload.codeflare.dev/appwrapper"
   role: "'Worker'"
@@ -68,6 +71,12 @@ status:
     suspended: status.phase == 'Suspended'
     succeeded: status.phase == 'Succeeded'
     failed: status.phase == 'Failed'
+  queue:
+    active: status.conditions[?status == 'True' && type == 'QuotaReserved']
+    finished: >-
+      status.phase == 'Succeeded'
+      || (status.phase == 'Failed' && !(status.conditions[?status == 'True' && type == 'ResourcesDeployed']))
+    podsReady: status.conditions[?status == 'True' && type == 'PodsReady']
   column: {name: Status, succeeded: [Succeeded], failed: [Failed]}
 install:
   manifests: https://github.com/project-codeflare/appwrapper/releases/download/v1.2.1/install.yaml

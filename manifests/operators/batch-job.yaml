@@ -58,6 +58,9 @@ features:
   leader-election: {source: kube-controller-manager --leader-elect}
   resize: {source: *guide}
   large-jobs: {source: *guide}
+  queueing:
+    source: kubernetes-sigs/kueue v0.19, pkg/controller/jobs/job
+    pod: {spec: {nodeSelector: "{{ nodeSelector }}", tolerations: "{{ tolerations }}"}}
 policies:
   pod-failure-policy:
     source: *api
@@ -94,6 +97,12 @@ status:
   startTime: status.startTime
   completionTime: status.completionTime
   column: {name: Status, succeeded: [Complete], failed: [Failed]}
+  queue:
+    active: status.active > `0`
+    finished: status.conditions[?status == 'True' && (type == 'Complete' || type == 'Failed')]
+    podsReady: >-
+      sum([status.succeeded || `0`, status.ready || `0`, length(status.uncountedTerminatedPods.succeeded || `[]`)])
+      >= min([spec.parallelism, spec.completions || spec.parallelism])
   events: {succeeded: [Completed], failed: [BackoffLimitExceeded, DeadlineExceeded, PodFailurePolicy]}
 install:
   builtIn: job

@@ -56,6 +56,9 @@ features:
   concurrent-writers: *conventions
   api-faults: {source: "kubernetes/community, contributors/devel/sig-api-machinery/controllers.md"}
   leader-election: {source: api/config/v1alpha1/configuration_types.go (LeaderElection)}
+  queueing:
+    source: kubernetes-sigs/kueue v0.19, pkg/controller/jobs/jobset
+    pod: {spec: {nodeSelector: "{{ nodeSelector }}", tolerations: "{{ tolerations }}"}}
 policies:
   any-succeeds:
     source: *api
@@ -90,6 +93,10 @@ status:
     succeeded: status.replicatedJobsStatus[?name == '{{ role }}'] | [0].succeeded
     failed: status.replicatedJobsStatus[?name == '{{ role }}'] | [0].failed
   column: {name: TerminalState, succeeded: [Completed], failed: [Failed]}
+  queue:
+    active: status.replicatedJobsStatus[?active > `0`]
+    finished: status.conditions[?status == 'True' && (type == 'Completed' || type == 'Failed')]
+    podsReady: sum(spec.replicatedJobs[].replicas) == sum(status.replicatedJobsStatus[].[ready, succeeded][])
   events: {succeeded: [AllJobsCompleted], failed: [FailedJobs, ReachedMaxRestarts]}
 install:
   manifests: https://github.com/kubernetes-sigs/jobset/releases/download/v0.12.0/manifests.yaml

@@ -44,6 +44,9 @@ features:
   concurrent-writers: *conventions
   api-faults: {source: "kubernetes/community, contributors/devel/sig-api-machinery/controllers.md"}
   leader-election: {source: cmd/mpi-operator/app/options/options.go (--lock-namespace)}
+  queueing:
+    source: kubernetes-sigs/kueue v0.19, pkg/controller/jobs/mpijob
+    pod: {spec: {nodeSelector: "{{ nodeSelector }}", tolerations: "{{ tolerations }}"}}
 pods:
   job: metadata.labels."training.kubeflow.org/job-name"
   role: metadata.labels."training.kubeflow.org/job-role"
@@ -63,6 +66,10 @@ status:
     failed: status.replicaStatuses.{{ role }}.failed
   startTime: status.startTime
   completionTime: status.completionTime
+  queue:
+    active: status.replicaStatuses.*.active | [?@ > `0`]
+    finished: status.conditions[?status == 'True' && (type == 'Succeeded' || type == 'Failed')]
+    podsReady: status.conditions[?status == 'True' && type == 'Running']
   events: {succeeded: [MPIJobSucceeded], failed: [BackoffLimitExceeded/, DeadlineExceeded, MPIJobEvicted]}
 install:
   manifests: https://raw.githubusercontent.com/kubeflow/mpi-operator/v0.8.0/deploy/v2beta1/mpi-operator.yaml

@@ -5,5 +5,6 @@ status:
     active: status.roles[?role == '{{ role }}'] | [0].active
     succeeded: status.roles[?role == '{{ role }}'] | [0].succeeded
     failed: status.roles[?role == '{{ role }}'] | [0].failed
+  queue: {active: "status.roles[?active > `0`]"}
 install:
   args: ["--defect={{ defect }}", --style=listed]

@@ -51,6 +51,9 @@ features:
   resize: *promised
   large-jobs: *promised
   task-accounting: *promised
+  queueing:
+    source: *crd
+    pod: {spec: {nodeSelector: "{{ nodeSelector }}", tolerations: "{{ tolerations }}"}}
 policies:
   two-of-three:
     source: *crd
@@ -86,6 +89,10 @@ status:
   startTime: status.startTime
   completionTime: status.completionTime
   column: {name: State, succeeded: [Succeeded], failed: [Failed]}
+  queue:
+    active: status.replicaStatuses.*.active | [?@ > `0`]
+    finished: status.phase == 'Succeeded' || status.phase == 'Failed'
+    podsReady: status.podsReady
   events: {succeeded: [JobSucceeded], failed: [JobFailed]}
 install:
   manifests: ../reference

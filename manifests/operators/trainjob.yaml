@@ -69,6 +69,20 @@ features:
   concurrent-writers: *conventions
   api-faults: {source: "kubernetes/community, contributors/devel/sig-api-machinery/controllers.md"}
   leader-election: {source: pkg/apis/config/v1alpha1/configuration_types.go (LeaderElection)}
+  queueing:
+    source: kubernetes-sigs/kueue v0.19, pkg/controller/jobs/trainjob
+    manifest:
+      spec:
+        runtimePatches:
+          - manager: job-conformance.test/queue
+            trainingRuntimeSpec:
+              template:
+                spec:
+                  replicatedJobs:
+                    - name: node
+                      template:
+                        spec:
+                          template: {spec: {nodeSelector: "{{ nodeSelector }}", tolerations: "{{ tolerations }}"}}
 pods:
   job: metadata.labels."jobset.sigs.k8s.io/jobset-name"
   role: metadata.labels."jobset.sigs.k8s.io/replicatedjob-name"
@@ -80,6 +94,10 @@ status:
     active: status.jobsStatus[?name == '{{ role }}'] | [0].active
     succeeded: status.jobsStatus[?name == '{{ role }}'] | [0].succeeded
     failed: status.jobsStatus[?name == '{{ role }}'] | [0].failed
+  queue:
+    active: status.jobsStatus[?active > `0`]
+    finished: status.conditions[?status == 'True' && (type == 'Complete' || type == 'Failed')]
+    podsReady: sum(status.jobsStatus[].[ready, succeeded][]) == `1`  # the runtime has one child Job
   column: {name: State, succeeded: [Complete], failed: [Failed]}
 install:
   prerequisites:

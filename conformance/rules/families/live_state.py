@@ -102,6 +102,12 @@ def suspended_job_runs_no_pods(job: JobTrace) -> Findings:
     for pod in job.pods.values() if job.submission.shape.options.suspend else ():
         if not resumed or pod.created_at < resumed[0].at:
             yield Finding(pod.created_at, f"The job was created suspended, and {pod.replica} got a pod.")
+    for at, _ in job.taken(Action.SUSPEND):
+        until = min((taken.at for taken in resumed if taken.at > at), default=float("inf"))
+        at_rest = min((seen for seen, mark in job.checkpoints if mark.quiet and at < seen < until), default=until)
+        for pod in job.pods.values():
+            if at_rest < pod.created_at < until:
+                yield Finding(pod.created_at, f"The job was suspended, and {pod.replica} got a pod.")
 
 
 @family.rule(

@@ -16,6 +16,7 @@ class Reporter:
             return
         self.set_condition("Created", True, "Accepted")
         self.report_counts()
+        self.status["podsReady"] = self.pods_are_ready()
         if job.decision is None:
             self.report_start()
             self.report_suspension()
@@ -51,6 +52,10 @@ class Reporter:
 
     def is_running(self) -> bool:
         return not self.job.suspended and any(pod.running for pod in self.job.pods)
+
+    def pods_are_ready(self) -> bool:
+        running = {pod.replica for pod in self.job.pods if pod.running}
+        return all(replica in running or self.job.result(replica) == SUCCEEDED for replica in self.job.replicas)
 
     def is_active(self, pod: Pod) -> bool:
         return pod.running and not self.job.decision and not self.job.result(pod.replica)

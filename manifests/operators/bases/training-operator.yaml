@@ -4,6 +4,14 @@ variables:
   initTemplate: null  # a file in the operator's container; /dev/null leaves PyTorchJob's init container out
 features:
   long-names: {source: "pkg/webhooks, which validates each job's name"}
+  queueing:
+    source: kubernetes-sigs/kueue v0.19, pkg/controller/jobs/kubeflow
+    pod: {spec: {nodeSelector: "{{ nodeSelector }}", tolerations: "{{ tolerations }}"}}
+status:
+  queue:
+    active: status.replicaStatuses.*.active | [?@ > `0`]
+    finished: status.conditions[?status == 'True' && (type == 'Succeeded' || type == 'Failed')]
+    podsReady: status.conditions[?status == 'True' && type == 'Running']
 install:
   manifests: https://github.com/kubeflow/trainer//manifests/overlays/standalone?ref=v1.9.4
   process:

@@ -1,6 +1,29 @@
 """Bugs of the kinds that real operators have had. manifests/reference-defects.yaml describes each."""
 
-from reference_operator.defects import conditions, counts, deciding, endings, pods, policies, retries, times, timing
+from reference_operator.defects import (
+    conditions,
+    counts,
+    deciding,
+    endings,
+    pods,
+    policies,
+    queueing,
+    retries,
+    times,
+    timing,
+)
 from reference_operator.defects.registry import DEFECTS
 
-__all__ = ["DEFECTS", "conditions", "counts", "deciding", "endings", "pods", "policies", "retries", "times", "timing"]
+__all__ = [
+    "DEFECTS",
+    "conditions",
+    "counts",
+    "deciding",
+    "endings",
+    "pods",
+    "policies",
+    "queueing",
+    "retries",
+    "times",
+    "timing",
+]

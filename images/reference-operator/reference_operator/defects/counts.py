@@ -56,6 +56,7 @@ class TerminatingPodIsActive(Reporter):
         return super().is_active(pod) or (pod.deleting and not pod.stopped)
 
 
+@defect("suspended-job-keeps-its-quota")
 @defect("suspended-job-keeps-active-count")
 class SuspendedJobKeepsActiveCount(Reporter):
     def report_counts(self) -> None:

@@ -36,6 +36,7 @@ class GivesUpAfterDenial(Executor):
         return blocked["message"] if blocked else super().start_pods()
 
 
+@defect("unstartable-job-keeps-its-quota")
 @defect("long-name-never-starts")
 class LongNameNeverStarts(Executor):
     def new_pod(self, replica: Replica) -> Json:

@@ -1,0 +1,71 @@
+"""A job as a queue such as Kueue treats it."""
+
+from contextlib import nullcontext
+
+from conformance.api import Feature, Goal, Job, Trial, Variant, case, injecting
+from conformance.cases.common import bring_about
+
+NEEDS = [Feature.QUEUEING, Feature.SUSPEND]
+
+
+def holds_its_quota(job: Job) -> None:
+    job.expect(Goal.ACTIVE)
+    job.expect(Goal.PODS_READY)
+
+
+@case("placement-reaches-the-pods", "active-while-pods-run", "finished-means-never-again", needs=NEEDS)
+def test_queue_admits_job(trial: Trial) -> None:
+    """A job waits without using anything, runs where the queue places it, and says when it has finished."""
+    job = trial.submit(support=True, suspend=True)
+    job.is_suspended()
+    job.gives_up_its_quota()
+    job.admit()
+    job.is_resumed()
+    holds_its_quota(job)
+    job.succeeds()
+
+
+@case(
+    "active-while-pods-run",
+    "inactive-once-suspended",
+    "suspended-job-runs-no-pods",
+    needs=NEEDS,
+    slow=True,
+    variants={"plain": Variant(throttled=False), "throttled": Variant(Feature.API_FAULTS, throttled=True)},
+)
+def test_queue_preempts_job(trial: Trial, throttled: bool) -> None:
+    """A job that is suspended reads as inactive, but only once it has stopped its pods, however long that takes."""
+    with injecting(trial) if throttled else nullcontext() as faults:
+        job = trial.submit(support=True, suspend=False)
+        job.wait_until_running()
+        holds_its_quota(job)
+        if faults:
+            faults.arm("throttle", of="child")
+        job.suspend()
+        job.gives_up_its_quota()
+        job.is_suspended()
+        job.stays_as_it_is()
+        job.resume()
+        job.is_resumed()
+        bring_about(job, "failed")
+        job.ends("failed")
+        if faults:
+            faults.must_have_struck()
+
+
+@case("pods-ready-is-true", needs=[Feature.QUEUEING, Feature.PENDING_PODS])
+def test_queue_waits_for_every_pod(trial: Trial) -> None:
+    """A job's pods are not ready while one of them has no node."""
+    job = trial.submit(support=True, held=True)
+    job.gets_pods()
+    for replica in job.replicas[:-1]:
+        replica.await_running()
+    job.stays_as_it_is()
+    job.wait_until_running()
+    holds_its_quota(job)
+
+
+@case("finished-means-never-again", needs=[Feature.QUEUEING], slow=True)
+def test_queued_job_has_longest_name(trial: Trial) -> None:
+    """A job that the API accepts and its operator will not run reads as finished, or it holds its quota for ever."""
+    trial.submit(name=trial.longest_name()).expect(Goal.STARTED_OR_FINISHED)
