@@ -50,11 +50,18 @@ def test_pod_of_deleted_namesake_ends(trial: Trial, code: int) -> None:
     old.wait_until_running()
     leftover = old.fatal_workers[-1]
     leftover.ignore_sigterm()
-    old.delete()
+    old.ask_for_deletion()
+    if not old.is_gone():
+        leftover.await_deletion()
+    # A finalizer that keeps the name until the pods are gone is one right answer.
+    if not (name_is_free := old.is_gone()):
+        leftover.obey_sigterm(code)
+    old.await_deletion()
     new = trial.submit(workers=1, others="required")
-    trial.await_catching_up(new)
-    leftover.await_deletion()
-    leftover.obey_sigterm(code)
+    if name_is_free:
+        trial.await_catching_up(new)
+        leftover.await_deletion()
+        leftover.obey_sigterm(code)
     old.reaches(Goal.PODS_GONE, extra_seconds=trial.timeouts.backoff)
     new.gets_pods(extra_seconds=2 * trial.timeouts.backoff)
     run_to(new, "succeeded" if code else "failed")

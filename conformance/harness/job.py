@@ -309,8 +309,17 @@ class Job:
             writer.result()
 
     def delete(self) -> None:
+        self.ask_for_deletion()
+        self.await_deletion()
+
+    def ask_for_deletion(self) -> None:
         self._step(Action.DELETE_JOB)
         self._waiter.job_client.api.delete(self._path)
+
+    def is_gone(self) -> bool:
+        return self._waiter.job_client.api.find(self._path) is None
+
+    def await_deletion(self) -> None:
         self._waiter.await_cluster(lambda: self.trace.deleted, lambda: "the job to be deleted")
 
     def collect_finished_pods(self) -> None:

@@ -84,6 +84,7 @@ def render_job(
         "deadline": options.deadline,
         "ttl": options.ttl,
         "suspend": options.suspend,
+        "graceful": options.graceful,
         "nodeSelector": {**placement.node_selector, **ADMISSION_SELECTOR} if options.admitted else None,
         "tolerations": [*placement.tolerations, ADMISSION_TOLERATION] if options.admitted else None,
     }

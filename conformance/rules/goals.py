@@ -90,7 +90,9 @@ def _is_retried(job: JobTrace, replica: ReplicaId | None) -> bool:
 
 def _is_replaced_or_failed(job: JobTrace, replica: ReplicaId | None) -> bool:
     pod = job.pod(replica) if replica else None
-    return job.verdict is not None or (pod is not None and not pod.taken(*causes.LOSSES))
+    # Under a limit on parallelism, the free place may go to another replica first.
+    is_full = sum(p.live and not p.taken(*causes.LOSSES) for p in job.pods.values()) == job.contract.policy.parallelism
+    return job.verdict is not None or is_full or (pod is not None and not pod.taken(*causes.LOSSES))
 
 
 def _is_lost_race(message: object) -> bool:

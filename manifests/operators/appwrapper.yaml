@@ -26,7 +26,8 @@ job:
         workload.codeflare.dev.appwrapper/retryPausePeriodDuration: 0s
         workload.codeflare.dev.appwrapper/failureGracePeriodDuration: 0s
         # By default it gives up on pods that are denied for a minute, or Pending for five.
-        workload.codeflare.dev.appwrapper/admissionGracePeriodDuration: 1h
+        # The first period also ends a job whose evicted pod left with exit code 0, so such a job keeps it.
+        workload.codeflare.dev.appwrapper/admissionGracePeriodDuration: "{{ '1m' if graceful else '1h' }}"
         workload.codeflare.dev.appwrapper/warmupGracePeriodDuration: 1h
     spec:
       components:
