@@ -1,13 +1,12 @@
 """From a capture to findings."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from typing import Self
 
-from conformance.audit.checks import counts, overdue, reruns, status, verdict
-from conformance.audit.checks.remarks import Broken, Remarks, Undecided
-from conformance.audit.gathering import ApiKind, Gathering
+from conformance.audit.gathering import Gathering
+from conformance.audit.kinds import Kinds, get_command, resource_of
 from conformance.audit.objects import Capture
-from conformance.audit.snapshot import Snapshot
+from conformance.audit.references import KnownDefect, case_for, known_for
 from conformance.errors import UsageError
 from conformance.model.base import Model
 from conformance.model.status import Outcome
@@ -15,31 +14,23 @@ from conformance.model.text import counted, listing
 from conformance.model.verdict import Level
 from conformance.profiles.profile import Profile
 from conformance.rules.catalogue import RULES
+from conformance.rules.rule import Broken, Rule, Undecided
+from conformance.rules.snapshot import Snapshot
 
 AUDIT_VERSION = 1
 
-Check = Callable[[Snapshot], Remarks]
-_WHATEVER_THE_SPEC: tuple[Check, ...] = (status.own_checks, status.start_time, reruns.late_pods)
-_BY_THE_CONTRACT: tuple[Check, ...] = (
-    verdict.success,
-    verdict.success_despite_failure,
-    verdict.failure,
-    verdict.transition_time,
-    counts.exits,
-    counts.excess,
-    counts.leftovers,
-    reruns.second_pods,
-    overdue.verdict,
-    overdue.timers,
-    overdue.cleanup,
-)
 # What a job's own settings leave open in any case, by its outcome.
 _AT_STAKE: dict[Outcome | None, str] = {
     "succeeded": "success-needs-finished-work",
     "failed": "failure-needs-a-cause",
     None: "reaches-a-verdict",
 }
-_OF_THE_OUTCOME = {*_AT_STAKE.values(), "fatal-failure-forbids-success"}
+_OF_THE_OUTCOME = {
+    *_AT_STAKE.values(),
+    "fatal-failure-forbids-success",
+    "retries-are-not-cut-short",
+    "timely-work-beats-the-deadline",
+}
 _RANK = {rule: position for position, rule in enumerate(RULES)}
 
 
@@ -49,11 +40,21 @@ class Finding(Model):
     message: str
     statement: str
     reason: str
+    case: str | None  # in which `run` provokes it
+    known_defects: list[KnownDefect]  # of this kind of job, that break the same rule
 
     @classmethod
-    def of(cls, broken: Broken) -> Self:
-        rule, message = RULES[broken.rule], broken.message[:1].upper() + broken.message[1:]
-        return cls(rule=rule.id, level=rule.level, message=message, statement=rule.statement, reason=rule.reason)
+    def of(cls, rule: Rule, message: str, profile: Profile) -> Self:
+        known = known_for(profile.name, rule.id)
+        return cls(
+            rule=rule.id,
+            level=rule.level,
+            message=message[:1].upper() + message[1:],
+            statement=rule.statement,
+            reason=rule.reason,
+            case=known[0].case if known else case_for(rule.id, profile.contract.features),
+            known_defects=known,
+        )
 
 
 class Gap(Model):
@@ -74,47 +75,47 @@ class JobAudit(Model):
     outcome_judged: bool  # whether the snapshot settles that the verdict, or its absence, is right or wrong
     findings: list[Finding]
     not_judged: list[Gap]
+    command: str  # that prints the whole job with its pods
 
 
 class Audit(Model):
     schema_version: int = AUDIT_VERSION
     jobs: list[JobAudit]
     notes: list[str]
-    unreadable: int = 0  # jobs with a count that is no number
+    unreadable: int = 0  # jobs with a count that is no number, and parts of the text that could not be read
 
     def failing(self, *, strict: bool = False) -> list[JobAudit]:
         return [job for job in self.jobs if any(strict or each.level is not Level.ADVISORY for each in job.findings)]
 
 
-def audit(capture: Capture, profiles: dict[ApiKind, Profile]) -> Audit:
-    gathering = Gathering(capture, profiles)
-    snapshots = gathering.snapshots()
-    jobs = [_judge(snapshot) for snapshot in snapshots]
-    notes = list(capture.notes)
+def audit(capture: Capture, kinds: Kinds) -> Audit:
+    gathering = Gathering(capture, kinds)
+    gathered = gathering.jobs()
+    jobs = [_judge(snapshot, profile, capture.namespace) for profile, snapshot in gathered]
+    notes = [*capture.notes, *(f"Not read: {problem}" for problem in capture.unread)]
     if others := listing((f"{kind} ({version})" for version, kind in gathering.passed_over), most=8):
         notes.append(f"Passed over {counted(gathering.passed_over.total(), 'object')} that no profile reads: {others}.")
     if not jobs:
         remedy = "`job-conformance list operators` shows the kinds that can be judged, and --operator adds yours."
+        if gathering.stray_pods and not gathering.passed_over:
+            remedy = f"It holds only pods. Their job is printed with them by: {capture.command}"
         raise UsageError(" ".join([f"There is no job in {capture.source}.", *notes, remedy]))
     if strays := list(gathering.stray_pods.values()):
         notes.append(f"Passed over {counted(len(strays), 'pod')} of none of these jobs: {listing(strays)}.")
     if capture.may_be_cut_off and any(job.findings for job in jobs):
         notes.append("The text ends in the middle of a line. If it was cut off, a finding may be due to that.")
-    unreadable = sum(any(status.unreadable for status in snapshot.statuses) for snapshot in snapshots)
-    return Audit(jobs=jobs, notes=notes, unreadable=unreadable)
+    unreadable = sum(any(status.unreadable for status in snapshot.statuses) for _, snapshot in gathered)
+    return Audit(jobs=jobs, notes=notes, unreadable=unreadable + len(capture.unread))
 
 
-def _judge(job: Snapshot) -> JobAudit:
-    broken: dict[str, Broken] = {}
+def _judge(job: Snapshot, profile: Profile, likely_namespace: str | None) -> JobAudit:
+    broken: dict[str, str] = {}
     undecided: dict[str, str] = {}
-    for remark in _remarks(job):
-        features = RULES[remark.rule].features
-        if features and not job.contract.features.intersection(features):
-            continue
+    for rule, remark in _remarks(job):
         if isinstance(remark, Broken):
-            broken.setdefault(remark.rule, remark)
+            broken.setdefault(rule, remark.message)
         else:
-            undecided.setdefault(remark.rule, remark.reason)
+            undecided.setdefault(rule, remark.reason)
     gaps: dict[str, list[str]] = {}
     for rule in sorted(undecided.keys() - broken.keys(), key=_RANK.__getitem__):
         gaps.setdefault(undecided[rule], []).append(rule)
@@ -125,27 +126,32 @@ def _judge(job: Snapshot) -> JobAudit:
         namespace=metadata.get("namespace") or "",
         name=metadata["name"],
         uid=metadata.get("uid"),
-        profile=job.profile.name,
+        profile=profile.name,
         pods=len(job.pods),
         outcome_judged=bool(broken.keys() & _OF_THE_OUTCOME) or not undecided.keys() & _OF_THE_OUTCOME,
-        findings=[Finding.of(broken[rule]) for rule in sorted(broken, key=_RANK.__getitem__)],
+        findings=[Finding.of(RULES[rule], broken[rule], profile) for rule in sorted(broken, key=_RANK.__getitem__)],
         not_judged=[Gap(reason=reason, rules=rules) for reason, rules in gaps.items()],
+        command=get_command(resource_of(profile), metadata.get("namespace") or likely_namespace),
     )
 
 
-def _remarks(job: Snapshot) -> Remarks:
+def _remarks(job: Snapshot) -> Iterator[tuple[str, Broken | Undecided]]:
+    at_stake = _AT_STAKE[job.outcome]
     if not job.raw.get("status"):
-        yield Undecided(_AT_STAKE[None], "The job has no status. It is new, or a manifest, or no operator serves it.")
+        yield at_stake, Undecided("The job has no status. It is new, or a manifest, or no operator serves it.")
         return
     if odd := next((status.unreadable for status in job.statuses if status.unreadable), None):
-        yield Undecided(_AT_STAKE[job.outcome], odd)
+        yield at_stake, Undecided(odd)
         return
-    for check in _WHATEVER_THE_SPEC:
-        yield from check(job)
-    remarks = (remark for check in _BY_THE_CONTRACT for remark in check(job))
-    if not job.spec.own_settings:
-        yield from remarks
-        return
-    reason = f"The job has {listing(job.spec.own_settings)}, so the profile's contract may not hold for it."
-    yield Undecided(_AT_STAKE[job.outcome], reason)
-    yield from (Undecided(remark.rule, reason) for remark in remarks)
+    own = job.spec.own_settings
+    set_aside = Undecided(f"The job has {listing(own)}, so the profile's contract may not hold for it.")
+    if own:
+        yield at_stake, set_aside
+    for rule in RULES.values():
+        if rule.snapshot_check is None or (rule.features and job.contract.features.isdisjoint(rule.features)):
+            continue
+        try:
+            for remark in rule.snapshot_check(job):
+                yield rule.id, set_aside if own and not rule.holds_under_any_policy else remark
+        except OverflowError:
+            yield rule.id, Undecided("One of the job's times is at the very edge of the calendar.")

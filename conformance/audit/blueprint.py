@@ -4,13 +4,14 @@ The templates are filled with marker values, and where a marker lands is where a
 What a job sets beyond them is its own setting, which may change what success and failure mean.
 """
 
-from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal, TypeGuard
 
 from conformance.model.base import Json
+from conformance.model.features import Feature
 from conformance.model.history import Submission
-from conformance.model.shape import CLEANUP_FEATURES, RESTART_FEATURES, Cleanup, JobOptions, JobShape
+from conformance.model.seen import Spec
+from conformance.model.shape import CLEANUP_FEATURES, RESTART_FEATURES, Cleanup, JobOptions, JobShape, Restart
 from conformance.profiles.profile import Profile
 from conformance.profiles.templates import TemplateMistake
 from conformance.profiles.workload_pod import Placement
@@ -22,7 +23,8 @@ _NAME = "marker-name"
 _FIRST_MARKER = 1009
 # batch Job's words for how pods map to replicas. Other APIs embed its spec.
 _INDEXING = frozenset({"completionMode", "parallelism"})
-_RETRYING = frozenset({"restartPolicy", "backoffLimit", "maxRetry"})
+_LIMITS = frozenset({"backoffLimit", "maxRetry"})
+_RETRYING = _LIMITS | {"restartPolicy"}
 _DEADLINE = "activeDeadlineSeconds"
 # Where and how pods run, and what happens after the end: nothing here bears on which verdict is right.
 _NEUTRAL = frozenset(
@@ -34,28 +36,15 @@ _NEUTRAL = frozenset(
 )
 
 
-@dataclass(frozen=True)
-class Spec:
-    sizes: dict[str, int]
-    own_settings: list[str]
-    retries: bool  # a failed replica may be run again
-    indexed: bool  # a pod's role and index name its replica
-    may_time_out: bool
-    deadline: int | None
-    ttl: int | None
-    suspended: bool
-    cleanup: Cleanup | Literal["default"] | None  # None: one that the profile does not know
-
-
 class Blueprint:
     def __init__(self, profile: Profile) -> None:
         self.profile = profile
-        self._plain_job = cache(lambda sizes: self._render(dict(sizes), JobOptions()))
+        self._job = cache(lambda sizes, policy: self._render(dict(sizes), JobOptions(policy=policy)))
         self._markers = {role: _FIRST_MARKER + 100 * number for number, role in enumerate(profile.contract.roles)}
         self._marked = self._render(self._markers, JobOptions())
         self._size_paths = {role: _landing(self._marked, marker) for role, marker in self._markers.items()}
-        self._restarts = [self._changes(JobOptions(restart=restart)) for restart in RESTART_FEATURES]
-        self._restart_paths = {path for changes in self._restarts for path in changes}
+        self._restarts = {restart: self._changes(JobOptions(restart=restart)) for restart in RESTART_FEATURES}
+        self._restart_paths = {path for changes in self._restarts.values() for path in changes}
         self._cleanups = {policy: self._changes(JobOptions(cleanup=policy)) for policy in CLEANUP_FEATURES}
         self._cleanup_paths = {path for changes in self._cleanups.values() for path in changes}
         self._option_paths = {
@@ -64,37 +53,74 @@ class Blueprint:
         }
         self._understood = {*self._cleanup_paths, *self._option_paths.values(), *self._size_paths.values()}
 
-    def read(self, job: Json) -> Spec:
+    def read(self, job: Json, policy: str | None = None) -> Spec:
+        """With a policy, the fields that its fragments set are passed over."""
         given = _leaves(job, job["metadata"]["name"])
         sizes, unread = self._sizes(given)
         try:
-            plain = self._plain_job(tuple(sizes.items()))
+            plain = self._job(tuple(sizes.items()), None)
+            of_policy = {_shown(path, plain) for path in self._fragments(sizes, policy)} if policy else set()
         except TemplateMistake:
-            plain, unread = {}, unread or ["sizes that the profile cannot write"]
+            plain, of_policy, unread = {}, set(), unread or ["sizes that the profile cannot write"]
         differing = [path for path in {**given, **plain} if (given.get(path) or None) != (plain.get(path) or None)]
         # Where the profile turns retries off, a job that says nothing gets the operator's default.
         differing += [path for path in plain if path not in given and path[-1] in _RETRYING]
+        differing = [path for path in differing if path[-1] in _INDEXING or _shown(path, plain) not in of_policy]
         own = [_shown(path, plain) for path in differing if self._is_own(path, given, plain, sizes)]
         options = {option: given.get(path or ()) for option, path in self._option_paths.items()}
+        numbers = {option: value if _is_count(value) else None for option, value in options.items()}
+        retries = any(self._allows_retries(path, given) for path in differing)
         return Spec(
             sizes=sizes,
             own_settings=list(dict.fromkeys([*unread, *own])),
-            retries=any(self._allows_retries(path, given) for path in differing),
+            retries=retries,
+            restart=self._restart(given, plain, of_policy) if retries else None,
+            retry_limit=numbers["retry_limit"],
             indexed=not any(_blurs_replicas(path, given, plain, sizes) for path in differing),
             may_time_out=options["deadline"] is not None or any(path[-1] == _DEADLINE for path in given),
-            deadline=options["deadline"] if _is_count(options["deadline"]) else None,
-            ttl=options["ttl"] if _is_count(options["ttl"]) else None,
+            deadline=numbers["deadline"],
+            ttl=numbers["ttl"],
             suspended=bool(options["suspend"]),
             cleanup=self._cleanup(given),
         )
 
-    def chosen_names(self, job: Json) -> tuple[str, ...]:
-        """The job's roles, in an API that lists roles under any names that the user likes."""
+    def holds_fragments(self, job: Json, policy: str) -> bool:
+        given = _leaves(job, job["metadata"]["name"])
+        try:
+            fragments = self._fragments(self._sizes(given)[0], policy)
+        except TemplateMistake:
+            return False
+        return all(given.get(path) == value for path, value in fragments.items())
+
+    def chosen_roles(self, job: Json) -> tuple[tuple[str, bool], ...]:
+        """In an API that lists roles under any names that the user likes: each, and whether success waits for it."""
         role, path = next(iter(self._size_paths.items()))
         if path is None or self._marked.get((*path[:-1], "name")) != role:
             return ()
-        given = _leaves(job, "")
-        return tuple(each[-2] for each in given if each[:-2] == path[:-2] and each[-1] == "name")
+        given, work = _leaves(job, ""), self.profile.contract.roles_that("work")
+        names = [each[-2] for each in given if each[:-2] == path[:-2] and each[-1] == "name"]
+        named = next((given.get(path) for path, value in self._marked.items() if value == work), None)
+        return tuple((name, not isinstance(named, list) or not named or name in named) for name in names)
+
+    def _fragments(self, sizes: dict[str, int], policy: str) -> Leaves:
+        plain, chosen = (self._job(tuple(sizes.items()), each) for each in (None, policy))
+        return {path: value for path, value in chosen.items() if value != plain.get(path)}
+
+    def _restart(self, given: Leaves, plain: Leaves, of_policy: set[str]) -> Restart | None:
+        paths = [
+            path
+            for path in self._restart_paths
+            if (path in given or path in plain or path not in self._marked)
+            and path[-1] not in _LIMITS
+            and path != self._option_paths["retry_limit"]
+            and _shown(path, plain) not in of_policy
+        ]
+        for restart, changes in self._restarts.items():
+            claim = self.profile.document.features.get(RESTART_FEATURES[restart])
+            limit = self.profile.document.features.get(Feature.RETRY_LIMIT)
+            if claim and all(given.get(path) == changes.get(path, self._marked.get(path)) for path in paths):
+                return None if limit and RESTART_FEATURES[restart] in limit.not_with else restart
+        return None
 
     def _sizes(self, given: Leaves) -> tuple[dict[str, int], list[str]]:
         sizes, unread = {}, []
@@ -112,13 +138,18 @@ class Blueprint:
     def _is_own(self, path: Path, given: Leaves, plain: Leaves, sizes: dict[str, int]) -> bool:
         if path in self._understood or path[-1] in {*_INDEXING, *_RETRYING, _DEADLINE} or _NEUTRAL.intersection(path):
             return False
+        if isinstance(given.get(path), list) and _same_names(given[path], plain.get(path)):
+            return False
         if path not in given:
             # A missing word is a default. A missing list of rules, or a missing threshold, is another policy.
             if isinstance(plain[path], list):
                 return bool(plain[path] != [role for role in self._markers if role in sizes])  # "all" is the default
-            return bool(plain[path] != self._marked.get(path))
+            is_a_roles_size = len(path) > 2 and self._marked.get(path) in self._markers.values()
+            return bool(plain[path] != self._marked.get(path)) and not is_a_roles_size
         if path in self._restart_paths:
-            return isinstance(given[path], list) and all(given[path] != each.get(path) for each in self._restarts)
+            return isinstance(given[path], list) and all(
+                given[path] != each.get(path) for each in self._restarts.values()
+            )
         return True
 
     def _allows_retries(self, path: Path, given: Leaves) -> bool:
@@ -178,6 +209,10 @@ def _blurs_replicas(path: Path, given: Leaves, plain: Leaves, sizes: dict[str, i
         return bool(given.get(path, 1) != plain.get(path, 1))
     # A lone replica needs no index.
     return path[-1] == "completionMode" and path in plain and any(size > 1 for size in sizes.values())
+
+
+def _same_names(names: list[Any], others: object) -> bool:
+    return isinstance(others, list) and sorted(map(str, names)) == sorted(map(str, others))
 
 
 def _landing(leaves: Leaves, marker: int) -> Path | None:

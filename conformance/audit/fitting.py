@@ -1,40 +1,86 @@
-"""Fit a profile to a job whose roles have names of the user's choosing."""
+"""Fit a profile to one job: to the policy that it chose, and to roles with names of the user's choosing."""
 
 import re
 from dataclasses import replace
 from functools import cache
+from typing import NamedTuple
 
-from conformance.audit.blueprint import Blueprint, Spec
+from conformance.audit.blueprint import Blueprint
 from conformance.model.base import Json
-from conformance.model.contract import Role
+from conformance.model.contract import Contract, Role
+from conformance.model.seen import Spec
 from conformance.profiles.profile import Profile
+from conformance.profiles.reading import whole_number
 from conformance.profiles.templates import TemplateMistake
 
 # The names go into the profile's expressions, where nothing else would stay text.
 _ROLE_NAME = re.compile(r"[a-z0-9][a-z0-9-]{0,62}")
 _MOST_ROLES = 32
 
+Roles = tuple[tuple[str, bool], ...]  # each name, and whether it does work
+
+
+class Fit(NamedTuple):
+    profile: Profile
+    contract: Contract
+    spec: Spec
+
 
 class Fitting:
     def __init__(self, profile: Profile) -> None:
-        self._blueprint = Blueprint(profile)
-        self._with_roles = cache(self._all_work)
+        self._profile = profile
+        self._plain = Blueprint(profile)
+        self._blueprint = cache(self._make_blueprint)
 
-    def fit(self, job: Json) -> tuple[Profile, Spec]:
-        """Such a job is read as one in which every role works, if its spec is then one that the profile would write."""
-        spec = self._blueprint.read(job)
-        renamed = self._with_roles(self._blueprint.chosen_names(job)) if spec.own_settings else None
-        return (renamed.profile, renamed.read(job)) if renamed else (self._blueprint.profile, spec)
+    def fit(self, job: Json) -> Fit:
+        """The first reading under which the job has no settings of its own, or else that with the default policy."""
+        spec = self._plain.read(job)
+        if not spec.own_settings:
+            return Fit(self._profile, self._profile.contract, spec)
+        roles = self._plain.chosen_roles(job)
+        default = self._under(None, roles, job) or Fit(self._profile, self._profile.contract, spec)
+        others = (self._under(policy, roles, job) for policy in self._profile.contract.policies)
+        exact = (fit for fit in others if fit and not fit.spec.own_settings)
+        return next(exact, default) if default.spec.own_settings else default
 
-    def _all_work(self, names: tuple[str, ...]) -> Blueprint | None:
-        profile = self._blueprint.profile
-        if not 0 < len(names) <= _MOST_ROLES or not all(map(_ROLE_NAME.fullmatch, names)):
+    def _under(self, policy: str | None, roles: Roles, job: Json) -> Fit | None:
+        if (blueprint := self._blueprint(policy, roles)) is None:
             return None
-        terms = profile.contract.terms.model_copy(update={"success": []})
-        roles = {name: Role(does="work") for name in names}
-        renamed = replace(profile, document=profile.document.model_copy(update={"roles": roles, "contract": terms}))
+        profile, contract = blueprint.profile, blueprint.profile.contract.under(policy)
+        if policy is None:
+            return Fit(profile, contract, blueprint.read(job))
+        reading = {key: expression.read(job) for key, expression in profile.reader.policies[policy].items()}
+        is_recognised = reading["when"] not in (None, "", [], {}) and reading["when"] is not False if reading else None
+        if is_recognised is False or (is_recognised is None and not blueprint.holds_fragments(job, policy)):
+            return None
+        numbers = {key: whole_number(value) for key, value in reading.items() if key != "when"}
+        if None in numbers.values() or numbers.get("successes_needed") == 0:
+            return None
+        chosen, spec = contract.policy.model_copy(update=numbers), blueprint.read(job, policy)
+        if chosen.restart != "never":
+            # Where the role retries too, the status counts only the policy's retries.
+            retries = spec.retries or bool(chosen.retry_limit)
+            spec = replace(spec, retries=retries, restart=chosen.restart, retry_limit=chosen.retry_limit)
+        terms = contract.terms
+        if roles:
+            clauses = [clause.model_copy(update={"roles": contract.roles_that("work")}) for clause in terms.success]
+            terms = terms.model_copy(update={"success": clauses})
+        return Fit(profile, replace(contract, terms=terms, policy=chosen), spec)
+
+    def _make_blueprint(self, policy: str | None, chosen: Roles) -> Blueprint | None:
+        document = self._profile.document
+        if len(chosen) > _MOST_ROLES or not all(_ROLE_NAME.fullmatch(name) for name, _ in chosen):
+            return None
+        changes: Json = {"roles": self._profile.contract.under(policy).roles}
+        if chosen:
+            changes = {
+                "roles": {name: Role(does="work" if works else "support") for name, works in chosen},
+                "contract": document.contract.model_copy(update={"success": []}),
+                "policies": {name: each.model_copy(update={"roles": None}) for name, each in document.policies.items()},
+            }
+        profile = replace(self._profile, document=document.model_copy(update=changes))
         try:
-            _ = renamed.reader
-            return Blueprint(renamed)
+            _ = profile.reader
+            return Blueprint(profile)
         except TemplateMistake:
             return None

@@ -1,135 +1,170 @@
 """Sort a capture's objects into snapshots: each job with its profile, its pods and its Events."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cache
+from typing import Any, NamedTuple, get_args
 
-from conformance.audit.fitting import Fitting
-from conformance.audit.objects import Capture
+from conformance.audit.fitting import Fit
+from conformance.audit.kinds import ApiKind, Kinds
+from conformance.audit.objects import Capture, Omission
+from conformance.audit.ownership import Ownership, Sighting, replica_of
 from conformance.audit.pods import see_pod
-from conformance.audit.snapshot import Snapshot
 from conformance.model.base import Json
-from conformance.model.status import JobStatus, parse_time
-from conformance.profiles.loading import load_profile, shipped_names
+from conformance.model.seen import SeenPod
+from conformance.model.status import Counts, JobStatus, Outcome, Readable, parse_time
 from conformance.profiles.profile import Profile
+from conformance.profiles.reading import whole_number
+from conformance.rules.snapshot import Snapshot, clearly_before
 
-ApiKind = tuple[str, str]
 _POD, _EVENT = ("v1", "Pod"), ("v1", "Event")
+_TOP_FIELD = re.compile(r"status\.(\w+)")
+_COUNTS: frozenset[Readable] = frozenset({"active-count", "succeeded-count", "failed-count"})
+_TIMES: frozenset[Readable] = frozenset({"start-time", "completion-time"})
+_HEARTBEATS = ("lastUpdateTime", "lastProbeTime", "lastReconcileTime")
 
 
-def profiles_by_kind(preferred: Iterable[Profile] = ()) -> dict[ApiKind, Profile]:
-    """Of several shipped profiles for one kind, the shortest name is the plain one."""
-    chosen: dict[ApiKind, Profile] = {}
-    for profile in (*preferred, *_shipped()):
-        if profile.document.has_job_api:
-            chosen.setdefault((profile.document.resource.api_version, profile.document.resource.kind), profile)
-    return chosen
-
-
-@cache
-def _shipped() -> list[Profile]:
-    return [load_profile(name) for name in sorted(shipped_names(), key=len)]
+class Gathered(NamedTuple):
+    profile: Profile
+    snapshot: Snapshot
 
 
 @dataclass
-class _Sightings:
-    """The versions of one object."""
-
+class _Versions:
     listing: int = 0
-    versions: list[Json] = field(default_factory=list)
+    oldest_first: list[Json] = field(default_factory=list)
+
+    @property
+    def newest(self) -> Sighting:
+        return Sighting(self.listing, self.oldest_first[-1])
 
 
 class Gathering:
-    def __init__(self, capture: Capture, profiles: dict[ApiKind, Profile]) -> None:
-        self._profiles = profiles
-        self._seen: dict[ApiKind, dict[object, _Sightings]] = defaultdict(dict)
+    def __init__(self, capture: Capture, kinds: Kinds) -> None:
+        self._capture, self._kinds = capture, kinds
+        self._seen: dict[ApiKind, dict[object, _Versions]] = defaultdict(dict)
         self.passed_over: Counter[ApiKind] = Counter()
         for number, listing in enumerate(capture.listings):
             for obj in listing:
                 self._add(obj, number)
         self._events: dict[str, list[Json]] = defaultdict(list)
-        for event in self._newest(_EVENT):
+        for _, event in self._newest(_EVENT):
             self._events[(event.get("involvedObject") or {}).get("uid") or ""].append(event)
         self._events.pop("", None)
-        self.stray_pods = {id(pod): pod["metadata"]["name"] for pod in self._newest(_POD)}
+        jobs = [job for kind in kinds.profiles for _, job in self._newest(kind)]
+        self._ownership = Ownership(capture, jobs, self._newest(_POD))
+        self.stray_pods = {id(pod): pod["metadata"]["name"] for _, pod in self._ownership.pods}
 
-    def snapshots(self) -> list[Snapshot]:
-        return [each for kind in list(self._seen) if kind in self._profiles for each in self._snapshots_of(kind)]
+    def jobs(self) -> list[Gathered]:
+        return [each for kind in list(self._seen) if kind in self._kinds.profiles for each in self._jobs_of(kind)]
 
     def _add(self, obj: Json, listing: int) -> None:
         kind, metadata = (obj["apiVersion"], obj["kind"]), obj["metadata"]
-        if kind not in self._profiles and kind not in (_POD, _EVENT):
+        if kind not in self._kinds.profiles and kind not in (_POD, _EVENT):
             self.passed_over[kind] += 1
             return
-        # Without a uid, two jobs of one name need not be one job. Two such pods must not pass for rivals.
-        identity = metadata.get("uid") or (None if kind == _POD else id(obj))
-        sightings = self._seen[kind].setdefault((*_place(obj), identity), _Sightings())
-        if sightings.versions and _revision(obj) < _revision(sightings.versions[-1]):
-            sightings.versions = sorted([*sightings.versions, obj], key=_revision)
+        # Two jobs of one name need not be one job. Two such pods must not pass for rivals.
+        identity = metadata.get("uid") or (
+            None if kind == _POD else parse_time(metadata.get("creationTimestamp")) or id(obj)
+        )
+        seen = self._seen[kind].setdefault((metadata.get("namespace"), metadata["name"], identity), _Versions())
+        if seen.oldest_first and _revision(obj) < _revision(seen.oldest_first[-1]):
+            seen.oldest_first = sorted([*seen.oldest_first, obj], key=_revision)
         else:
-            sightings.versions.append(obj)
-            sightings.listing = listing
+            seen.oldest_first.append(obj)
+            seen.listing = listing
 
-    def _newest(self, kind: ApiKind) -> list[Json]:
-        return [sightings.versions[-1] for sightings in self._seen[kind].values()]
+    def _newest(self, kind: ApiKind) -> list[Sighting]:
+        return [versions.newest for versions in self._seen.get(kind, {}).values()]
 
-    def _snapshots_of(self, kind: ApiKind) -> list[Snapshot]:
-        profile = self._profiles[kind]
-        reader, fitting = profile.reader, Fitting(profile)
-        pods: dict[tuple[str, str | None], list[tuple[int, Json]]] = defaultdict(list)
-        for each in self._seen[_POD].values():
-            pod = each.versions[-1]
-            pods[_place(pod)[0], reader.job_name(pod)].append((each.listing, pod))
+    def _jobs_of(self, kind: ApiKind) -> Iterator[Gathered]:
+        profile = self._kinds.profiles[kind]
+        fitting = self._kinds.fitting(kind)
         # One listing's jobs of one kind in one namespace have one operator, and one moment.
-        peers: dict[tuple[int, str], list[Snapshot]] = defaultdict(list)
+        peers: dict[tuple[int, str | None], list[Snapshot]] = defaultdict(list)
         for each in self._seen[kind].values():
-            job = each.versions[-1]
-            fitted, spec = fitting.fit(job)
-            own_pods = [
-                pod for listing, pod in pods[_place(job)] if _belongs(pod, job, profile, listing == each.listing)
-            ]
-            for pod in own_pods:
-                self.stray_pods.pop(id(pod), None)
-            snapshot = Snapshot(
-                profile=fitted,
-                versions=each.versions,
-                statuses=[fitted.reader.status(version) for version in each.versions],
-                spec=spec,
-                pods=[see_pod(pod, fitted.reader.replica(pod), profile.document.job.container) for pod in own_pods],
-                events=self._events.get(job["metadata"].get("uid"), []),
-            )
-            peers[each.listing, _place(job)[0]].append(snapshot)
+            listing, job = each.newest
+            fit = fitting.fit(job)
+            snapshot = self._snapshot(each.oldest_first, fit)
+            snapshot.pods = list(self._pods(each.newest, fit, snapshot))
+            peers[listing, job["metadata"].get("namespace")].append(snapshot)
         for group in peers.values():
-            last_write = max((time for job in group for time in _write_times(job.status)), default=None)
+            last_write = max((time for job in group for time in _write_times(job)), default=None)
             for snapshot in group:
                 snapshot.operator_seen = last_write
-        return [snapshot for group in peers.values() for snapshot in group]
+                yield Gathered(profile, snapshot)
+
+    def _snapshot(self, versions: list[Json], fit: Fit) -> Snapshot:
+        job, reader = versions[-1], fit.profile.reader
+        omissions = self._capture.origin(job).omissions
+        if any(self._capture.origin(each).omissions & {"status", "fields"} for each in versions):
+            versions = [job]  # what one of them lacks would seem to have been withdrawn
+        statuses = [reader.status(version) for version in versions]
+        unseen = "spec" in omissions or (not job.get("spec") and not fit.spec.sizes)
+        read = {key: expression.read(job) for key, expression in reader.audit.items()}
+        absent = None if omissions & {"status", "fields"} else 0
+        numbers = {key: absent if value is None else whole_number(value) for key, value in read.items()}
+        return Snapshot(
+            reader=reader,
+            contract=fit.contract,
+            versions=versions,
+            statuses=statuses,
+            spec=replace(fit.spec, own_settings=["a spec that is not shown in full"]) if unseen else fit.spec,
+            pods=[],
+            events=self._events.get(job["metadata"].get("uid"), []),
+            lacks=_lacks(job, statuses[-1], fit.profile, omissions),
+            failures=numbers.get("failures"),
+            restarts=numbers.get("restarts"),
+            state_changed=parse_time(read.get("state_changed")),
+            may_need_no_work=bool(read.get("needs_no_work")),
+        )
+
+    def _pods(self, job: Sighting, fit: Fit, snapshot: Snapshot) -> Iterator[SeenPod]:
+        for pod in self._ownership.pods_of(job, fit.profile, snapshot.status):
+            replica = replica_of(pod, job.obj, fit)
+            if replica is None and fit.profile.reader.job_name(pod) is None:
+                continue
+            self.stray_pods.pop(id(pod), None)
+            main_decides = fit.contract.main_container_decides
+            seen = see_pod(pod, replica, fit.profile.document.job.container, main_decides=main_decides)
+            yield seen if seen.stopped or self._is_current(pod, snapshot) else replace(seen, fate="unclear")
+
+    def _is_current(self, pod: Json, job: Snapshot) -> bool:
+        """A pod that was pasted before its job may have ended in between, unless its age shows otherwise."""
+        origin = self._capture.origin(pod)
+        outlived_the_job = (
+            job.status.created
+            and job.announced
+            and origin.age
+            and not clearly_before(job.status.created, job.announced, origin.age - 60)
+        )
+        return origin.moment >= self._capture.origin(job.raw).moment or bool(outlived_the_job)
 
 
-def _belongs(pod: Json, job: Json, profile: Profile, listed_together: bool) -> bool:
-    """Its label names the job, but so does that of a namesake's pod."""
-    owner = next((ref for ref in pod["metadata"].get("ownerReferences") or [] if ref.get("controller")), None)
-    uid = job["metadata"].get("uid")
-    if owner and owner.get("kind") == job["kind"] and uid and owner.get("uid"):
-        return bool(owner["uid"] == uid)
-    if owner and owner.get("kind") != job["kind"] and not profile.document.job.child_jobs:
-        return False
-    # Behind a child object, only a label can tell.
-    labels = pod["metadata"].get("labels") or {}
-    if uid and any(key.endswith(f"/{job['kind'].lower()}-uid") and labels[key] != uid for key in labels):
-        return False
-    pod_created, job_created = (parse_time(each["metadata"].get("creationTimestamp")) for each in (pod, job))
-    if pod_created and job_created and pod_created < job_created:
-        return False
-    # If it was saved at another time, a pod from after the job's end may be that of a successor.
-    completed = None if listed_together else profile.reader.status(job).completed
-    return not (pod_created and completed and pod_created > completed)
+def _lacks(job: Json, status: JobStatus, profile: Profile, omissions: frozenset[Omission]) -> frozenset[Readable]:
+    if "status" in omissions:
+        return frozenset({*_COUNTS, *_TIMES, *get_args(Outcome)})
+    lacks: set[Readable] = set()
+    told = job.get("status") or {}
+    # An older release, or a role that the profile does not know.
+    if not any(counts.succeeded for counts in status.counts.values()):
+        words = ("succeeded", "failed", "active") if set(status.counts.values()) == {Counts()} else ("succeeded",)
+        lacks |= _COUNTS if _has_a_count(told, words) else set()
+    if "fields" in omissions:
+        paths = [each["succeeded"].text for each in profile.reader.counts.values() if "succeeded" in each]
+        shown = any(name in told for path in paths for name in _TOP_FIELD.findall(path))
+        lacks |= _TIMES if shown else _TIMES | _COUNTS
+    return frozenset(lacks)
 
 
-def _place(obj: Json) -> tuple[str, str]:
-    return obj["metadata"].get("namespace") or "", obj["metadata"]["name"]
+def _has_a_count(value: Any, words: tuple[str, ...]) -> bool:
+    if isinstance(value, dict):
+        return any(
+            (key.lower() in words and whole_number(item)) or _has_a_count(item, words) for key, item in value.items()
+        )
+    return isinstance(value, list) and any(_has_a_count(item, words) for item in value)
 
 
 def _revision(obj: Json) -> tuple[int, str]:
@@ -138,5 +173,8 @@ def _revision(obj: Json) -> tuple[int, str]:
     return len(text), text
 
 
-def _write_times(status: JobStatus) -> list[datetime]:
-    return [time for time in (status.started, status.completed, *(c.changed for c in status.conditions)) if time]
+def _write_times(job: Snapshot) -> Iterator[datetime]:
+    status, told = job.status, job.raw.get("status") or {}
+    beats = (parse_time(each.get(key)) for each in (told, *(told.get("conditions") or [])) for key in _HEARTBEATS)
+    changes = (condition.changed for condition in status.conditions)
+    return filter(None, (status.started, status.completed, job.state_changed, *changes, *beats))

@@ -5,28 +5,27 @@ import time
 from pathlib import Path
 
 from conformance.audit.auditing import Audit, Gap, JobAudit, audit
-from conformance.audit.gathering import ApiKind
+from conformance.audit.kinds import Kinds
 from conformance.audit.objects import Capture, NotAnObject, objects_in
 from conformance.errors import UsageError
 from conformance.kube.client import EVENTS, PODS, Api, ApiError, Kind
 from conformance.kube.kubeconfig import read_kubeconfig
 from conformance.model.base import Json
-from conformance.profiles.profile import Profile
 
 PAGE_SIZE = 500
 SECOND_LOOK_SECONDS = 3
 
 
-def audit_live(context: str, namespace: str, profiles: dict[ApiKind, Profile]) -> Audit:
+def audit_live(context: str, namespace: str, kinds: Kinds) -> Audit:
     with tempfile.TemporaryDirectory() as scratch:
         api = Api(read_kubeconfig(None, context, Path(scratch)))
         try:
-            first = audit(capture_namespace(api, namespace, profiles), profiles)
+            first = audit(capture_namespace(api, namespace, kinds), kinds)
             if not any(job.findings for job in first.jobs):
                 return first
             # An operator may write a verdict and its counts or times in two steps.
             time.sleep(SECOND_LOOK_SECONDS)
-            return confirmed(first, audit(capture_namespace(api, namespace, profiles), profiles))
+            return confirmed(first, audit(capture_namespace(api, namespace, kinds), kinds))
         finally:
             api.close()
 
@@ -44,11 +43,11 @@ def confirmed(first: Audit, second: Audit) -> Audit:
     return second.model_copy(update={"jobs": [confirm(job) for job in second.jobs]})
 
 
-def capture_namespace(api: Api, namespace: str, profiles: dict[ApiKind, Profile]) -> Capture:
+def capture_namespace(api: Api, namespace: str, kinds: Kinds) -> Capture:
     capture = Capture(f"namespace {namespace}")
     found: dict[str, Json] = {}  # by uid: a kind may be served in several versions
     # Jobs come before pods, so that no pod is older than the verdict that is held against it.
-    for kind in [*_served(api, profiles), PODS, EVENTS]:
+    for kind in [*_served(api, kinds), PODS, EVENTS]:
         try:
             for obj in _list(api, kind, namespace):
                 found.setdefault(obj["metadata"]["uid"], obj)
@@ -62,14 +61,14 @@ def capture_namespace(api: Api, namespace: str, profiles: dict[ApiKind, Profile]
     return capture
 
 
-def _served(api: Api, profiles: dict[ApiKind, Profile]) -> list[Kind]:
+def _served(api: Api, kinds: Kinds) -> list[Kind]:
     """From discovery, which every account may read: a kind that is not there would look forbidden."""
-    versions = dict.fromkeys(version for version, _ in profiles)
+    versions = dict.fromkeys(version for version, _ in kinds.profiles)
     return [
         Kind(version, resource["name"])
         for version in versions
         for resource in (api.find(Kind(version, "").path()) or {}).get("resources") or []
-        if (version, resource["kind"]) in profiles and "/" not in resource["name"]
+        if (version, resource["kind"]) in kinds.profiles and "/" not in resource["name"]
     ]
 
 

@@ -2,11 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from conformance.model.base import Json
 
-_CONTAINER_STATUS = {"name": str, "restartCount": int, "state": {"terminated": {"exitCode": int}, "running": dict}}
+NO_NAME = "(no name)"
+# spec and status: any part of it may be missing. fields: whole fields of the status may, and the rest is as it was.
+Omission = Literal["spec", "status", "fields"]
+
+_STATE = {"terminated": {"exitCode": int, "reason": str}, "running": dict}
+_CONTAINER_STATUS = {"name": str, "restartCount": int, "state": _STATE, "lastState": _STATE}
 # The type of each field that is read without a profile's expression. Any of them may be absent.
 _METADATA = {
     "name": str,
@@ -14,7 +19,7 @@ _METADATA = {
     "uid": str,
     "generation": int,
     "labels": dict,
-    "ownerReferences": [{"kind": str, "uid": str}],
+    "ownerReferences": [{"kind": str, "name": str, "uid": str}],
 }
 _FORMS: dict[str, Json] = {
     "Pod": {
@@ -30,12 +35,31 @@ _FORMS: dict[str, Json] = {
 }
 
 
+@dataclass(frozen=True)
+class Origin:
+    """How an object of a pasted text differs from one that kubectl printed whole."""
+
+    moment: int = 0  # rises with each command, fence or sentence that comes before it
+    omissions: frozenset[Omission] = frozenset()
+    age: int | None = None  # of a pod that is only a row of a table, in seconds
+
+
 @dataclass
 class Capture:
     source: str
     listings: list[list[Json]] = field(default_factory=list)  # the objects of one listing are of one moment
     notes: list[str] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)  # why, for each part that seems to hold objects
     may_be_cut_off: bool = False
+    command: str = "kubectl get KIND,pods -o yaml"  # that prints all of it
+    namespace: str | None = None  # that a command in the text names
+    origins: dict[int, Origin] = field(default_factory=dict)  # by `id`
+
+    def origin(self, obj: Json) -> Origin:
+        return self.origins.get(id(obj), _WHOLE)
+
+
+_WHOLE = Origin()
 
 
 class NotAnObject(Exception):
@@ -62,8 +86,11 @@ def objects_in(document: Any, implied: Json | None = None) -> Iterator[Json]:
         kind = obj["kind"].removesuffix("List")
         yield from objects_in(obj["items"] or [], {"apiVersion": obj["apiVersion"], "kind": kind} if kind else None)
         return
-    if not isinstance(obj.get("metadata"), dict) or not obj["metadata"].get("name"):
-        raise NotAnObject(f"a {obj['kind']} has no `metadata.name`")
+    metadata = obj.get("metadata") or {}
+    if not isinstance(metadata, dict):
+        raise NotAnObject(f"a {obj['kind']} has a malformed `metadata`")
+    if not metadata.get("name"):
+        obj = {**obj, "metadata": {**metadata, "name": NO_NAME}}
     form = {"metadata": _METADATA, "spec": dict, "status": dict, **_FORMS.get(obj["kind"], {})}
     if path := _misfit(obj, form, "") or _partial_condition(obj):
         raise NotAnObject(f"{obj['kind']} {obj['metadata']['name']} has a malformed `{path.lstrip('.')}`")

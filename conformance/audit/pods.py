@@ -1,79 +1,81 @@
 """What one look at a pod says about the replica that it ran."""
 
-from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
 
 from conformance.model.base import Json
+from conformance.model.seen import Fate, SeenPod
 from conformance.model.shape import ReplicaId
-from conformance.model.status import PodStatus, parse_time
-
-# unclear: it was evicted, is being deleted, or its containers disagree. Another pod may have done its work.
-Fate = Literal["succeeded", "failed", "running", "pending", "unclear"]
+from conformance.model.status import parse_time
 
 
-@dataclass(frozen=True)
-class SeenPod:
-    name: str
-    replica: ReplicaId | None
-    fate: Fate
-    code: int | None
-    created: datetime | None
-    finished: datetime | None
-    ran: bool
-    stopped: bool
-    troubled: bool  # some container of it has failed or restarted
-
-    @property
-    def live(self) -> bool:
-        return self.fate in ("running", "pending")
-
-
-def see_pod(pod: Json, replica: ReplicaId | None, container: str) -> SeenPod:
+def see_pod(pod: Json, replica: ReplicaId | None, container: str, *, main_decides: bool) -> SeenPod:
     status = pod.get("status") or {}
-    mains = _main_candidates(pod, container)
+    phase, regular = status.get("phase"), status.get("containerStatuses") or []
+    every = [*regular, *(status.get("initContainerStatuses") or [])]
     # A service mesh may put its proxy first, so the main container is found by name.
-    views = [PodStatus.of({**pod, "spec": {"containers": [{"name": name}]}}) for name in mains]
-    exits = [view for view in views if view.exit_code is not None]
-    last_exit = max(exits, key=lambda view: view.finished.timestamp() if view.finished else 0, default=None)
-    every = [*(status.get("containerStatuses") or []), *(status.get("initContainerStatuses") or [])]
+    mains = [each for each in regular if each.get("name") == container] or regular
+    # A native sidecar is an init container, and is killed once the others have ended.
+    deciding = every if not any(map(_end, regular)) else mains if main_decides or phase != "Failed" else regular
+    culprit = next(filter(_failed, [*mains, *deciding]), None)
+    is_uncertain = _was_disturbed(pod) or (len(mains) > 1 and (main_decides or phase not in ("Succeeded", "Failed")))
+    fate = _fate(phase, mains, has_failed=culprit is not None, is_uncertain=is_uncertain)
+    if _was_disturbed(pod):
+        fate = "unclear"
+    starts = (_state(each, "running").get("startedAt") or _last_end(each).get("startedAt") for each in regular)
     return SeenPod(
         name=pod["metadata"]["name"],
         replica=replica,
-        fate=_fate(views, _was_disrupted(status)),
-        code=next((view.exit_code for view in exits if view.exit_code), None),
+        fate=fate,
+        code=_end(culprit).get("exitCode") if culprit else None,
         created=parse_time(pod["metadata"].get("creationTimestamp")),
-        finished=last_exit.finished if last_exit else None,
-        ran=views[0].phase in ("Running", "Succeeded") or any(view.running or view.exit_code == 0 for view in views),
-        stopped=views[0].ended,
-        troubled=any(each.get("restartCount") or _exit_code(each) for each in every),
+        finished=_latest([_end(each).get("finishedAt") for each in (deciding if culprit else mains)]),
+        restarts=sum(each.get("restartCount") or 0 for each in regular),
+        restarted=_latest(list(starts)),
+        ran=phase in ("Running", "Succeeded") or any(_end(each) and not _failed(each) for each in mains),
+        stopped=phase in ("Succeeded", "Failed"),
+        troubled=any(each.get("restartCount") or _failed(each) for each in every),
+        passes_for_success=phase == "Succeeded" and fate == "failed",
     )
 
 
-def _main_candidates(pod: Json, container: str) -> list[str | None]:
-    listed = (pod.get("spec") or {}).get("containers") or (pod.get("status") or {}).get("containerStatuses") or [{}]
-    names = [each.get("name") for each in listed]
-    return [container] if container in names else names
-
-
-def _fate(views: list[PodStatus], disrupted: bool) -> Fate:
-    pod, codes = views[0], {view.exit_code for view in views}
-    if pod.phase == "Succeeded" or codes == {0}:
-        return "succeeded"
-    if disrupted or pod.deleting or pod.phase == "Unknown" or 0 in codes:
+def _fate(phase: str | None, mains: list[Json], *, has_failed: bool, is_uncertain: bool) -> Fate:
+    """`is_uncertain`: any of several containers may be the one that matters."""
+    ends = [_failed(each) for each in mains if _end(each)]
+    all_did_well = bool(mains) and ends == [False] * len(mains)
+    if is_uncertain and ends and not all_did_well and ends != [True] * len(mains):
         return "unclear"
-    if pod.phase == "Failed":
-        return "failed"
-    if codes != {None}:
-        return "unclear"  # about to restart, or held up by a sidecar
-    return "running" if pod.phase == "Running" else "pending"
+    if phase in ("Succeeded", "Failed"):
+        return "failed" if has_failed else "succeeded" if phase == "Succeeded" or all_did_well else "unclear"
+    if phase not in ("Pending", "Running"):
+        return "unclear"
+    if ends:
+        return "succeeded" if all_did_well else "crashed"
+    return "running" if phase == "Running" else "pending"
 
 
-def _was_disrupted(status: Json) -> bool:
-    conditions = status.get("conditions") or []
-    return bool(status.get("reason")) or any(each.get("type") == "DisruptionTarget" for each in conditions)
+def _was_disturbed(pod: Json) -> bool:
+    """A program may answer an eviction or a deletion with any exit code, 0 included."""
+    status = pod.get("status") or {}
+    is_target = any(each.get("type") == "DisruptionTarget" for each in status.get("conditions") or [])
+    return is_target or bool(status.get("reason") or pod["metadata"].get("deletionTimestamp"))
 
 
-def _exit_code(container_status: Json) -> int | None:
-    code: int | None = ((container_status.get("state") or {}).get("terminated") or {}).get("exitCode")
-    return code
+def _state(container: Json, name: str) -> Json:
+    return (container.get("state") or {}).get(name) or {}
+
+
+def _end(container: Json) -> Json:
+    return _state(container, "terminated")
+
+
+def _last_end(container: Json) -> Json:
+    return _end(container) or (container.get("lastState") or {}).get("terminated") or {}
+
+
+def _failed(container: Json) -> bool:
+    end = _end(container)
+    return bool(end["exitCode"]) if "exitCode" in end else end.get("reason") not in (None, "Completed")
+
+
+def _latest(times: list[object]) -> datetime | None:
+    return max(filter(None, map(parse_time, times)), default=None)

@@ -2,22 +2,21 @@
 
 from collections.abc import Iterator
 
-from conformance.audit.auditing import Audit, JobAudit
+from conformance.audit.auditing import Audit, Finding, JobAudit
 from conformance.model.text import counted, listing
 from conformance.model.verdict import Level
 
 
 def describe(result: Audit, *, strict: bool) -> Iterator[str]:
-    explained: set[str] = set()
+    explained: set[tuple[str, str]] = set()
     for job in result.jobs:
         for finding in job.findings:
             word = "ADVISORY" if finding.level is Level.ADVISORY and not strict else "FAIL"
             yield f"{word} {_title(job)} · rule {finding.rule} ({finding.level})"
             yield finding.message
-            if finding.rule not in explained:
-                explained.add(finding.rule)
-                yield f"  The rule: {finding.statement}"
-                yield f"  Why it matters: {finding.reason}"
+            if (job.profile, finding.rule) not in explained:
+                explained.add((job.profile, finding.rule))
+                yield from _explanation(finding, job.profile)
             yield ""
     yield from _gaps(result)
     yield from result.notes
@@ -30,7 +29,18 @@ def describe(result: Audit, *, strict: bool) -> Iterator[str]:
         rest = f"{failing} broke a rule" if failing else "no rule that could be checked is broken"
         yield f"{counted(total, 'job')} read by {by}: {rest}. {whose} NOT judged."
     else:
-        yield f"{counted(total, 'job')} judged by {by}: {outcome}."
+        whose = "Its outcome was" if total == 1 else "Their outcomes were"
+        rest = " A part of the text was NOT read." if result.unreadable else ""
+        yield f"{counted(total, 'job')} judged by {by}: {outcome}. {whose} judged.{rest}"
+
+
+def _explanation(finding: Finding, profile: str) -> Iterator[str]:
+    yield f"  The rule: {finding.statement}"
+    yield f"  Why it matters: {finding.reason}"
+    if finding.case:
+        yield f"  To provoke it: job-conformance run --operator {profile} --case {finding.case}"
+    for known in finding.known_defects:
+        yield f"  Known in {known.release} (--case {known.case}): {known.what} {known.upstream or ''}".rstrip()
 
 
 def _gaps(result: Audit) -> Iterator[str]:
@@ -46,8 +56,8 @@ def _gaps(result: Audit) -> Iterator[str]:
         yield reason
         yield f"  Left open: {', '.join(rules[reason])}"
         yield ""
-    if any(job.not_judged and not job.pods for job in result.jobs):
-        yield "More can be judged with the pods, if they still exist: kubectl get KIND,pods -o yaml"
+    if commands := dict.fromkeys(job.command for job in result.jobs if job.not_judged):
+        yield f"The most can be judged from the whole job with its pods, if they still exist: {next(iter(commands))}"
 
 
 def _title(job: JobAudit) -> str:

@@ -5,7 +5,7 @@ import re
 from argparse import ArgumentParser, Namespace
 
 from conformance.audit.auditing import audit
-from conformance.audit.gathering import profiles_by_kind
+from conformance.audit.kinds import Kinds
 from conformance.audit.live import audit_live
 from conformance.audit.saved import read_saved
 from conformance.audit.wording import describe
@@ -26,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME|FILE",
-        help="use this profile for its kind of job; repeatable",
+        help="use this profile for its kind of job, and for a bare status; repeatable",
     )
     parser.add_argument("--strict", action="store_true", help="advisory findings exit with 1 too")
     parser.add_argument("--json", action="store_true", help="print the findings as JSON")
@@ -34,11 +34,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def execute(options: Namespace) -> int:
     _check_source(options)
-    profiles = profiles_by_kind(load_profile(name) for name in options.operator)
+    kinds = Kinds(load_profile(name) for name in options.operator)
     if options.context:
-        result = audit_live(options.context, options.namespace, profiles)
+        result = audit_live(options.context, options.namespace, kinds)
     else:
-        result = audit(read_saved(options.file), profiles)
+        result = audit(read_saved(options.file, kinds), kinds)
     redactor = Redactor.for_command([])
     if options.json:
         print(json.dumps(redactor.data(result.to_json()), indent=2))

@@ -69,6 +69,15 @@ class ProfileReader:
         self.pod_job = expression(pods.job, "pods", "job")
         self.pod_role = expression(pods.role, "pods", "role")
         self.pod_index = expression(pods.index, "pods", "index")
+        self.audit = {key: expression(text, "audit", to_camel(key)) for key, text in document.audit if text}
+        self.policies = {
+            name: {
+                key: expression(text, "policies", name, "audit", to_camel(key))
+                for key, text in policy.audit or ()
+                if text
+            }
+            for name, policy in document.policies.items()
+        }
         self._state_of_type = {name: state for state, name in status.condition_types.items()}
         self._roles = {role.lower(): role for role in roles}
         self._column = status.column
@@ -88,7 +97,7 @@ class ProfileReader:
         tested: set[State] = {state for state, test in self.states.items() if test.read(job)}
         repeated = [outcome for outcome in OUTCOMES if outcome in typed and outcome in self.states]
         given = {path: path.read(job) for paths in self.counts.values() for path in paths.values()}
-        odd = next((path for path, value in given.items() if value is not None and _number(value) is None), None)
+        odd = next((path for path, value in given.items() if value is not None and whole_number(value) is None), None)
         return JobStatus(
             unreadable=_not_a_count(odd, given[odd]) if odd else None,
             states=frozenset({c.state for c in conditions if c.state and c.holds} | (tested - typed)),
@@ -96,7 +105,7 @@ class ProfileReader:
             queue=QueueReadings(**{key: bool(test.read(job)) for key, test in self.queue.items()}),
             phase=phase if isinstance(phase := _PHASE.search(job), str) else None,
             counts={
-                role: Counts(**{name: _number(given[path]) or 0 for name, path in paths.items()})
+                role: Counts(**{name: whole_number(given[path]) or 0 for name, path in paths.items()})
                 for role, paths in self.counts.items()
             },
             created=parse_time(job["metadata"].get("creationTimestamp")),
@@ -107,7 +116,7 @@ class ProfileReader:
 
     def replica(self, pod: Json) -> ReplicaId | None:
         role = self._roles.get(str(self.pod_role.read(pod)).lower())
-        index = _number(self.pod_index.read(pod))
+        index = whole_number(self.pod_index.read(pod))
         return ReplicaId(role, index) if role and index is not None else None
 
     def job_name(self, pod: Json) -> str | None:
@@ -163,7 +172,7 @@ def _not_a_count(path: Expression, value: object) -> str:
     )
 
 
-def _number(value: object) -> int | None:
+def whole_number(value: object) -> int | None:
     """A whole number from 0, also as the text of a label, or as the float that a JMESPath function gives."""
     text = str(value).removesuffix(".0") if isinstance(value, int | float | str) else ""
     return int(text) if text.isdecimal() and len(text) < _MOST_DIGITS else None

@@ -46,8 +46,27 @@ class Claim(Fragments):
     may_be_zero: bool = Field(True, description="For retry-limit and ttl: whether a job can ask for 0.")
 
 
+class PolicyReading(Model):
+    """How `audit` knows a job with this policy, in JMESPath. Without it, the job must hold the fragments exactly."""
+
+    when: str = Field(description="True of such a job, whatever else it has in the fields that the fragments set.")
+    successes_needed: str | None = Field(None, description="The job's own number, in place of the policy's.")
+    retry_limit: str | None = Field(None, description="Likewise.")
+
+
 class PolicyVariant(Fragments, Policy):
     """A policy that a job can choose. Its fragments are merged last."""
+
+    audit: PolicyReading | None = None
+
+
+class AuditExpressions(Model):
+    """What a history would show and one look at a job does not, in JMESPath. A run reads none of it."""
+
+    failures: str | None = Field(None, description="How many pods have failed, those that were replaced included.")
+    restarts: str | None = Field(None, description="How much of its retry limit the job has used.")
+    state_changed: str | None = Field(None, description="When its state last changed, if no condition says so.")
+    needs_no_work: str | None = Field(None, description="True of a job whose policy lets it succeed with no success.")
 
 
 class PodExpressions(Model):
@@ -225,6 +244,7 @@ class ProfileDocument(Model):
     policies: dict[Word, PolicyVariant] = Field(default={}, max_length=20)
     pods: PodExpressions
     status: StatusExpressions
+    audit: AuditExpressions = AuditExpressions()
     install: Install
     tasks: TaskDriver | None = Field(None, description="For a system that hands out tasks to its workers.")
 

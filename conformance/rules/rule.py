@@ -1,13 +1,14 @@
 """What a rule is."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeVar
 
 from conformance.model.features import Feature
 from conformance.model.history import Expectation, Goal
 from conformance.model.verdict import Level
 from conformance.rules.ledger import Ledger
+from conformance.rules.snapshot import Snapshot
 from conformance.rules.trace import JobTrace
 
 
@@ -16,7 +17,17 @@ class Finding(NamedTuple):
     message: str
 
 
+class Broken(NamedTuple):
+    message: str
+
+
+class Undecided(NamedTuple):
+    reason: str
+
+
 Findings = Iterator[Finding]
+Remarks = Iterator[Broken | Undecided]
+SnapshotCheck = Callable[[Snapshot], Remarks]
 Subject = JobTrace | Ledger
 _S = TypeVar("_S", JobTrace, Ledger)
 Check = Callable[[_S], Findings]
@@ -31,6 +42,8 @@ class Rule:
     reason: str
     features: tuple[Feature, ...]  # an extended rule binds a profile that claims any of these
     check: Callable[[Subject], Findings]  # finds nothing in the kind of subject that it is not about
+    snapshot_check: SnapshotCheck | None = None  # what one look at a job decides of it
+    holds_under_any_policy: bool = False  # that check also suits a job with settings that the profile does not know
 
 
 def rule_from(
@@ -45,7 +58,7 @@ def rule_from(
     def check_any(subject: Subject) -> Findings:
         return check(subject) if isinstance(subject, about) else iter(())
 
-    return Rule(check.__name__.replace("_", "-"), level, family, statement, reason, binds, check_any)
+    return Rule(_id_of(check), level, family, statement, reason, binds, check_any)
 
 
 @dataclass
@@ -66,6 +79,20 @@ class Family:
         """The same for a check of a work ledger."""
         return self._registrar(Ledger, statement, reason, binds, advisory=False)
 
+    def snapshot_form(self, of: Check[JobTrace], *, any_policy: bool = False) -> Callable[[SnapshotCheck], None]:
+        """Register what `audit` can decide of a rule of this family."""
+
+        def register(check: SnapshotCheck) -> None:
+            at = [rule.id for rule in self.rules].index(_id_of(of))
+            self.rules[at] = replace(self.rules[at], snapshot_check=check, holds_under_any_policy=any_policy)
+
+        return register
+
+    def also_for_snapshots(self, check: Check[JobTrace]) -> Check[JobTrace]:
+        """For a rule about the status alone, which holds between any two versions."""
+        self.snapshot_form(check, any_policy=True)(lambda job: as_remarks(check(job.history)))
+        return check
+
     def _registrar(
         self, about: type[_S], statement: str, reason: str, binds: tuple[Feature, ...], advisory: bool
     ) -> Callable[[Check[_S]], Check[_S]]:
@@ -76,6 +103,14 @@ class Family:
             return check
 
         return register
+
+
+def _id_of(check: Check[_S]) -> str:
+    return check.__name__.replace("_", "-")
+
+
+def as_remarks(findings: Findings) -> Remarks:
+    return (Broken(finding.message) for finding in findings)
 
 
 def missed(job: JobTrace, goal: Goal) -> Iterator[tuple[int, Expectation]]:

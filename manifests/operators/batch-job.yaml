@@ -66,6 +66,8 @@ policies:
     source: *api
     manifest: {spec: {podFailurePolicy: {rules: [{action: Ignore, onPodConditions: [{type: DisruptionTarget}]}]}}}
     contract: {evictionMayFail: false}
+    audit:
+      when: spec.podFailurePolicy && !(spec.podFailurePolicy.rules[?action != 'Ignore' || onExitCodes])
   leader-succeeds:
     source: *api
     manifest: {spec: {successPolicy: {rules: [{succeededIndexes: "0"}]}}}
@@ -74,6 +76,9 @@ policies:
     source: *api
     manifest: {spec: {successPolicy: {rules: [{succeededCount: 2}]}}}
     successesNeeded: 2
+    audit:
+      when: spec.successPolicy.rules | length(@) == `1` && !([0].succeededIndexes)
+      successesNeeded: spec.successPolicy.rules[0].succeededCount
   backoff-limit-per-index:
     source: *api
     manifest: {spec: {backoffLimit: 100, backoffLimitPerIndex: 1}}
@@ -81,6 +86,7 @@ policies:
     retryLimit: 1
     retryLimitPer: replica
     contract: {failure: after-all-end}
+    audit: {when: spec.backoffLimitPerIndex, retryLimit: spec.backoffLimitPerIndex}
   more-completions-than-parallelism:
     source: *api
     manifest: {spec: {parallelism: 2}}
@@ -104,6 +110,8 @@ status:
       sum([status.succeeded || `0`, status.ready || `0`, length(status.uncountedTerminatedPods.succeeded || `[]`)])
       >= min([spec.parallelism, spec.completions || spec.parallelism])
   events: {succeeded: [Completed], failed: [BackoffLimitExceeded, DeadlineExceeded, PodFailurePolicy]}
+audit:
+  failures: status.failed
 install:
   builtIn: job
   leaderLock: {namespace: kube-system, name: job-controller}

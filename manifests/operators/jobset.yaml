@@ -70,6 +70,9 @@ policies:
     restart: replace
     retryLimit: 1
     contract: {retryRestarts: job}
+    audit:
+      when: spec.failurePolicy && !(spec.failurePolicy.rules)
+      retryLimit: spec.failurePolicy.maxRestarts || `0`
   rule-fails-the-set:
     source: *api
     manifest:
@@ -98,6 +101,8 @@ status:
     finished: status.conditions[?status == 'True' && (type == 'Completed' || type == 'Failed')]
     podsReady: sum(spec.replicatedJobs[].replicas) == sum(status.replicatedJobsStatus[].[ready, succeeded][])
   events: {succeeded: [AllJobsCompleted], failed: [FailedJobs, ReachedMaxRestarts]}
+audit:
+  restarts: status.restarts
 install:
   manifests: https://github.com/kubernetes-sigs/jobset/releases/download/v0.12.0/manifests.yaml
   process:

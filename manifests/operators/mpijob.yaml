@@ -71,6 +71,8 @@ status:
     finished: status.conditions[?status == 'True' && (type == 'Succeeded' || type == 'Failed')]
     podsReady: status.conditions[?status == 'True' && type == 'Running']
   events: {succeeded: [MPIJobSucceeded], failed: [BackoffLimitExceeded/, DeadlineExceeded, MPIJobEvicted]}
+audit:
+  failures: status.replicaStatuses.Launcher.failed
 install:
   manifests: https://raw.githubusercontent.com/kubeflow/mpi-operator/v0.8.0/deploy/v2beta1/mpi-operator.yaml
   process:

@@ -17,3 +17,4 @@ policies:
     roles:
       Worker: {does: work}
     contract: {success: [{roles: [Worker], replicas: any}]}
+    audit: {when: spec.elasticPolicy}

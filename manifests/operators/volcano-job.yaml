@@ -56,6 +56,7 @@ policies:
     role: {minAvailable: 1}
     successesNeeded: 2
     toleratedFailures: 1
+    audit: {when: spec.minSuccess, successesNeeded: spec.minSuccess}
   min-available:  # a gang that may be admitted in part
     source: &guide docs/user-guide/how_to_use_job_policy.md
     manifest: {spec: {minAvailable: 1, minSuccess: 3}}
@@ -70,6 +71,15 @@ policies:
     restart: replace
     retryLimit: 2
     contract: {failure: at-once, retryRestarts: job}
+    audit:
+      when: >-
+        !(spec.policies[?action != 'RestartJob' || exitCode || timeout])
+        && contains(spec.policies[].[event, events][][], 'PodFailed')
+      retryLimit: spec.maxRetry
+  eviction-restarts:
+    source: *guide
+    manifest: {spec: {policies: [{event: PodEvicted, action: RestartJob}]}}
+    contract: {retryRestarts: job}
   task-completes:
     source: *guide
     role: {policies: [{event: TaskCompleted, action: CompleteJob}]}
@@ -89,6 +99,10 @@ status:
     succeeded: status.taskStatusCount."{{ role }}".phase.Succeeded
     failed: status.taskStatusCount."{{ role }}".phase.Failed
   column: {name: Status, succeeded: [Completed], failed: [Failed, Terminated]}
+audit:
+  restarts: status.retryCount
+  stateChanged: status.state.lastTransitionTime
+  needsNoWork: "[spec.policies, spec.tasks[].policies][][] | [?action == 'CompleteJob' && event != 'TaskCompleted']"
 install:
   manifests: https://raw.githubusercontent.com/volcano-sh/volcano/v1.14.4/installer/volcano-development.yaml
   process:

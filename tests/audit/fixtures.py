@@ -2,10 +2,12 @@
 
 import json
 from datetime import UTC, datetime, timedelta
+from functools import cache
 
 from conformance.audit.auditing import audit
-from conformance.audit.gathering import profiles_by_kind
+from conformance.audit.kinds import Kinds
 from conformance.audit.saved import parse_saved
+from conformance.profiles.loading import load_profile
 
 END = 300
 
@@ -59,7 +61,7 @@ def tfpod(role, index, *arguments, suffix="", **options):
     return pod(f"mnist-{role}-{index}{suffix}", labels, *arguments, **options)
 
 
-def batch_job(verdict, counts, **spec):
+def batch_job(verdict, counts, reason=None, **spec):
     """With what the API server fills in."""
     defaults = {
         "backoffLimit": 6,
@@ -73,7 +75,8 @@ def batch_job(verdict, counts, **spec):
         "template": template("pi", restartPolicy="Never"),
     }
     times = {"startTime": at(0), **({"completionTime": at(END)} if verdict == "Complete" else {})}
-    return obj("batch/v1", "Job", "pi", defaults | spec, {"conditions": [condition(verdict, END)], **times, **counts})
+    conditions = [condition(verdict, END) | {"reason": reason or verdict}] if verdict else []
+    return obj("batch/v1", "Job", "pi", defaults | spec, {"conditions": conditions, **times, **counts})
 
 
 def batch_pod(suffix, *arguments, **options):
@@ -84,8 +87,14 @@ def kubectl_list(*objects):
     return {"apiVersion": "v1", "items": list(objects), "kind": "List", "metadata": {"resourceVersion": ""}}
 
 
-def audit_text(text):
-    return audit(parse_saved(text, "saved.yaml"), profiles_by_kind())
+def audit_text(text, operator=None):
+    kinds = kinds_with(operator)
+    return audit(parse_saved(text, "saved.yaml", kinds), kinds)
+
+
+@cache
+def kinds_with(operator):
+    return Kinds([load_profile(operator)] if operator else [])
 
 
 def judged(*objects):

@@ -3,7 +3,7 @@
 import json
 
 from conformance.audit.auditing import audit
-from conformance.audit.gathering import profiles_by_kind
+from conformance.audit.kinds import Kinds
 from conformance.audit.objects import Capture
 from conformance.model.history import JOB_LABEL, Observation, Submission
 from conformance.model.history_format import parse_history
@@ -34,14 +34,17 @@ def snapshots(history):
     for jobs in {tuple(map(id, jobs)): jobs for jobs, _ in moments}.values():
         yield [jobs]
         yield [jobs, [each for each in moments[-1][1] if each["kind"] == "Pod"]]
+    # A watch of the jobs, and the same with only its two ends.
+    watched = [jobs for jobs, _ in moments]
+    yield from ([watched, watched[:: len(watched) - 1]] if len(watched) > 1 else [])
 
 
-def audited_cases(folder):
+def audited_cases(folder, verdicts=("pass", "fail")):
     """Each case of a run's report, with the findings of all its snapshots by rule."""
     report = json.loads((folder / "report.json").read_text())
-    profiles = profiles_by_kind([load_profile(report["operator"]["name"])])
+    profiles = Kinds([load_profile(report["operator"]["name"])])
     for case in report["cases"]:
-        if case.get("history"):
+        if case.get("history") and case["verdict"] in verdicts:
             history = parse_history((folder / case["history"]).read_text(), case["history"])
             audits = [audit(Capture(case["id"], listings), profiles) for listings in snapshots(history)]
             yield case, audits

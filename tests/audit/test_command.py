@@ -74,9 +74,25 @@ def test_escapes_and_line_breaks_in_a_job_stay_text(run):
 
 def test_the_last_line_says_when_an_outcome_was_not_judged(run):
     pods = [tfpod("ps", 0), tfpod("worker", 0, 0), tfpod("worker", 1, 0)]
-    status, text = run([tfjob(spec={"successPolicy": "AllWorkers"}), *pods])
+    status, text = run([tfjob(spec={"enableDynamicWorker": True}), *pods])
     assert (status, text.splitlines()[-1].endswith("Its outcome was NOT judged.")) == (0, True)
-    assert run([tfjob(), *pods])[1].splitlines()[-1].startswith("1 job judged by tfjob")
+    assert run([tfjob(), *pods])[1].splitlines()[-1].endswith("Its outcome was judged.")
+
+
+def test_a_finding_names_its_case_and_the_defect_that_is_known_of_that_kind(run):
+    text = run([tfjob(status={"conditions": [condition("Failed", 300), condition("Succeeded", 300)]})])[1]
+    assert "To provoke it: job-conformance run --operator tfjob --case two-outcomes-at-once" in text
+    assert "Known in training-operator v1.9.4 (--case two-outcomes-at-once): The job is Succeeded and Failed" in text
+    assert "Known in" not in run([tfjob(counts={})])[1]
+
+
+def test_a_part_that_cannot_be_read_is_no_pass_but_hides_no_finding(tmp_path, capsys):
+    for counts, expected in ((None, 2), ({}, 1)):
+        (tmp_path / "issue.md").write_text(
+            f"```\n{yaml.safe_dump(tfjob(counts=counts))}```\n```\napiVersion: v1\nkind: [\n```"
+        )
+        assert main(["audit", str(tmp_path / "issue.md")]) == expected
+        assert "Not read: " in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("count", ["two", [2], -2, 1.5, True, {"n": 2}], ids=repr)

@@ -13,6 +13,7 @@ from tests.audit.fixtures import (
     broken,
     judged,
     left_open,
+    template,
     tfjob,
     tfpod,
 )
@@ -55,6 +56,20 @@ INNOCENT = {
         batch_job("Suspended", {"active": 2}, completions=4, parallelism=2), batch_pod("a"), batch_pod("b")
     ],
     "a work queue needs one success": [batch_job("Complete", {"succeeded": 3}, completions=None, parallelism=3)],
+    "an evicted program left with 0": [
+        tfjob("Failed", {}), *ALL_RUNNING[::2], tfpod("worker", 0, 0, 9, status={"reason": "Evicted"})
+    ],
+    "a pod is only a manifest": [tfjob(), tfpod("worker", 0) | {"status": None}],
+    "an older release counts elsewhere": [tfjob(counts={}, status={"tfReplicaStatuses": ONE_SUCCESS})],
+    "restarts in place used up the limit": [
+        batch_job("Failed", {"failed": 1}, reason="BackoffLimitExceeded", template=template(restartPolicy="OnFailure"))
+    ],
+    "pods that ran side by side failed together": [
+        batch_job("Failed", {"failed": 5}, reason="BackoffLimitExceeded", backoffLimit=1, completions=4, parallelism=4)
+    ],
+    "a cache may have been stale at the deadline": [
+        batch_job("Failed", {}, activeDeadlineSeconds=END), batch_pod("a", 0, END - 30)
+    ],
     "there was no work": [batch_job("Complete", {}, completions=0)],
     "there was much work": [batch_job("Complete", {"succeeded": 2_000_000_000}, completions=2_000_000_000)],
 }  # fmt: skip
@@ -65,8 +80,8 @@ def test_a_job_is_not_accused_when(objects):
     assert broken(*objects) == []
 
 
-def test_a_success_policy_of_the_jobs_own_is_named_and_not_judged():
-    job = batch_job("Complete", {"succeeded": 1}, completions=5, successPolicy={"rules": [{"succeededCount": 1}]})
+def test_a_success_policy_that_the_profile_does_not_list_is_named_and_not_judged():
+    job = batch_job("Complete", {"succeeded": 1}, completions=5, successPolicy={"rules": [{"succeededIndexes": "4"}]})
     assert broken(job) == []
     assert "spec.successPolicy" in left_open(job)["success-needs-finished-work"]
 

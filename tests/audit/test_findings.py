@@ -1,9 +1,11 @@
 """What a snapshot proves."""
 
 import json
+from pathlib import Path
 
 import pytest
 
+from conformance.rules.catalogue import RULES
 from tests.audit.fixtures import (
     END,
     at,
@@ -30,6 +32,29 @@ def with_conditions(*conditions):
     return tfjob(status={"conditions": [condition(name, END, *more) for name, *more in map(str.split, conditions)]})
 
 
+def restarted(times, last, **more):
+    state = {"waiting": {}}, {"terminated": {"exitCode": 1, "startedAt": at(last)}}
+    container = {"name": "tensorflow", "restartCount": times, "state": state[0], "lastState": state[1]}
+    return tfpod("worker", 0, status={"containerStatuses": [container]}, **more)
+
+
+def limited(verdict, limit, reason="", **options):
+    job = tfjob(verdict, {}, restart="OnFailure", spec={"runPolicy": {"backoffLimit": limit}}, **options)
+    job["status"]["conditions"][-1]["message"] = reason
+    return job
+
+
+def by_owner(pod):
+    owner = {"kind": "TFJob", "name": "mnist", "uid": "uid-mnist", "controller": True}
+    return pod | {"metadata": pod["metadata"] | {"labels": {"tf_job_name": "mnist"}, "ownerReferences": [owner]}}
+
+
+LIMIT = "BackoffLimitExceeded"
+WAITING = [
+    tfpod(role, n, status={"phase": "Pending", "containerStatuses": []})
+    for role, n in (("ps", 0), ("worker", 0), ("worker", 1))
+]
+SUSPENDED = tfjob(None, {}, spec={"runPolicy": {"suspend": True}}, status={"conditions": [condition("Suspended", 9)]})
 EVENT = obj("v1", "Event", "e", None, None) | {"involvedObject": {"uid": "uid-mnist"}, "reason": "TFJobFailed"}
 PROOFS = [
     ("verdicts-exclude-each-other", [with_conditions("Created", "Failed", "Succeeded")]),
@@ -52,6 +77,32 @@ PROOFS = [
     ("success-needs-finished-work", [batch_job("Complete", {}, backoffLimit=0), batch_pod("a", 1)]),
     ("fatal-failure-forbids-success", [tfjob(counts=ONE_SUCCESS), tfpod("worker", 0, 0), tfpod("worker", 1, 1, 60)]),
     ("failure-needs-a-cause", [tfjob("Failed", {}), SERVER, *RUNNING]),
+    ("success-needs-finished-work", [tfjob(counts=ONE_SUCCESS), by_owner(tfpod("worker", 0))]),
+    ("success-needs-finished-work", [tfjob(counts=ONE_SUCCESS), tfpod("worker", 0, 1, status={"phase": "Running"})]),
+    ("success-needs-finished-work", [
+        batch_job("Complete", {"succeeded": 2}, completions=2), batch_pod("a", 0),
+        batch_pod("b", 1, status={"phase": "Succeeded"})
+    ]),
+    ("success-needs-finished-work", [tfjob(counts={"Worker": {"failed": 2}}, spec={"enableDynamicWorker": True})]),
+    ("failure-needs-a-cause", [batch_job("Failed", {}, "DeadlineExceeded", activeDeadlineSeconds=3600)]),
+    ("failure-needs-a-cause", [batch_job("Failed", {"succeeded": 1}), batch_pod("a", 0, 9)]),
+    ("timely-work-beats-the-deadline", [
+        batch_job("Failed", {"succeeded": 1}, activeDeadlineSeconds=99), batch_pod("a", 0, 9)
+    ]),
+    ("retries-are-not-cut-short", [batch_job("Failed", {"failed": 6}, LIMIT)]),
+    ("retries-are-not-cut-short", [limited("Failed", 9), SERVER, restarted(2, 200), RUNNING[1]]),
+    ("retries-stop-at-the-limit", [batch_job("Failed", {"failed": 8}, LIMIT)]),
+    ("retries-stop-at-the-limit", [
+        batch_job(None, {"failed": 2}, backoffLimit=1), batch_pod("a", 1, 9), batch_pod("b", 1, 30),
+        batch_pod("c", created=60)
+    ]),
+    ("retries-stop-at-the-limit", [limited(None, 3), restarted(30, 7200), MUCH_LATER]),
+    ("running-ends-with-the-last-pod", [tfjob(None, {}), *WAITING, MUCH_LATER]),
+    ("suspended-job-runs-no-pods", [SUSPENDED, SERVER, MUCH_LATER]),
+    ("finished-job-starts-no-pods", [batch_job("Failed", {"failed": 7}), batch_pod("a", created=END + 60)]),
+    ("counts-are-kept", [batch_job("Failed", {"failed": 7}), batch_job("Failed", {})]),
+    ("counts-are-kept", [tfjob(None, ONE_SUCCESS), tfjob("Failed", {})]),
+    ("progress-is-counted", [batch_job(None, {"succeeded": n}, completions=3) for n in (2, 1)]),
     ("one-pod-per-replica", [tfjob(None, {}), *RUNNING, tfpod("worker", 0, suffix="-b")]),
     ("finished-work-is-not-rerun", [tfjob(None, {}), tfpod("worker", 1, 0, 9), AGAIN]),
     ("final-failure-is-not-retried", [tfjob(None, {}), tfpod("worker", 1, 1, 9), AGAIN]),
@@ -69,6 +120,18 @@ PROOFS = [
 @pytest.mark.parametrize(("rule", "objects"), PROOFS, ids=[rule for rule, _ in PROOFS])
 def test_a_snapshot_breaks_just_the_rule_that_it_proves_broken(rule, objects):
     assert broken(*objects) == [rule]
+
+
+def test_every_rule_with_a_snapshot_form_has_a_proof_and_is_in_the_manual():
+    ids = {rule.id for rule in RULES.values() if rule.snapshot_check}
+    assert ids - {rule for rule, _ in PROOFS} == {"verdict-is-final", "completion-time-is-final", "state-field-agrees"}
+    manual = (Path(__file__).parents[2] / "docs" / "audit.md").read_text()
+    assert [rule for rule in ids if f"`{rule}`" not in manual] == []
+
+
+def test_a_limit_that_was_used_up_settles_a_failure():
+    assert judged(batch_job("Failed", {"failed": 7}, LIMIT)).outcome_judged
+    assert broken(limited(None, 3), restarted(4, 7190), MUCH_LATER) == []
 
 
 def test_a_worker_that_exited_well_after_the_verdict_shows_that_it_came_early():

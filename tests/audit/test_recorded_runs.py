@@ -21,5 +21,5 @@ def test_the_case_that_a_defect_breaks_is_accused_and_no_moment_of_a_passing_cas
         assert len(own[name]) > 10
         assert accusations(own[name]) == {}
     for folder in MORE_RUNS:
-        passing = ((case["id"], audits) for case, audits in audited_cases(folder) if case["verdict"] == "pass")
+        passing = ((case["id"], audits) for case, audits in audited_cases(folder, ["pass"]))
         assert {name: found for name, audits in passing if (found := accusations(audits))} == {}, folder

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from conformance.audit import saved
 from conformance.audit.auditing import audit
-from conformance.audit.gathering import profiles_by_kind
+from conformance.audit.kinds import Kinds
 from conformance.errors import UsageError
 from tests.audit.fixtures import audit_text, kubectl_list, tfjob, tfpod
 
@@ -34,7 +34,7 @@ SAVINGS = {
 
 def audit_file(tmp_path, data):
     (tmp_path / "saved").write_bytes(data)
-    return audit(saved.read_saved(str(tmp_path / "saved")), profiles_by_kind())
+    return audit(saved.read_saved(str(tmp_path / "saved"), Kinds()), Kinds())
 
 
 @pytest.fixture(scope="module")
@@ -63,8 +63,19 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, clean, text, savin
         "\n---\n".join(map(json.dumps, OBJECTS)),
         "".join(json.dumps({"type": "ADDED", "object": each}) for each in OBJECTS),
         "".join(f"```\n{yaml.safe_dump(each)}```\nand\n" for each in OBJECTS),
+        "".join(map(yaml.safe_dump, OBJECTS)),
     ],
-    ids=["documents", "flow", "unquoted", "merge key", "JSON lines", "JSON documents", "watch events", "fences"],
+    ids=[
+        "documents",
+        "flow",
+        "unquoted",
+        "merge key",
+        "JSON lines",
+        "JSON documents",
+        "watch events",
+        "fences",
+        "joined",
+    ],
 )
 def test_every_arrangement_of_the_objects_reads_the_same(clean, text):
     assert audit_text(text) == clean
@@ -92,12 +103,15 @@ def test_one_job_that_is_cut_off_within_a_line_is_never_accused_without_a_warnin
     ("text", "error"),
     [
         ("", "There is no job in saved.yaml"),
-        ("NAME   STATE\nmnist  Succeeded\n", "line 1: not a Kubernetes object. Give what `kubectl get -o yaml`"),
+        ("NAME   STATE\nmnist  Succeeded\n", "line 1: this looks like a table.*: kubectl get KIND,pods -o yaml"),
         (json.dumps(OBJECTS[0] | {"kind": "RayJob"}), r"no profile reads: RayJob \(kubeflow.org/v1\)"),
         (json.dumps(OBJECTS[1] | {"status": {"containerStatuses": 3}}), "malformed `status.containerStatuses`"),
-        (yaml.safe_dump(OBJECTS[0]) * 2, "the key 'apiVersion' is also on line 1. Keep one, or put a line with ---"),
+        (YAML.replace("    name: mnist\n", "    name: mnist\n" * 2), "the key 'name' is also on line 7. Keep one"),
         (JSON.replace("\n}", ",\n}"), "not valid JSON: .*Correct it there"),
-        (YAML.replace("restartCount: 0", "restartCount: x"), "restartCount`. Give what"),
+        (
+            YAML.replace("restartCount: 0", "restartCount: x"),
+            "restartCount`. The whole job is printed by: kubectl get tfjobs",
+        ),
         ("a: b\n\x1b[31mkind: Job\n", "line 2: holds a control character"),
         ("a: b\nname: {{ name }}\n", "line 2: a key must be text"),
         (BOMB, "line 7: past the limit of 1,000,000 values from aliases"),

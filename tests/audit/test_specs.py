@@ -3,13 +3,15 @@
 import pytest
 
 from conformance.audit.blueprint import Blueprint
-from conformance.audit.gathering import profiles_by_kind
+from conformance.audit.fitting import Fitting
+from conformance.audit.kinds import Kinds
 from conformance.model.history import Submission
 from conformance.model.shape import JobOptions, JobShape
+from conformance.profiles.arranging import policy_shape
 from conformance.profiles.workload_pod import Placement
-from tests.audit.fixtures import END, broken, condition, left_open, obj, pod, template
+from tests.audit.fixtures import END, batch_job, broken, condition, judged, left_open, obj, pod, template
 
-PROFILES = {profile.name: profile for profile in profiles_by_kind().values()}
+PROFILES = {profile.name: profile for profile in Kinds().profiles.values()}
 OPTIONS = [
     JobOptions(),
     JobOptions(restart="in-place"),
@@ -71,7 +73,7 @@ def test_roles_under_names_of_the_users_choosing_must_all_succeed():
     labels = {"jobset-name": "set", "replicatedjob-name": "trainer", "job-index": "0"}
     running = pod("set-trainer-0", {f"jobset.sigs.k8s.io/{key}": value for key, value in labels.items()})
     assert broken(jobset(names, names)) == []
-    assert broken(jobset(names, names[:1])) == ["exits-are-counted"]
+    assert "may have deleted them" in left_open(jobset(names, names[:1]))["exits-are-counted"]
     assert broken(jobset(names, names[:1]), running) == ["success-needs-finished-work"]
     running["metadata"]["labels"]["jobset.sigs.k8s.io/jobset-uid"] = "a later job of the same name"
     assert broken(jobset(names, names), running) == []
@@ -80,8 +82,69 @@ def test_roles_under_names_of_the_users_choosing_must_all_succeed():
 @pytest.mark.parametrize("policy", [{"operator": "Any"}, {"targetReplicatedJobs": ["leader"]}])
 def test_unless_the_job_asks_for_less(policy):
     job = jobset(["leader", "helpers"], ["leader"], **policy)
+    assert broken(job, child_pod("leader", 0), child_pod("helpers")) == []
+    assert judged(job, child_pod("leader", 0), child_pod("helpers")).outcome_judged
+    assert "success-needs-finished-work" in broken(job, child_pod("leader"), child_pod("helpers"))
+
+
+def child_pod(role, *arguments):
+    labels = {"jobset-name": "set", "replicatedjob-name": role, "job-index": "0"}
+    return pod(f"set-{role}-0", {f"jobset.sigs.k8s.io/{key}": value for key, value in labels.items()}, *arguments)
+
+
+@pytest.mark.parametrize(
+    ("restarts", "rules"), [(1, ["retries-are-not-cut-short"]), (4, []), (5, ["retries-stop-at-the-limit"])]
+)
+def test_a_policy_is_judged_by_the_jobs_own_number(restarts, rules):
+    job = jobset(["trainer"], [])
+    job["spec"]["failurePolicy"] = {"maxRestarts": 4, "restartStrategy": "Recreate"}
+    failed = condition("Failed", END) | {"reason": "ReachedMaxRestarts"}
+    job["status"] |= {"conditions": [failed], "terminalState": "Failed", "restarts": restarts}
+    assert broken(job) == rules
+
+
+@pytest.mark.parametrize(("succeeded", "rules"), [(3, []), (2, ["exits-are-counted"])])
+def test_so_many_successes_are_enough(succeeded, rules):
+    policy = {"successPolicy": {"rules": [{"succeededCount": 3}]}, "completionMode": "Indexed"}
+    assert broken(batch_job("Complete", {"succeeded": succeeded}, completions=8, parallelism=8, **policy)) == rules
+
+
+POLICIES = [(name, policy) for name, profile in PROFILES.items() for policy in profile.contract.policies]
+
+
+@pytest.mark.parametrize(("name", "policy"), POLICIES)
+def test_a_job_with_a_listed_policy_is_read_under_its_contract(name, policy):
+    profile = PROFILES[name]
+    shape = policy_shape(profile.contract, policy)
+    job = profile.render(Submission(job=7, namespace="ml", name="mnist", shape=shape), Placement()).job
+    fit, promised = Fitting(profile).fit(job), profile.contract.under(policy)
+    assert fit.spec.own_settings == []
+    assert fit.contract.deciders(shape).needed == promised.deciders(shape).needed
+    assert fit.spec.retries == (promised.policy.restart != "never")
+    assert not fit.spec.retries or fit.spec.retry_limit == promised.policy.retry_limit
+
+
+def volcano(policies, **counts):
+    spec = {
+        "minAvailable": 1,
+        "policies": policies,
+        "tasks": [{"name": "solve", "replicas": 1, "template": template(restartPolicy="Never")}],
+    }
+    status = {"state": {"phase": "Completed"}, "taskStatusCount": {"solve": {"phase": counts}}}
+    return obj("batch.volcano.sh/v1alpha1", "Job", "mesh", spec, status)
+
+
+def test_no_policy_allows_success_without_a_success_unless_it_says_so():
+    assert broken(volcano([{"event": "PodEvicted", "action": "AbortJob"}], Failed=1)) == ["success-needs-finished-work"]
+    assert broken(volcano([{"event": "PodFailed", "action": "CompleteJob"}], Failed=1)) == []
+
+
+def test_an_older_release_is_not_accused_of_lacking_a_field():
+    job = jobset(["worker"], ["worker"])
+    del job["status"]["terminalState"]
     assert broken(job) == []
-    assert "spec.successPolicy" in left_open(job)["success-needs-finished-work"]
+    older = volcano(None) | {"status": {"state": {"phase": "Completed"}, "succeeded": 1}}
+    assert (broken(older), broken(volcano(None))) == ([], ["counts-are-kept"])
 
 
 def test_a_role_name_never_becomes_part_of_an_expression():

@@ -1,5 +1,6 @@
 import codecs
 import json
+import re
 
 import pytest
 import yaml
@@ -8,6 +9,7 @@ from conformance.assets import PROFILES
 from conformance.profiles.loading import load_profile
 
 TEXT = (PROFILES / "batch-job.yaml").read_text()
+UNFOLDED = re.sub(r">-\n +(.*)\n +", r"\1 ", TEXT)  # no comment can stand within a folded value
 VALUE = yaml.safe_load(TEXT)
 CRLF = TEXT.replace("\n", "\r\n")
 
@@ -20,7 +22,7 @@ SAVED = {
     "no final newline": TEXT.rstrip().encode(),
     "document markers": f"%YAML 1.1\n---\n{TEXT}...\n".encode(),
     "an empty second document": f"---\n{TEXT}---\n# nothing\n".encode(),
-    "comments": "".join(f"# café {{{{ x }}}}\n{line}  # why\n\n" for line in TEXT.splitlines()).encode(),
+    "comments": "".join(f"# café {{{{ x }}}}\n{line}  # why\n\n" for line in UNFOLDED.splitlines()).encode(),
     "anchors spelt out": yaml.safe_dump(json.loads(json.dumps(VALUE)), sort_keys=False, indent=4).encode(),
     "a merge key": TEXT.replace("Worker: {does: work}", "Worker: {<<: &role {does: work}}").encode(),
     "JSON": json.dumps(VALUE, indent="\t").encode(),

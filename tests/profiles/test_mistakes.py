@@ -68,6 +68,7 @@ def test_a_lie_that_loads_is_shown_as_a_departure(variant):
     assert [each.partition(":")[0] for each in departures(load_profile(lying))] == [
         "roles.Coordinator.does",
         "contract.success",
+        *(f"policies.{name}" for name in load_profile("reference").contract.policies),
     ]
 
 

@@ -79,10 +79,10 @@ def test_a_restart_that_moves_created_fails_an_operator_whose_order_means_nothin
 
 
 def test_bookkeeping_may_not_touch_what_the_profile_reads():
-    def redate(job):
-        job["status"]["conditions"][-1]["lastTransitionTime"] = "2099-01-01T00:00:00Z"
+    def reword(job):
+        job["status"]["conditions"][-1]["message"] = "Done, after all."
 
-    history = then(example("finished-status-is-frozen", "kept"), redate)
+    history = then(example("finished-status-is-frozen", "kept"), reword)
     assert broken(history, **LENIENT) == {"finished-status-is-frozen"}
 
 

@@ -4,7 +4,8 @@ from itertools import pairwise
 
 from conformance.model.status import OUTCOMES, Condition
 from conformance.model.text import listing
-from conformance.rules.rule import Family, Finding, Findings
+from conformance.rules.rule import Family, Finding, Findings, Remarks, as_remarks
+from conformance.rules.snapshot import Snapshot
 from conformance.rules.trace import JobTrace
 
 family = Family(
@@ -13,6 +14,7 @@ family = Family(
 )
 
 
+@family.also_for_snapshots
 @family.rule(
     "A job MUST NOT report success and failure at once.",
     reason="Each client checks one of the two first, so they come to opposite conclusions.",
@@ -23,6 +25,7 @@ def verdicts_exclude_each_other(job: JobTrace) -> Findings:
             yield Finding(version.at, "The job reported Succeeded and Failed at once.")
 
 
+@family.also_for_snapshots
 @family.rule(
     "Where the contract has `orderedConditions`, the Created condition MUST come first.",
     reason="That operator's SDK and printer column take the last condition as the job's state.",
@@ -34,6 +37,7 @@ def created_comes_first(job: JobTrace) -> Findings:
             yield Finding(version.at, f"The conditions are in the order {_order(conditions)}: Created is not first.")
 
 
+@family.also_for_snapshots
 @family.rule(
     "Where the contract has `orderedConditions`, an unfinished state MUST NOT follow the verdict.",
     reason="A client that reads the last condition waits for ever on a job that has ended.",
@@ -62,6 +66,7 @@ def conditions_keep_their_order(job: JobTrace) -> Findings:
             )
 
 
+@family.also_for_snapshots
 @family.rule(
     "A condition type MUST NOT appear twice.",
     reason="`kubectl wait` and the client libraries read the first entry of a type, which is then the stale one.",
@@ -93,6 +98,7 @@ def conditions_follow_the_conventions(job: JobTrace) -> Findings:
         earlier = {condition.type: condition for condition in version.status.conditions}
 
 
+@family.also_for_snapshots
 @family.rule(
     "A finished job MUST NOT go on reporting that it is running or restarting.",
     reason="A client that waits for Running to end never returns.",
@@ -119,6 +125,13 @@ def state_field_agrees(job: JobTrace) -> Findings:
                 f"The conditions say {listing(sorted(outcomes)) or 'unfinished'}, "
                 f"and the state field says {listing(sorted(said)) or 'unfinished'}.",
             )
+
+
+@family.snapshot_form(state_field_agrees, any_policy=True)
+def _(job: Snapshot) -> Remarks:
+    # An older release may have no such field.
+    if job.status.field_outcomes and "succeeded" not in job.lacks:
+        yield from as_remarks(state_field_agrees(job.history))
 
 
 @family.rule(

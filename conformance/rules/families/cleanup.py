@@ -2,8 +2,9 @@ from conformance.model.features import Feature
 from conformance.model.history import Action, Goal
 from conformance.model.shape import CLEANUP_FEATURES
 from conformance.model.text import listing
-from conformance.rules import causes, goals
-from conformance.rules.rule import Family, Finding, Findings, missed
+from conformance.rules import causes, evidence, goals
+from conformance.rules.rule import Family, Finding, Findings, Remarks, missed
+from conformance.rules.snapshot import Snapshot
 from conformance.rules.trace import JobTrace
 
 family = Family("Cleanup follows policy", "On every route to a verdict, the right pods go and the right ones stay.")
@@ -21,6 +22,15 @@ def cleanup_removes_pods(job: JobTrace) -> Findings:
         left = listing(pod.replica for pod in goals.awaiting_cleanup(job)) or "some replicas"
         policy = job.cleanup
         yield Finding(at, f"The job has {job.outcome} under clean-up policy {policy!r}, and left the pod of {left}.")
+
+
+@family.snapshot_form(cleanup_removes_pods)
+def _(job: Snapshot) -> Remarks:
+    policy = job.contract.cleanup(None, job.outcome) if job.spec.cleanup == "default" else job.spec.cleanup
+    left = [pod.name for pod in job.pods if pod.live or (policy == "all" and pod.stopped and pod.fate != "unclear")]
+    if job.outcome and policy in ("running", "all") and left:
+        fact = f"The job has {job.outcome} under clean-up policy {policy!r}, and left {listing(left)}"
+        yield from evidence.owed(job, fact, job.announced)
 
 
 @family.rule(

@@ -1,12 +1,15 @@
 from collections import Counter
+from collections.abc import Iterator
 from itertools import pairwise
 
+from conformance.model.features import Feature
 from conformance.model.history import Action, Goal
-from conformance.model.status import OUTCOMES
+from conformance.model.status import OUTCOMES, Counts, JobStatus
 from conformance.model.text import counted
-from conformance.rules import causes
+from conformance.rules import causes, evidence
 from conformance.rules.bounds import UpperBounds
-from conformance.rules.rule import Family, Finding, Findings, missed
+from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, missed
+from conformance.rules.snapshot import Snapshot, clearly_before
 from conformance.rules.trace import JobTrace
 
 family = Family("Counters are true", "Each replica is counted once, in the right bucket, also after it is gone.")
@@ -35,6 +38,20 @@ def counts_are_kept(job: JobTrace) -> Findings:
                     )
 
 
+@family.snapshot_form(counts_are_kept, any_policy=True)
+def _(job: Snapshot) -> Remarks:
+    for before, after in _status_changes(job):
+        # As the job ends, a count may still follow a pod that was collected, or work that is done again.
+        may_fall = () if before.outcomes else ("failed",) if _keeps_successes(job, after) else OUTCOMES
+        for role in after.counts if after.outcomes else ():
+            for outcome in OUTCOMES:
+                was, now = before.count(role, outcome), after.count(role, outcome)
+                if now < was and (outcome not in may_fall or (outcome == "failed" and job.failures is not None)):
+                    fell = f"The finished job's count of {outcome} {role} replicas fell from {was} to {now}."
+                    yield evidence.about_counts(job, fell)
+    yield from (short.remark for short in _miscounts(job) if short.cause == "wiped")
+
+
 @family.rule(
     "While a job runs, its succeeded counts MUST follow the replicas that exit with 0, and MUST NOT fall "
     "unless their work is to be done again.",
@@ -52,6 +69,16 @@ def progress_is_counted(job: JobTrace) -> Findings:
             was, now = before.status.count(role, "succeeded"), after.status.count(role, "succeeded")
             if now < was:
                 yield Finding(after.at, f"The job's count of succeeded {role} replicas fell from {was} to {now}.")
+
+
+@family.snapshot_form(progress_is_counted)
+def _(job: Snapshot) -> Remarks:
+    for before, after in _status_changes(job):
+        for role in () if after.outcomes or not _keeps_successes(job, after) else after.counts:
+            was, now = before.count(role, "succeeded"), after.count(role, "succeeded")
+            if now < was:
+                fell = f"The job's count of succeeded {role} replicas fell from {was} to {now}."
+                yield evidence.about_counts(job, fell)
 
 
 @family.rule(
@@ -78,6 +105,13 @@ def exits_are_counted(job: JobTrace) -> Findings:
                 )
 
 
+@family.snapshot_form(exits_are_counted, any_policy=True)
+def _(job: Snapshot) -> Remarks:
+    yield from (short.remark for short in _miscounts(job) if short.cause == "uncounted")
+    if job.outcome and not job.has_every_pod and not job.spec.own_settings:
+        yield evidence.for_want_of_pods(job)
+
+
 @family.rule(
     "A count MUST NOT exceed the exits so far, plus the replicas that were live when the job ended.",
     reason="A replica counted twice can meet a success rule, or use up a retry limit, that the work did not.",
@@ -90,6 +124,13 @@ def counts_are_not_inflated(job: JobTrace) -> Findings:
                 if (count := version.status.count(role, outcome)) > most:
                     message = f"The job counts {count} {outcome} in role {role}, where at most {most} can have."
                     yield Finding(version.at, message)
+
+
+@family.snapshot_form(counts_are_not_inflated)
+def _(job: Snapshot) -> Remarks:
+    for role, size in job.spec.sizes.items() if job.spec.indexed and not job.may_have_been_interrupted else ():
+        if (count := job.status.count(role, "succeeded")) > size:
+            yield Broken(f"The job counts {count} succeeded in role {role}, where at most {size} can have.")
 
 
 @family.rule(
@@ -110,6 +151,21 @@ def live_pods_are_not_counted_succeeded(job: JobTrace) -> Findings:
             )
 
 
+@family.snapshot_form(live_pods_are_not_counted_succeeded)
+def _(job: Snapshot) -> Remarks:
+    failed = {pod.replica for pod in job.final_failures}
+    unfinished = Counter(
+        replica.role
+        for replica, pods in job.pods_of.items()
+        if replica not in job.successes
+        and (replica in failed or any(pod.live and not job.came_late(pod) for pod in pods))
+    )
+    for role in unfinished if job.outcome else ():
+        count, most = job.status.count(role, "succeeded"), job.spec.sizes[role] - unfinished[role]
+        if count > most:
+            yield Broken(f"The job counts {count} succeeded in role {role}, but at most {most} exited with 0.")
+
+
 @family.rule(
     "A finished job SHOULD NOT count as active a replica whose pod has stopped.",
     reason="Dashboards and quota tools add up the active counts.",
@@ -126,6 +182,53 @@ def active_returns_to_zero(job: JobTrace) -> Findings:
                 final.at,
                 f"The finished job counts {counts.active} active in role {role}, with {counted(up[role], 'pod')} up.",
             )
+
+
+@family.snapshot_form(active_returns_to_zero)
+def _(job: Snapshot) -> Remarks:
+    stopped = Counter(r.role for r, pods in job.pods_of.items() if all(pod.stopped for pod in pods))
+    for role, counts in job.status.counts.items() if job.outcome else ():
+        up = job.spec.sizes.get(role, 0) - stopped[role]
+        if stopped[role] and counts.active > up:
+            fact = f"counts {counts.active} active in role {role}, with at most {counted(up, 'pod')} up"
+            yield Broken(f"The finished job {fact}.")
+        elif counts.active and not job.has_every_pod:
+            yield evidence.for_want_of_pods(job)
+
+
+def _status_changes(job: Snapshot) -> Iterator[tuple[JobStatus, JobStatus]]:
+    pairs = zip(job.statuses, job.versions, strict=True)
+    return pairwise(status for status, raw in pairs if not raw["metadata"].get("deletionTimestamp"))
+
+
+def _keeps_successes(job: Snapshot, status: JobStatus) -> bool:
+    """Whether nothing that may lie between two versions would rightly lower a count of successes."""
+    if job.spec.own_settings or job.may_have_been_interrupted or job.contract.terms.retry_restarts != "replica":
+        return False
+    wiped = bool(status.outcomes) and all(counts == Counts() for counts in status.counts.values())
+    return wiped or Feature.POD_COLLECTION in job.contract.features
+
+
+def _miscounts(job: Snapshot) -> Iterator[evidence.Shortfall]:
+    """Where a finished job counts less than its verdict or its pods show."""
+    if short := evidence.shortfall(job):
+        yield short
+    if not job.outcome or job.spec.own_settings:
+        return
+    # With a pod gone or replaced, or a deadline, something else may have ended the job first.
+    only_exits = job.has_every_pod and not job.spec.may_time_out and all(pod.fate != "unclear" for pod in job.pods)
+    failures = job.fatal_failures if job.outcome == "failed" and only_exits and not job.has_younger_pod else []
+    failures = [pod for pod in failures if not clearly_before(job.announced, pod.finished, 0)]
+    if failures and job.reader.reads("failed-count") and not any(c.failed for c in job.status.counts.values()):
+        cause = f"{failures[0].replica} had {failures[0].failure}"
+        yield evidence.miscount(job, f"The finished job counts no failure, where {cause}.")
+    decided = failures[0].finished if failures else job.succeeded_at if job.outcome == "succeeded" else None
+    by_replica = job.reader.reads("succeeded-count") and job.contract.terms.count_unit != "role"
+    earlier = Counter(r.role for r, pod in job.successes.items() if clearly_before(pod.finished, decided))
+    for role, least in earlier.items() if by_replica and not job.may_have_been_interrupted else ():
+        if (count := job.status.count(role, "succeeded")) < least:
+            fact = f"counts {count} succeeded in role {role}, where {least} had succeeded"
+            yield evidence.miscount(job, f"The finished job {fact}.")
 
 
 def _had_retries(job: JobTrace) -> bool:

@@ -1,12 +1,14 @@
 from conformance.model.features import Feature
 from conformance.model.history import Action
-from conformance.rules import causes
-from conformance.rules.rule import Family, Finding, Findings
+from conformance.rules import causes, evidence
+from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, Undecided
+from conformance.rules.snapshot import CLOCK_SLACK, Snapshot, clearly_before
 from conformance.rules.trace import JobTrace
 
 family = Family("No false failure", "Retryable, tolerated or merely unobserved events do not fail the job.")
 
 _SECONDS_TO_SPARE = 2 * causes.TIMER_SLACK
+_STALEST_CACHE = 60  # seconds
 
 
 @family.rule(
@@ -22,6 +24,30 @@ def failure_needs_a_cause(job: JobTrace) -> Findings:
     excused = [exit_ for exit_ in causes.exits(job, version.at) if exit_.code]
     cause = f"the failure of {excused[-1].replica} was not fatal" if excused else "no replica had failed"
     yield Finding(version.at, f"The job reported Failed although {cause}.")
+
+
+@family.snapshot_form(failure_needs_a_cause)
+def _(job: Snapshot) -> Remarks:
+    if job.outcome != "failed" or not job.quorum.total or evidence.retries_were_cut_short(job):
+        return
+    deadline, created, untroubled = job.spec.deadline, job.status.created, evidence.is_untroubled(job)
+    ending, had = evidence.failures_that_end(job), evidence.failures(job)
+    age = (job.announced - created).total_seconds() if job.announced and created else None
+    is_early = deadline is not None and age is not None and age < deadline - CLOCK_SLACK
+    if is_early and evidence.blames(job, "deadline"):
+        yield Broken(f"The job reported that its deadline of {deadline} s had passed, when it was {age:.0f} s old.")
+    elif job.fatal_failures or (ending and had and had.least >= ending):
+        return
+    elif not job.has_every_pod or not untroubled:
+        yield evidence.for_want_of_pods(job)
+    elif job.spec.may_time_out and not is_early:
+        yield Undecided("The job has a deadline, which may have passed.")
+    elif job.has_younger_pod:
+        yield Undecided("A pod may be younger than the job, and stand in for one that was lost.")
+    elif job.spec.retries and not clearly_before(job.succeeded_at, job.announced):
+        yield evidence.for_want_of_pods(job)
+    else:
+        yield Broken("The job reported Failed although no replica had failed.")
 
 
 @family.rule(
@@ -41,8 +67,17 @@ def timely_work_beats_the_deadline(job: JobTrace) -> Findings:
     if made and None not in ends:
         ran = causes.seconds_unsuspended(job, max(filter(None, ends)))
         if ran < deadline - _SECONDS_TO_SPARE:
-            yield Finding(
-                version.at,
-                f"The job reported Failed although its work had succeeded after {ran:.0f} s, "
-                f"with a deadline of {deadline} s.",
-            )
+            yield Finding(version.at, _failed_although_timely(ran, deadline))
+
+
+@family.snapshot_form(timely_work_beats_the_deadline)
+def _(job: Snapshot) -> Remarks:
+    took = evidence.seconds_of_timely_work(job) if job.outcome == "failed" else None
+    if took is not None and clearly_before(job.succeeded_at, job.announced, _STALEST_CACHE):
+        yield Broken(_failed_although_timely(took, job.spec.deadline))
+
+
+def _failed_although_timely(ran: float, deadline: int | None) -> str:
+    return (
+        f"The job reported Failed although its work had succeeded after {ran:.0f} s, with a deadline of {deadline} s."
+    )

@@ -15,6 +15,7 @@ _HEARTBEATS = frozenset(
 )
 
 
+@family.also_for_snapshots
 @family.rule(
     "A verdict MUST NOT be changed, nor withdrawn before the job is being deleted.",
     reason="Clients stop watching at the first verdict, and act on it.",
@@ -26,6 +27,7 @@ def verdict_is_final(job: JobTrace) -> Findings:
             yield Finding(version.at, f"The job had {job.outcome}, and then reported {now}.")
 
 
+@family.also_for_snapshots
 @family.rule(
     "A job's completion time MUST NOT change.",
     reason="A duration that keeps growing is wrong, and a TTL measured from it never passes.",
@@ -64,6 +66,7 @@ def finished_status_is_frozen(job: JobTrace) -> Findings:
             yield Finding(after.at, f"The job had finished and settled, and then {changed} changed.")
 
 
+@family.also_for_snapshots
 @family.rule(
     "An Event MUST NOT announce the opposite of the job's verdict.",
     reason="Alerts and `kubectl describe` are fed by Events.",

@@ -3,7 +3,9 @@ from itertools import dropwhile
 from conformance.model.features import Feature
 from conformance.model.history import Action, Goal
 from conformance.model.text import listing
-from conformance.rules.rule import Family, Finding, Findings, missed
+from conformance.rules import evidence
+from conformance.rules.rule import Family, Finding, Findings, Remarks, missed
+from conformance.rules.snapshot import Snapshot
 from conformance.rules.trace import JobTrace
 
 family = Family("Live state is true", "Running, Suspended and the active counts match what the pods are doing.")
@@ -51,6 +53,14 @@ def running_ends_with_the_last_pod(job: JobTrace) -> Findings:
         yield Finding(
             at, "No pod ran any more, and the job still said Running. If it means to, declare `runningMeans: started`."
         )
+
+
+@family.snapshot_form(running_ends_with_the_last_pod)
+def _(job: Snapshot) -> Remarks:
+    says_running = job.status.states >= {"running"} and job.contract.terms.running_means == "a-pod-runs"
+    if says_running and not job.outcome and job.has_every_pod and all(pod.fate == "pending" for pod in job.pods):
+        since = max((pod.created for pod in job.pods if pod.created), default=None)
+        yield from evidence.owed(job, "All the job's pods wait to start, and it says Running", since)
 
 
 @family.rule(
@@ -108,6 +118,17 @@ def suspended_job_runs_no_pods(job: JobTrace) -> Findings:
         for pod in job.pods.values():
             if at_rest < pod.created_at < until:
                 yield Finding(pod.created_at, f"The job was suspended, and {pod.replica} got a pod.")
+
+
+@family.snapshot_form(suspended_job_runs_no_pods, any_policy=True)
+def _(job: Snapshot) -> Remarks:
+    if not job.spec.suspended or job.status.outcomes:
+        return
+    since = next((c.changed for c in job.status.conditions if c.state == "suspended" and c.holds), None)
+    if live := [pod.name for pod in job.pods if pod.live]:
+        yield from evidence.owed(job, f"The job is suspended, and has left {listing(live)}", since)
+    elif not job.pods and any(counts.active for counts in job.status.counts.values()):
+        yield evidence.for_want_of_pods(job)
 
 
 @family.rule(

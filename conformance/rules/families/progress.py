@@ -1,8 +1,9 @@
 from conformance.model.features import Feature
 from conformance.model.history import Goal
 from conformance.model.text import listing
-from conformance.rules import causes, goals
-from conformance.rules.rule import Family, Finding, Findings, missed
+from conformance.rules import causes, evidence, goals
+from conformance.rules.rule import Family, Finding, Findings, Remarks, missed
+from conformance.rules.snapshot import Snapshot
 from conformance.rules.trace import JobTrace
 
 family = Family("Progress to a verdict", "The job does not wedge: once its outcome is decided, it says so.")
@@ -19,6 +20,18 @@ def reaches_a_verdict(job: JobTrace) -> Findings:
     cause = f"{fatal.replica} failed with exit code {fatal.code}" if fatal else "its work succeeded"
     for at, _ in missed(job, Goal.VERDICT):
         yield Finding(at, f"The job reported no verdict after {cause}, while the operator served other jobs.")
+
+
+@family.snapshot_form(reaches_a_verdict)
+def _(job: Snapshot) -> Remarks:
+    if job.status.outcomes or job.spec.suspended:
+        return
+    if cause := evidence.pod_that_decided(job):
+        what = "its work succeeded" if cause.fate == "succeeded" else f"{cause.replica} {cause.failure}"
+        ends = [pod.finished for pod in job.pods if pod.finished]
+        yield from evidence.owed(job, f"The job reported no verdict after {what}", max(ends, default=None))
+    elif not job.has_every_pod or any(pod.fate == "unclear" for pod in job.pods):
+        yield evidence.for_want_of_pods(job)
 
 
 @family.rule(

@@ -1,6 +1,7 @@
 from conformance.model.history import Action
-from conformance.rules import causes
-from conformance.rules.rule import Family, Finding, Findings
+from conformance.rules import causes, evidence
+from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, Undecided
+from conformance.rules.snapshot import Snapshot, clearly_before
 from conformance.rules.trace import JobTrace
 
 family = Family("No re-execution", "Work that is finished, or already under way, is not started again.")
@@ -22,6 +23,16 @@ def finished_work_is_not_rerun(job: JobTrace) -> Findings:
                 yield Finding(pod.created_at, f"{exit_.replica} had succeeded, and got a new pod, {pod.name}.")
 
 
+@family.snapshot_form(finished_work_is_not_rerun)
+def _(job: Snapshot) -> Remarks:
+    if not job.pods_of:
+        yield evidence.for_want_of_pods(job)
+    # A policy that retries may restart the whole job, finished replicas included.
+    for pod in () if job.spec.retries or job.may_have_been_interrupted else job.pods:
+        if pod.replica and (done := job.successes.get(pod.replica)) and clearly_before(done.finished, pod.created):
+            yield Broken(f"{pod.replica} had succeeded, and got a new pod, {pod.name}.")
+
+
 @family.rule(
     "A replica MUST NOT have two live pods at once.",
     reason="Two processes with one rank corrupt checkpoints and split the rendezvous.",
@@ -30,6 +41,15 @@ def one_pod_per_replica(job: JobTrace) -> Findings:
     for pod in job.pods.values():
         if rivals := [rival for rival in pod.rivals if rival.was_at_work(pod.created_at)]:
             yield Finding(pod.created_at, f"{pod.replica} got pod {pod.name} while {rivals[0].name} was live.")
+
+
+@family.snapshot_form(one_pod_per_replica)
+def _(job: Snapshot) -> Remarks:
+    if not job.pods_of:
+        yield evidence.for_want_of_pods(job)
+    for replica, pods in job.pods_of.items():
+        if len(live := [pod for pod in pods if pod.live]) > 1:
+            yield Broken(f"{replica} has two live pods, {live[0].name} and {live[1].name}.")
 
 
 @family.rule(
@@ -49,3 +69,16 @@ def finished_job_starts_no_pods(job: JobTrace) -> Findings:
         replaces_a_cleaned_pod = pod.previous is not None and not owed and pod.created_at > verdict_at
         if replaces_a_cleaned_pod or (certain_at is not None and pod.created_at > certain_at):
             yield Finding(pod.created_at, f"The job had finished, and {pod.replica} got a new pod, {pod.name}.")
+
+
+@family.snapshot_form(finished_job_starts_no_pods, any_policy=True)
+def _(job: Snapshot) -> Remarks:
+    if job.outcome and not job.pods:
+        yield evidence.for_want_of_pods(job)
+    for pod in job.pods:
+        if not clearly_before(job.announced, pod.created):
+            continue
+        if job.ended_by or pod.live or clearly_before(job.announced, pod.created, evidence.PATIENCE):
+            yield Broken(f"The job had finished at {job.announced:%T}, and got {pod.name} at {pod.created:%T}.")
+        else:
+            yield Undecided("A pod is younger than the verdict, which may only be dated too early.")

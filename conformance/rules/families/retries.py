@@ -1,14 +1,20 @@
+from collections import defaultdict
+from datetime import datetime, timedelta
+
 from conformance.model.features import Feature
 from conformance.model.history import Action, Goal
-from conformance.model.shape import RESTART_FEATURES
+from conformance.model.seen import SeenPod
+from conformance.model.shape import RESTART_FEATURES, ReplicaId
 from conformance.model.text import counted
-from conformance.rules import causes
-from conformance.rules.rule import Family, Finding, Findings, missed
+from conformance.rules import causes, evidence
+from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, missed
+from conformance.rules.snapshot import Snapshot, clearly_before, finishing_order
 from conformance.rules.trace import JobTrace
 
 family = Family("Retry budget is exact", "Restarts follow the policy, stop at the limit, and only failures use it up.")
 
 _RESTARTS = (*RESTART_FEATURES.values(), Feature.POLICIES)
+_FIRST_BACK_OFF, _LONGEST_BACK_OFF = 10, 60  # a kubelet's, in seconds; most wait up to 300
 
 
 @family.rule(
@@ -28,6 +34,16 @@ def final_failure_is_not_retried(job: JobTrace) -> Findings:
             yield Finding(newest.created_at, message)
         elif (restarted_at := exit_.pod.restarted_at) is not None and restarted_at > exit_.at:
             yield Finding(restarted_at, message)
+
+
+@family.snapshot_form(final_failure_is_not_retried)
+def _(job: Snapshot) -> Remarks:
+    if not job.pods_of:
+        yield evidence.for_want_of_pods(job)
+    first = {pod.replica: pod for pod in reversed(job.final_failures)}
+    for pod in () if job.may_have_been_interrupted else job.pods:
+        if (failed := first.get(pod.replica)) and clearly_before(failed.finished, pod.created):
+            yield Broken(f"{pod.replica} {failed.failure}, which was final, and was run again.")
 
 
 @family.rule(
@@ -57,6 +73,13 @@ def retries_are_not_cut_short(job: JobTrace) -> Findings:
         )
 
 
+@family.snapshot_form(retries_are_not_cut_short)
+def _(job: Snapshot) -> Remarks:
+    if had := evidence.retries_were_cut_short(job):
+        failures = ("" if had.least == had.most else "at most ") + counted(had.most, "retryable failure")
+        yield Broken(f"The job reported Failed after {failures}, with a retry limit of {job.spec.retry_limit}.")
+
+
 @family.rule(
     "A job MUST report failure, and start no further pod, once its retry limit is used up.",
     reason="The limit is what stops a broken job from burning a cluster's time.",
@@ -73,3 +96,54 @@ def retries_stop_at_the_limit(job: JobTrace) -> Findings:
     if causes.verdict_is_due(job):
         for at, _ in missed(job, Goal.VERDICT):
             yield Finding(at, f"{spent}, and the job did not fail.")
+
+
+@family.snapshot_form(retries_stop_at_the_limit)
+def _(job: Snapshot) -> Remarks:
+    ending, limit = evidence.failures_that_end(job), job.spec.retry_limit
+    if ending is None or limit is None or job.may_have_been_interrupted:
+        return
+    spent, size = f"The retry limit of {limit} was used up", sum(job.spec.sizes.values())
+    # The pods that are live when the limit is reached may be counted as failures too.
+    most = ending * size if job.contract.policy.retry_limit_per == "replica" else limit + size
+    if job.restarts is not None and job.restarts > limit:
+        yield Broken(f"{spent}, and the job counts {counted(job.restarts, 'restart')}.")
+    if job.failures is not None and job.failures > most and job.spec.restart != "in-place":
+        yield Broken(f"{spent}, and the job counts {counted(job.failures, 'failure')}.")
+    is_unfinished = not job.status.outcomes and not job.spec.suspended
+    for pods in _sharing_a_limit(job):
+        failed = sorted((pod for pod in pods if pod.fate == "failed"), key=finishing_order)
+        if job.spec.restart == "in-place":
+            restarts, since = sum(pod.restarts for pod in pods), _restarts_reached(pods, ending)
+            if restarts >= ending and is_unfinished:
+                yield from evidence.owed(job, f"{spent}, and the job runs on after {restarts} restarts", since)
+        elif len(failed) >= ending:
+            since = failed[ending - 1].finished
+            late = (pod for pod in pods if clearly_before(since, pod.created))
+            yield from (Broken(f"{spent}, and the job got a new pod, {pod.name}.") for pod in late)
+            if is_unfinished and job.contract.terms.failure == "at-once":
+                yield from evidence.owed(job, f"{spent}, and the job did not fail", since)
+
+
+def _sharing_a_limit(job: Snapshot) -> list[list[SeenPod]]:
+    """One restart of a whole job answers the failures of many replicas."""
+    apart = job.contract.policy.retry_limit_per == "replica" or job.contract.terms.retry_restarts != "replica"
+    groups: dict[ReplicaId | None, list[SeenPod]] = defaultdict(list)
+    for pod in job.pods if job.spec.indexed or not apart else ():
+        if pod.replica and (role := job.contract.roles.get(pod.replica.role)) and role.fatal:
+            groups[pod.replica if apart else None].append(pod)
+    return list(groups.values())
+
+
+def _restarts_reached(pods: list[SeenPod], limit: int) -> datetime | None:
+    """A time by which the pods had restarted so often. The kubelet spaces the restarts after that."""
+    times = [pod.restarted for pod in pods if pod.restarts]
+    if not times or None in times:
+        return None
+    reached = [max(filter(None, times))]
+    for pod in pods:
+        if pod.restarted and pod.restarts > limit:
+            later = pod.restarts - limit
+            waited = _FIRST_BACK_OFF * min(later, 3) + _LONGEST_BACK_OFF * max(later - 3, 0)
+            reached.append(pod.restarted - timedelta(seconds=waited))
+    return min(reached)

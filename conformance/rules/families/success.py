@@ -2,8 +2,9 @@ from conformance.model.features import Feature
 from conformance.model.history import Action
 from conformance.model.shape import ReplicaId
 from conformance.model.text import listing
-from conformance.rules import causes
-from conformance.rules.rule import Family, Finding, Findings
+from conformance.rules import causes, evidence
+from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, Undecided
+from conformance.rules.snapshot import Snapshot, clearly_before
 from conformance.rules.trace import JobTrace
 
 family = Family("No false success", "Success is reported only once the declared success rule is met.")
@@ -26,6 +27,25 @@ def success_needs_finished_work(job: JobTrace) -> Findings:
     yield Finding(version.at, f"The job reported Succeeded while {owing[0]} {plight}.{others}")
 
 
+@family.snapshot_form(success_needs_finished_work, any_policy=True)
+def _(job: Snapshot) -> Remarks:
+    if job.outcome != "succeeded":
+        return
+    short, by_pods = evidence.shortfall(job), sum(pod.fate in ("succeeded", "unclear") for pod in job.pods)
+    needed = 1 if job.spec.own_settings else job.quorum.needed
+    if plights := evidence.unfinished_deciders(job):
+        (first, plight), *others = plights.items()
+        also = f" It was also waiting for {listing(replica for replica, _ in others)}." if others else ""
+        yield Broken(f"The job reported Succeeded while {first} {plight}.{also}")
+    elif short and short.cause == "false-success":
+        yield short.remark
+    elif by_pods < needed and (mistaken := next((pod for pod in job.pods if pod.passes_for_success), None)):
+        yield Broken(f"The job reported Succeeded, and took {mistaken.name} for a success, which {mistaken.failure}.")
+    elif needed and not job.deciding_success:
+        # Counts that agree prove nothing: operators that succeed too early also count live pods as succeeded.
+        yield evidence.for_want_of_pods(job)
+
+
 @family.rule(
     "A job MUST NOT report success if a fatal failure was in the API before its deciding exit.",
     reason="A dead worker means missing work, whichever replica happens to finish afterwards.",
@@ -42,6 +62,19 @@ def fatal_failure_forbids_success(job: JobTrace) -> Findings:
                 version.at,
                 f"The job reported Succeeded although {exit_.replica} had failed with exit code {exit_.code}.",
             )
+
+
+@family.snapshot_form(fatal_failure_forbids_success)
+def _(job: Snapshot) -> Remarks:
+    if job.outcome != "succeeded":
+        return
+    for pod in job.fatal_failures:
+        if pod.replica not in job.successes and clearly_before(pod.finished, job.succeeded_at):
+            yield Broken(f"The job reported Succeeded although {pod.replica} had {pod.failure}.")
+        elif not clearly_before(job.succeeded_at, pod.finished):
+            yield Undecided("A replica failed, and it is not certain that it did so first.")
+    if not job.has_every_pod:
+        yield evidence.for_want_of_pods(job)
 
 
 @family.rule(

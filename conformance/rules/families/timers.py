@@ -1,7 +1,8 @@
 from conformance.model.features import Feature
 from conformance.model.history import Action, Goal
-from conformance.rules import causes
-from conformance.rules.rule import Family, Finding, Findings, missed
+from conformance.rules import causes, evidence
+from conformance.rules.rule import Family, Finding, Findings, Remarks, missed
+from conformance.rules.snapshot import Snapshot, clearly_before
 from conformance.rules.trace import JobTrace
 
 family = Family("Timers fire unaided", "Deadline and TTL act on time, with no other event to wake the operator.")
@@ -22,6 +23,16 @@ def deadline_is_enforced(job: JobTrace) -> Findings:
             )
 
 
+@family.snapshot_form(deadline_is_enforced)
+def _(job: Snapshot) -> Remarks:
+    deadline, started = job.spec.deadline, job.status.started
+    if deadline is None or job.status.outcomes or job.spec.suspended or job.may_have_been_interrupted:
+        return
+    # The verdict may wait for pods that are being stopped, so only pods that nobody stops count.
+    if any(pod.live for pod in job.pods) and clearly_before(started, job.operator_seen, deadline + evidence.PATIENCE):
+        yield from evidence.owed(job, f"The job runs on past its deadline of {deadline} s", started)
+
+
 @family.rule(
     "A finished job MUST be deleted once its TTL has passed, although nothing else happens to it.",
     reason="Finished jobs pile up until they slow the API server.",
@@ -34,6 +45,13 @@ def ttl_is_enforced(job: JobTrace) -> Findings:
             at,
             f"The job was still there {age:.0f} s after it ended, with a TTL of {job.shape.options.ttl} s.",
         )
+
+
+@family.snapshot_form(ttl_is_enforced)
+def _(job: Snapshot) -> Remarks:
+    ttl = job.spec.ttl
+    if ttl is not None and clearly_before(job.announced, job.operator_seen, ttl + evidence.PATIENCE):
+        yield from evidence.owed(job, f"The job is still there, with a TTL of {ttl} s", job.announced)
 
 
 @family.rule(

@@ -2,8 +2,9 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 
 from conformance.model.history import Action
-from conformance.rules import causes
-from conformance.rules.rule import Family, Finding, Findings
+from conformance.rules import causes, evidence
+from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, Undecided, as_remarks
+from conformance.rules.snapshot import Snapshot, clearly_before
 from conformance.rules.trace import JobTrace
 
 family = Family("Timestamps are sound", "Start and end times are set on every route, and do not run backwards.")
@@ -23,6 +24,18 @@ def start_time_is_set(job: JobTrace) -> Findings:
     ran = any(pod.running_at is not None for pod in job.pods.values())
     if final and ran and job.reader.reads("start-time") and not final.status.started and not causes.is_suspended(job):
         yield Finding(final.at, f"The job ran and has {job.outcome}, with no start time.")
+
+
+@family.snapshot_form(start_time_is_set, any_policy=True)
+def _(job: Snapshot) -> Remarks:
+    if not job.outcome or job.status.started or job.spec.suspended or not job.reader.reads("start-time"):
+        return
+    if not job.shows("start-time"):
+        yield Undecided(evidence.LEFT_OUT)
+    elif any(pod.ran for pod in job.pods) or any(counts.succeeded for counts in job.status.counts.values()):
+        yield Broken(f"The job ran and has {job.outcome}, with no start time.")
+    else:
+        yield evidence.for_want_of_pods(job)
 
 
 @family.rule(
@@ -51,6 +64,13 @@ def completion_time_is_set(job: JobTrace) -> Findings:
         yield Finding(final.at, f"The job has {job.outcome}, with no completion time.")
 
 
+@family.snapshot_form(completion_time_is_set, any_policy=True)
+def _(job: Snapshot) -> Remarks:
+    for remark in as_remarks(completion_time_is_set(job.history)):
+        yield remark if job.shows("completion-time") else Undecided(evidence.LEFT_OUT)
+
+
+@family.also_for_snapshots
 @family.rule(
     "A job MUST NOT complete before it starts, start before it is created, or move a transition into the past.",
     reason="Negative durations break accounting and sort a job's history wrongly.",
@@ -131,6 +151,14 @@ def transition_time_follows_its_cause(job: JobTrace) -> Findings:
                 job.verdict.at,
                 f"{condition.type} is dated {condition.changed:%T}, and the exit that caused it {finished:%T}.",
             )
+
+
+@family.snapshot_form(transition_time_follows_its_cause)
+def _(job: Snapshot) -> Remarks:
+    finished = job.succeeded_at
+    for each in job.status.conditions if job.outcome == "succeeded" else ():
+        if each.state == "succeeded" and clearly_before(each.changed, finished):
+            yield Broken(f"{each.type} is dated {each.changed:%T}, and the exit that caused it {finished:%T}.")
 
 
 @family.rule(

@@ -43,7 +43,7 @@ class Diagnosis:
 
     def readings(self) -> list[Reading]:
         parts = (self._pods, self._conditions, self._states, self._counts, self._times, self._column, self._events)
-        return [reading for part in parts for reading in part()]
+        return [reading for part in (*parts, self._queue) for reading in part()]
 
     def _pods(self) -> Iterator[Reading]:
         reader = self._reader
@@ -126,6 +126,11 @@ class Diagnosis:
                 matched = [event["reason"] for event in events if self._reader.event_outcome(event) == each.outcome]
                 reasons = ", ".join(dict.fromkeys(str(event.get("reason")) for event in events)) or "none"
                 yield _reading(f"status.events.{each.outcome}", matched, f"the job's Event reasons: {reasons}")
+
+    def _queue(self) -> Iterator[Reading]:
+        for test in self._reader.queue.values():
+            held = any(map(test.read, self._versions))
+            yield Reading(test.key, "ok", "true") if held else Reading(test.key, "untried", "it was never true")
 
     def _true_conditions(self, sighting: Sighting) -> set[str]:
         statuses = map(self._reader.status, sighting.versions)

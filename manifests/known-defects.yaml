@@ -1,0 +1,181 @@
+# The rows of docs/results.md that break a rule which `audit` judges. It names them beside its findings.
+- profiles: [tfjob, paddlejob]
+  rules: [success-needs-finished-work]
+  release: &training training-operator v1.9.4
+  what: With 0 chiefs or masters listed, the job is Succeeded before its worker starts.
+  case: worker-only
+- profiles: [tfjob]
+  rules: [verdicts-exclude-each-other, fatal-failure-forbids-success]
+  release: *training
+  what: The job is Succeeded and Failed at once.
+  case: two-outcomes-at-once
+- profiles: [pytorchjob, xgboostjob, paddlejob]
+  rules: [fatal-failure-forbids-success, events-agree-with-the-verdict]
+  release: *training
+  what: The job is Succeeded although a worker had failed first, or an Event says so of a failed job (a race).
+  case: two-outcomes-at-once
+- profiles: &all [tfjob, pytorchjob, xgboostjob, paddlejob, jaxjob, mxjob]
+  rules: [deadline-is-enforced]
+  release: &both training-operator v1.7 and v1.9
+  what: A deadline passes unnoticed until something else wakes the job.
+  case: deadline-passes
+  upstream: https://github.com/kubeflow/trainer/issues/3358
+- profiles: *all
+  rules: [timely-work-beats-the-deadline]
+  release: *both
+  what: &timely Work that ended in time fails, if the operator is down until the deadline has passed.
+  case: work-ends-in-time-during-outage
+- profiles: *all
+  rules: [retries-stop-at-the-limit]
+  release: *both
+  what: Under `ExitCode`, a `backoffLimit` above 0 never ends the job.
+  case: retry-limit-is-exceeded
+- profiles: *all
+  rules: [retries-stop-at-the-limit]
+  release: *both
+  what: An init container that keeps failing never uses up `backoffLimit`.
+  case: init-container-keeps-failing
+- profiles: &others [pytorchjob, xgboostjob, paddlejob, jaxjob]
+  rules: [completion-time-is-set]
+  release: *training
+  what: Under `ExitCode`, a final failure leaves no completion time.
+  case: exit-code
+- profiles: *others
+  rules: [retries-stop-at-the-limit, finished-job-starts-no-pods]
+  release: *training
+  what: "Under `cleanPodPolicy: All`, a job past its retry limit gets new pods (a race)."
+  case: cleanup-after-failure
+- profiles: [tfjob, xgboostjob]
+  rules: [running-ends-with-the-last-pod]
+  release: *training
+  what: The job says Running while its only pod's replacement waits for a node (a race).
+  case: replacement-stays-pending
+- profiles: [tfjob]
+  rules: [exits-are-counted]
+  release: *training
+  what: The job is Succeeded and counts no success (a race).
+  case: cluster-is-too-small
+- profiles: [mxjob]
+  rules: [success-needs-finished-work, events-agree-with-the-verdict]
+  release: &mx training-operator v1.7.0
+  what: The job is Succeeded when its scheduler exits, while workers run or later fail.
+  case: scheduler-exits-early
+- profiles: [mxjob]
+  rules: [success-needs-finished-work]
+  release: *mx
+  what: With 0 schedulers and 0 servers, the job is Succeeded at once.
+  case: worker-only
+- profiles: [mxjob]
+  rules: [reaches-a-verdict]
+  release: *mx
+  what: Under `ExitCode`, a final failure leaves the job Restarting for ever.
+  case: exit-code
+  upstream: https://github.com/kubeflow/trainer/issues/2044
+- profiles: [mpijob]
+  rules: [ttl-is-enforced]
+  release: &mpi mpi-operator v0.8.0
+  what: The TTL never deletes the MPIJob.
+  case: ttl-passes
+  upstream: https://github.com/kubeflow/mpi-operator/issues/644
+- profiles: [mpijob]
+  rules: [cleanup-removes-pods]
+  release: *mpi
+  what: "`cleanPodPolicy: All` leaves the launcher's pod."
+  case: counts-survive-completion
+  upstream: https://github.com/kubeflow/mpi-operator/issues/643
+- profiles: [mpijob]
+  rules: [counts-are-kept, exits-are-counted]
+  release: *mpi
+  what: The workers' counts are wiped when the job ends.
+  case: support-fails
+- profiles: [mpijob]
+  rules: [running-ends-with-the-last-pod]
+  release: *mpi
+  what: The job says Running while the launcher's replacement waits for a node.
+  case: replacement-stays-pending
+- profiles: [trainjob]
+  rules: [finished-job-starts-no-pods, verdict-is-final]
+  release: Trainer v2.2.1
+  what: A failed TrainJob runs again when its JobSet is deleted.
+  case: children-are-deleted-after-verdict
+- profiles: [volcano-job]
+  rules: [counts-are-kept, exits-are-counted]
+  release: &volcano Volcano v1.14.4
+  what: All counts drop to 0 a moment after the job ends.
+  case: all-succeed
+  upstream: https://github.com/volcano-sh/volcano/issues/4616
+- profiles: [volcano-job]
+  rules: [retries-are-not-cut-short]
+  release: *volcano
+  what: "`maxRetry: 2` allows one retry."
+  case: retry-limit-is-just-met
+- profiles: [appwrapper]
+  rules: [failure-needs-a-cause]
+  release: AppWrapper v1.2.1
+  what: A healthy job fails with `MissingComponent` when the operator's cache lacks the Job that it has just made.
+  case: stale-pods
+- profiles: [paddle-operator]
+  rules: [counts-are-kept]
+  release: &paddle paddle-operator v0.3.5
+  what: Clean-up wipes the counts.
+  case: all-succeed
+- profiles: [paddle-operator]
+  rules: [reaches-a-verdict]
+  release: *paddle
+  what: With a role listed at 0 replicas, the job stays Pending while it runs and after it has succeeded.
+  case: worker-only
+- profiles: [paddle-operator]
+  rules: [start-time-is-set]
+  release: *paddle
+  what: A job that never had all its pods running at once has no start time.
+  case: ends-before-seen-running
+- profiles: [paddle-operator]
+  rules: [finished-job-starts-no-pods, finished-work-is-not-rerun]
+  release: *paddle
+  what: A finished job that keeps its pods makes any of them again that is deleted.
+  case: children-are-deleted-after-verdict
+- profiles: [batch-job]
+  rules: [timely-work-beats-the-deadline]
+  release: &batch Kubernetes 1.34.3
+  what: *timely
+  case: work-ends-in-time-during-outage
+- profiles: [batch-job]
+  rules: [failure-needs-a-cause]
+  release: *batch
+  what: A Job that was suspended for longer than its deadline fails as it is resumed.
+  case: two-features
+- profiles: [mxjob-v1beta1]
+  rules: [success-needs-finished-work]
+  release: &2018 the releases of 2018
+  what: The job is Succeeded when its scheduler exits.
+  case: scheduler-exits-early
+- profiles: [mxjob-v1beta1, tfjob-v1alpha2, tfjob-v1beta1]
+  rules: [success-needs-finished-work]
+  release: *2018
+  what: With a scheduler or chief listed at 0 replicas, the job is Succeeded at once.
+  case: worker-only
+- profiles: &early [mxjob-v1beta1, tfjob-v1alpha2, pytorchjob-v1alpha2]
+  rules: [counts-are-kept]
+  release: *2018
+  what: The counts are wiped when the job ends.
+  case: counts-survive-completion
+- profiles: *early
+  rules: [created-comes-first, verdict-comes-last]
+  release: *2018
+  what: A restart moves Created to the end of the conditions.
+  case: operator-restart-after-completion
+- profiles: [tfjob-v1alpha2, tfjob-v1beta1, pytorchjob-v1alpha2]
+  rules: [verdicts-exclude-each-other, fatal-failure-forbids-success]
+  release: *2018
+  what: The job is Succeeded and Failed at once, or Succeeded after a failure (a race).
+  case: two-outcomes-at-once
+- profiles: [mxjob-v1beta1, tfjob-v1alpha2, tfjob-v1beta1, pytorchjob-v1alpha2]
+  rules: [start-time-is-set]
+  release: *2018
+  what: A job that never had all of a role's pods running has no start time.
+  case: cleanup-after-failure
+- profiles: [mxjob-v1beta1, tfjob-v1alpha2, tfjob-v1beta1]
+  rules: [cleanup-removes-pods]
+  release: *2018
+  what: "`cleanPodPolicy: Running` leaves Pending pods."
+  case: cleanup-after-failure
