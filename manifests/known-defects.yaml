@@ -14,7 +14,7 @@
   release: *training
   what: The job is Succeeded although a worker had failed first, or an Event says so of a failed job (a race).
   case: two-outcomes-at-once
-- profiles: &all [tfjob, pytorchjob, xgboostjob, paddlejob, jaxjob, mxjob]
+- profiles: &all [tfjob, pytorchjob, xgboostjob, paddlejob, jaxjob, mxjob, mpijob-v1]
   rules: [deadline-is-enforced]
   release: &both training-operator v1.7 and v1.9
   what: A deadline passes unnoticed until something else wakes the job.
@@ -25,7 +25,7 @@
   release: *both
   what: &timely Work that ended in time fails, if the operator is down until the deadline has passed.
   case: work-ends-in-time-during-outage
-- profiles: *all
+- profiles: [tfjob, pytorchjob, xgboostjob, paddlejob, jaxjob, mxjob]
   rules: [retries-stop-at-the-limit]
   release: *both
   what: Under `ExitCode`, a `backoffLimit` above 0 never ends the job.
@@ -55,6 +55,31 @@
   release: *training
   what: The job is Succeeded and counts no success (a race).
   case: cluster-is-too-small
+- profiles: [mpijob-v1]
+  rules: [reaches-a-verdict]
+  release: *training
+  what: Under `ExitCode`, a failed launcher is neither run again nor final, and the job is Restarting for ever.
+  case: exit-code
+- profiles: [mpijob-v1]
+  rules: [counts-are-kept, exits-are-counted]
+  release: *training
+  what: The workers' counts are wiped when the launcher ends.
+  case: scheduler-exits-early
+- profiles: [mpijob-v1]
+  rules: [fatal-failure-forbids-success]
+  release: *training
+  what: The job is Succeeded although a worker had failed first, if the operator sees both at once.
+  case: two-outcomes-at-once
+- profiles: [mpijob-v1]
+  rules: [events-agree-with-the-verdict]
+  release: *training
+  what: An Event says `MPIJobFailed` about a job that succeeds (a race).
+  case: operator-restart-mid-job
+- profiles: [mpijob-v1]
+  rules: [running-ends-with-the-last-pod]
+  release: *training
+  what: The job says Running while the launcher's replacement waits for a node.
+  case: replacement-stays-pending
 - profiles: [mxjob]
   rules: [success-needs-finished-work, events-agree-with-the-verdict]
   release: &mx training-operator v1.7.0

@@ -49,12 +49,12 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="only these defects")
     parser.add_argument("--every-case", action="store_true", help="not only the case meant for each defect")
-    parser.add_argument("--jobs", type=int, help="defects at once; default: 6, or 1 with --every-case")
+    parser.add_argument("--jobs", type=int, help="defects at once; default: 10, or 1 with --every-case")
     options = parser.parse_args()
     if unknown := set(options.names) - DEFECTS.keys():
         parser.error(f"unknown defects: {', '.join(sorted(unknown))}")
     names, caught = options.names or list(DEFECTS), []
-    with ExitStack() as clusters, ThreadPoolExecutor(options.jobs or (1 if options.every_case else 6)) as pool:
+    with ExitStack() as clusters, ThreadPoolExecutor(options.jobs or (1 if options.every_case else 10)) as pool:
         run = in_every_case if options.every_case else partial(in_its_case, clusters)
         for name, rules in zip(names, pool.map(run, names), strict=True):
             meant = DEFECTS[name].rule

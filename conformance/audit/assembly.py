@@ -29,7 +29,7 @@ class Assembly:
 
     def add(self, document: Any, line: int, origin: Origin) -> None:
         """Raises NotAnObject."""
-        fields = _fragment_of(document)
+        fields = fragment_of(document)
         if fields is not None and _OF_A_POD & fields.get("status", {}).keys():
             document, fields = {**fields, "apiVersion": "v1", "kind": "Pod"}, None
         listing = list(objects_in(document)) if fields is None else []
@@ -91,7 +91,7 @@ class Assembly:
         self.capture.origins |= {id(obj): omitted for obj in fragment.listing}
 
 
-def _fragment_of(document: Any) -> Json | None:
+def fragment_of(document: Any) -> Json | None:
     """The fields of an object that lacks its `apiVersion`, if they include a status."""
     if not isinstance(document, dict) or "apiVersion" in document or "items" in document:
         return None

@@ -66,10 +66,9 @@ class Gathering:
             self.passed_over[kind] += 1
             return
         # Two jobs of one name need not be one job. Two such pods must not pass for rivals.
-        identity = metadata.get("uid") or (
-            None if kind == _POD else parse_time(metadata.get("creationTimestamp")) or id(obj)
-        )
-        seen = self._seen[kind].setdefault((metadata.get("namespace"), metadata["name"], identity), _Versions())
+        created = None if kind == _POD else parse_time(metadata.get("creationTimestamp")) or id(obj)
+        identity = metadata.get("uid") or (metadata.get("namespace"), metadata["name"], created)
+        seen = self._seen[kind].setdefault(identity, _Versions())
         if seen.oldest_first and _revision(obj) < _revision(seen.oldest_first[-1]):
             seen.oldest_first = sorted([*seen.oldest_first, obj], key=_revision)
         else:
@@ -106,6 +105,7 @@ class Gathering:
         read = {key: expression.read(job) for key, expression in reader.audit.items()}
         absent = None if omissions & {"status", "fields"} else 0
         numbers = {key: absent if value is None else whole_number(value) for key, value in read.items()}
+        lacks = _lacks(job, statuses[-1], fit.profile, omissions)
         return Snapshot(
             reader=reader,
             contract=fit.contract,
@@ -114,7 +114,7 @@ class Gathering:
             spec=replace(fit.spec, own_settings=["a spec that is not shown in full"]) if unseen else fit.spec,
             pods=[],
             events=self._events.get(job["metadata"].get("uid"), []),
-            lacks=_lacks(job, statuses[-1], fit.profile, omissions),
+            lacks=lacks | _TIMES if read.get("between_writes") else lacks,
             failures=numbers.get("failures"),
             restarts=numbers.get("restarts"),
             state_changed=parse_time(read.get("state_changed")),
@@ -140,7 +140,8 @@ class Gathering:
             and origin.age
             and not clearly_before(job.status.created, job.announced, origin.age - 60)
         )
-        return origin.moment >= self._capture.origin(job.raw).moment or bool(outlived_the_job)
+        is_later = origin.moment >= self._capture.origin(job.raw).moment
+        return "status" not in origin.omissions and (is_later or bool(outlived_the_job))
 
 
 def _lacks(job: Json, status: JobStatus, profile: Profile, omissions: frozenset[Omission]) -> frozenset[Readable]:

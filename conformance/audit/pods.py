@@ -17,10 +17,10 @@ def see_pod(pod: Json, replica: ReplicaId | None, container: str, *, main_decide
     # A native sidecar is an init container, and is killed once the others have ended.
     deciding = every if not any(map(_end, regular)) else mains if main_decides or phase != "Failed" else regular
     culprit = next(filter(_failed, [*mains, *deciding]), None)
-    is_uncertain = _was_disturbed(pod) or (len(mains) > 1 and (main_decides or phase not in ("Succeeded", "Failed")))
-    fate = _fate(phase, mains, has_failed=culprit is not None, is_uncertain=is_uncertain)
-    if _was_disturbed(pod):
-        fate = "unclear"
+    is_uncertain = len(mains) > 1 and (main_decides or phase not in ("Succeeded", "Failed"))
+    fate = (
+        "unclear" if _was_disturbed(pod) else _fate(phase, mains, has_failed=bool(culprit), is_uncertain=is_uncertain)
+    )
     starts = (_state(each, "running").get("startedAt") or _last_end(each).get("startedAt") for each in regular)
     return SeenPod(
         name=pod["metadata"]["name"],

@@ -43,8 +43,8 @@ class Expression:
     def read(self, source: Json) -> Any:
         try:
             return self._parsed.search(source)
-        except JMESPathError:
-            return None  # a function met a field that is not there yet
+        except (JMESPathError, TypeError):
+            return None  # a function met a field that is not there yet, or text was compared with a number
 
 
 class ProfileReader:

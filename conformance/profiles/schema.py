@@ -66,6 +66,7 @@ class AuditExpressions(Model):
     failures: str | None = Field(None, description="How many pods have failed, those that were replaced included.")
     restarts: str | None = Field(None, description="How much of its retry limit the job has used.")
     state_changed: str | None = Field(None, description="When its state last changed, if no condition says so.")
+    between_writes: str | None = Field(None, description="True of a job whose times may come with the next write.")
     needs_no_work: str | None = Field(None, description="True of a job whose policy lets it succeed with no success.")
 
 

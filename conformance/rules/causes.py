@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from conformance.model.features import Feature
-from conformance.model.history import Action
+from conformance.model.history import Action, Goal
 from conformance.model.shape import FIRST_RETRYABLE_EXIT_CODE, ReplicaId
 from conformance.rules.trace import JobTrace, PodLife, Taken
 
@@ -182,6 +182,7 @@ def may_fail(job: JobTrace, at: int, seconds: float) -> bool:
     lost = any(taken.step.action not in harmless for taken in losses(job, at))
     # An operator may give up on pods that cannot start, and on a template that has another job's labels.
     hopeless = cannot_run(job) or options.hindrance is not None or options.labels is not None
+    hopeless |= Goal.STARTED_OR_FINISHED in job.awaited and not job.pods  # the case asks for one or the other
     return bool(first_fatal_exit(job, at)) or lost or deadline_may_have_passed(job, seconds) or hopeless
 
 

@@ -10,10 +10,10 @@ from conformance.model.shape import JobOptions, JobShape, ReplicaId
 from conformance.model.status import Counts
 from conformance.model.text import listing
 from conformance.rules.rule import Broken, Remarks, Undecided
-from conformance.rules.snapshot import Snapshot, clearly_before
+from conformance.rules.snapshot import CLOCK_SLACK, Snapshot, clearly_before
 
 PATIENCE = 600
-LEFT_OUT = "The text leaves out a part of the job's status, or has it where this release's profile does not look."
+LEFT_OUT = "A part of the job's status is left out, still to be written, or where the profile does not look."
 CHILDREN_MAY_BE_GONE = "The job counts its child Jobs afresh, and someone may have deleted them."
 
 _BLAME = {
@@ -144,7 +144,7 @@ def seconds_of_timely_work(job: Snapshot) -> float | None:
     if not is_untroubled(job) or not all(pod.stopped and pod.finished for pod in waits_for):
         return None
     took = (max(pod.finished or began for pod in waits_for) - began).total_seconds()
-    return took if took < job.spec.deadline - 5 else None
+    return took if took < job.spec.deadline - CLOCK_SLACK else None
 
 
 def is_untroubled(job: Snapshot) -> bool:

@@ -60,8 +60,9 @@ def replay(history: History, contract: Contract, reader: Reader) -> Trace:
     trace = Trace(contract, reader)
     for at, entry in enumerate(history.entries):
         trace.add(entry)
-        if isinstance(entry, Expectation) and (job := trace.jobs.get(entry.job)) and not goals.is_reached(job, entry):
-            job.unmet.append((at, entry))
+        if isinstance(entry, Expectation) and (job := trace.jobs.get(entry.job)):
+            job.awaited.add(entry.goal)
+            job.unmet += [] if goals.is_reached(job, entry) else [(at, entry)]
     return trace
 
 

@@ -15,6 +15,7 @@ from conformance.model.history import (
     Crash,
     Entry,
     Expectation,
+    Goal,
     Observation,
     Step,
     Submission,
@@ -103,6 +104,7 @@ class JobTrace:
     notices: list[Notice] = field(default_factory=list)
     steps: list[Taken] = field(default_factory=list)
     checkpoints: list[tuple[int, Checkpoint]] = field(default_factory=list)
+    awaited: set[Goal] = field(default_factory=set)
     unmet: list[tuple[int, Expectation]] = field(default_factory=list)
     crashes: list[tuple[int, Crash]] = field(default_factory=list)
     shapes: list[tuple[int, JobShape]] = field(default_factory=list)

@@ -49,6 +49,8 @@ status:
   startTime: status.startTime
   completionTime: status.completionTime
   column: {name: Status, succeeded: [Completed], failed: [Failed]}
+audit:
+  betweenWrites: "!(status.completionTime)"  # it is set by the write after the verdict
 install:
   manifests: https://raw.githubusercontent.com/PaddleFlow/paddle-operator/v0.3.5/deploy/v1/operator.yaml
   prerequisites:

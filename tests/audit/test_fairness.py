@@ -70,6 +70,7 @@ INNOCENT = {
     "a cache may have been stale at the deadline": [
         batch_job("Failed", {}, activeDeadlineSeconds=END), batch_pod("a", 0, END - 30)
     ],
+    "a number is quoted": [batch_job(None, {"active": 1}, completions="1", parallelism="1")],
     "there was no work": [batch_job("Complete", {}, completions=0)],
     "there was much work": [batch_job("Complete", {"succeeded": 2_000_000_000}, completions=2_000_000_000)],
 }  # fmt: skip

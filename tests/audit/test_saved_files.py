@@ -112,6 +112,7 @@ def test_one_job_that_is_cut_off_within_a_line_is_never_accused_without_a_warnin
             YAML.replace("restartCount: 0", "restartCount: x"),
             "restartCount`. The whole job is printed by: kubectl get tfjobs",
         ),
+        (yaml.safe_dump(OBJECTS[0] | {"kind": None}), "an object has no `kind`. The whole job"),
         ("a: b\n\x1b[31mkind: Job\n", "line 2: holds a control character"),
         ("a: b\nname: {{ name }}\n", "line 2: a key must be text"),
         (BOMB, "line 7: past the limit of 1,000,000 values from aliases"),

@@ -139,6 +139,11 @@ def test_no_policy_allows_success_without_a_success_unless_it_says_so():
     assert broken(volcano([{"event": "PodFailed", "action": "CompleteJob"}], Failed=1)) == []
 
 
+def test_a_time_that_comes_with_the_next_write_is_left_open():
+    job = obj("batch.paddlepaddle.org/v1", "PaddleJob", "ocr", {"worker": {"replicas": 1}}, {"phase": "Failed"})
+    assert (broken(job), "completion-time-is-set" in left_open(job)) == ([], True)
+
+
 def test_an_older_release_is_not_accused_of_lacking_a_field():
     job = jobset(["worker"], ["worker"])
     del job["status"]["terminalState"]

@@ -74,6 +74,13 @@ def test_an_evicted_program_that_exits_with_0_passes_for_done_only_if_the_contra
     assert broken(history, eviction_may_succeed=True) == set()
 
 
+def test_a_job_that_cannot_start_may_answer_its_queue_by_failing():
+    def fail(job):
+        job["status"] |= {"phase": "Failed", "conditions": [{"type": "Failed", "status": "True"}]}
+
+    assert "failure-needs-a-cause" not in broken(then(example("finished-means-never-again", "broken"), fail))
+
+
 def test_a_restart_that_moves_created_fails_an_operator_whose_order_means_nothing():
     assert "conditions-keep-their-order" in broken(example("created-comes-first", "broken"), **LENIENT)
 
