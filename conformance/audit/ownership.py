@@ -81,8 +81,8 @@ class Ownership:
 def replica_of(pod: Json, job: Json, fit: Fit) -> ReplicaId | None:
     """By its labels, or else by its name, which operators make of the job's, the role and the index."""
     reader, name, sizes = fit.profile.reader, _name(pod), fit.spec.sizes
-    if reader.job_name(pod) is not None:
-        return reader.replica(pod)
+    if reader.job_name(pod) is not None and (labelled := reader.replica(pod)):
+        return labelled
     only = reader.replica({})  # an API with one role leaves it out of the name
     if name == NO_NAME:
         return ReplicaId(next(iter(sizes)), 0) if list(sizes.values()) == [1] else None

@@ -9,6 +9,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -119,6 +120,11 @@ class Workspace:
 
         A `foreign` program may print without end, so only the end of its output is kept.
         """
+        # Ctrl-C interrupts only the main thread, where it could come between the fork and our note of the child.
+        with ThreadPoolExecutor(1) as pool:
+            return pool.submit(self._spawn, name, command, env, foreign).result()
+
+    def _spawn(self, name: str, command: Sequence[str | Path], env: Mapping[str, str] | None, foreign: bool) -> Process:
         log = self.folder("logs") / f"{name.replace(' ', '-')}.log"
         with self._lock, log.open("ab") as output:
             if self._closed:

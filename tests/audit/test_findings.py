@@ -16,6 +16,7 @@ from tests.audit.fixtures import (
     condition,
     judged,
     obj,
+    pod,
     tfjob,
     tfpod,
 )
@@ -44,9 +45,9 @@ def limited(verdict, limit, reason="", **options):
     return job
 
 
-def by_owner(pod):
+def by_owner(made):
     owner = {"kind": "TFJob", "name": "mnist", "uid": "uid-mnist", "controller": True}
-    return pod | {"metadata": pod["metadata"] | {"labels": {"tf_job_name": "mnist"}, "ownerReferences": [owner]}}
+    return made | {"metadata": made["metadata"] | {"labels": {"tf_job_name": "mnist"}, "ownerReferences": [owner]}}
 
 
 LIMIT = "BackoffLimitExceeded"
@@ -103,6 +104,9 @@ PROOFS = [
     ("counts-are-kept", [batch_job("Failed", {"failed": 7}), batch_job("Failed", {})]),
     ("counts-are-kept", [tfjob(None, ONE_SUCCESS), tfjob("Failed", {})]),
     ("progress-is-counted", [batch_job(None, {"succeeded": n}, completions=3) for n in (2, 1)]),
+    ("success-needs-finished-work", [
+        tfjob(counts=ONE_SUCCESS), pod("mnist-worker-0", {"training.kubeflow.org/job-name": "mnist"}, 1)
+    ]),
     ("one-pod-per-replica", [tfjob(None, {}), *RUNNING, tfpod("worker", 0, suffix="-b")]),
     ("finished-work-is-not-rerun", [tfjob(None, {}), tfpod("worker", 1, 0, 9), AGAIN]),
     ("final-failure-is-not-retried", [tfjob(None, {}), tfpod("worker", 1, 1, 9), AGAIN]),

@@ -139,6 +139,13 @@ def test_no_policy_allows_success_without_a_success_unless_it_says_so():
     assert broken(volcano([{"event": "PodFailed", "action": "CompleteJob"}], Failed=1)) == []
 
 
+def test_restarts_past_the_limit_count_whatever_caused_them():
+    job = volcano([{"event": "PodEvicted", "action": "RestartJob"}], Succeeded=1)
+    job["spec"]["maxRetry"] = 3
+    found = [broken(job | {"status": job["status"] | {"retryCount": count}}) for count in (3, 4)]
+    assert found == [[], ["retries-stop-at-the-limit"]]
+
+
 def test_a_time_that_comes_with_the_next_write_is_left_open():
     job = obj("batch.paddlepaddle.org/v1", "PaddleJob", "ocr", {"worker": {"replicas": 1}}, {"phase": "Failed"})
     assert (broken(job), "completion-time-is-set" in left_open(job)) == ([], True)

@@ -5,11 +5,13 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 
 import pytest
 
 from conformance.cli import main
+from conformance.host.workspace import Workspace
 from tests.running.processes import started
 
 RUN = ("--operator", "reference", "--cluster", "embedded", "--level", "core", "-n", "2")
@@ -41,6 +43,21 @@ def test_a_signal_leaves_no_process_and_no_file(tmp_path, number, stage):
         assert status == 130
         assert "Traceback" not in run.output
         assert verdicts(run)[0] == ({"pass", "inconclusive"} if stage == "PASS" else {"inconclusive"})
+
+
+def test_ctrl_c_right_after_a_fork_leaves_no_child(monkeypatch):
+    workspace, children, start = Workspace(), [], subprocess.Popen
+
+    def interrupted(*arguments, **options):
+        children.append(start(*arguments, **options))
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        return children[0]
+
+    monkeypatch.setattr(subprocess, "Popen", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        workspace.run("sleeper", ["sleep", "60"])
+    workspace.close()
+    assert children[0].poll() == -signal.SIGKILL
 
 
 @pytest.mark.parametrize(

@@ -101,13 +101,14 @@ def retries_stop_at_the_limit(job: JobTrace) -> Findings:
 @family.snapshot_form(retries_stop_at_the_limit)
 def _(job: Snapshot) -> Remarks:
     ending, limit = evidence.failures_that_end(job), job.spec.retry_limit
+    spent, size = f"The retry limit of {limit} was used up", sum(job.spec.sizes.values())
+    # Whatever caused them. Where failures are not retried, a limit of 0 may stand for a default.
+    if limit is not None and (limit or ending) and (job.restarts or 0) > limit:
+        yield Broken(f"{spent}, and the job counts {counted(job.restarts or 0, 'restart')}.")
     if ending is None or limit is None or job.may_have_been_interrupted:
         return
-    spent, size = f"The retry limit of {limit} was used up", sum(job.spec.sizes.values())
     # The pods that are live when the limit is reached may be counted as failures too.
     most = ending * size if job.contract.policy.retry_limit_per == "replica" else limit + size
-    if job.restarts is not None and job.restarts > limit:
-        yield Broken(f"{spent}, and the job counts {counted(job.restarts, 'restart')}.")
     if job.failures is not None and job.failures > most and job.spec.restart != "in-place":
         yield Broken(f"{spent}, and the job counts {counted(job.failures, 'failure')}.")
     is_unfinished = not job.status.outcomes and not job.spec.suspended

@@ -102,7 +102,7 @@ class RunningNotRestored(Reporter):
 @defect("running-while-suspended")
 class RunningWhileSuspended(Reporter):
     def withdraw(self, name: str, reason: str) -> None:
-        if reason != "Suspended":
+        if not self.job.suspended:
             super().withdraw(name, reason)
 
 

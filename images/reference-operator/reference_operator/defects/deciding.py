@@ -113,5 +113,10 @@ class NamePrefixFindsPods(Observer):
 
 @defect("leftover-pod-adopted")
 class LeftoverPodAdopted(Observer):
+    def pods(self, namespace: str, name: str) -> list[Pod]:
+        """A deleted job's pod keeps its finalizer while it runs, so its end is always seen."""
+        has_job = self.job(namespace, name) is not None
+        return [pod for pod in super().pods(namespace, name) if has_job or pod.stopped]
+
     def belongs(self, pod: Pod, job: Json) -> bool:
         return True
