@@ -47,7 +47,9 @@ def test_hundred_replicas(trial: Trial) -> None:
 @case(*COUNTS, "success-needs-finished-work", "failure-needs-a-cause", needs=[Feature.NAME_REUSE])
 def test_one_name_in_two_namespaces(trial: Trial) -> None:
     """Jobs that share a name do not share their pods."""
-    doomed, healthy = trial.submit(), trial.submit(namespace=trial.new_namespace())
+    doomed = trial.submit()
+    doomed.gets_pods()
+    healthy = trial.submit(namespace=trial.new_namespace())
     healthy.wait_until_running()
     run_to(doomed, "failed")
     run_to(healthy, "succeeded")

@@ -15,8 +15,9 @@ def test_similar_names(trial: Trial, long: bool) -> None:
     """Jobs in one namespace stay apart, although one's name begins the others', or they differ only at the end."""
     stem = trial.longest_name()[:-1] if long else "job"
     names = [f"{stem}a", f"{stem}b"] if long else [stem, f"{stem}-worker", f"{stem}1"]
-    bystander, *others = [trial.submit(workers=1, others="required", name=name) for name in names]
+    bystander = trial.submit(workers=1, others="required", name=names[0])
     bystander.gets_pods()
+    others = [trial.submit(workers=1, others="required", name=name) for name in names[1:]]
     for job, outcome in [*zip(others, reversed(OUTCOMES), strict=False), (bystander, OUTCOMES[0])]:
         job.gets_pods()
         bring_about(job, outcome)
