@@ -454,7 +454,7 @@ defects:
     case: children-are-deleted-after-verdict[failed]
   name-prefix-finds-pods:
     summary: A job takes the pods of any job whose name begins with its own.
-    rule: failure-needs-a-cause
+    rule: replicas-are-started
     case: similar-names[prefix]
   leftover-pod-adopted:
     summary: A job takes the last pod of its deleted namesake for its own.
