@@ -7,7 +7,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 TEST := $(BIN)/pytest
 
-.PHONY: conformance test test-kind test-browser test-frameworks lint styles mutants bench compare soak docs lock setup
+.PHONY: conformance test test-kind test-browser test-frameworks test-upstream lint styles mutants bench compare soak docs lock setup
 
 # Every operator is run; the first status that is not 0 is the result.
 conformance: $(READY)
@@ -21,9 +21,9 @@ styles:
 		OPERATOR="$(basename $(notdir $(wildcard manifests/operators/reference-*.yaml)))"
 
 test: $(READY)
-	$(TEST) -m "not kind and not browser and not frameworks" -n 4 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(TEST) -m "not kind and not browser and not frameworks and not upstream" -n 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
-test-kind test-browser test-frameworks: test-%: $(READY)
+test-kind test-browser test-frameworks test-upstream: test-%: $(READY)
 	$(TEST) -m $* $(ARGS)
 
 lint: $(READY)

@@ -527,3 +527,48 @@ defects:
     rule: success-needs-every-record
     case: worker-killed-mid-task
     source: https://pypi.org/project/dlrover/0.6.1/  # DistributedJobMaster.run, in master/dist_master.py
+  exit-uncounted-twice:
+    summary: A replica that succeeds is taken off the active count twice.
+    rule: counts-are-not-negative
+    case: all-succeed[one-worker]
+  failed-submission-waits:
+    summary: A job whose first pod was denied neither fails nor tries again.
+    rule: replicas-are-started
+    case: submission-fails
+  silence-fails-job:
+    summary: A work API that does not answer fails the job.
+    rule: failure-needs-a-cause
+    case: work-api-is-unreachable[succeeded]
+    operator: reference-http
+  stopped-work-succeeds:
+    summary: Work that a user stops counts as finished.
+    rule: success-needs-finished-work
+    case: work-is-stopped
+    operator: reference-http
+  new-host-gets-no-work:
+    summary: The pod that replaces a lost host is never given the work.
+    rule: hosted-work-is-submitted
+    case: live-pod-is-lost[worker-deleted]
+    operator: reference-http
+    source: https://github.com/ray-project/kuberay/issues/3903
+  restart-submits-again:
+    summary: A restarted operator submits running work again, under a new id.
+    rule: hosted-work-is-submitted-once
+    case: operator-restart-after-submission
+    operator: reference-http
+  verdict-waits-for-submitter:
+    summary: Work that has ended gives no verdict until its submitter has exited.
+    rule: reaches-a-verdict
+    case: submitter-hangs[failed]
+    operator: reference-submitter
+    source: https://github.com/ray-project/kuberay/issues/3553
+  created-pod-fails-job:
+    summary: The failure of a pod that the workload created, and can do without, fails the job.
+    rule: failure-needs-a-cause
+    case: support-fails[last]
+    operator: reference-driver
+  created-pod-stays-active:
+    summary: A pod that the workload created is still counted as active when it has ended.
+    rule: stopped-pod-is-not-active
+    case: support-fails[last]
+    operator: reference-driver

@@ -22,26 +22,28 @@ DEFECTS = defects_of(load_profile("reference"))
 _lane = threading.local()
 
 
-def run_case(clusters: ExitStack, case_id: str, defect: str | None) -> CaseRun:
-    """A cluster costs more than a case, so each thread keeps one and changes only the operator."""
-    plan = make_plan(Settings("reference", "embedded", variables={"defect": defect} if defect else {}, proxy="on"))
+def run_case(clusters: ExitStack, name: str, *, planted: bool = True) -> CaseRun:
+    """The defect's case. A cluster costs more than a case, so each thread keeps one and changes only the operator."""
+    defect, variables = DEFECTS[name], {"defect": name} if planted else {}
+    plan = make_plan(Settings(defect.operator or "reference", "embedded", variables=variables, proxy="on"))
     if hasattr(_lane, "environment"):
         _lane.environment.replace_operator(plan)
     else:
         _lane.environment = Environment(plan)
         clusters.callback(_lane.environment.close)
         _lane.environment.start()
-    case = next(case for case in all_cases() if case.info.id == case_id)
+    case = next(case for case in all_cases() if case.info.id == defect.case)
     return CaseRunner(Coordinator(_lane.environment), strict=True).run_case(case)
 
 
 def in_its_case(clusters: ExitStack, name: str) -> list[str]:
-    judgement = run_case(clusters, DEFECTS[name].case, name).result
+    judgement = run_case(clusters, name).result
     return [violation.rule for violation in judgement.violations] or [f"({judgement.verdict}: {judgement.reason})"]
 
 
 def in_every_case(name: str) -> list[str]:
-    cases = run_suite(["--operator=reference", f"--set=defect={name}", "--strict", *EMBEDDED]).report["cases"]
+    operator = DEFECTS[name].operator or "reference"
+    cases = run_suite([f"--operator={operator}", f"--set=defect={name}", "--strict", *EMBEDDED]).report["cases"]
     return list(dict.fromkeys(violation["rule"] for case in cases for violation in case["violations"]))
 
 

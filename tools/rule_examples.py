@@ -15,10 +15,10 @@ EXAMPLES = Path(__file__).parents[1] / "tests/rules/examples"
 
 def record(clusters: ExitStack, rule: str) -> None:
     name = next(name for name, defect in DEFECTS.items() if defect.rule == rule)
-    for ending, defect in (("broken", name), ("kept", None)):
+    for ending in ("broken", "kept"):
         file = EXAMPLES / f"{rule}.{ending}.jsonl.gz"
         if not file.exists():
-            run = run_case(clusters, DEFECTS[name].case, defect)
+            run = run_case(clusters, name, planted=ending == "broken")
             file.write_bytes(gzip.compress(format_history(run.history).encode(), mtime=0))
             print(f"{file.name}: {run.result.verdict}", flush=True)
 

@@ -128,7 +128,11 @@ class Gathering:
                 continue
             self.stray_pods.pop(id(pod), None)
             main_decides = fit.contract.main_container_decides
-            seen = see_pod(pod, replica, fit.profile.document.job.container, main_decides=main_decides)
+            job_template, role = fit.profile.document.job, fit.contract.role_of(replica)
+            container = job_template.container_of.get(replica.role if replica else "", job_template.container)
+            seen = see_pod(pod, replica, container, main_decides=main_decides)
+            if role.hosts_work or role.kept_up:
+                continue  # it runs before, during and after the work, and is replaced whenever it ends
             yield seen if seen.stopped or self._is_current(pod, snapshot) else replace(seen, fate="unclear")
 
     def _is_current(self, pod: Json, job: Snapshot) -> bool:

@@ -50,6 +50,8 @@ ROUTES = {
 
 
 def fail_with_a_pending_pod(trial: Trial, route: Route, **options: Any) -> Job:
+    if route is not ROUTES["deadline"]:
+        trial.require_work_in_pods()
     chosen = JobOptions(held=True, **route.options(trial), **options)
     job = trial.submit_shape(JobShape(roles=crowd(trial.contract, 3), options=chosen))
     job.gets_pods()

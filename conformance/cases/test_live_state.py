@@ -29,6 +29,8 @@ def test_pods_stay_pending(trial: Trial) -> None:
 )
 def test_cluster_is_too_small(trial: Trial, hindrance: Hindrance) -> None:
     """A job that its scheduler never admits is not running, and one that runs in part has not finished."""
+    if hindrance == "room-for-one":
+        trial.require_work_in_pods()
     run_as_room_allows(trial.submit(others="required", hindrance=hindrance))
 
 

@@ -13,7 +13,7 @@ APART = ("success-needs-finished-work", "failure-needs-a-cause", "replicas-are-s
 )
 def test_similar_names(trial: Trial, long: bool) -> None:
     """Jobs in one namespace stay apart, although one's name begins the others', or they differ only at the end."""
-    stem = trial.longest_name()[:-1] if long else "job"
+    stem = trial.longest_name()[:-1] if long else trial.own_name("job")
     names = [f"{stem}a", f"{stem}b"] if long else [stem, f"{stem}-worker", f"{stem}1"]
     bystander = trial.submit(workers=1, others="required", name=names[0])
     bystander.gets_pods()

@@ -24,7 +24,7 @@ def start_all_but_one(job: Job) -> Replica:
     job.gets_pods()
     victim = job.fatal_workers[-1]
     for replica in job.replicas:
-        if replica.id != victim.id:
+        if replica.id != victim.id and replica.is_live:
             replica.await_running()
     return victim
 

@@ -78,6 +78,7 @@ def test_policy_meets_an_eviction(trial: Trial) -> None:
 @case("running-needs-a-started-pod", *OUTCOME, needs=[*NEEDS, Feature.PENDING_PODS], slow=True)
 def test_policy_with_room_for_one(trial: Trial) -> None:
     """A job that is admitted in part ends no sooner than its policy says."""
+    trial.require_work_in_pods()
     trial.in_turn(trial.submit_policies(hindrance="room-for-one"), run_as_room_allows)
 
 

@@ -36,6 +36,7 @@ def test_support_fails(trial: Trial, victim: int) -> None:
 @case("reaches-a-verdict", needs=[Feature.PENDING_PODS], company=Company.SIGKILL, variants=EACH_OUTCOME)
 def test_ends_before_seen_running(trial: Trial, outcome: Outcome) -> None:
     """A job can be over before its operator has seen a pod run."""
+    trial.require_work_in_pods()
     job = trial.submit(workers=1, held=True)
     job.gets_pods()
     with trial.operator_down():
@@ -92,7 +93,10 @@ def test_sidecar_lingers(trial: Trial, outcome: Outcome) -> None:
 )
 def test_sidecar_never_exits(trial: Trial, outcome: Outcome) -> None:
     """The main container's exit ends the job, although its pod stays Running."""
-    run_to(trial.submit(workers=1, sidecar=True), outcome)
+    job = trial.submit(workers=1, sidecar=True)
+    job.wait_until_running()
+    trial.await_catching_up(job)  # or a pass that is still queued sees the exit, although nothing announces it
+    run_to(job, outcome)
 
 
 @case(

@@ -68,4 +68,7 @@ def test_queue_waits_for_every_pod(trial: Trial) -> None:
 @case("finished-means-never-again", needs=[Feature.QUEUEING], slow=True)
 def test_queued_job_has_longest_name(trial: Trial) -> None:
     """A job that the API accepts and its operator will not run reads as finished, or it holds its quota for ever."""
-    trial.submit(name=trial.longest_name()).expect(Goal.STARTED_OR_FINISHED)
+    job = trial.submit(name=trial.longest_name())
+    job.expect(Goal.STARTED_OR_FINISHED)
+    if job.is_decided:
+        job.expect(Goal.FINISHED)

@@ -23,6 +23,17 @@ def test_finished_pod_is_collected(trial: Trial, unseen: bool) -> None:
     job.succeeds()
 
 
+@case(*NO_RERUN, "reaches-a-verdict", needs=[Feature.POD_COLLECTION], company=Company.SIGKILL)
+def test_deciding_pods_are_collected_unseen(trial: Trial) -> None:
+    """A job has succeeded, although the pods that did its work were gone before its operator looked."""
+    job = trial.submit(workers=1)
+    job.wait_until_running()
+    with trial.operator_down():
+        job.finish_work()
+        job.collect_finished_pods()
+    job.ends("succeeded")
+
+
 @case(*NO_RERUN, needs=[Feature.CHILD_COLLECTION])
 def test_finished_child_is_collected(trial: Trial) -> None:
     """A worker stays finished when the child Job that ran it is deleted."""

@@ -1,11 +1,27 @@
-"""Find what a job owns, of whatever kind."""
+"""Find and delete what a job owns, of whatever kind."""
 
 from collections.abc import Iterator
 
+from conformance.harness.waiter import Waiter
 from conformance.kube.client import Api, ApiError, Kind
+from conformance.kube.workload import unless_gone
 from conformance.model.base import Json
+from conformance.model.history import Action, Step
+from conformance.rules.trace import JobTrace
 
 _NEVER_OWNED = ("events",)
+
+
+def delete_each_kind(waiter: Waiter, job: JobTrace) -> Iterator[Kind]:
+    """Yields each kind once its deletion is in the history."""
+    api, uid = waiter.job_client.api, job.versions[0].raw["metadata"]["uid"]
+    for kind, children in children_by_kind(api, job.submission.namespace, uid).items():
+        waiter.record(Step(action=Action.DELETE_CHILDREN, job=job.submission.job, detail=kind.plural))
+        for child in children:
+            with unless_gone():
+                api.delete(kind.path_of(child), preconditions={"uid": child["metadata"]["uid"]})
+        waiter.recorder.sync()
+        yield kind
 
 
 def children_by_kind(api: Api, namespace: str, uid: str) -> dict[Kind, list[Json]]:

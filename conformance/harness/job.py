@@ -10,11 +10,10 @@ from typing import Any
 from conformance.errors import NotApplicable, OperatorSilent, SetupError
 from conformance.harness.admission import patch_between
 from conformance.harness.catching_up import catch_up
-from conformance.harness.children import children_by_kind
+from conformance.harness.children import delete_each_kind
 from conformance.harness.replica import Replica
 from conformance.harness.waiter import CannotGoOn, Waiter
-from conformance.kube.client import ApiError
-from conformance.kube.workload import unless_gone
+from conformance.kube.client import PODS, ApiError
 from conformance.model.base import Json
 from conformance.model.features import Feature
 from conformance.model.history import Action, Checkpoint, Expectation, Goal, Step, Submission
@@ -93,8 +92,12 @@ class Job:
         if self.trace.shape.options.native_sidecar:
             self._require_native_sidecars()
         for replica in self.replicas:
+            replica.await_creation()
             if replica.is_live:
                 replica.await_running()
+        for worker in self.workers if self._contract.hosts_work else ():
+            if worker.is_live:
+                worker.await_ready()
         # A job that misreports these can still show the case's own bug.
         if self.trace.reader.reads("running"):
             self.expect(Goal.RUNNING)
@@ -163,14 +166,18 @@ class Job:
         """True if the replica got another pod, and False if the job has ended."""
         lost = next(pod for pod in reversed(self.trace.pods_of[victim.id]) if pod.taken(*causes.LOSSES))
         may_be_done = any(taken.step.pod == lost.uid for taken in causes.stops_like_successes(self.trace))
+
+        def may_be_result() -> bool:
+            return may_be_done or lost.deleting_at is None
+
         if may_be_done or self._contract.terms.failure == "after-all-end":
             # Such a job may keep the dead pod as its replica's result, and owes no verdict while others run.
             self._waiter.await_cluster(lambda: lost.stopped, lambda: f"pod {lost.name} to end")
-            if may_be_done or lost.deleting_at is None:
-                self._waiter.watch_quietly(self._submission.job, by_canary=True)
-                for other in self.replicas:
-                    if victim.pod is lost and (may_be_done or lost.deleting_at is None) and not self.trace.verdict:
-                        self._end_bystander(other)
+            if may_be_result():
+                self.stays_as_it_is()
+            for other in self.replicas:
+                if victim.pod is lost and may_be_result() and not self.trace.verdict:
+                    self._end_bystander(other)
         if victim.is_replaced_or_job_fails() and self._contract.terms.retry_restarts != "replica":
             self.stays_as_it_is()  # the restart of the other replicas may still be to come
         return self.trace.verdict is None
@@ -204,8 +211,7 @@ class Job:
 
     def counts_what_ended(self) -> None:
         """An unfinished job's counts follow its pods."""
-        if self.trace.reader.reads("active-count"):
-            self.expect(Goal.STOPPED_UNCOUNTED)
+        self._uncounts_stopped_pods()
         if self.trace.reader.reads("succeeded-count") and self._contract.terms.count_unit != "role":
             self.expect(Goal.SUCCESSES_COUNTED)
 
@@ -242,7 +248,7 @@ class Job:
             pods = self.trace.pods.values()
             stubborn = (Action.IGNORE_SIGTERM,)
             return [
-                p.name for p in pods if p.deleting_at and not p.stopped and p.status.node and not p.taken(*stubborn)
+                p.name for p in pods if p.deleting_at and not p.is_down and p.status.node and not p.taken(*stubborn)
             ]
 
         self._waiter.await_cluster(lambda: not deleting(), lambda: f"the pods {deleting()} to stop")
@@ -270,8 +276,7 @@ class Job:
             self.expect(Goal.SUSPENDED)
         self.reaches(Goal.PODS_STOPPED)
         self.await_deleted_pods()
-        if self.trace.reader.reads("active-count"):
-            self.expect(Goal.STOPPED_UNCOUNTED)
+        self._uncounts_stopped_pods()
         self._waiter.pause(max(0, next_second - self._waiter.recorder.seconds()))
 
     def is_resumed(self) -> None:
@@ -330,15 +335,20 @@ class Job:
 
     def delete_children(self) -> None:
         """Delete all that the finished job owns, one kind at a time, and watch what it makes of each loss."""
-        api, uid = self._waiter.job_client.api, self.trace.versions[0].raw["metadata"]["uid"]
-        for kind, children in children_by_kind(api, self._submission.namespace, uid).items():
-            self._waiter.record(Step(action=Action.DELETE_CHILDREN, job=self._submission.job, detail=kind.plural))
-            for child in children:
-                with unless_gone():
-                    api.delete(kind.path_of(child), preconditions={"uid": child["metadata"]["uid"]})
-            self._waiter.recorder.sync()
+        for _ in delete_each_kind(self._waiter, self.trace):
             self.await_deleted_pods()
             self.stays_as_it_is()
+
+    def hang_submitter(self) -> None:
+        """From now on it does not exit, whatever becomes of the work."""
+        self._step(Action.HANG_SUBMITTER)
+
+    def delete_submitter(self) -> None:
+        self._waiter.await_cluster(lambda: self.trace.submitters, lambda: "the submitter's pod")
+        pod = list(self.trace.submitters.values())[-1]
+        self._waiter.record(Step(action=Action.DELETE_SUBMITTER, job=self._submission.job, pod=pod.uid))
+        self._waiter.job_client.api.delete(PODS.path(self._submission.namespace, pod.name))
+        self._waiter.await_cluster(lambda: pod.stopped, lambda: f"pod {pod.name} to stop")
 
     def expect(self, goal: Goal, outcome: Outcome | None = None, extra_seconds: float = 0) -> bool:
         expectation = Expectation(job=self._submission.job, goal=goal, outcome=outcome)
@@ -379,6 +389,10 @@ class Job:
         if self._contract.features.intersection(CLEANUP_FEATURES.values()):
             self.expect(Goal.CLEANUP)
         self.await_deleted_pods()
+
+    def _uncounts_stopped_pods(self) -> None:
+        if self.trace.reader.reads("active-count"):
+            self.expect(Goal.STOPPED_UNCOUNTED)
 
     def _end_bystander(self, replica: Replica) -> None:
         if self.trace.shape.options.hindrance != "wrong-node":

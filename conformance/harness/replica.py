@@ -1,13 +1,15 @@
 """One replica of a job, and what a case can do to its pod."""
 
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 
-from conformance.errors import NoAnswer, SetupError
+from conformance.errors import NoAnswer, NotApplicable, OperatorSilent, SetupError
 from conformance.harness.catching_up import catch_up
 from conformance.harness.node_loss import lose_node
 from conformance.harness.preemption import preempting
+from conformance.harness.programs import creator_at_work, lacks_pod
 from conformance.harness.waiter import CannotGoOn, PodGone, Waiter
 from conformance.kube.client import BATCH_JOBS, NODES, PODS, ApiError, Unreachable
 from conformance.kube.obstacles import why_waiting
@@ -23,6 +25,7 @@ from conformance.rules.trace import JobTrace, PodLife
 
 _OUT_OF_MEMORY = 128 + signal.SIGKILL
 _SIGNALLED = (128 + signal.SIGKILL, 128 + signal.SIGTERM)
+_MOST_STRAY_PODS = 2
 
 
 class Replica:
@@ -31,6 +34,7 @@ class Replica:
         self._waiter = waiter
         self._api = waiter.job_client.api
         self._job = job
+        self._role = job.contract.role_of(replica)
 
     @property
     def pod(self) -> PodLife:
@@ -47,7 +51,7 @@ class Replica:
 
     @property
     def is_fatal(self) -> bool:
-        return self._job.contract.roles[self.id.role].fatal
+        return self._role.fatal
 
     @property
     def looks_lost_once_collected(self) -> bool:
@@ -80,8 +84,27 @@ class Replica:
     def begin_exit(self, code: int, command: str | None = None, detail: str | None = None) -> PodLife:
         pod = self.await_ready()
         self._step(Action.EXIT, pod, code=code, detail=detail)
-        self._tell(pod, command or f"exit/{code}")
+        ending = f"work-api/end/{'failed' if code else 'succeeded'}" if self._role.hosts_work else None
+        self._tell(pod, ending or command or f"exit/{code}")
         return pod
+
+    def stop_work(self) -> None:
+        """As a user does, through the work API."""
+        pod = self.await_ready()
+        self._step(Action.STOP_WORK, pod)
+        self._tell(pod, "work-api/end/stopped")
+        self._await_stop(pod)
+
+    @contextmanager
+    def api_silent(self) -> Iterator[None]:
+        """Its work API hangs up on every request, and the work goes on."""
+        pod = self.await_ready()
+        self._step(Action.SILENCE_API, pod)
+        self._tell(pod, "work-api/silence")
+        yield
+        if pod.is_up:
+            self._step(Action.RESTORE_API, pod)
+            self._tell(pod, "work-api/restore")
 
     def await_exit(self, pod: PodLife) -> None:
         options = self._job.shape.options
@@ -134,7 +157,13 @@ class Replica:
 
     def is_replaced_or_job_fails(self) -> bool:
         """True if it was replaced."""
+        if self._role.created_by:
+            self.await_creation()
+            return self._job.verdict is None
         self._expect(Goal.REPLACEMENT, self._waiter.timeouts.backoff)
+        if self._role.hosts_work and self._job.verdict is None and not self._job.shape.options.hindrance:
+            self._placed_pod()
+            self._expect(Goal.SUBMITTED, self._waiter.timeouts.backoff)
         return self._job.verdict is None
 
     def delete_pod(self) -> None:
@@ -213,14 +242,17 @@ class Replica:
     def obey_sigterm(self, code: int = 128 + signal.SIGTERM) -> None:
         """End the pod that ignored SIGTERM."""
         pod = next(pod for pod in reversed(self._job.pods_of[self.id]) if pod.taken(Action.IGNORE_SIGTERM))
-        if not pod.stopped:
+        if not pod.is_down:
             self._step(Action.OBEY_SIGTERM, pod, code=code)
             self._tell(pod, f"exit/{code}")
-            self._await_stop(pod)
+            self._waiter.await_cluster(lambda: pod.is_down, lambda: f"pod {pod.name} to end")
 
     def release(self) -> None:
         """Give a held pod a node. Under the hindrance `wrong-node`, this returns once that has rejected it."""
+        self.await_creation()
         pod, is_rejected = self.pod, self._job.shape.options.hindrance == "wrong-node"
+        if pod.taken(Action.RELEASE_POD):  # for the sake of a pod that it creates
+            return
         self._step(Action.REJECT_POD if is_rejected else Action.RELEASE_POD, pod)
         nodes = [node for node in self._api.items(NODES.path()) if _takes(node, self._raw(pod))]
         if not nodes:
@@ -231,19 +263,71 @@ class Replica:
 
     def await_running(self) -> PodLife:
         """A held pod is released first, and its init container succeeds."""
+        return self._past_stray_pods(self._await_running)
+
+    def await_ready(self) -> PodLife:
+        """A container is running a moment before its workload listens."""
+        return self._past_stray_pods(self._await_ready)
+
+    def await_creation(self) -> None:
+        """Of a pod that another replica's program creates, once that runs."""
+        if not self._role.created_by:
+            return
+        creator = Replica(self._waiter, self._job, ReplicaId(self._role.created_by, 0))
+        if creator.is_live:
+            creator.await_running()
+
+        def is_settled() -> bool:
+            pod, own = creator_at_work(self._job, self.id), self._job.pod(self.id)
+            is_leftover = bool(own and own.live and own.owner in self._job.pods and pod and own.owner != pod.uid)
+            return pod is None or not (is_leftover or lacks_pod(self._job, self.id, pod))
+
+        self._waiter.await_cluster(is_settled, lambda: f"{creator.id} to create the pod of {self.id}")
+
+    def _past_stray_pods(self, wait: Callable[[], PodLife]) -> PodLife:
+        """A cluster that is removed for a retry or a suspension may replace a pod first, which then goes with it."""
+        for _ in range(_MOST_STRAY_PODS if self._role.hosts_work or self._role.kept_up else 0):
+            pod = self.pod
+            try:
+                return wait()
+            except PodGone:
+                was_used = pod.submitted_at or pod.taken(Action.EXIT, *causes.LOSSES)
+                if was_used or self._job.verdict or causes.is_suspended(self._job):
+                    raise
+            self._expect(Goal.PODS, self._waiter.timeouts.backoff)
+        return wait()
+
+    def _await_running(self) -> PodLife:
         pod, options = self._placed_pod(), self._job.shape.options
         if options.init_container and pod.live and all(taken.step.code for taken in pod.taken(Action.EXIT_INIT)):
             self._exit_init(0)
         self._await_live(pod, lambda: pod.status.running, "run")
         return pod
 
-    def await_ready(self) -> PodLife:
-        """A container is running a moment before its workload listens."""
-        pod = self.await_running()
+    def _await_ready(self) -> PodLife:
+        pod = self._await_running()
         self._await_listening(pod)
+        if self._role.hosts_work and pod.live and pod.submitted_at is None:
+            self._await_submission(pod)
         if not pod.live:
             raise PodGone(self.id, self._job)
         return pod
+
+    def _await_submission(self, pod: PodLife) -> None:
+        waiter, options = self._waiter, self._job.shape.options
+        is_held = options.held and not all(
+            each.taken(Action.RELEASE_POD) for each in self._job.pods.values() if each.live
+        )
+        if waiter.operator_is_down or is_held or options.hindrance:
+            raise NotApplicable("The work is submitted only once the operator has seen every pod run.")
+        is_canary = self._job.submission.canary
+        patience = waiter.timeouts.canary if is_canary else waiter.timeouts.reaction
+        if not waiter.await_operator(lambda: pod.submitted_at or not pod.live or self._job.verdict, patience):
+            if is_canary:
+                raise OperatorSilent("The operator did not submit a fresh job's work, so its silence proves nothing.")
+            self._expect(Goal.SUBMITTED, 0)
+        if pod.live and pod.submitted_at is None:
+            raise CannotGoOn(f"The job ended before {self.id} had its work.")
 
     def _exit(self, code: int, command: str, detail: str | None = None) -> None:
         self.await_exit(self.begin_exit(code, command, detail))
@@ -258,6 +342,7 @@ class Replica:
         return pod
 
     def _placed_pod(self) -> PodLife:
+        self.await_creation()
         pod = self.pod
         if self._job.shape.options.held and pod.live and not pod.taken(Action.RELEASE_POD):
             self.release()

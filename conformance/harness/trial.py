@@ -1,5 +1,6 @@
 """What a case is given: a way to submit jobs, and to do things to the operator and the namespace."""
 
+import secrets
 import signal
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -41,6 +42,7 @@ class Trial:
         self.jobs: list[Job] = []
         self.company = company
         self._submitted = 0
+        self._mark = secrets.token_hex(3)
         self._has_stopped_operator = False
         self._company_is_ready = False
 
@@ -61,7 +63,7 @@ class Trial:
         workers: int = 2,
         support: bool = False,
         others: Others = "usual",
-        name: str = "job",
+        name: str | None = None,
         namespace: str | None = None,
         **options: Any,
     ) -> Job:
@@ -69,15 +71,18 @@ class Trial:
         roles = arrange(self.contract, workers, support, others)
         return self.submit_shape(JobShape(roles=roles, options=JobOptions(**options)), name, namespace)
 
-    def submit_shape(self, shape: JobShape, name: str = "job", namespace: str | None = None) -> Job:
-        job = self._submit(shape, name, namespace or self.namespace, canary=False)
+    def submit_shape(self, shape: JobShape, name: str | None = None, namespace: str | None = None) -> Job:
+        job = self._submit(shape, name or self.own_name("job"), namespace or self.namespace, canary=False)
         self.jobs.append(job)
         return job
 
     def submit_other_shapes(self) -> list[Job]:
         """A job of each shape whose success is decided otherwise than the usual one's."""
         shapes = other_shapes(self.contract, workers=3)
-        return [self.submit_shape(JobShape(roles=roles), f"job{number}") for number, roles in enumerate(shapes, 1)]
+        return [
+            self.submit_shape(JobShape(roles=roles), self.own_name(f"job{number}"))
+            for number, roles in enumerate(shapes, 1)
+        ]
 
     def submit_policies(self, **options: Any) -> list[Job]:
         """A job for each of the profile's policies."""
@@ -86,7 +91,12 @@ class Trial:
     def submit_policy(self, policy: str, /, **options: Any) -> Job:
         if policy not in self.contract.policies:
             raise NotApplicable(f"The profile has no policy {policy!r}.")
-        return self.submit_shape(policy_shape(self.contract, policy, **options), f"job{len(self.jobs) + 1}")
+        name = self.own_name(f"job{len(self.jobs) + 1}")
+        return self.submit_shape(policy_shape(self.contract, policy, **options), name)
+
+    def own_name(self, stem: str) -> str:
+        """One that no other case uses, so an operator that mixes up namesakes fails only the cases about that."""
+        return f"{stem}-{self._mark}"
 
     def in_turn(self, jobs: Iterable[Job], play: Callable[[Job], object]) -> None:
         """A job that goes wrong does not keep the later ones from being tested."""
@@ -106,6 +116,11 @@ class Trial:
     def require_support_role(self) -> None:
         if not self.contract.roles_that("support"):
             raise NotApplicable("The job API has no support role, such as a scheduler.")
+
+    def require_work_in_pods(self) -> None:
+        """For a case that ends work before the operator has seen every pod run."""
+        if self.contract.hosts_work:
+            raise NotApplicable("The work is submitted only once the operator has seen every pod run.")
 
     def require_own_nodes(self) -> None:
         if self.waiter.job_client.access.can.is_shared:
@@ -164,7 +179,8 @@ class Trial:
 
     def run_canary(self, extra_seconds: float = 0) -> None:
         """Returns once the operator has taken a fresh job to its end."""
-        canary = self._submit(self._simplest, f"canary{self._submitted}", self._canary_namespace, canary=True)
+        name = self.own_name(f"canary{self._submitted}")
+        canary = self._submit(self._simplest, name, self._canary_namespace, canary=True)
         canary.run_as_canary(self.timeouts.canary + extra_seconds)
 
     def start_standby(self) -> None:

@@ -23,6 +23,11 @@ class Role(Model):
         False, description="Every job names this role, if only with 0 replicas. An ordinary job has one in it."
     )
     may_be_empty: bool = Field(True, description="Whether a job that lists this role may give it 0 replicas.")
+    created_by: str | None = Field(None, description="The role whose program, and not the operator, creates its pods.")
+    hosts_work: bool = Field(
+        False, description="Its work is submitted to an HTTP API in its pod, which reports the result and runs on."
+    )
+    kept_up: bool = Field(False, description="A support role that gets a new pod whenever one ends, at no cost.")
 
 
 class SuccessClause(Model):
@@ -52,6 +57,9 @@ class Terms(Model):
     )
     ttl_delay: int = Field(
         0, ge=0, le=60, description="The seconds by which the operator's documentation lets a TTL act late."
+    )
+    submitter_grace: int = Field(
+        0, ge=0, le=600, description="The seconds for which a verdict may wait for a submitter that does not exit."
     )
     limit_counts_last_restart: list[Restart] = Field(
         default=[],
@@ -154,6 +162,14 @@ class Contract:
     @property
     def main_container_decides(self) -> bool:
         return self.terms.deciding_containers == "main" or Feature.MAIN_CONTAINER_DECIDES in self.features
+
+    @property
+    def hosts_work(self) -> bool:
+        return any(role.hosts_work for role in self.roles.values())
+
+    def role_of(self, replica: ReplicaId | None) -> Role:
+        """Also for a pod in a role that the job's policy does not have."""
+        return (replica and self.roles.get(replica.role)) or Role(does="support", fatal=False)
 
     def roles_that(self, does: Literal["work", "support"]) -> list[str]:
         return [name for name, role in self.roles.items() if role.does == does]

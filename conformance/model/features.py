@@ -36,6 +36,9 @@ class Feature(StrEnum):
     LARGE_JOBS = "large-jobs"
     POLICIES = "policies"
     QUEUEING = "queueing"
+    WORK_API = "work-api"
+    SUBMITTER = "submitter"
+    FAILED_SUBMISSION = "failed-submission"
     TASK_ACCOUNTING = "task-accounting"
 
 
@@ -72,5 +75,8 @@ PROMISES: dict[Feature, str] = {
     Feature.LARGE_JOBS: "A job may have 100 replicas.",
     Feature.POLICIES: "A job can choose another rule for its success, failure or retries, and is held to that.",
     Feature.QUEUEING: "A queue such as Kueue can suspend and place the job, and free its quota on its word.",
+    Feature.WORK_API: "The job follows its work through an HTTP API, which may fall silent or be told to stop it.",
+    Feature.SUBMITTER: "The verdict comes although the pod that submitted the work is lost, or never exits.",
+    Feature.FAILED_SUBMISSION: "A job whose first pod is denied fails, or starts once pods are allowed.",
     Feature.TASK_ACCOUNTING: "A master hands out the data as tasks, and hands out again what did not get done.",
 }

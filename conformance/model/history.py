@@ -19,6 +19,8 @@ from conformance.model.verdict import Level
 HISTORY_VERSION = 1
 # On a job and on its pods. Names can be reused and uids are unknown at creation; this is neither.
 JOB_LABEL = "job-conformance/job"
+# In its place on the pod that submits a job's work, which is no replica.
+SUBMITTER_LABEL = "job-conformance/submitter-of"
 # A pod that names this scheduler stays Pending until a step binds it.
 HOLDING_SCHEDULER = "job-conformance-hold"
 # What a queue's admission adds to a job's pods. Every node that can run the workload meets both.
@@ -58,6 +60,21 @@ class Observation(_Entry):
     columns: Json | None = None  # what `kubectl get` prints for it
 
 
+WorkState = Literal["absent", "running", "succeeded", "failed", "stopped"]
+
+
+class Answer(_Entry):
+    """What the work API in a pod did with a request or a step. One that repeats the last is left out."""
+
+    type: Literal["answer"] = "answer"
+    job: int
+    pod: str  # uid
+    request: str  # a method and a path, or a step's command
+    status: int | None = None  # None: it hung up, or this was a command
+    work: WorkState  # afterwards
+    submissions: int = 0  # those that it has accepted
+
+
 class Action(StrEnum):
     EXIT = "exit"
     EXIT_SIDECAR = "exit-sidecar"
@@ -74,6 +91,12 @@ class Action(StrEnum):
     IGNORE_SIGTERM = "ignore-sigterm"
     OBEY_SIGTERM = "obey-sigterm"
     RELEASE_POD = "release-pod"
+    STOP_WORK = "stop-work"
+    SILENCE_API = "silence-api"
+    RESTORE_API = "restore-api"
+    HANG_SUBMITTER = "hang-submitter"
+    DELETE_SUBMITTER = "delete-submitter"
+    EXIT_SUBMITTER = "exit-submitter"
     SUSPEND = "suspend"
     RESUME = "resume"
     RESIZE = "resize"
@@ -107,6 +130,7 @@ class Goal(StrEnum):
     """What an operator owes in bounded time."""
 
     PODS = "pods"
+    SUBMITTED = "submitted"
     RUNNING = "running"
     ACTIVE_COUNT = "active-count"
     VERDICT = "verdict"
@@ -178,7 +202,18 @@ class End(_Entry):
 
 
 Entry = Annotated[
-    Submission | Observation | Step | Expectation | Checkpoint | Crash | Trouble | Skip | End | WorkPlan | DriverEntry,
+    Submission
+    | Observation
+    | Answer
+    | Step
+    | Expectation
+    | Checkpoint
+    | Crash
+    | Trouble
+    | Skip
+    | End
+    | WorkPlan
+    | DriverEntry,
     Field(discriminator="type"),
 ]
 

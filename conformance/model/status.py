@@ -15,6 +15,8 @@ Readable = State | Literal["active-count", "succeeded-count", "failed-count", "s
 
 OUTCOMES: tuple[Outcome, ...] = ("succeeded", "failed")
 INIT_CONTAINER = "job-conformance-init"  # the suite's own; an operator may add others
+# A kubelet lists containers by name, so this comes before the main one, whatever an operator calls that.
+SIDECAR = "auxiliary"
 
 
 def parse_time(text: object) -> datetime | None:
@@ -99,7 +101,9 @@ class PodStatus:
     @classmethod
     def of(cls, pod: Json) -> "PodStatus":
         spec, status = pod.get("spec") or {}, pod.get("status") or {}
-        main_name = (spec.get("containers") or [{}])[0].get("name")
+        main_name = next(
+            (each.get("name") for each in spec.get("containers") or [] if each.get("name") != SIDECAR), None
+        )
         main = _named(main_name, status.get("containerStatuses"))
         init = _named(INIT_CONTAINER, status.get("initContainerStatuses"))
         state = main.get("state") or {}

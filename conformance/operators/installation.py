@@ -17,7 +17,7 @@ from conformance.operators.in_pods import DeploymentOperator, StaticPodOperator
 from conformance.operators.manifests import apply_all, generated_crd, namespace_named
 from conformance.operators.on_host import HostOperator, assign_services, check_programs
 from conformance.operators.process import ProcessOperator
-from conformance.operators.programs import extra_arguments, fill_install, programs_of
+from conformance.operators.programs import extra_arguments, extra_variables, fill_install, programs_of
 from conformance.operators.sources import Release, read_manifests
 from conformance.operators.webhooks import objects_for_host
 from conformance.operators.workloads import Workloads, main_container, replace_images, use_image
@@ -63,6 +63,7 @@ def plan_installation(profile: Profile, can: Capabilities, settings: Settings) -
         objects = _manifests(profile)
         _deployment_in(objects, install.deployment)
         extra_arguments(profile)
+        extra_variables(profile)
         _other_images(profile)
         return Installation(profile, "deployment", objects, prerequisites=_prerequisites(profile))
     if not install.process:
@@ -176,6 +177,9 @@ def _deployment_in(objects: list[Json], name: DeploymentName) -> Json:
 def _customise(container: Json, installation: Installation, cluster: Cluster) -> None:
     profile = installation.profile
     container["args"] = [*(container.get("args") or []), *extra_arguments(profile)]
+    if added := extra_variables(profile):
+        kept = [each for each in container.get("env") or [] if each["name"] not in added]
+        container["env"] = [*kept, *({"name": name, "value": value} for name, value in added.items())]
     if image := profile.variables["image"]:
         use_image(container, cluster.load_image(image))
     elif folder := installation.image_folder:

@@ -17,6 +17,7 @@ from conformance.model.history import Trouble
 from conformance.operators.base import Incident
 from conformance.operators.process import ProcessOperator, digest_of
 from conformance.operators.programs import ProcessPaths, Program, programs_of
+from conformance.operators.service_proxy import ServiceProxy
 from conformance.operators.webhooks import WebhookRelay, services_in
 from conformance.profiles.profile import Profile
 from conformance.profiles.schema import LeaderLock
@@ -25,6 +26,11 @@ _REPLICAS_AT_ONCE = 2  # the leader and a standby
 
 
 def check_programs(profile: Profile, can: Capabilities, *, allow_open_ports: bool) -> None:
+    if profile.document.workload.api and not can.is_on_host:
+        raise UsageError(
+            f"{profile.name} talks to its pods, which a process on this machine cannot reach in this cluster. "
+            "Use --cluster embedded, or give --set image= in place of --set binary=."
+        )
     for program in programs_of(profile):
         program.launch(ProcessPaths())
         program.files(ProcessPaths())
@@ -78,6 +84,11 @@ class HostOperator(ProcessOperator):
             webhook_relay.serve(self._webhook_port)
             self._undo.callback(webhook_relay.close)
             self.webhook_relays.append(webhook_relay)
+        self._proxy_env: dict[str, str] = {}
+        if program.profile.document.workload.api and cluster.access.workload_sockets and not program.helper:
+            proxy = ServiceProxy(cluster.api, cluster.access.workload_sockets)
+            self._undo.callback(proxy.close)
+            self._proxy_env = proxy.env
         others = [] if program.helper else programs_of(program.profile)[1:]
         self._helpers = [HostOperator(cluster, each, services, None) for each in others]
         self.webhook_relays += [webhook_relay for helper in self._helpers for webhook_relay in helper.webhook_relays]
@@ -136,7 +147,7 @@ class HostOperator(ProcessOperator):
             endpoint = self._cluster.access.endpoint
         fixed_port = process.webhook.port if process.webhook else None
         process_paths = ProcessPaths(
-            write_kubeconfig(endpoint, folder / ".kubeconfig"), folder, self._certs, fixed_port or port
+            write_kubeconfig(endpoint, folder / ".kubeconfig"), folder, self._certs, fixed_port or port, endpoint.server
         )
         for name, text in self._program.files(process_paths).items():
             (folder / name).write_text(text, encoding="utf-8")
@@ -145,7 +156,7 @@ class HostOperator(ProcessOperator):
         # controller-runtime looks here unless it is told otherwise.
         temp = folder / ".tmp"
         _link(temp / "k8s-webhook-server/serving-certs", self._certs)
-        env = {"TMPDIR": str(temp), **launch.env}
+        env = {"TMPDIR": str(temp), **self._proxy_env, **launch.env}
         fixed = process.webhook.cert_dir if process.webhook else None
         if process.opens_ports and not self._exposed:
             command = isolation.wrap(

@@ -7,6 +7,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from conformance.assets import IMAGES
 from conformance.clusters.base import Launch
@@ -26,12 +27,15 @@ class ProcessPaths:
     files: Path = Path("files")
     cert_dir: Path = Path("certs")
     webhook_port: int = 0
+    server: str = "https://127.0.0.1:6443"
 
     def context(self) -> Json:
         paths = {"kubeconfig": self.kubeconfig, "files": self.files, "certDir": self.cert_dir, "images": IMAGES}
         return {key: str(path) for key, path in paths.items()} | {
             "python": sys.executable,
             "webhookPort": self.webhook_port,
+            "apiHost": urlsplit(self.server).hostname,
+            "apiPort": urlsplit(self.server).port,
         }
 
 
@@ -53,6 +57,7 @@ class Program:
         context = self._context(process_paths)
         arguments = fill_install(self.profile, self.process.command[1:], context, *self.key, "command")
         env = fill_install(self.profile, self.process.env, context, *self.key, "env")
+        env |= {} if self.helper else extra_variables(self.profile)
         return Launch(
             [self.executable(), *map(str, arguments), *([] if self.helper else extra_arguments(self.profile))],
             {"KUBECONFIG": str(process_paths.kubeconfig), **{name: str(value) for name, value in env.items()}},
@@ -105,6 +110,10 @@ def programs_of(profile: Profile) -> list[Program]:
 
 def extra_arguments(profile: Profile) -> list[str]:
     return [str(each) for each in fill_install(profile, profile.document.install.args, {}, "args")]
+
+
+def extra_variables(profile: Profile) -> dict[str, str]:
+    return {name: str(value) for name, value in fill_install(profile, profile.document.install.env, {}, "env").items()}
 
 
 def fill_install(profile: Profile, template: object, context: Json, *key: str | int) -> Any:

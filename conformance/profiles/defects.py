@@ -13,6 +13,7 @@ class Defect(Model):
     summary: str
     rule: str  # the rule that must catch it
     case: str  # in this case
+    operator: str | None = None  # the style that it shows in, if not in all
     source: str | None = None  # the report or the code that it is modelled on
 
 
@@ -29,7 +30,12 @@ def defects_of(profile: Profile) -> dict[str, Defect]:
 
 def check_defect(profile: Profile) -> None:
     name = profile.overrides.get("defect", NO_DEFECT)
-    if name != NO_DEFECT and profile.document.defects and name not in (known := defects_of(profile)):
+    if name == NO_DEFECT or not profile.document.defects:
+        return
+    if name not in (known := defects_of(profile)):
         raise UsageError(
             f"Unknown defect {name!r}.{nearest(name, known)} `job-conformance list defects` names them all."
         )
+    style = known[name].operator
+    if style and style not in (source.path.stem for source in profile.sources):
+        raise UsageError(f"The defect {name} shows only in another style. Use --operator {style}.")

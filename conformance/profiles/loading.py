@@ -11,13 +11,15 @@ from conformance.model.base import Json
 from conformance.model.contract import Contract, Terms
 from conformance.model.features import Feature
 from conformance.model.history import Submission
-from conformance.model.shape import CLEANUP_FEATURES, RESTART_FEATURES, JobOptions, JobShape
+from conformance.model.shape import CLEANUP_FEATURES, RESTART_FEATURES, JobOptions, JobShape, ReplicaId
 from conformance.profiles.arranging import arrange, policy_shape
+from conformance.profiles.created_pods import created_pod
 from conformance.profiles.defects import check_defect
 from conformance.profiles.profile import STANDARD_VARIABLES, Profile
 from conformance.profiles.schema import ProfileDocument
 from conformance.profiles.templates import TemplateMistake, merge
 from conformance.profiles.validation import mistake, validate
+from conformance.profiles.workload_checks import mistakes_in_workload
 from conformance.profiles.workload_pod import Placement
 from conformance.profiles.yaml_source import Location, YamlSource, read_document
 
@@ -90,6 +92,7 @@ def _read_with_parents(path: Path) -> list[YamlSource]:
 def _lies(document: ProfileDocument) -> Iterator[tuple[Location, str]]:
     contract = document.to_contract()
     yield from _lies_about_roles(contract, [])
+    yield from mistakes_in_workload(document)
     if Feature.TASK_ACCOUNTING in document.features and document.tasks is None:
         yield ["features", Feature.TASK_ACCOUNTING.value], "no case could test this claim. Add a `tasks` section."
     if Feature.POLICIES in document.features:
@@ -156,6 +159,15 @@ def _try_out(profile: Profile) -> None:
             shape = JobShape(roles=roles, options=options)
             with suppress(NotApplicable):
                 profile.render(Submission(job=1, namespace="trial", name="trial", shape=shape), Placement())
+    for role in profile.document.workload.creates.keys() & roles.keys():
+        submission = Submission(job=1, namespace="trial", name="trial", shape=JobShape(roles=roles))
+        replica = ReplicaId(role, 0)
+        pod = created_pod(profile, profile.render(submission, Placement()).job, {"metadata": {}}, replica)
+        if profile.reader.replica(pod) != replica:
+            problem = (
+                "`pods.role` and `pods.index` do not read such a pod as its replica. Add the labels that they read."
+            )
+            raise TemplateMistake(["workload", "creates", role], problem)
     for name in profile.contract.policies:
         shape = policy_shape(profile.contract, name)
         profile.render(Submission(job=1, namespace="trial", name="trial", shape=shape), Placement())

@@ -59,6 +59,9 @@ class ProfileReader:
 
         self.conditions = optional(status.conditions, "status", "conditions")
         self.states = {state: expression(text, "status", "states", state) for state, text in status.states.items()}
+        self.second_field = {
+            outcome: expression(text, "status", "secondField", outcome) for outcome, text in status.second_field.items()
+        }
         self.counts = {
             role: {name: expression(text, "status", "counts", name, role=role) for name, text in status.counts.items()}
             for role in roles
@@ -69,6 +72,12 @@ class ProfileReader:
         self.pod_job = expression(pods.job, "pods", "job")
         self.pod_role = expression(pods.role, "pods", "role")
         self.pod_index = expression(pods.index, "pods", "index")
+        submitter = document.workload.submitter
+        self.work_id = optional(submitter.work_id if submitter else None, "workload", "submitter", "workId")
+        self.templates = {
+            role: expression(pods.template, "workload", "creates", role, "template")
+            for role, pods in document.workload.creates.items()
+        }
         self.audit = {key: expression(text, "audit", to_camel(key)) for key, text in document.audit if text}
         self.policies = {
             name: {
@@ -79,6 +88,8 @@ class ProfileReader:
             for name, policy in document.policies.items()
         }
         self._state_of_type = {name: state for state, name in status.condition_types.items()}
+        repeated = {o: self.states[o] for o in OUTCOMES if o in status.condition_types and o in self.states}
+        self._repeated = self.second_field or (repeated if len(repeated) == len(OUTCOMES) else {})
         self._roles = {role.lower(): role for role in roles}
         self._column = status.column
         self._event_reasons: dict[Outcome, list[str]] = fill(status.events, variables, ["status", "events"])
@@ -94,24 +105,25 @@ class ProfileReader:
     def status(self, job: Json) -> JobStatus:
         conditions = self._read_conditions(job)
         typed = set(self._state_of_type.values())
-        tested: set[State] = {state for state, test in self.states.items() if test.read(job)}
-        repeated = [outcome for outcome in OUTCOMES if outcome in typed and outcome in self.states]
+        tested: set[State] = {state for state, test in self.states.items() if state not in typed and test.read(job)}
+        repeated = frozenset(outcome for outcome, test in self._repeated.items() if test.read(job))
         given = {path: path.read(job) for paths in self.counts.values() for path in paths.values()}
-        odd = next((path for path, value in given.items() if value is not None and whole_number(value) is None), None)
+        numbers = {path: _count(path, value) for path, value in given.items()}
+        odd = next((path for path, number in numbers.items() if number is None), None)
         return JobStatus(
             unreadable=_not_a_count(odd, given[odd]) if odd else None,
-            states=frozenset({c.state for c in conditions if c.state and c.holds} | (tested - typed)),
+            states=frozenset({c.state for c in conditions if c.state and c.holds} | tested),
             conditions=conditions,
             queue=QueueReadings(**{key: bool(test.read(job)) for key, test in self.queue.items()}),
             phase=phase if isinstance(phase := _PHASE.search(job), str) else None,
             counts={
-                role: Counts(**{name: whole_number(given[path]) or 0 for name, path in paths.items()})
+                role: Counts(**{name: numbers[path] or 0 for name, path in paths.items()})
                 for role, paths in self.counts.items()
             },
             created=parse_time(job["metadata"].get("creationTimestamp")),
             started=parse_time(self.start_time.read(job)) if self.start_time else None,
             completed=parse_time(self.completion_time.read(job)) if self.completion_time else None,
-            field_outcomes=frozenset(o for o in repeated if o in tested) if len(repeated) == len(OUTCOMES) else None,
+            field_outcomes=repeated if self._repeated else None,
         )
 
     def replica(self, pod: Json) -> ReplicaId | None:
@@ -147,7 +159,8 @@ class ProfileReader:
     def expressions(self) -> list[Expression]:
         counts = [path for paths in self.counts.values() for path in paths.values()]
         of_job = [self.conditions, *self.states.values(), *counts, self.start_time, self.completion_time]
-        return [*filter(None, of_job), *self.queue.values(), self.pod_job, self.pod_role, self.pod_index]
+        of_job += [*self.second_field.values(), *self.queue.values()]
+        return [*filter(None, of_job), self.pod_job, self.pod_role, self.pod_index]
 
     def _read_conditions(self, job: Json) -> tuple[Condition, ...]:
         entries = self.conditions.read(job) if self.conditions else None
@@ -163,6 +176,13 @@ class ProfileReader:
             for entry in (entries if isinstance(entries, list) else [])
             if isinstance(entry, dict)
         )
+
+
+def _count(path: Expression, value: object) -> int | None:
+    """A number below 0 is the operator's own, unless the expression has computed it."""
+    if isinstance(value, int) and value < 0 and not any(sign in path.text for sign in ("(", "`-")):
+        return value
+    return 0 if value is None else whole_number(value)
 
 
 def _not_a_count(path: Expression, value: object) -> str:

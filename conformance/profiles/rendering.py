@@ -10,11 +10,20 @@ from conformance.model.base import Json
 from conformance.model.features import Feature
 from conformance.model.history import ADMISSION_SELECTOR, ADMISSION_TOLERATION, JOB_LABEL, Submission
 from conformance.model.shape import JobOptions
-from conformance.model.status import INIT_CONTAINER
+from conformance.model.status import INIT_CONTAINER, SIDECAR
 from conformance.profiles.schema import Fragments, ProfileDocument
 from conformance.profiles.templates import fill, merge
-from conformance.profiles.workload_pod import ABSENT, GRACEFUL_VARIABLE, SIDECAR, TOO_MANY_CPUS, Placement, workload_pod
+from conformance.profiles.workload_pod import (
+    ABSENT,
+    GRACEFUL_VARIABLE,
+    TOO_MANY_CPUS,
+    Placement,
+    submitter_pod,
+    workload_pod,
+)
 from conformance.profiles.yaml_source import Location
+
+_SUBMITTER = {"role": "submitter", "replicas": 1, "does": "support"}
 
 
 @dataclass(frozen=True)
@@ -72,6 +81,9 @@ def render_job(
         return base
 
     contract = document.to_contract().under(options.policy)
+    ends_in_a_container = options.init_container or options.memory_limit or options.sidecar or options.native_sidecar
+    if contract.hosts_work and (ends_in_a_container or options.restart in ("in-place", "by-exit-code")):
+        raise NotApplicable("The work reports over HTTP, so no container's exit is its result.")
     context: dict[str, Any] = {
         **variables,
         "name": submission.name,
@@ -88,11 +100,14 @@ def render_job(
         "nodeSelector": {**placement.node_selector, **ADMISSION_SELECTOR} if options.admitted else None,
         "tolerations": [*placement.tolerations, ADMISSION_TOLERATION] if options.admitted else None,
     }
-    container = document.job.container
+    if document.workload.submitter:
+        context["submitterPod"] = build("pod", submitter_pod(submission.job, placement), {**context, **_SUBMITTER})
     entries = {}
     for role, replicas in shape.roles.items():
         of_role = {**context, "role": role, "replicas": replicas, "does": contract.roles[role].does}
-        pod = build("pod", workload_pod(submission.job, container, options, placement), of_role)
+        container = document.job.container_of.get(role, document.job.container)
+        api = document.workload.api if contract.roles[role].hosts_work else None
+        pod = build("pod", workload_pod(submission.job, container, options, placement, api), of_role)
         entries[role] = build("role", {}, {**of_role, "pod": pod})
     context |= {"rolesByName": entries, "roleList": list(entries.values())}
 

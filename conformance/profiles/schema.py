@@ -10,8 +10,7 @@ from conformance.model.features import Feature
 from conformance.model.results import Declaration
 from conformance.model.status import Counter, Outcome, State
 from conformance.profiles.task_driver import TaskDriver
-
-PROFILE_VERSION = 1
+from conformance.profiles.workload_schema import Workload
 
 Word = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")]
 DnsName = Annotated[str, StringConstraints(pattern=r"^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$")]
@@ -34,6 +33,7 @@ class Fragments(Model):
 
 class JobTemplate(Fragments):
     container: DnsName = Field("main", description="The name that the operator wants the main container to have.")
+    container_of: dict[Word, DnsName] = Field(default={}, description="For the roles in which it wants another.")
     companions: list[Json] = Field(default=[], description="Objects to create beside the job, before it.")
     child_jobs: bool = Field(False, description="Whether the operator runs pods through batch Jobs.")
 
@@ -97,6 +97,9 @@ class StatusExpressions(Model):
         default={},
         description="A JMESPath test for each state that has no condition, or whose condition a field repeats.",
     )
+    second_field: dict[Outcome, str] = Field(
+        default={}, description="For an API without conditions: a test of another field that repeats each verdict."
+    )
     counts: dict[Counter, str] = Field(default={}, description="JMESPath to each count; {{ role }} is the role.")
     start_time: str | None = None
     completion_time: str | None = None
@@ -114,6 +117,8 @@ class StatusExpressions(Model):
         for outcome in ("succeeded", "failed"):
             if outcome not in self.condition_types and outcome not in self.states:
                 raise ValueError(f"nothing reads the state {outcome!r}; add it to `conditionTypes` or `states`")
+        if len(self.second_field) == 1:
+            raise ValueError("`secondField` needs a test for both `succeeded` and `failed`")
         return self
 
 
@@ -204,6 +209,7 @@ class Install(Model):
         default={}, description="By repository, the images to run in place of others that the manifests name."
     )
     args: list[str] = Field(default=[], description="Added to the process's or the Deployment's arguments.")
+    env: dict[str, str] = Field(default={}, description="Added to the process's or the Deployment's environment.")
     leader_lock: LeaderLock | None = Field(None, description="Removed on a restart, so that no lease must expire.")
     cases_at_once: int = Field(
         8, ge=1, le=64, description="The default of -n. More than 8 suits only an operator with no tight rate limit."
@@ -241,6 +247,7 @@ class ProfileDocument(Model):
     roles: dict[Word, Role] = Field(description="By the operator's names. List a scheduler before other support.")
     contract: Terms
     job: JobTemplate
+    workload: Workload = Workload()
     features: dict[Feature, Claim] = {}
     policies: dict[Word, PolicyVariant] = Field(default={}, max_length=20)
     pods: PodExpressions

@@ -3,19 +3,20 @@
 Only its own containers are hardened. A setting of the pod would also bind those that an operator injects.
 """
 
+import json
 import re
 from dataclasses import dataclass, field
 
 from conformance.model.base import Json
-from conformance.model.history import HOLDING_SCHEDULER, JOB_LABEL
+from conformance.model.history import HOLDING_SCHEDULER, JOB_LABEL, SUBMITTER_LABEL
 from conformance.model.shape import Hindrance, JobOptions
-from conformance.model.status import INIT_CONTAINER
+from conformance.model.status import INIT_CONTAINER, SIDECAR
+from conformance.profiles.workload_schema import WorkApi
 
 DEFAULT_PORT = 8080
 PORT_VARIABLE = "WORKLOAD_PORT"
 GRACEFUL_VARIABLE = "WORKLOAD_GRACEFUL"
-# A kubelet lists containers by name, so this comes before the main one, whatever an operator calls that.
-SIDECAR = "auxiliary"
+API_VARIABLE = "WORKLOAD_API"
 ABSENT = "job-conformance-absent"  # as an image's tag, a Secret's name, and a node's label
 TOO_MANY_CPUS = "100k"
 MEMORY_LIMIT_MIB = 96
@@ -41,8 +42,13 @@ class Placement:
         return self.port + 1
 
 
-def workload_pod(job: int, container: str, options: JobOptions, placement: Placement) -> Json:
+def workload_pod(
+    job: int, container: str, options: JobOptions, placement: Placement, api: WorkApi | None = None
+) -> Json:
     main, labels = _container(container, placement.port, placement), {**(options.labels or {}), JOB_LABEL: str(job)}
+    if api:
+        main["env"].append({"name": API_VARIABLE, "value": json.dumps(api.to_json())})
+        main["ports"] = [{"name": api.port_name, "containerPort": api.port}]
     if options.memory_limit:
         main["resources"] = {"limits": {"memory": f"{MEMORY_LIMIT_MIB}Mi"}}
     if options.graceful:
@@ -73,6 +79,11 @@ def workload_pod(job: int, container: str, options: JobOptions, placement: Place
     if options.hindrance:
         _hinder(spec, options.hindrance, job)
     return {"metadata": {"labels": labels}, "spec": spec}
+
+
+def submitter_pod(job: int, placement: Placement) -> Json:
+    pod = workload_pod(job, "submitter", JobOptions(), placement)
+    return pod | {"metadata": {"labels": {SUBMITTER_LABEL: str(job)}}}
 
 
 def has_native_sidecar(pod: Json) -> bool:

@@ -48,7 +48,7 @@ def certification(report: Report) -> Json:
         "features": {feature.value: support.value for feature, support in report.support.items()},
         "relaxations": [
             {"key": each.key, "meaning": each.meaning, "source": printable(each.source)}
-            for each in (relaxations(report.contract.terms) if has_job_api(report) else [])
+            for each in (relaxations(report.contract) if has_job_api(report) else [])
         ],
         "reproduce": printable(report.command),
     }

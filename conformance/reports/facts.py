@@ -84,19 +84,25 @@ def promises(contract: Declaration) -> dict[str, str]:
         if terms.limit_counts_last_restart
         else None,
         "Conditions": "Their order counts: the last is the job's state." if terms.ordered_conditions else None,
-        **{f"Allowed by {each.key}": f"{each.meaning} Source: {each.source}" for each in relaxations(terms)},
+        **{f"Allowed by {each.key}": f"{each.meaning} Source: {each.source}" for each in relaxations(contract)},
         **{f"Policy {name}": _policy(policy) for name, policy in contract.policies.items()},
         "Source": terms.source,
     }
     return {name: value for name, value in known.items() if value}
 
 
-def relaxations(terms: Terms) -> list[Relaxation]:
+def relaxations(contract: Declaration) -> list[Relaxation]:
     """Each key, given or by default, under which some rule asks less than it could."""
+    terms = contract.terms
+    kept = [name for name, role in contract.roles.items() if role.kept_up or role.hosts_work]
+    created = [name for name, role in contract.roles.items() if role.created_by]
     meanings = {
         "reactionTime": terms.reaction_time and f"A change may go unnoticed for {terms.reaction_time} s.",
         "ttlDelay": terms.ttl_delay and f"A TTL may act {terms.ttl_delay} s late.",
         "cleanupDelay": terms.cleanup_delay and f"The clean-up may come {terms.cleanup_delay} s after the verdict.",
+        "submitterGrace": terms.submitter_grace and f"A verdict may wait {terms.submitter_grace} s for the submitter.",
+        "roles": (kept and f"A new pod in {listing(kept)} is not in itself work that is run again.")
+        or (created and f"The operator does not answer for the creation of pods in {listing(created)}."),
         "runningMeans": _RUNNING.get(terms.running_means),
         "decidingContainers": terms.deciding_containers == "main" and "A pod may succeed beside a failed container.",
         "evictionMayFail": terms.eviction_may_fail and "An eviction may fail the job.",
@@ -110,7 +116,7 @@ def relaxations(terms: Terms) -> list[Relaxation]:
         and "Fields that the profile does not read may change after the verdict.",
         "onDeletion": terms.on_deletion == "may-withdraw" and "A job that is being deleted may withdraw its verdict.",
     }
-    given = terms.model_dump(by_alias=True, exclude_defaults=True)
+    given = {"roles", *terms.model_dump(by_alias=True, exclude_defaults=True)}
     return [
         Relaxation(
             key, meaning, terms.sources.get(key) or (terms.source if key in given else "the specification's default")

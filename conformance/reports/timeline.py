@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from conformance.model.history import (
     JOB_LABEL,
     Action,
+    Answer,
     Checkpoint,
     Crash,
     Entry,
@@ -40,6 +41,12 @@ _STEPS = {
     Action.IGNORE_SIGTERM: "{replica} begins to ignore SIGTERM",
     Action.OBEY_SIGTERM: "{replica} stops at last",
     Action.RELEASE_POD: "{replica} gets a node",
+    Action.STOP_WORK: "the work of {replica} is stopped",
+    Action.SILENCE_API: "the API of {replica} stops answering",
+    Action.RESTORE_API: "the API of {replica} answers again",
+    Action.HANG_SUBMITTER: "the submitter hangs",
+    Action.DELETE_SUBMITTER: "the submitter's pod is deleted",
+    Action.EXIT_SUBMITTER: "the submitter exits with code 0",
     Action.SUSPEND: "the job is suspended",
     Action.RESUME: "the job is resumed",
     Action.RESIZE: "the job is resized to {shape}",
@@ -134,6 +141,9 @@ class _Narrator:
                 yield "step", prefix + text + (f" ({entry.detail})" if entry.detail else ""), ()
             case Observation():
                 yield from self._observation(entry)
+            case Answer() if str(entry.job) in self._prefixes:
+                status = f"{entry.status}, " if entry.status else "no answer, " if " " in entry.request else ""
+                yield "pods", f"{prefix}{entry.request}: {status}the work is {entry.work}", ()
             case Expectation():
                 yield "wait", f"{prefix}the wait for {entry.goal.value!r} is over", ()
             case Checkpoint(proof="canary"):

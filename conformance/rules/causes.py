@@ -12,7 +12,7 @@ from conformance.rules.trace import JobTrace, PodLife, Taken
 # Start times are cut to whole seconds, so a timer that is based on one may fire this much early.
 TIMER_SLACK = 1.0
 EVICTIONS = (Action.EVICT_POD, Action.PREEMPT_POD)  # the pod gets the condition DisruptionTarget
-LOSSES = (Action.DELETE_POD, *EVICTIONS, Action.FAIL_POD, Action.REJECT_POD, Action.LOSE_NODE)
+LOSSES = (Action.DELETE_POD, *EVICTIONS, Action.FAIL_POD, Action.REJECT_POD, Action.LOSE_NODE, Action.STOP_WORK)
 
 
 class Exit(NamedTuple):
@@ -41,18 +41,20 @@ def exits(job: JobTrace, before: int | None = None) -> list[Exit]:
     tolerable = policy.tolerated_failures
     found = []
     for exit_ in _results(job, before):
-        role = job.contract.roles.get(exit_.replica.role)
+        role = job.contract.role_of(exit_.replica)
         if not exit_.code:
             found.append(exit_)
+        elif role.created_by:  # the restart policy is about the operator's pods
+            found.append(exit_._replace(kind="tolerated"))
         elif restart != "never" and (restart != "by-exit-code" or exit_.code >= FIRST_RETRYABLE_EXIT_CODE):
             budget = exit_.replica if policy.retry_limit_per == "replica" else None
             retryable[budget] += 1
             found.append(exit_._replace(kind="retry" if most is None or retryable[budget] < most else "over-limit"))
-        elif role and role.does == "work" and tolerable:
+        elif role.does == "work" and tolerable:
             tolerable -= 1
             found.append(exit_._replace(kind="tolerated"))
         else:
-            found.append(exit_._replace(kind="fatal" if role and role.fatal else "tolerated"))
+            found.append(exit_._replace(kind="fatal" if role.fatal else "tolerated"))
     return found
 
 
@@ -62,7 +64,7 @@ def _results(job: JobTrace, before: int | None) -> Iterator[Exit]:
         if step.replica is None or step.code is None or step.pod not in job.pods or step.pod in failed_beside:
             continue
         is_of_main = step.action is Action.EXIT
-        if not is_of_main and not step.code:
+        if (not is_of_main and not step.code) or job.contract.role_of(step.replica).kept_up:
             continue
         if step.action is Action.EXIT_SIDECAR:
             if job.contract.main_container_decides:
@@ -78,6 +80,17 @@ def stops_like_successes(job: JobTrace) -> list[Taken]:
     """
     evictions = EVICTIONS if job.contract.terms.eviction_may_succeed else ()
     return job.taken(Action.DELETE_POD, *evictions) if job.shape.options.graceful else []
+
+
+def run_at(job: JobTrace, pod: PodLife) -> int | None:
+    """Where the operator set its replica's work going in this pod; None if it has not."""
+    role = job.contract.role_of(pod.replica)
+    return pod.submitted_at if role.hosts_work else None if role.created_by else pod.created_at
+
+
+def operators_pods(job: JobTrace) -> list[PodLife]:
+    """Without those that the workload created."""
+    return [pod for pod in job.pods.values() if not job.contract.role_of(pod.replica).created_by]
 
 
 def was_dropped(job: JobTrace, exit_: Exit) -> bool:
@@ -183,6 +196,7 @@ def may_fail(job: JobTrace, at: int, seconds: float) -> bool:
     # An operator may give up on pods that cannot start, and on a template that has another job's labels.
     hopeless = cannot_run(job) or options.hindrance is not None or options.labels is not None
     hopeless |= Goal.STARTED_OR_FINISHED in job.awaited and not job.pods  # the case asks for one or the other
+    lost |= bool(job.taken(Action.DELETE_SUBMITTER, before=at))
     return bool(first_fatal_exit(job, at)) or lost or deadline_may_have_passed(job, seconds) or hopeless
 
 

@@ -20,7 +20,8 @@ def without_pod(job: JobTrace) -> list[ReplicaId]:
     ended = (e for e in causes.exits(job) if e.kind != "retry" and e.at > restart)
     done = {e.replica for e in ended if e.at > since or not e.pod.gone_at}
     served = {r for r, pods in job.pods_of.items() if pods[-1].live and pods[-1].created_at > restart}
-    waiting = [replica for replica in job.shape.replicas() if replica not in done and replica not in served]
+    owed = (replica for replica in job.shape.replicas() if not job.contract.role_of(replica).created_by)
+    waiting = [replica for replica in owed if replica not in done and replica not in served]
     most = job.contract.policy.parallelism
     return waiting if most is None else waiting[: max(most - len(served - done), 0)]
 
@@ -54,7 +55,7 @@ def awaiting_cleanup(job: JobTrace) -> list[PodLife]:
     return [
         pod
         for pod in job.pods.values()
-        if (policy == "all" and pod.deleting_at is None) or (policy == "running" and pod.live)
+        if (policy == "all" and pod.deleting_at is None) or (policy == "running" and pod.is_up)
     ]
 
 
@@ -95,6 +96,11 @@ def _is_replaced_or_failed(job: JobTrace, replica: ReplicaId | None) -> bool:
     return job.verdict is not None or is_full or (pod is not None and not pod.taken(*causes.LOSSES))
 
 
+def _is_submitted(job: JobTrace, replica: ReplicaId | None) -> bool:
+    pod = job.pod(replica) if replica else None
+    return job.verdict is not None or (pod is not None and pod.submitted_at is not None)
+
+
 def _is_lost_race(message: object) -> bool:
     """The API server's words for AlreadyExists and Conflict, which a stale cache earns for any job."""
     return "already exists" in str(message) or "the object has been modified" in str(message)
@@ -112,13 +118,14 @@ def _is_explained(job: JobTrace, _: ReplicaId | None) -> bool:
 
 _TESTS: dict[Goal, Callable[[JobTrace, ReplicaId | None], bool]] = {
     Goal.PODS: lambda job, _: not without_pod(job),
+    Goal.SUBMITTED: _is_submitted,
     Goal.RUNNING: lambda job, _: "running" in job.status.states,
     Goal.ACTIVE_COUNT: _active_counts_are_true,
     Goal.VERDICT: lambda job, _: job.verdict is not None,
     Goal.RETRY: _is_retried,
     Goal.REPLACEMENT: _is_replaced_or_failed,
     Goal.SUSPENDED: lambda job, _: "suspended" in job.status.states and "running" not in job.status.states,
-    Goal.PODS_STOPPED: lambda job, _: not any(pod.live for pod in job.pods.values()),
+    Goal.PODS_STOPPED: lambda job, _: not any(pod.is_up for pod in job.all_pods),
     Goal.RESUMED: lambda job, _: "suspended" not in job.status.states,
     Goal.TERMINATING_UNCOUNTED: lambda job, _: (
         job.verdict is not None
@@ -139,7 +146,7 @@ _TESTS: dict[Goal, Callable[[JobTrace, ReplicaId | None], bool]] = {
     ),
     Goal.CLEANUP: lambda job, _: not awaiting_cleanup(job),
     Goal.EXPIRY: lambda job, _: bool(job.deleted or job.versions[-1].raw["metadata"].get("deletionTimestamp")),
-    Goal.PODS_GONE: lambda job, _: all(pod.gone_at is not None for pod in job.pods.values()),
+    Goal.PODS_GONE: lambda job, _: all(pod.gone_at is not None for pod in job.all_pods),
     Goal.BLOCK_EXPLAINED: lambda job, _: (
         status_mentions_quota(job) or any(_mentions_quota(notice.raw.get("message")) for notice in job.notices)
     ),

@@ -10,7 +10,9 @@ from conformance.model.base import Json
 from conformance.model.contract import Contract
 from conformance.model.history import (
     JOB_LABEL,
+    SUBMITTER_LABEL,
     Action,
+    Answer,
     Checkpoint,
     Crash,
     Entry,
@@ -56,9 +58,11 @@ class PodLife:
     previous: "PodLife | None" = None  # the replica's pod before this one
     rivals: list["PodLife"] = field(default_factory=list)  # the replica's pods that were live at its creation
     running_at: int | None = None
+    submitted_at: int | None = None  # to the work API that it hosts
+    submitted_again_at: int | None = None  # under another id
     restarted_at: int | None = None
     exited_at: int | None = None  # the main container, for good or until it restarts
-    ended_at: int | None = None
+    ended_at: int | None = None  # the pod, or the work that it hosts
     ended_seconds: float | None = None
     deleting_at: int | None = None
     gone_at: int | None = None
@@ -67,6 +71,15 @@ class PodLife:
     @property
     def live(self) -> bool:
         return self.ended_at is None and self.deleting_at is None
+
+    @property
+    def is_up(self) -> bool:
+        """It holds resources, as a pod does that outlives the work that it hosted."""
+        return not self.status.ended and self.deleting_at is None
+
+    @property
+    def is_down(self) -> bool:
+        return self.status.ended or self.gone_at is not None
 
     @property
     def stopped(self) -> bool:
@@ -100,6 +113,7 @@ class JobTrace:
     versions: list[Version] = field(default_factory=list)
     pods: dict[str, PodLife] = field(default_factory=dict)
     pods_of: dict[ReplicaId, list[PodLife]] = field(default_factory=dict)
+    submitters: dict[str, PodLife] = field(default_factory=dict)
     children: dict[str, Json] = field(default_factory=dict)
     notices: list[Notice] = field(default_factory=list)
     steps: list[Taken] = field(default_factory=list)
@@ -137,6 +151,15 @@ class JobTrace:
         """The replica's newest pod."""
         pods = self.pods_of.get(replica)
         return pods[-1] if pods else None
+
+    @property
+    def all_pods(self) -> list[PodLife]:
+        return [*self.pods.values(), *self.submitters.values()]
+
+    @property
+    def hosts(self) -> list[PodLife]:
+        """The pods that serve the work API, oldest first."""
+        return [pod for pod in self.pods.values() if self.contract.role_of(pod.replica).hosts_work]
 
     def first_with(self, outcome: Outcome) -> Version | None:
         return next((version for version in self.versions if outcome in version.status.states), None)
@@ -193,6 +216,8 @@ class Trace:
                 self._add_event(at, entry.object)
             case Observation():
                 self._add_object(at, entry)
+            case Answer() if entry.job in self.jobs and entry.pod in self.jobs[entry.job].pods:
+                _add_answer(self.jobs[entry.job].pods[entry.pod], at, entry)
             case Checkpoint() if entry.job in self.jobs:
                 self.jobs[entry.job].checkpoints.append((at, entry))
             case Crash():
@@ -233,10 +258,13 @@ class Trace:
             for each in self.jobs.values():
                 each.children[metadata["uid"]] = seen.object
             return
-        label = (metadata.get("labels") or {}).get(JOB_LABEL, "")
+        labels = metadata.get("labels") or {}
+        label = labels.get(SUBMITTER_LABEL) or labels.get(JOB_LABEL, "")
         job = self.jobs.get(int(label)) if label.isdecimal() else None
         if job and seen.resource == "job":
             self._add_version(job, at, seen)
+        elif job and SUBMITTER_LABEL in labels:
+            self._add_submitter(job, at, seen)
         elif job:
             self._add_pod(job, at, seen)
 
@@ -257,25 +285,19 @@ class Trace:
     def _add_pod(self, job: JobTrace, at: int, seen: Observation) -> None:
         status = PodStatus.of(seen.object)
         pod = job.pods.get(seen.object["metadata"]["uid"]) or self._new_pod(job, at, seen.object, status)
-        restarted = status.restarts > pod.status.restarts
-        pod.status = status
-        if pod.running_at is None and status.running:
-            pod.running_at = at
-        if restarted:
-            pod.restarted_at = at
-        if pod.deleting_at is None and (status.deleting or seen.deleted):
-            pod.deleting_at = at
-        if status.exit_code is None or restarted:
-            pod.exited_at = None
-        if status.exit_code is not None and pod.exited_at is None:
-            pod.exited_at = at
-        if status.ended and pod.ended_at is None:
-            pod.ended_at, pod.ended_seconds = at, seen.seconds
-        if seen.deleted:
-            pod.gone_at = at
+        _follow(pod, at, seen, status)
         if pod.deleting_at is None and (mischief := _mischief(pod)):
             # Its effects on the job may have been seen before the pod itself was.
             self.doubts.append(Doubt(self._last_step_at, f"Pod {pod.name} {mischief}."))
+
+    def _add_submitter(self, job: JobTrace, at: int, seen: Observation) -> None:
+        metadata, status = seen.object["metadata"], PodStatus.of(seen.object)
+        new = PodLife(metadata["uid"], metadata["name"], None, at, None, status)
+        pod = job.submitters.setdefault(new.uid, new)
+        _follow(pod, at, seen, status)
+        was_told = any(step.pod == pod.uid for _, step in job.taken(Action.EXIT_SUBMITTER))
+        if status.ended and pod.deleting_at is None and not was_told:
+            self.doubts.append(Doubt(self._last_step_at, f"Pod {pod.name} ended although no step told it to."))
 
     def _new_pod(self, job: JobTrace, at: int, raw: Json, status: PodStatus) -> PodLife:
         metadata = raw["metadata"]
@@ -298,6 +320,34 @@ class Trace:
             pod.rivals = [other for other in earlier if other.live]
             earlier.append(pod)
         return pod
+
+
+def _follow(pod: PodLife, at: int, seen: Observation, status: PodStatus) -> None:
+    restarted = status.restarts > pod.status.restarts
+    pod.status = status
+    if pod.running_at is None and status.running:
+        pod.running_at = at
+    if restarted:
+        pod.restarted_at = at
+    if pod.deleting_at is None and (status.deleting or seen.deleted):
+        pod.deleting_at = at
+    if status.exit_code is None or restarted:
+        pod.exited_at = None
+    if status.exit_code is not None and pod.exited_at is None:
+        pod.exited_at = at
+    if status.ended and pod.ended_at is None:
+        pod.ended_at, pod.ended_seconds = at, seen.seconds
+    if seen.deleted:
+        pod.gone_at = at
+
+
+def _add_answer(pod: PodLife, at: int, answer: Answer) -> None:
+    if answer.submissions and pod.submitted_at is None:
+        pod.submitted_at = at
+    if answer.submissions > 1 and pod.submitted_again_at is None:
+        pod.submitted_again_at = at
+    if answer.work not in ("absent", "running") and pod.ended_at is None:
+        pod.ended_at, pod.ended_seconds = at, answer.seconds
 
 
 def _mischief(pod: PodLife) -> str | None:

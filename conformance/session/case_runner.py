@@ -10,6 +10,7 @@ from functools import partial
 from conformance.errors import NotApplicable, NotPermitted, OperatorSilent, PodStuck, SetupError, after_stall
 from conformance.harness.declaring import Case
 from conformance.harness.job_client import JobClient
+from conformance.harness.programs import playing_programs
 from conformance.harness.recorder import Recorder
 from conformance.harness.trial import Trial
 from conformance.harness.waiter import CannotGoOn, PodGone
@@ -102,7 +103,11 @@ class CaseRunner:
         trial = Trial(job_client, recorder, run_client, case.info.company)
         with self._stoppable(recorder):
             try:
-                recorder.record(End(stopped_early=_play(trial, case.play)))
+                with playing_programs(job_client, recorder):
+                    stopped_early = _play(trial, case.play)
+                with recorder.changed:  # nothing may follow the end
+                    recorder.record(End(stopped_early=stopped_early))
+                    recorder.close()
             except (NotApplicable, SetupError) as error:
                 recorder.record(_explain(_root_cause(trial, error)))
             except KeyboardInterrupt:
@@ -114,7 +119,7 @@ class CaseRunner:
             jobs = recorder.trace.jobs.values()
             with suppress(SetupError):
                 job_client.clear(
-                    pods_have_ended=all(job.verdict and all(p.stopped for p in job.pods.values()) for job in jobs)
+                    pods_have_ended=all(job.verdict and all(p.is_down for p in job.all_pods) for job in jobs)
                 )
         return recorder.history
 

@@ -78,7 +78,8 @@ class FirstJob:
 
     def _submit(self) -> bool:
         try:
-            self._job_client.submit(Submission(job=0, namespace=self._namespace, name="first", shape=self._shape))
+            name = f"first-{self._namespace.rpartition('-')[2]}"
+            self._job_client.submit(Submission(job=0, namespace=self._namespace, name=name, shape=self._shape))
         except ApiError as error:
             self._holdup = f" ({error.message})"
             if error.is_refusal and not self._may_relent(error):
@@ -98,9 +99,10 @@ class FirstJob:
 
     def _answers(self) -> bool:
         pods = [pod for pod in self._pods() if JOB_LABEL in pod["metadata"].get("labels", {})]
+        contract = self._job_client.profile.contract
         waiting = [pod for pod in pods if not PodStatus.of(pod).running]
         self._holdup = next(filter(None, map(why_waiting, waiting)), "")
-        if waiting or len(pods) < len(self._shape.replicas()):
+        if waiting or len(pods) < sum(not contract.role_of(each).created_by for each in self._shape.replicas()):
             return False
         self._holdup = (
             f" (can the control plane reach port {self._job_client.access.placement.port}? See --workload-port)"

@@ -25,3 +25,4 @@ install:
     - --kube-api-qps=500
     - --kube-api-burst=500
     - "{{ deliveryImage and '--mpi-kubectl-delivery-image=' ~ deliveryImage }}"
+  images: {kubeflow/kubectl-delivery: "{{ deliveryImage }}"}  # so that a local one reaches the nodes

@@ -40,6 +40,7 @@ features:
   sidecars: *promised
   main-container-decides: *promised
   quota: *promised
+  failed-submission: *promised
   blocked-reason: *promised
   invalid-specs: *promised
   long-names: *promised

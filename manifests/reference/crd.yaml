@@ -44,6 +44,10 @@ spec:
                         enum: [Never, OnFailure, Replace, ExitCode]
                         default: Never
                       template: {type: object, x-kubernetes-preserve-unknown-fields: true}
+                submitter:
+                  description: In the style http, the template of a pod that submits the work in the operator's place.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 retryLimit: {type: integer, minimum: 0, description: One failure more than this fails the job.}
                 retryLimitPer: {type: string, enum: [Job, Replica], description: By default the job shares its limit.}
                 minSuccess: {type: integer, minimum: 1, description: So many Workers are enough. The others may fail.}

@@ -20,7 +20,7 @@ rules:
     resources: [pods]
     verbs: [list, watch, create, patch, delete]
   - apiGroups: [""]
-    resources: [events]
+    resources: [events, services]
     verbs: [create]
   - apiGroups: [coordination.k8s.io]
     resources: [leases]

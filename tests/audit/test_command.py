@@ -95,10 +95,15 @@ def test_a_part_that_cannot_be_read_is_no_pass_but_hides_no_finding(tmp_path, ca
         assert "Not read: " in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("count", ["two", [2], -2, 1.5, True, {"n": 2}], ids=repr)
+@pytest.mark.parametrize("count", ["two", [2], 1.5, True, {"n": 2}], ids=repr)
 def test_a_count_that_is_no_number_is_named_and_not_taken_for_0(run, count):
     status, text = run([tfjob(counts={"Worker": {"succeeded": count}})])
     assert (status, "which is not a count" in text, "FAIL" in text) == (2, True, False)
+
+
+def test_a_count_below_0_is_the_operators_fault(run):
+    status, text = run([tfjob(counts={"Worker": {"active": -2}})])
+    assert (status, "The job counts -2 active in role Worker." in text) == (1, True)
 
 
 @pytest.mark.parametrize("form", [[], ["--json"]])

@@ -33,6 +33,15 @@ def true(*types):
         ),
         ("appwrapper", {}, {"phase": "Failed", "conditions": true("QuotaReserved", "ResourcesDeployed")}, "active"),
         ("appwrapper", {}, {"phase": "Failed", "conditions": []}, "finished"),
+        (
+            "rayjob",
+            {},
+            {"jobDeploymentStatus": "Suspending", "rayClusterStatus": {"state": "ready"}},
+            "active pods_ready",
+        ),
+        ("rayjob", {}, {"jobDeploymentStatus": "ValidationFailed"}, "active"),
+        ("spark-application", {}, {"applicationState": {"state": "SUSPENDING"}}, ""),
+        ("spark-application", {}, {"applicationState": {"state": "SUBMISSION_FAILED"}}, "finished"),
     ],
 )
 def test_a_shipped_profile_reads_as_kueue_does(operator, spec, status, readings):

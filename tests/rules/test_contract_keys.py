@@ -113,9 +113,9 @@ def test_a_slow_operator_is_also_watched_for_longer():
 
 
 def test_each_relaxation_is_named_with_its_source():
-    assert relaxations(REFERENCE.contract.terms) == []
+    assert relaxations(declared := REFERENCE.document.to_declaration()) == []
     lenient = REFERENCE.contract.terms.model_copy(update={**LENIENT, "sources": {"reactionTime": "the FAQ"}})
-    assert {each.key: each.source for each in relaxations(lenient)} == {
+    assert {each.key: each.source for each in relaxations(declared.model_copy(update={"terms": lenient}))} == {
         "reactionTime": "the FAQ",
         **dict.fromkeys(["cleanupDelay", "runningMeans", "retryRestarts"], lenient.source),
         "decidingContainers": lenient.source,

@@ -1,6 +1,7 @@
 """For each rule, one case as the reference operator went through it with a defect and without."""
 
 import gzip
+from functools import cache
 
 import pytest
 
@@ -10,7 +11,7 @@ from conformance.rules.catalogue import RULES
 from conformance.rules.judge import judge
 from tools.rule_examples import EXAMPLES
 
-PROFILE = load_profile("reference")
+profile_of = cache(load_profile)
 
 
 def example(rule, ending):
@@ -18,7 +19,9 @@ def example(rule, ending):
 
 
 def judged(rule, ending):
-    return judge(example(rule, ending), PROFILE.contract, PROFILE.reader, strict=True)
+    history = example(rule, ending)
+    profile = profile_of(history.header.operator)
+    return judge(history, profile.contract, profile.reader, strict=True)
 
 
 @pytest.mark.parametrize("rule", RULES)

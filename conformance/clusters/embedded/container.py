@@ -7,7 +7,7 @@ from collections.abc import Callable
 from conformance.clusters.embedded.runtime import Runtime
 from conformance.kube.workload import now, socket_path
 from conformance.model.base import Json
-from conformance.profiles.workload_pod import ABSENT, GRACEFUL_VARIABLE, MEMORY_LIMIT_MIB, PORT_VARIABLE
+from conformance.profiles.workload_pod import ABSENT, API_VARIABLE, GRACEFUL_VARIABLE, MEMORY_LIMIT_MIB, PORT_VARIABLE
 
 _UNNAMED = itertools.count()
 
@@ -55,7 +55,9 @@ class Container:
         self._exit_status = None
         self._state = {"running": {"startedAt": now()}}
         limit = MEMORY_LIMIT_MIB << 20 if self._has_memory_limit() else None
-        self._runtime.start(self._socket.name, limit, self._exited, *self._variables.keys() & {GRACEFUL_VARIABLE})
+        passed = self._variables.keys() & {GRACEFUL_VARIABLE, API_VARIABLE}
+        variables = {name: self._variables[name].get("value", "") for name in passed}
+        self._runtime.start(self._socket.name, limit, self._exited, variables)
 
     def skip(self) -> None:
         """Count as finished, without running."""

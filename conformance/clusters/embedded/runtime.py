@@ -31,10 +31,13 @@ class Runtime:
         self._listener = threading.Thread(target=self._listen, name="workload exits", daemon=True)
         self._listener.start()
 
-    def start(self, name: str, memory_limit: int | None, on_exit: Callable[[int], None], *flags: str) -> None:
-        """`on_exit` gets the exit status, which is negative for a signal. Each flag is a variable to set."""
+    def start(
+        self, name: str, memory_limit: int | None, on_exit: Callable[[int], None], variables: dict[str, str]
+    ) -> None:
+        """`on_exit` gets the exit status, which is negative for a signal."""
         self._on_exit[name] = on_exit
-        self._order(f"start {name} {memory_limit or 0} {' '.join(flags)}")
+        words = (f"{key}={value.encode().hex()}" for key, value in variables.items())
+        self._order(f"start {name} {memory_limit or 0} {' '.join(words)}")
 
     def send(self, name: str, number: signal.Signals) -> None:
         self._order(f"signal {name} {number:d}")

@@ -1,7 +1,7 @@
 """Forks a workload for each container, at a tenth of the cost of a new interpreter.
 
 Run as a script, with the workload's folder as its argument and a folder in WORKLOAD_SOCKETS. Each line of stdin is
-`start NAME MEMORY_LIMIT [VARIABLE...]` or `signal NAME NUMBER`, and each line of stdout is `NAME EXIT_STATUS`.
+`start NAME MEMORY_LIMIT [VARIABLE=HEX...]` or `signal NAME NUMBER`. Each line of stdout is `NAME EXIT_STATUS`.
 """
 
 import importlib
@@ -44,7 +44,8 @@ def serve() -> tuple[str, int] | None:
                 os.close(held_open)
                 os.dup2(lifeline, 0)
                 os.close(1)
-                os.environ.update(dict.fromkeys(variables, "1"))
+                for key, _, value in (each.partition("=") for each in variables):
+                    os.environ[key] = bytes.fromhex(value).decode()
                 return name, int(number)
 
 

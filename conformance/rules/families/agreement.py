@@ -111,8 +111,8 @@ def finished_job_is_not_running(job: JobTrace) -> Findings:
 
 
 @family.rule(
-    "A field that repeats the verdict MUST agree with the conditions.",
-    reason="Some clients read the field and others the conditions.",
+    "A field that repeats the verdict MUST agree with the conditions, or with the field that gives it.",
+    reason="Some clients read the one and others the other.",
 )
 def state_field_agrees(job: JobTrace) -> Findings:
     final = job.settled()
@@ -122,8 +122,8 @@ def state_field_agrees(job: JobTrace) -> Findings:
         if said is not None and said != outcomes and ((said and outcomes) or version is final):
             yield Finding(
                 version.at,
-                f"The conditions say {listing(sorted(outcomes)) or 'unfinished'}, "
-                f"and the state field says {listing(sorted(said)) or 'unfinished'}.",
+                f"The job {'has ' + listing(sorted(outcomes)) if outcomes else 'is unfinished'}, "
+                f"and the field that repeats that says {listing(sorted(said)) or 'unfinished'}.",
             )
 
 

@@ -48,13 +48,16 @@ def cleanup_keeps_pods(job: JobTrace) -> Findings:
     exits = causes.exits(job)
     retried = {exit_.pod.uid for exit_ in exits if exit_.kind in ("retry", "over-limit")}
     # A pod whose sidecar runs on is live, whatever became of its main container.
-    known = [] if job.shape.options.sidecar or job.shape.options.native_sidecar else causes.exits_known_at_verdict(job)
+    runs_on = job.shape.options.sidecar or job.shape.options.native_sidecar or job.contract.hosts_work
+    known = [] if runs_on else causes.exits_known_at_verdict(job)
     known_ended = {exit_.pod.uid for exit_ in known}
     # Stopping the pods that still run is how a deadline is enforced, under any policy.
     timed_out = job.outcome == "failed" and causes.deadline_may_have_passed(job, job.verdict.seconds)
     wanted = set(job.shape.replicas())  # a pod that the spec never asked for is not the policy's to keep
     for pod in (each for each in job.pods.values() if each.replica in wanted):
         if pod.deleting_at is None or pod.uid in retried or pod.taken(Action.REMOVE_POD, *causes.LOSSES):
+            continue
+        if job.contract.role_of(pod.replica).kept_up and pod.taken(Action.EXIT):
             continue
         if pod.replica and job.pod(pod.replica) is not pod and causes.may_restart_after(job, pod.created_at):
             continue
@@ -69,5 +72,5 @@ def cleanup_keeps_pods(job: JobTrace) -> Findings:
 )
 def deleted_job_leaves_no_pods(job: JobTrace) -> Findings:
     for at, _ in missed(job, Goal.PODS_GONE):
-        left = listing(pod.name for pod in job.pods.values() if pod.gone_at is None or pod.gone_at > at)
+        left = listing(pod.name for pod in job.all_pods if pod.gone_at is None or pod.gone_at > at)
         yield Finding(at, f"The job was deleted, and left {left} behind.")

@@ -133,6 +133,19 @@ def _(job: Snapshot) -> Remarks:
             yield Broken(f"The job counts {count} succeeded in role {role}, where at most {size} can have.")
 
 
+@family.also_for_snapshots
+@family.rule(
+    "A count MUST NOT be below 0.",
+    reason="Whoever adds up the counts of many jobs then misses pods that do run.",
+)
+def counts_are_not_negative(job: JobTrace) -> Findings:
+    for version in job.versions:
+        for role, counts in version.status.counts.items():
+            for counter, count in vars(counts).items():
+                if count < 0:
+                    yield Finding(version.at, f"The job counts {count} {counter} in role {role}.")
+
+
 @family.rule(
     "A replica that has not exited with 0 SHOULD NOT be counted as succeeded.",
     reason="It may have been stopped halfway through saving its output.",

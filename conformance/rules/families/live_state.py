@@ -3,7 +3,7 @@ from itertools import dropwhile
 from conformance.model.features import Feature
 from conformance.model.history import Action, Goal
 from conformance.model.text import listing
-from conformance.rules import evidence
+from conformance.rules import causes, evidence
 from conformance.rules.rule import Family, Finding, Findings, Remarks, missed
 from conformance.rules.snapshot import Snapshot
 from conformance.rules.trace import JobTrace
@@ -115,7 +115,7 @@ def suspended_job_runs_no_pods(job: JobTrace) -> Findings:
     for at, _ in job.taken(Action.SUSPEND):
         until = min((taken.at for taken in resumed if taken.at > at), default=float("inf"))
         at_rest = min((seen for seen, mark in job.checkpoints if mark.quiet and at < seen < until), default=until)
-        for pod in job.pods.values():
+        for pod in causes.operators_pods(job):
             if at_rest < pod.created_at < until:
                 yield Finding(pod.created_at, f"The job was suspended, and {pod.replica} got a pod.")
 

@@ -1,5 +1,5 @@
 from conformance.model.features import Feature
-from conformance.model.history import Goal
+from conformance.model.history import Action, Goal
 from conformance.model.text import listing
 from conformance.rules import causes, evidence, goals
 from conformance.rules.rule import Family, Finding, Findings, Remarks, missed
@@ -42,19 +42,37 @@ def replicas_are_started(job: JobTrace) -> Findings:
     for at, _ in () if causes.refusal(job) else missed(job, Goal.PODS):
         missing = listing(goals.without_pod(job)) or "some replicas"
         yield Finding(at, f"No pod was created for {missing}, while the operator served other jobs.")
+    for at, _ in missed(job, Goal.STARTED_OR_FINISHED) if job.taken(Action.DENY_PODS) else ():
+        yield Finding(at, "The job's first pod had been denied, and it neither failed nor started once it could.")
+
+
+@family.rule(
+    "Work that is hosted in a pod MUST be submitted once all the job's pods run, and again to a pod that replaces "
+    "that one, unless the job fails.",
+    reason="A cluster that has no work says Running, and holds its GPUs, for ever.",
+)
+def hosted_work_is_submitted(job: JobTrace) -> Findings:
+    for at, expectation in missed(job, Goal.SUBMITTED):
+        if any(taken.step.replica == expectation.replica for taken in causes.losses(job, at)):
+            yield Finding(
+                at, f"{expectation.replica} lost its pod, and the job neither failed nor submitted its work again."
+            )
+        else:
+            yield Finding(at, f"All the job's pods were running, and no work was submitted to {expectation.replica}.")
 
 
 @family.rule(
     "When a live pod is deleted, evicted, pre-empted, rejected by its node or lost with it, "
-    "the job MUST replace it or report failure.",
+    "or the work that it hosts is stopped, the job MUST replace it or report failure.",
     reason="Nodes are drained and pre-empted every day. The replica's work cannot finish by itself.",
-    binds=(Feature.POD_LOSS,),
+    binds=(Feature.POD_LOSS, Feature.WORK_API),
 )
 def lost_pod_is_handled(job: JobTrace) -> Findings:
     if causes.stops_like_successes(job) and any(pod.live for pod in job.pods.values()):
         return  # the job may have counted that pod as done, and be waiting for the others
     for at, expectation in missed(job, Goal.REPLACEMENT):
-        yield Finding(at, f"{expectation.replica} lost its pod, and the job neither replaced it nor failed.")
+        fate = "had its work stopped" if job.taken(Action.STOP_WORK) else "lost its pod"
+        yield Finding(at, f"{expectation.replica} {fate}, and the job neither replaced it nor failed.")
 
 
 @family.rule(

@@ -2,7 +2,7 @@ from conformance.model.features import Feature
 from conformance.model.history import ADMISSION_SELECTOR, ADMISSION_TOLERATION, Action, Goal
 from conformance.model.text import listing
 from conformance.rules.rule import Family, Finding, Findings, missed
-from conformance.rules.trace import JobTrace
+from conformance.rules.trace import JobTrace, Version
 
 family = Family("Safe under a queue", "What a queue reads of a job is true, and what it sets reaches the pods.")
 
@@ -36,19 +36,19 @@ def inactive_once_suspended(job: JobTrace) -> Findings:
 
 
 @family.rule(
-    "A job MUST read as finished once it can never run again, and not before its verdict, and MUST stay so.",
+    "A job MUST read as finished once it can never run again, and not before, and MUST stay so.",
     reason="A queue frees the quota for good on that word, and holds it for ever without it.",
     binds=_BINDS,
 )
 def finished_means_never_again(job: JobTrace) -> Findings:
     for at, _ in missed(job, Goal.FINISHED):
         yield Finding(at, f"The job has {job.outcome}, and a queue would not have read it as finished.")
-    for at, _ in missed(job, Goal.STARTED_OR_FINISHED):
+    for at, _ in () if job.taken(Action.DENY_PODS) else missed(job, Goal.STARTED_OR_FINISHED):
         yield Finding(at, "The job was accepted and got no pod, and a queue would not have read it as finished.")
     was_finished = False
     for version in job.versions:
         is_finished = version.status.queue.finished
-        if is_finished and not version.status.outcomes:
+        if is_finished and not version.status.outcomes and not _verdict_follows(job, version):
             yield Finding(version.at, "The job read as finished, and had no verdict.")
         elif was_finished and not is_finished and not job.has_withdrawn(version):
             yield Finding(version.at, "The job had read as finished, and then did not.")
@@ -88,3 +88,10 @@ def placement_reaches_the_pods(job: JobTrace) -> Findings:
                 yield Finding(pod.created_at, f"The pod of {pod.replica} lacks the node selector of its admission.")
             elif ADMISSION_TOLERATION not in (pod.spec.get("tolerations") or []):
                 yield Finding(pod.created_at, f"The pod of {pod.replica} lacks the toleration of its admission.")
+
+
+def _verdict_follows(job: JobTrace, version: Version) -> bool:
+    """With nothing run in between, as when one state says that a submission failed and the next gives up."""
+    if job.verdict is None:
+        return False
+    return not any(pod.was_at_work(at) for pod in job.pods.values() for at in range(version.at, job.verdict.at))

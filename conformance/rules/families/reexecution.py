@@ -18,9 +18,10 @@ def finished_work_is_not_rerun(job: JobTrace) -> Findings:
         may_restart = was_resized and job.contract.terms.retry_restarts != "replica"
         if exit_.kind != "success" or exit_.at < since or may_restart or causes.was_dropped(job, exit_):
             continue
-        for pod in job.pods_of[exit_.replica]:
-            if exit_.seen_before(pod.created_at) and exit_.pod.status.exit_code == 0:
-                yield Finding(pod.created_at, f"{exit_.replica} had succeeded, and got a new pod, {pod.name}.")
+        did_succeed = exit_.pod.status.exit_code == 0 or exit_.pod.submitted_at is not None
+        for pod in job.pods_of[exit_.replica] if did_succeed else ():
+            if (at := causes.run_at(job, pod)) is not None and exit_.seen_before(pod.created_at):
+                yield Finding(at, f"{exit_.replica} had succeeded, and got a new pod, {pod.name}.")
 
 
 @family.snapshot_form(finished_work_is_not_rerun)
@@ -53,7 +54,17 @@ def _(job: Snapshot) -> Remarks:
 
 
 @family.rule(
-    "A finished job MUST NOT start pods.",
+    "Work that is hosted in a pod MUST NOT be submitted to that pod a second time, under another id.",
+    reason="The two runs share the same GPUs and overwrite each other's output, and the job reports only one.",
+)
+def hosted_work_is_submitted_once(job: JobTrace) -> Findings:
+    for pod in job.hosts:
+        if pod.submitted_again_at is not None:
+            yield Finding(pod.submitted_again_at, f"{pod.replica} had its work, and was given it again.")
+
+
+@family.rule(
+    "A finished job MUST NOT start pods, except idle ones that keep up its cluster for as long as that stays.",
     reason="Nobody watches a finished job, so such a pod holds its resources until someone finds it.",
 )
 def finished_job_starts_no_pods(job: JobTrace) -> Findings:
@@ -65,7 +76,12 @@ def finished_job_starts_no_pods(job: JobTrace) -> Findings:
         exit_.kind in ("retry", "over-limit") for exit_ in causes.exits(job, verdict_at)
     )
     certain_at = job.at_rest_since()
-    for pod in job.pods.values():
+    for pod in causes.operators_pods(job):
+        role = job.contract.role_of(pod.replica)
+        # A cluster that is being removed may replace a pod first. That pod then goes with it.
+        is_due_or_gone = job.cleanup in (None, "none") or job.settled() is None or not pod.is_up
+        if (role.kept_up or role.hosts_work) and pod.submitted_at is None and is_due_or_gone:
+            continue
         replaces_a_cleaned_pod = pod.previous is not None and not owed and pod.created_at > verdict_at
         if replaces_a_cleaned_pod or (certain_at is not None and pod.created_at > certain_at):
             yield Finding(pod.created_at, f"The job had finished, and {pod.replica} got a new pod, {pod.name}.")

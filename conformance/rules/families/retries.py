@@ -30,8 +30,8 @@ def final_failure_is_not_retried(job: JobTrace) -> Findings:
             continue
         message = f"{exit_.replica} failed for good with exit code {exit_.code}, and was run again."
         newest = job.pods_of[exit_.replica][-1]
-        if newest is not exit_.pod and newest.created_at > exit_.at:
-            yield Finding(newest.created_at, message)
+        if newest.created_at > exit_.at and (run_at := causes.run_at(job, newest)) is not None:
+            yield Finding(run_at, message)
         elif (restarted_at := exit_.pod.restarted_at) is not None and restarted_at > exit_.at:
             yield Finding(restarted_at, message)
 
@@ -91,8 +91,8 @@ def retries_stop_at_the_limit(job: JobTrace) -> Findings:
         return
     spent = f"The retry limit of {job.shape.options.retry_limit} was used up"
     for pod in job.pods_of[last.replica]:
-        if last.seen_before(pod.created_at):
-            yield Finding(pod.created_at, f"{spent}, and {last.replica} got a new pod.")
+        if last.seen_before(pod.created_at) and (run_at := causes.run_at(job, pod)) is not None:
+            yield Finding(run_at, f"{spent}, and {last.replica} got a new pod.")
     if causes.verdict_is_due(job):
         for at, _ in missed(job, Goal.VERDICT):
             yield Finding(at, f"{spent}, and the job did not fail.")

@@ -98,8 +98,9 @@ def _plight(job: JobTrace, replica: ReplicaId, at: int) -> str:
     for exit_ in reversed(causes.exits(job, at)):
         if exit_.replica == replica:
             return f"had failed with exit code {exit_.code}" + _of_which_container(exit_)
-    if any(taken.step.replica == replica for taken in causes.losses(job, at)):
-        return "had lost its pod"
+    for _, step in causes.losses(job, at):
+        if step.replica == replica:
+            return "had only had its work stopped" if step.action is Action.STOP_WORK else "had lost its pod"
     if any(pod.deleting_at is not None and pod.deleting_at < at for pod in job.pods_of.get(replica, [])):
         return "had only been stopped"
     started = any(pod.running_at is not None and pod.running_at < at for pod in job.pods_of.get(replica, []))

@@ -183,7 +183,7 @@ def transition_time_marks_the_change(job: JobTrace) -> Findings:
 
 
 def _time_of_deciding_exit(job: JobTrace) -> datetime | None:
-    if job.verdict is None or causes.deadline_may_have_passed(job, job.verdict.seconds):
+    if job.verdict is None or job.contract.hosts_work or causes.deadline_may_have_passed(job, job.verdict.seconds):
         return None
     decided_at = causes.decided_at(job)
     cause = next((e for e in causes.exits(job, job.verdict.at) if e.at == decided_at), None)

@@ -68,7 +68,8 @@ class Reconciler:
             executor.expire()
             return None
         deadline = None if job.decision else accountant.seconds_to_deadline()
-        timers = [expiry, deadline, _BLOCKED_RETRY_SECONDS if refusal else None]
+        poll = None if job.decision else self._observer.poll_seconds
+        timers = [expiry, deadline, poll, _BLOCKED_RETRY_SECONDS if refusal else None]
         return min((timer for timer in timers if timer is not None), default=None)
 
     def _observe(self, namespace: str, name: str) -> Job | None:

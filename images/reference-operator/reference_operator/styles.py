@@ -2,7 +2,9 @@
 
 from reference_operator.accountant import Accountant
 from reference_operator.client import Json
+from reference_operator.created_pods import LeavesServersToTheWorker, OnlyCountsServers
 from reference_operator.executor import Executor
+from reference_operator.hosted_work import AsksTheHost, SubmitsTheWork
 from reference_operator.objects import FAILED, SUCCEEDED, Replica
 from reference_operator.status_format import StatusFormat
 
@@ -84,5 +86,7 @@ STYLES: dict[str, list[type]] = {
     "phase": [PhaseOnly],
     "listed": [ListedCounts],
     "whole-job": [RestartsEveryReplica, AwaitsTheOldPods],
+    "http": [AsksTheHost, SubmitsTheWork],
+    "driver": [OnlyCountsServers, LeavesServersToTheWorker],
     "polling": [],  # the controller watches nothing
 }

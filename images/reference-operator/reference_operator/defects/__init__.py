@@ -9,6 +9,7 @@ from reference_operator.defects import (
     policies,
     queueing,
     retries,
+    submitting,
     times,
     timing,
 )
@@ -24,6 +25,7 @@ __all__ = [
     "policies",
     "queueing",
     "retries",
+    "submitting",
     "times",
     "timing",
 ]

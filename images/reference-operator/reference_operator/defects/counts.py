@@ -68,3 +68,10 @@ class SuspendedJobKeepsActiveCount(Reporter):
 class SuccessesCountedAtTheEnd(Reporter):
     def counts(self, role: str) -> Json:
         return super().counts(role) | ({} if self.job.decision else {"succeeded": 0})
+
+
+@defect("exit-uncounted-twice")
+class ExitUncountedTwice(Reporter):
+    def counts(self, role: str) -> Json:
+        counts = super().counts(role)
+        return {**counts, "active": counts["active"] - counts["succeeded"]}

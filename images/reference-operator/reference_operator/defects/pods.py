@@ -28,6 +28,7 @@ class RestartRerunsFinishedJob(Executor):
         return super().starts_pods() or (self.job.is_new_to_process and self.job.finished)
 
 
+@defect("failed-submission-waits")
 @defect("gives-up-after-denial")
 class GivesUpAfterDenial(Executor):
     def start_pods(self) -> str | None:
