@@ -204,3 +204,40 @@
   release: *2018
   what: "`cleanPodPolicy: Running` leaves Pending pods."
   case: cleanup-after-failure
+- profiles: [rayjob, rayjob-http]
+  rules: [state-field-agrees]
+  release: KubeRay v1.7.0
+  what: A job that has failed at its deadline has the `jobStatus` RUNNING for good.
+  case: deadline-passes
+  upstream: https://github.com/ray-project/kuberay/issues/2314
+- profiles: [spark-application]
+  rules: [failure-needs-a-cause]
+  release: &spark spark-operator v2.5.2
+  what: An application fails, with its driver running, if the status write after its submission is lost to a crash or a conflict.
+  case: crash-while-starting-job
+  upstream: https://github.com/kubeflow/spark-operator/issues/2788
+- profiles: [spark-application]
+  rules: [reaches-a-verdict]
+  release: *spark
+  what: An application whose driver has exited beside a sidecar gets no verdict.
+  case: sidecar-never-exits
+- profiles: [spark-application]
+  rules: [retries-are-not-cut-short]
+  release: *spark
+  what: A suspension uses up a retry.
+  case: two-features
+- profiles: [elasticjob]
+  rules: [completion-time-is-set]
+  release: &dlrover DLRover v0.6.1
+  what: A finished job has no completion time.
+  case: all-succeed
+- profiles: [elasticjob]
+  rules: [counts-are-not-negative]
+  release: *dlrover
+  what: A count falls below 0.
+  case: crash-while-starting-job
+- profiles: [elasticjob]
+  rules: [reaches-a-verdict]
+  release: *dlrover
+  what: A master that ends while the operator is down gives no verdict, and one that starts meanwhile is not seen to run.
+  case: operator-restart-mid-job

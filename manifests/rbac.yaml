@@ -35,6 +35,15 @@ rules:
   - apiGroups: [batch.paddlepaddle.org]
     resources: [paddlejobs]
     verbs: [create, list, watch, patch, delete]
+  - apiGroups: [ray.io]
+    resources: [rayjobs]
+    verbs: [create, list, watch, patch, delete]
+  - apiGroups: [sparkoperator.k8s.io]
+    resources: [sparkapplications]
+    verbs: [create, list, watch, patch, delete]
+  - apiGroups: [elastic.iml.github.io]
+    resources: [elasticjobs]
+    verbs: [create, list, watch, patch, delete]
   - apiGroups: [reference.job-conformance.test]
     resources: [referencejobs]
     verbs: [create, list, watch, patch, delete]
@@ -136,4 +145,13 @@ rules:
     verbs: [create, get]
   - apiGroups: [authentication.k8s.io]
     resources: [tokenreviews]
+    verbs: [create]
+---
+# Cluster-wide, for a profile with `workload.creates`: the suite creates the pods that the job's program would.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: job-conformance-created-pods}
+rules:
+  - apiGroups: [""]
+    resources: [pods]
     verbs: [create]

@@ -61,7 +61,7 @@ def test_ttl_passes(trial: Trial, outcome: Outcome, timers: int) -> None:
     job.expect(Goal.PODS_GONE, extra_seconds=trial.timeouts.backoff)
 
 
-@case("ttl-is-not-early", "operator-survives", needs=[Feature.TTL, Feature.SUSPEND])
+@case("ttl-is-not-early", "operator-survives", needs=[Feature.TTL, Feature.SUSPEND], slow=True)
 def test_suspended_job_has_no_ttl_yet(trial: Trial) -> None:
     """A suspended job has not finished, so its TTL does not run."""
     job = trial.submit(workers=1, ttl=0, suspend=False)

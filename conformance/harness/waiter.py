@@ -1,13 +1,14 @@
 """Waiting fairly. A node that is slow is trouble; an operator is slow only once it has served a canary."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from conformance.errors import PodStuck, SetupError
 from conformance.harness.job_client import JobClient
 from conformance.harness.recorder import Recorder
 from conformance.kube.waiting import LongWait
-from conformance.model.history import Checkpoint, Entry, Expectation, Goal, History
+from conformance.model.history import Checkpoint, Entry, Expectation, Goal
 from conformance.model.shape import ReplicaId
 from conformance.rules import goals
 from conformance.rules.judge import broken_rules
@@ -169,7 +170,6 @@ class Waiter:
             raise SetupError("No Event announced the end of a later job either, so a missing Event proves nothing.")
 
     def _would_convict(self, checkpoint: Checkpoint) -> bool:
-        history, profile = self.recorder.history, self.job_client.profile
-        longer = History(history.header, [*history.entries, checkpoint])
-        after = broken_rules(longer, profile.contract, profile.reader)
-        return bool(after and after - broken_rules(history, profile.contract, profile.reader))
+        job, at = self.recorder.trace.jobs[checkpoint.job], self.recorder.trace.length
+        after = broken_rules(replace(job, checkpoints=[*job.checkpoints, (at, checkpoint)]))
+        return bool(after and after - broken_rules(job))

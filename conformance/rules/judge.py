@@ -50,9 +50,16 @@ def judge(
     return Judgement(verdict=Verdict.INCONCLUSIVE if reason else Verdict.PASS, advisories=advisories, reason=reason)
 
 
-def broken_rules(history: History, contract: Contract, reader: Reader) -> set[str]:
-    """Of every level."""
-    return {violation.rule for violation in judge(history, contract, reader, strict=True).violations}
+def broken_rules(job: JobTrace) -> set[str]:
+    """Of every level. One that raises counts too, and is named when the history is judged."""
+
+    def is_broken(rule: Rule) -> bool:
+        try:
+            return _binds(rule, job) and any(True for _ in rule.check(job))
+        except Exception:
+            return True
+
+    return {rule.id for rule in RULES.values() if is_broken(rule)}
 
 
 def replay(history: History, contract: Contract, reader: Reader) -> Trace:
@@ -70,7 +77,7 @@ def _violation(rule: Rule, subjects: list[Subject], entries: int) -> Violation |
     """The rule's earliest finding: the later ones mostly repeat it."""
     findings: list[Finding] = []
     for subject in subjects:
-        if not rule.features or subject.contract.features.intersection(rule.features):
+        if _binds(rule, subject):
             findings.extend(_naming_the_policy(finding, subject) for finding in rule.check(subject) or ())
     if not findings:
         return None
@@ -79,6 +86,10 @@ def _violation(rule: Rule, subjects: list[Subject], entries: int) -> Violation |
         raise IndexError(f"a finding is at {first.at}, and the history has {entries} entries")
     message = first.message[:1].upper() + first.message[1:]
     return Violation(rule=rule.id, level=rule.level, message=message, entry=first.at)
+
+
+def _binds(rule: Rule, subject: Subject) -> bool:
+    return not rule.features or not subject.contract.features.isdisjoint(rule.features)
 
 
 def _naming_the_policy(finding: Finding, subject: Subject) -> Finding:

@@ -13,6 +13,7 @@ from conformance.profiles.schema import ProfileDocument
 from conformance.profiles.workload_pod import Placement
 
 REFERENCE = (Path(__file__).parents[2] / "docs/profiles.md").read_text()
+WORKLOADS = (Path(__file__).parents[2] / "docs/workloads.md").read_text()
 
 
 @pytest.mark.parametrize("name", shipped_names())
@@ -35,5 +36,5 @@ def test_the_reference_page_names_every_key_and_every_promise():
     schema = ProfileDocument.model_json_schema()
     models = [schema, *(each for name, each in schema["$defs"].items() if name not in vars(task_driver))]
     keys = {key for model in models for key in model.get("properties", {})}
-    assert {key for key in keys if not re.search(rf"[`.]{key}[`.]", REFERENCE)} == set()
+    assert {key for key in keys if not re.search(rf"[`.]{key}[`.]", REFERENCE + WORKLOADS)} == set()
     assert [feature for feature, text in PROMISES.items() if f"| `{feature}` | {text} |" not in REFERENCE] == []

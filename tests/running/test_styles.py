@@ -30,15 +30,23 @@ CAUGHT = {
     "reference-whole-job": ["retry-limit-off-by-one"],
     "reference-polling": ["empty-role-succeeds"],
 }
+# `make mutants` has the defects of these.
+SUBMITTING = ["all-succeed[every-role]", "suspended-mid-run[once-then-fails]", "live-pod-is-lost", "pods-stay-pending"]
+OWN_SAMPLES = {
+    "reference-http": [*SUBMITTING, "work-api-is-unreachable", "work-is-stopped", "crash-heals[replace]"],
+    "reference-submitter": [*SUBMITTING, "submitter-hangs", "submitter-is-lost"],
+    "reference-driver": [*SUBMITTING, "support-fails[last]", "quota-denies-pods[some]", "crash-heals[replace]"],
+}
 
 
 def test_every_style_is_tested():
-    assert {name for name in shipped_names() if name.startswith("reference-")} == CAUGHT.keys()
+    assert {name for name in shipped_names() if name.startswith("reference-")} == {*CAUGHT, *OWN_SAMPLES}
 
 
-@pytest.mark.parametrize("style", CAUGHT)
+@pytest.mark.parametrize("style", [*CAUGHT, *OWN_SAMPLES])
 def test_a_correct_style_passes(command, tmp_path, style):
-    done = command("run", f"--operator={style}", "--cluster=embedded", "--strict", *(f"--case={c}" for c in SAMPLE))
+    sample = OWN_SAMPLES.get(style, SAMPLE)
+    done = command("run", f"--operator={style}", "--cluster=embedded", "--strict", *(f"--case={c}" for c in sample))
     assert done.returncode == 0, done.stdout + done.stderr
     cases = json.loads((tmp_path / "results" / style / "report.json").read_text())["cases"]
     assert {case["verdict"] for case in cases} == {"pass"}

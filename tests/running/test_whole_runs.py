@@ -36,7 +36,11 @@ def test_a_correct_operator_is_conformant_and_nothing_is_left(tmp_path, operator
     assert {"all-succeed[every-role]", "operator-restart-after-completion[failed]"} <= set(passed)
     if operator == "reference":
         others = {case["id"].partition("[")[0] for case in report["cases"] if case["id"] not in passed}
-        assert others == {"finished-child-is-collected", "other-shapes", "two-outcomes-in-other-shapes"}
+        assert others == {
+            *("finished-child-is-collected", "other-shapes", "two-outcomes-in-other-shapes"),
+            *("work-api-is-unreachable", "work-is-stopped", "operator-restart-after-submission"),
+            *("submitter-hangs", "submitter-is-lost"),
+        }
         # Any sooner, and a new start time could equal the old one.
         assert seconds_suspended(run.out / "histories/suspension-is-no-failure.jsonl") > 1
 

@@ -7,7 +7,7 @@ import pytest
 from conformance.host import conda
 from conformance.host.workspace import Workspace
 
-PACKAGES = ["ray[default]==2.61.0", "pyspark==4.3.0"]
+PACKAGES = ["ray[default]==2.61.0", "pyspark==4.0.4"]  # the Spark in spark-operator's image
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,7 @@ from conformance.clusters.existing.marker import Marker
 from conformance.clusters.existing.options import ObjectName, parse_cluster_options
 from conformance.errors import NotPermitted, SetupError
 from conformance.host.workspace import Workspace
-from conformance.kube.client import BATCH_JOBS, Api, ApiError, Kind, Unreachable
+from conformance.kube.client import BATCH_JOBS, PODS, Api, ApiError, Kind, Unreachable
 from conformance.kube.kubeconfig import read_kubeconfig
 from conformance.kube.namespaces import NamespaceContents
 from conformance.model.base import Json
@@ -60,6 +60,7 @@ class ExistingCluster(Cluster):
         # Asked in a namespace of ours, since some platforms grant rights to whoever creates one.
         needs += [(kind, ["create"]) for kind in dict(objects)]
         needs += [(BATCH_JOBS, ["list", "watch"])] if self._profile.document.job.child_jobs else []
+        needs += [(PODS, ["create"])] if self._profile.document.workload.creates else []
         permissions.require(self.api, needs, self.marker.namespace)
         self.access = ClusterAccess(
             "existing",

@@ -129,8 +129,8 @@ def state_field_agrees(job: JobTrace) -> Findings:
 
 @family.snapshot_form(state_field_agrees, any_policy=True)
 def _(job: Snapshot) -> Remarks:
-    # An older release may have no such field.
-    if job.status.field_outcomes and "succeeded" not in job.lacks:
+    # An older release may have its conditions and no such field.
+    if (job.status.field_outcomes or not job.status.conditions) and "succeeded" not in job.lacks:
         yield from as_remarks(state_field_agrees(job.history))
 
 
