@@ -125,7 +125,10 @@ class Blueprint:
     def _sizes(self, given: Leaves) -> tuple[dict[str, int], list[str]]:
         sizes, unread = {}, []
         for role, path in self._size_paths.items():
-            if path is None:
+            limits = self.profile.contract.roles[role]
+            if path is None and limits.min == limits.max:
+                sizes[role] = limits.min
+            elif path is None:
                 unread.append("sizes that are kept in another object")
             elif any(each[: len(path) - 1] == path[:-1] for each in given):
                 size = given.get(path, 1)  # Kubernetes' usual default

@@ -110,6 +110,8 @@ status:
     active: status.jobDeploymentStatus && status.jobDeploymentStatus != 'Suspended'
     finished: contains(['Complete', 'Failed'], status.jobDeploymentStatus)
     podsReady: status.rayClusterStatus.state == 'ready'
+audit:
+  betweenWrites: status.jobDeploymentStatus == 'ValidationFailed'  # the API promises it no end time
 install:
   manifests: https://github.com/ray-project/kuberay/ray-operator/config/default?ref=v1.7.0
   process:

@@ -13,6 +13,8 @@ from tests.audit.fixtures import (
     broken,
     judged,
     left_open,
+    obj,
+    pod,
     template,
     tfjob,
     tfpod,
@@ -123,3 +125,12 @@ def test_a_late_pod_that_was_saved_apart_from_the_job_may_be_a_successors():
     job, late = tfjob(), tfpod("worker", 0, created=END + 60)
     assert broken(job, late) == ["finished-job-starts-no-pods"]
     assert audit_text(json.dumps(job) + json.dumps(late)).jobs[0].findings == []
+
+
+def test_the_pods_that_host_work_say_nothing_about_it():
+    spec = {"entrypoint": "true", "rayClusterSpec": {"headGroupSpec": {"template": template()}}}
+    status = {"jobDeploymentStatus": "Complete", "jobStatus": "SUCCEEDED", "succeeded": 1, "endTime": at(END)}
+    head = pod("job-head", {"job-conformance/ray-job": "job", "ray.io/node-type": "head"})
+    assert broken(obj("ray.io/v1", "RayJob", "job", spec, status), head) == []
+    failed = status | {"jobDeploymentStatus": "Failed", "jobStatus": "RUNNING", "succeeded": 0, "failed": 1}
+    assert broken(obj("ray.io/v1", "RayJob", "job", spec, failed), head) == ["state-field-agrees"]
