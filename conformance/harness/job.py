@@ -1,31 +1,25 @@
 """A submitted job, as a case sees it. Its methods wait and record; the rules do the judging."""
 
-import threading
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from itertools import repeat
 from typing import Any
 
 from conformance.errors import NotApplicable, OperatorSilent, SetupError
-from conformance.harness.admission import patch_between
 from conformance.harness.catching_up import catch_up
 from conformance.harness.children import delete_each_kind
+from conformance.harness.editing import JobEditor
 from conformance.harness.replica import Replica
 from conformance.harness.waiter import CannotGoOn, Waiter
-from conformance.kube.client import PODS, ApiError
-from conformance.model.base import Json
+from conformance.kube.client import PODS
 from conformance.model.features import Feature
 from conformance.model.history import Action, Checkpoint, Expectation, Goal, Step, Submission
-from conformance.model.shape import CLEANUP_FEATURES, JobShape, ReplicaId
+from conformance.model.shape import CLEANUP_FEATURES, ReplicaId
 from conformance.model.status import Outcome
 from conformance.model.timeouts import NEXT_SECOND
 from conformance.profiles.refusals import explain_refusal
 from conformance.profiles.workload_pod import has_native_sidecar
 from conformance.rules import causes
-
-# Often enough to conflict with status writes, and seldom enough that a retry can succeed.
-_SECONDS_BETWEEN_WRITES = 0.05
 
 
 class Job:
@@ -35,6 +29,7 @@ class Job:
         self._submission = submission
         self._contract = self.trace.contract
         self._path = waiter.job_client.job_path(submission)
+        self._editor = JobEditor(waiter, submission)
 
     @property
     def replicas(self) -> list[Replica]:
@@ -254,14 +249,14 @@ class Job:
         self._waiter.await_cluster(lambda: not deleting(), lambda: f"the pods {deleting()} to stop")
 
     def suspend(self) -> None:
-        self._respecify(Action.SUSPEND, suspend=True)
+        self._editor.respecify(Action.SUSPEND, suspend=True)
 
     def resume(self) -> None:
-        self._respecify(Action.RESUME, suspend=False)
+        self._editor.respecify(Action.RESUME, suspend=False)
 
     def admit(self) -> None:
         """Resume it as a queue does: with its pods' placement, in one write."""
-        self._respecify(Action.RESUME, suspend=False, admitted=True)
+        self._editor.respecify(Action.RESUME, suspend=False, admitted=True)
 
     def gives_up_its_quota(self) -> None:
         """A queue would admit another job at this point, so what the API then holds is recorded."""
@@ -286,32 +281,13 @@ class Job:
 
     def resize(self, workers: int) -> None:
         role = self.workers[-1].id.role
-        self._respecify(Action.RESIZE, {**self.trace.shape.roles, role: workers})
+        self._editor.respecify(Action.RESIZE, {**self.trace.shape.roles, role: workers})
 
     def annotate(self) -> None:
-        """Write the job as another client would."""
-        self._step(Action.ANNOTATE)
-        self._write_annotation()
+        self._editor.annotate()
 
-    @contextmanager
-    def being_annotated(self) -> Iterator[None]:
-        """Another client writes the job again and again, for a while after each step in the block."""
-        over, burst = threading.Event(), self._waiter.timeouts.short_timer
-
-        def keep_writing() -> None:
-            while not over.wait(_SECONDS_BETWEEN_WRITES):
-                # Without a pause, an operator that is slower than the writer could never win a conflict.
-                if self._waiter.recorder.seconds() - self.trace.steps[-1].step.seconds < burst:
-                    self._write_annotation()
-
-        self.annotate()
-        with ThreadPoolExecutor(1) as pool:
-            writer = pool.submit(keep_writing)
-            try:
-                yield
-            finally:
-                over.set()
-            writer.result()
+    def being_annotated(self) -> AbstractContextManager[None]:
+        return self._editor.being_annotated()
 
     def delete(self) -> None:
         self.ask_for_deletion()
@@ -408,31 +384,6 @@ class Job:
     def _spare_workers(self) -> list[Replica]:
         deciders = self._contract.deciders(self.trace.shape)
         return [worker for worker in self.workers if not deciders.satisfied_by({worker.id})]
-
-    def _write_annotation(self) -> None:
-        note = {"job-conformance/written-at": f"{self._waiter.recorder.seconds():.6f}"}
-        self._waiter.job_client.api.patch(self._path, {"metadata": {"annotations": note}})
-
-    def _respecify(self, action: Action, roles: dict[str, int] | None = None, **options: Any) -> None:
-        job_client, old = self._waiter.job_client, self.trace.shape
-        new = JobShape(roles=roles or old.roles, options=old.options.model_copy(update=options))
-        before, after = (job_client.manifest(self._submission.model_copy(update={"shape": s})) for s in (old, new))
-        patch = patch_between(before, after, self.trace.versions[-1].raw)
-        if self._waiter.operator_is_down:
-            self._require_changes_in_outage(patch)
-        self._waiter.record(Step(action=action, job=self._submission.job, shape=new))
-        try:
-            job_client.api.patch(self._path, patch)
-        except ApiError as error:
-            raise SetupError(f"The profile claims that a job can {action.value}. {error}") from error
-
-    def _require_changes_in_outage(self, patch: Json) -> None:
-        try:
-            self._waiter.job_client.api.patch(self._path, patch, dryRun="All")
-        except ApiError as error:
-            if "failed calling webhook" in error.message:
-                self._waiter.record(Step(action=Action.REFUSED, job=self._submission.job, detail=error.message))
-                raise NotApplicable("No job can be changed while the operator, and so its webhook, is down.") from error
 
     def _step(self, action: Action) -> None:
         self._waiter.record(Step(action=action, job=self._submission.job))

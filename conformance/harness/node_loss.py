@@ -14,7 +14,8 @@ from conformance.model.base import Json
 from conformance.model.fault import NodeLoss
 from conformance.model.features import Feature
 from conformance.model.history import Expectation, Goal
-from conformance.rules.trace import JobTrace, PodLife
+from conformance.rules.pod_life import PodLife
+from conformance.rules.trace import JobTrace
 
 LOST_NODE = "job-conformance-lost"
 

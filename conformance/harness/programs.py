@@ -17,7 +17,8 @@ from conformance.kube.client import PODS, ApiError
 from conformance.model.history import Action, Answer, Step
 from conformance.model.shape import ReplicaId
 from conformance.profiles.created_pods import created_pod
-from conformance.rules.trace import JobTrace, PodLife
+from conformance.rules.pod_life import PodLife
+from conformance.rules.trace import JobTrace
 
 _ROUND_SECONDS = 0.2
 Task = tuple[PodLife, Callable[[], None]]  # and the pod whose program it is

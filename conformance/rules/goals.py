@@ -6,7 +6,8 @@ from collections.abc import Callable
 from conformance.model.history import Expectation, Goal
 from conformance.model.shape import ReplicaId
 from conformance.rules import causes
-from conformance.rules.trace import JobTrace, PodLife
+from conformance.rules.pod_life import PodLife
+from conformance.rules.trace import JobTrace
 
 
 def is_reached(job: JobTrace, expectation: Expectation) -> bool:

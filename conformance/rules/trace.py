@@ -24,6 +24,7 @@ from conformance.model.history import (
 )
 from conformance.model.shape import Cleanup, JobShape, ReplicaId
 from conformance.model.status import JobStatus, Outcome, PodStatus, Reader
+from conformance.rules.pod_life import PodLife, Taken, add_answer, follow, mischief_of
 
 
 class Version(NamedTuple):
@@ -34,75 +35,11 @@ class Version(NamedTuple):
     columns: Json
 
 
-class Taken(NamedTuple):
-    at: int
-    step: Step
-
-
 class Notice(NamedTuple):
     """An Event about the job."""
 
     at: int
     raw: Json
-
-
-@dataclass
-class PodLife:
-    uid: str
-    name: str
-    replica: ReplicaId | None
-    created_at: int
-    owner: str | None  # the uid of its controller
-    status: PodStatus
-    spec: Json = field(default_factory=dict)  # as it was created
-    previous: "PodLife | None" = None  # the replica's pod before this one
-    rivals: list["PodLife"] = field(default_factory=list)  # the replica's pods that were live at its creation
-    running_at: int | None = None
-    submitted_at: int | None = None  # to the work API that it hosts
-    submitted_again_at: int | None = None  # under another id
-    restarted_at: int | None = None
-    exited_at: int | None = None  # the main container, for good or until it restarts
-    ended_at: int | None = None  # the pod, or the work that it hosts
-    ended_seconds: float | None = None
-    deleting_at: int | None = None
-    gone_at: int | None = None
-    steps: list[Taken] = field(default_factory=list)
-
-    @property
-    def live(self) -> bool:
-        return self.ended_at is None and self.deleting_at is None
-
-    @property
-    def is_up(self) -> bool:
-        """It holds resources, as a pod does that outlives the work that it hosted."""
-        return not self.status.ended and self.deleting_at is None
-
-    @property
-    def is_down(self) -> bool:
-        return self.status.ended or self.gone_at is not None
-
-    @property
-    def stopped(self) -> bool:
-        return self.ended_at is not None or self.gone_at is not None
-
-    def taken(self, *actions: Action) -> list[Taken]:
-        return [taken for taken in self.steps if taken.step.action in actions]
-
-    def failures(self, *actions: Action) -> list[Taken]:
-        return [taken for taken in self.taken(*actions) if taken.step.code]
-
-    def was_at_work(self, at: int) -> bool:
-        """A pod whose container has exited is spent, even if a sidecar keeps it in phase Running."""
-        steps = [*self.taken(Action.EXIT, Action.LOSE_NODE), *self.failures(Action.EXIT_INIT, Action.EXIT_SIDECAR)]
-        ends = [self.ended_at, self.deleting_at, *(taken.at for taken in steps)]
-        return self.created_at <= at and all(end is None or end > at for end in ends)
-
-    @property
-    def was_told_to_exit(self) -> bool:
-        """And has not been restarted since."""
-        return self.status.restarts < len(self.taken(Action.EXIT)) or self.status.init_restarts < len(
-            self.failures(Action.EXIT_INIT)
-        )
 
 
 @dataclass
@@ -217,7 +154,7 @@ class Trace:
             case Observation():
                 self._add_object(at, entry)
             case Answer() if entry.job in self.jobs and entry.pod in self.jobs[entry.job].pods:
-                _add_answer(self.jobs[entry.job].pods[entry.pod], at, entry)
+                add_answer(self.jobs[entry.job].pods[entry.pod], at, entry)
             case Checkpoint() if entry.job in self.jobs:
                 self.jobs[entry.job].checkpoints.append((at, entry))
             case Crash():
@@ -285,8 +222,8 @@ class Trace:
     def _add_pod(self, job: JobTrace, at: int, seen: Observation) -> None:
         status = PodStatus.of(seen.object)
         pod = job.pods.get(seen.object["metadata"]["uid"]) or self._new_pod(job, at, seen.object, status)
-        _follow(pod, at, seen, status)
-        if pod.deleting_at is None and (mischief := _mischief(pod)):
+        follow(pod, at, seen, status)
+        if pod.deleting_at is None and (mischief := mischief_of(pod)):
             # Its effects on the job may have been seen before the pod itself was.
             self.doubts.append(Doubt(self._last_step_at, f"Pod {pod.name} {mischief}."))
 
@@ -294,7 +231,7 @@ class Trace:
         metadata, status = seen.object["metadata"], PodStatus.of(seen.object)
         new = PodLife(metadata["uid"], metadata["name"], None, at, None, status)
         pod = job.submitters.setdefault(new.uid, new)
-        _follow(pod, at, seen, status)
+        follow(pod, at, seen, status)
         was_told = any(step.pod == pod.uid for _, step in job.taken(Action.EXIT_SUBMITTER))
         if status.ended and pod.deleting_at is None and not was_told:
             self.doubts.append(Doubt(self._last_step_at, f"Pod {pod.name} ended although no step told it to."))
@@ -320,47 +257,3 @@ class Trace:
             pod.rivals = [other for other in earlier if other.live]
             earlier.append(pod)
         return pod
-
-
-def _follow(pod: PodLife, at: int, seen: Observation, status: PodStatus) -> None:
-    restarted = status.restarts > pod.status.restarts
-    pod.status = status
-    if pod.running_at is None and status.running:
-        pod.running_at = at
-    if restarted:
-        pod.restarted_at = at
-    if pod.deleting_at is None and (status.deleting or seen.deleted):
-        pod.deleting_at = at
-    if status.exit_code is None or restarted:
-        pod.exited_at = None
-    if status.exit_code is not None and pod.exited_at is None:
-        pod.exited_at = at
-    if status.ended and pod.ended_at is None:
-        pod.ended_at, pod.ended_seconds = at, seen.seconds
-    if seen.deleted:
-        pod.gone_at = at
-
-
-def _add_answer(pod: PodLife, at: int, answer: Answer) -> None:
-    if answer.submissions and pod.submitted_at is None:
-        pod.submitted_at = at
-    if answer.submissions > 1 and pod.submitted_again_at is None:
-        pod.submitted_again_at = at
-    if answer.work not in ("absent", "running") and pod.ended_at is None:
-        pod.ended_at, pod.ended_seconds = at, answer.seconds
-
-
-def _mischief(pod: PodLife) -> str | None:
-    """What the pod did that no step asked of it."""
-    if pod.taken(Action.FAIL_POD, Action.REJECT_POD, Action.LOSE_NODE):
-        return None
-    codes = [taken.step.code for taken in pod.taken(Action.EXIT)]
-    status = pod.status
-    init_failures = pod.failures(Action.EXIT_INIT)
-    if status.restarts > len(codes) or status.init_restarts > len(init_failures):
-        return "restarted although no step told it to exit"
-    if status.exit_code is not None and status.exit_code not in codes[-1:]:
-        return f"exited with code {status.exit_code}, which no step asked for"
-    if status.ended and not codes and not init_failures:
-        return f"went to phase {status.phase} although no step told it to exit"
-    return None

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from conformance.model.history import History, Observation
+from conformance.model.history import JOB_LABEL, Action, Header, History, Observation, Step, Submission
+from conformance.model.shape import JobShape
 from conformance.model.timeouts import EMBEDDED
 from conformance.profiles.loading import load_profile
 from conformance.reports.facts import relaxations
@@ -123,3 +124,22 @@ def test_each_relaxation_is_named_with_its_source():
             ["afterVerdict", "onDeletion", "evictionMayFail", "evictionMaySucceed"], "the specification's default"
         ),
     }
+
+
+@pytest.mark.parametrize(("phase_of_pods", "is_broken"), [("Failed", False), ("Running", True)])
+def test_a_job_may_read_as_finished_before_its_verdict_only_if_nothing_runs(phase_of_pods, is_broken):
+    def seen(resource, uid, status, **labels):
+        metadata = {"uid": uid, "name": uid, "labels": {JOB_LABEL: "1", **labels}}
+        return Observation(resource=resource, object={"metadata": metadata, "status": status})
+
+    spark = load_profile("spark-application")
+    entries = [
+        Submission(job=1, namespace="n", name="app", shape=JobShape(roles={"driver": 1})),
+        seen("pod", "driver", {"phase": "Running"}, **{"spark-role": "driver"}),
+        Step(action=Action.FAIL_POD, job=1, replica=("driver", 0), pod="driver"),
+        seen("pod", "driver", {"phase": phase_of_pods}),
+        *(seen("job", "app", {"applicationState": {"state": each}}) for each in ("SUBMISSION_FAILED", "FAILED")),
+    ]
+    history = History(Header(case="any", level="core", operator="spark-application"), entries)
+    rules = {each.rule for each in judge(history, spark.contract, spark.reader).violations}
+    assert ("finished-means-never-again" in rules) == is_broken
