@@ -69,7 +69,7 @@ class Run:
             vet_profile(main.environment)
             self.record.note_environment(main.environment)
             if apart:
-                self._progress.say(f"Starting a second cluster, for {len(apart)} of the cases")
+                self._progress.say(f"Starting a second cluster, for {len(apart)} cases that disturb the operator")
                 main.scheduler.order = outages_first
                 shares.append([case for case in cases if case.info in apart])
                 self._start_cluster(replace(self.plan, settings=replace(self.plan.settings, keep=False)), shares[1])

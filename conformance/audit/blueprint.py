@@ -192,6 +192,8 @@ def _leaves(job: Json, name: str) -> Leaves:
     def visit(value: Any, path: Path) -> None:
         if isinstance(value, list) and value and all(isinstance(item, dict) and "name" in item for item in value):
             value = {str(item["name"]): item for item in value}
+        elif isinstance(value, list) and any(map(_is_role, value)):
+            value = {str(position): item for position, item in enumerate(value)}  # roles without a `name`
         if not isinstance(value, dict):
             if value is not None:
                 found[path] = _NAME if value == name and path[-2:] != (name, "name") else value
@@ -205,6 +207,13 @@ def _leaves(job: Json, name: str) -> Leaves:
 
     visit({key: value for key, value in job.items() if key not in ("apiVersion", "kind", "status")}, ())
     return found
+
+
+def _is_role(item: object) -> bool:
+    match item:
+        case {"template": {"spec": {"containers": _}}}:
+            return True
+    return False
 
 
 def _blurs_replicas(path: Path, given: Leaves, plain: Leaves, sizes: dict[str, int]) -> bool:

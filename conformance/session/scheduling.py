@@ -23,18 +23,14 @@ def default_at_once(plan: Plan) -> int:
 def for_second_cluster(plan: Plan, cases: Sequence[CaseInfo], at_once: int) -> list[CaseInfo]:
     """Cases that run alone mostly wait, while the rest keep every core busy, so the two overlap well.
 
-    With them goes every case that needs the fault proxy, and some ordinary ones to fill the first cluster's outages.
+    With them goes every case that needs the fault proxy, so that no other passes through it.
     """
     if not (plan.can.is_on_host and plan.profile.document.install.second_cluster and at_once >= _FEWEST_AT_ONCE):
         return []
     applicable = [info for info in cases if plan.profile.contract.features.issuperset(info.needs)]
     moved = list(filter(_is_better_apart, applicable))
     alone = sum(info.company is Company.ALONE for info in moved)
-    if alone < _FEWEST_CASES_ALONE or len(applicable) - len(moved) <= at_once:
-        return []
-    waiting = sum(info.company in (Company.SIGKILL, Company.SIGTERM) for info in applicable)
-    quick = [info for info in applicable if info.company is Company.SHARED and not info.slow and info not in moved]
-    return moved + quick[:waiting]
+    return moved if alone >= _FEWEST_CASES_ALONE and len(applicable) - len(moved) > at_once else []
 
 
 def _is_better_apart(info: CaseInfo) -> bool:

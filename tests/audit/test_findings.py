@@ -72,6 +72,7 @@ PROOFS = [
     ("exits-are-counted", [tfjob(counts=ONE_SUCCESS), *DONE, tfpod("ps", 0, 0, 9)]),
     ("exits-are-counted", [batch_job("Complete", {"succeeded": 2}, completions=3)]),
     ("counts-are-not-inflated", [tfjob(counts={"Worker": {"succeeded": 3}})]),
+    ("counts-are-not-negative", [tfjob(None, {"Worker": {"active": -1}})]),
     ("success-needs-finished-work", [tfjob(counts={"Worker": {"active": 1, "failed": 1}})]),
     ("success-needs-finished-work", [tfjob(counts=ONE_SUCCESS), tfpod("worker", 0)]),
     ("success-needs-finished-work", [tfjob(counts=ONE_SUCCESS), tfpod("worker", 0, 1)]),

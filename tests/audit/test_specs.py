@@ -39,6 +39,9 @@ def test_what_a_shipped_profile_writes_is_read_back(name):
         shape = JobShape(roles=sizes, options=options)
         rendered = profile.render(Submission(job=7, namespace="ml", name="mnist", shape=shape), Placement())
         spec = blueprint.read(rendered.job)
+        if (name, options.ttl) == ("rayjob", 0):  # its time to live stands in a list of rules, which is not taken apart
+            assert (spec.sizes, spec.ttl, spec.own_settings) == (sizes, None, ["spec.deletionStrategy"])
+            continue
         assert (spec.sizes, spec.suspended, spec.ttl) == (sizes, bool(options.suspend), options.ttl)
         # Another object holds a part of such a job's policy, and a snapshot does not have it.
         assert bool(spec.own_settings) == bool(rendered.companions)

@@ -38,11 +38,6 @@ def test_a_large_job_stays_away_from_its_proxy(operator):
     assert {"hundred-replicas", "stale-pods"} & moved(operator=operator) == {"stale-pods"}
 
 
-def test_it_is_kept_busy_while_the_first_waits_through_an_outage():
-    assert moved({*DISRUPTIVE, *ORDINARY, "two-outcomes-at-once"}, workers=8) - DISRUPTIVE <= ORDINARY
-    assert moved({*DISRUPTIVE, *ORDINARY, "two-outcomes-at-once"}, workers=8) & ORDINARY
-
-
 def test_it_is_not_started_where_it_would_save_nothing():
     assert moved(workers=4) == set()
     assert moved(DISRUPTIVE) == set()
