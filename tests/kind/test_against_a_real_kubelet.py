@@ -8,6 +8,7 @@ from itertools import groupby
 
 import pytest
 
+from conformance.model.history import Submission
 from conformance.model.history_format import parse_history
 from conformance.model.status import PodStatus
 from conformance.profiles.loading import load_profile
@@ -73,9 +74,10 @@ def pod_transitions(file, reader):
     pod's, or before a restart. Only the states in which a pod rests are compared.
     """
     history = parse_history(file.read_text(), file.name)
+    name = next(entry.name for entry in history.entries if isinstance(entry, Submission))
     states = defaultdict(lambda: defaultdict(list))
     for entry in history.entries:
-        if entry.type == "observation" and entry.resource == "pod" and reader.job_name(entry.object) == "job":
+        if entry.type == "observation" and entry.resource == "pod" and reader.job_name(entry.object) == name:
             status, raw = PodStatus.of(entry.object), entry.object
             if status.ended or status.running or status.phase == "Pending":
                 state = (status.phase, status.restarts, status.init_restarts, *ending(raw["status"], status.ended))
