@@ -63,25 +63,22 @@ class Run:
     def start(self, cases: Sequence[Case], later: Sequence[Case] = ()) -> None:
         """On return the cases are under way, or `failure` says why not. `later` are those that `add` may be given."""
         apart = for_second_cluster(self.plan, [case.info for case in cases], self._at_once)
-        shares = [[case for case in cases if case.info not in apart]]
+        first = [case for case in cases if case.info not in apart]
+        second = [case for case in cases if case.info in apart]
         try:
-            main = self._start_cluster(self.plan, [*shares[0], *later])
+            main = self._start_cluster(self.plan, [*first, *later])
             vet_profile(main.environment)
             self.record.note_environment(main.environment)
             if apart:
-                self._progress.say(f"Starting a second cluster, for {len(apart)} cases that disturb the operator")
                 main.scheduler.order = outages_first
-                shares.append([case for case in cases if case.info in apart])
-                self._start_cluster(replace(self.plan, settings=replace(self.plan.settings, keep=False)), shares[1])
+            self._start_cases(main, first)
+            if apart:
+                self._progress.say(f"Starting a second cluster, for {len(apart)} cases that disturb the operator")
+                plan = replace(self.plan, settings=replace(self.plan.settings, keep=False))
+                self._start_cases(self._start_cluster(plan, second), second)
         except ConformanceError as error:
             return self._fail(error)
-        self._progress.begin(len(cases))
-        for coordinator, share in zip(self._coordinators, shares, strict=True):
-            self._runners.append(runner := CaseRunner(coordinator, strict=self.plan.settings.strict))
-            coordinator.scheduler.enqueue(case.info for case in share)
-            for case in share:
-                self._start_thread(runner, case)
-        return None
+        return self._progress.begin(len(cases))
 
     def add(self, case: Case) -> None:
         self._start_thread(self._runners[0], case)
@@ -126,6 +123,12 @@ class Run:
             self.record.hide([each.environment.authorization for each in self._coordinators])
         environment.listener = self._progress.say
         return coordinator
+
+    def _start_cases(self, coordinator: Coordinator, cases: Sequence[Case]) -> None:
+        self._runners.append(runner := CaseRunner(coordinator, strict=self.plan.settings.strict))
+        coordinator.scheduler.enqueue(case.info for case in cases)
+        for case in cases:
+            self._start_thread(runner, case)
 
     def _start_thread(self, runner: CaseRunner, case: Case) -> None:
         threading.Thread(target=self._run_case, args=[runner, case], name=case.info.id, daemon=True).start()

@@ -84,7 +84,7 @@ def test_no_command_writes_or_prints_a_secret(command, tmp_path):
         (0, "matrix", "run", "--out=matrix"),
         (0, "diff", "run", "merged"),
         (1, "replay", "given/scenario.yaml", *broken, "--tries=1"),
-        (1, "explore", *operator, "--set=defect=counts-wiped", "--max-findings=1"),
+        (1, "explore", *operator, "--set=defect=running-left-true", "--max-findings=1"),
         (0, "doctor", *operator),
         (3, "replay", "given/scenario.yaml", *dying, "--out=died"),
         (3, "run", *dying, "--out=died-too"),

@@ -42,6 +42,11 @@ def test_only_the_api_server_listens_and_only_on_loopback(reference_environment)
     }
 
 
+def test_its_programs_are_scheduled_in_batches(reference_environment):
+    processes = reference_environment.cluster.control_plane.processes.values()
+    assert {os.sched_getscheduler(process.pid) for process in processes} == {os.SCHED_BATCH}
+
+
 def test_the_api_server_has_a_reserved_port(reference_environment):
     assert urlsplit(reference_environment.cluster.access.endpoint.server).port in range(20_000, 30_000)
 

@@ -1,6 +1,9 @@
 """A control plane, kube-controller-manager and the stand-in node, all on this machine."""
 
+import os
+import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from conformance.clusters.base import Cluster, ClusterAccess, Launch
@@ -32,6 +35,7 @@ class EmbeddedCluster(Cluster):
         self.manager: Process | None = None
 
     def start(self) -> None:
+        _schedule_in_batches()
         self._programs = releases.programs(self._version)
         if self._keep and (taken := spare.take(self._programs, self.timeouts.startup)):
             self.control_plane, endpoint = taken, taken.endpoint
@@ -105,3 +109,10 @@ class EmbeddedCluster(Cluster):
     def _is_healthy(self) -> bool:
         self._check_control_plane()
         return self.api.text("/healthz") == "ok"
+
+
+def _schedule_in_batches() -> None:
+    """As on kind's node, a process that wakes waits its turn. The threads and programs started from here inherit it."""
+    if sys.platform == "linux" and os.sched_getscheduler(0) == os.SCHED_OTHER:
+        with suppress(OSError):  # it only saves time
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
