@@ -6,12 +6,14 @@ from contextlib import closing
 import pytest
 
 from conformance.cases.catalogue import all_cases
+from conformance.kube.waiting import wait_until
 from conformance.model.settings import Settings
 from conformance.profiles.defects import defects_of
 from conformance.profiles.loading import load_profile, shipped_names
 from conformance.session.coordinator import Coordinator
 from conformance.session.environment import Environment
 from conformance.session.plan import make_plan
+from tests.audit.fixtures import template
 from tests.in_process import result_of
 
 CASES = {case.info.id: case for case in all_cases()}
@@ -80,3 +82,18 @@ def test_success_beside_a_failed_container_needs_the_contracts_word(environment,
     )
     environment.replace_operator(make_plan(Settings(str(tmp_path / "mine.yaml"), "embedded")))
     assert result_of(Coordinator(environment), CASES["second-container-fails"]).rules[:1] == rules
+
+
+def test_a_style_that_names_things_after_a_pods_owner_survives_an_orphan(environment):
+    environment.replace_operator(make_plan(Settings("reference-http", "embedded")))
+    api, group = environment.cluster.api, "reference.job-conformance.test"
+    labels = {"job-name": "gone", "role": "Worker", "index": "0", "attempt": "0"}
+    metadata = {"name": "orphan", "labels": {f"{group}/{key}": value for key, value in labels.items()}}
+    pods = f"/api/v1/namespaces/{environment.new_job_client().new_namespace()}/pods"
+    api.create(pods, template("main") | {"metadata": metadata | {"finalizers": [f"{group}/uncounted"]}})
+
+    def is_released():
+        return "finalizers" not in api.get(f"{pods}/orphan")["metadata"]
+
+    wait_until(lambda: is_released() or environment.operator.incidents(), 60, "the operator to release the pod")
+    assert is_released()

@@ -50,7 +50,8 @@ class AsksTheHost(Observer):
     poll_seconds = 0.8
 
     def pod(self, raw: Json) -> Pod:
-        return Host(raw) if raw["metadata"]["labels"][ROLE_LABEL] == WORKER else Pod(raw)
+        pod = Pod(raw)
+        return Host(raw) if pod.replica.role == WORKER and pod.owners else pod  # an orphan hosts no job's work
 
 
 class SubmitsTheWork(Executor):
