@@ -35,12 +35,12 @@
   release: *both
   what: An init container that keeps failing never uses up `backoffLimit`.
   case: init-container-keeps-failing
-- profiles: &others [pytorchjob, xgboostjob, paddlejob, jaxjob]
+- profiles: [pytorchjob, xgboostjob, paddlejob, jaxjob]
   rules: [completion-time-is-set]
   release: *training
   what: Under `ExitCode`, a final failure leaves no completion time.
   case: exit-code
-- profiles: *others
+- profiles: [pytorchjob, xgboostjob, paddlejob, jaxjob, mpijob-v1]
   rules: [retries-stop-at-the-limit, finished-job-starts-no-pods]
   release: *training
   what: "Under `cleanPodPolicy: All`, a job past its retry limit gets new pods (a race)."
@@ -210,6 +210,11 @@
   what: A job that has failed at its deadline has the `jobStatus` RUNNING for good.
   case: deadline-passes
   upstream: https://github.com/ray-project/kuberay/issues/2314
+- profiles: [rayjob]
+  rules: [state-field-agrees]
+  release: KubeRay v1.7.0
+  what: A job that has failed for the loss of its head has the `jobStatus` RUNNING for good, if the operator had seen the work run.
+  case: live-pod-is-lost
 - profiles: [spark-application]
   rules: [failure-needs-a-cause]
   release: &spark spark-operator v2.5.2

@@ -309,6 +309,14 @@ defects:
     summary: The TTL is counted from the job's start.
     rule: ttl-is-not-early
     case: ttl-passes[succeeded]
+  ttl-postpones-cleanup:
+    summary: A job with a TTL keeps its pods until that has passed, whatever its clean-up policy.
+    rule: cleanup-removes-pods
+    case: ttl-is-far-off[cleanup-running]
+  ttl-and-deadline-leave-running:
+    summary: Running stays True beside the verdict of a job that has both a TTL and a deadline.
+    rule: finished-job-is-not-running
+    case: two-features[deadline-ttl]
   restart-duplicates-pods:
     summary: A restarted operator starts every replica a second time.
     rule: one-pod-per-replica

@@ -126,7 +126,11 @@ def test_two_features(trial: Trial, first: type[Use], second: type[Use]) -> None
     """A job that has used one option still gets what another promises."""
     one, other = first(trial), second(trial)
     job = start(trial, one, other)
-    for stage in (one.act, one.follow, other.prepare, other.act, other.follow, other.finish):
+    for stage in (one.act, one.follow, other.prepare):
+        stage(job)
+    if other.feature is Feature.TTL:
+        job.settles()  # before it is deleted, which may be sooner than its clean-up is due
+    for stage in (other.act, other.follow, other.finish):
         stage(job)
 
 

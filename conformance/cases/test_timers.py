@@ -1,5 +1,7 @@
-from conformance.api import OUTCOMES, Company, Feature, Goal, Outcome, Trial, Variant, case
-from conformance.cases.common import bring_about
+from conformance.api import OUTCOMES, Cleanup, Company, Feature, Goal, Outcome, Trial, Variant, case
+from conformance.cases.common import bring_about, run_to
+
+_DAY = 24 * 3600
 
 
 @case(
@@ -59,6 +61,21 @@ def test_ttl_passes(trial: Trial, outcome: Outcome, timers: int) -> None:
     job.reports(outcome)
     job.reaches(Goal.EXPIRY, extra_seconds=ttl)
     job.expect(Goal.PODS_GONE, extra_seconds=trial.timeouts.backoff)
+
+
+@case(
+    "ttl-is-not-early",
+    "cleanup-removes-pods",
+    needs=[Feature.TTL],
+    variants={
+        "cleanup-default": Variant(outcome="succeeded", cleanup=None),
+        "cleanup-running": Variant(Feature.CLEANUP_RUNNING, outcome="failed", cleanup="running"),
+        "cleanup-all": Variant(Feature.CLEANUP_ALL, outcome="succeeded", cleanup="all"),
+    },
+)
+def test_ttl_is_far_off(trial: Trial, outcome: Outcome, cleanup: Cleanup | None) -> None:
+    """A job with a TTL of a day gets its final status and its clean-up without waiting for that."""
+    run_to(trial.submit(support=True, cleanup=cleanup, ttl=_DAY), outcome)
 
 
 @case("ttl-is-not-early", "operator-survives", needs=[Feature.TTL, Feature.SUSPEND], slow=True)

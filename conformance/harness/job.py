@@ -198,6 +198,10 @@ class Job:
         self.awaits_cleanup()
         if Feature.QUEUEING in self._contract.features:
             self.expect(Goal.FINISHED)
+        self.settles()
+
+    def settles(self) -> None:
+        """Give the operator its last chance to amend the finished job. The rules of a final status need this."""
         self._waiter.watch_quietly(self._submission.job, by_canary=False)
 
     def stays_as_it_is(self) -> None:

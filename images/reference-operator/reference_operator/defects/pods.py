@@ -67,6 +67,7 @@ class _Hasty(Reporter):
 
 defect("failure-leaves-pods")(_Hasty)
 defect("pending-pod-left")(_Hasty)
+defect("ttl-postpones-cleanup")(_Hasty)
 
 
 @defect("failure-leaves-pods")
@@ -80,6 +81,12 @@ class FailureLeavesPods(Executor):
 class PendingPodLeft(Executor):
     def is_cleaned_up(self, pod: Pod) -> bool:
         return super().is_cleaned_up(pod) and (pod.running or pod.ended)
+
+
+@defect("ttl-postpones-cleanup")
+class TtlPostponesCleanup(Executor):
+    def is_cleaned_up(self, pod: Pod) -> bool:
+        return super().is_cleaned_up(pod) and "ttlSeconds" not in self.job.spec
 
 
 @defect("failed-pod-cleaned-up")

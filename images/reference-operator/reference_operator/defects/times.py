@@ -100,6 +100,13 @@ class TtlCountsFromStart(Executor):
         return None if left is None else left - (seconds_of(status["completionTime"]) - seconds_of(status["startTime"]))
 
 
+@defect("ttl-and-deadline-leave-running")
+class TtlAndDeadlineLeaveRunning(Reporter):
+    def withdraw(self, name: str, reason: str) -> None:
+        if reason != "Finished" or not {"ttlSeconds", "deadlineSeconds"} <= self.job.spec.keys():
+            super().withdraw(name, reason)
+
+
 @defect("first-exit-sets-completion-time")
 class FirstExitSetsCompletionTime(Reporter):
     def report_counts(self) -> None:
