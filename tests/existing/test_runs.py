@@ -8,6 +8,8 @@ import pytest
 
 from conformance.cli import main
 from conformance.kube.client import DEPLOYMENTS, PODS
+from conformance.model.settings import Settings
+from conformance.session.plan import make_plan
 from tests.existing.guest import CONTEXT, LOGIN, OPERATOR
 
 RESTART = "operator-restart-after-completion[succeeded]"
@@ -67,6 +69,23 @@ def test_the_shipped_role_allows_every_step_that_a_case_takes(guest):
     assert status == 0, output
     assert guest.verdicts() == dict.fromkeys(cases, "pass")
     assert guest.replicas() == 3
+
+
+@pytest.fixture
+def driver_style(reference_environment):
+    plan = reference_environment.plan
+    reference_environment.replace_operator(make_plan(Settings("reference-driver", "embedded")))
+    yield "reference-driver"
+    reference_environment.replace_operator(plan)
+
+
+def test_a_workload_that_creates_pods_needs_its_role_and_no_more(guest, driver_style):
+    case = "all-succeed[every-role]"
+    status, output = guest.run(f"--case={case}", operator=driver_style)
+    assert (status, "lacks: create pods" in output) == (3, True), output
+    with guest.granted("created-pods"):
+        status, output = guest.run(f"--case={case}", operator=driver_style)
+    assert (status, guest.verdicts(driver_style)) == (0, {case: "pass"}), output
 
 
 @pytest.mark.usefixtures("pod_that_never_stops")
