@@ -17,7 +17,10 @@ from conformance.verify.specifications import specification_record
 
 ROOT = Path(__file__).parents[1]
 # The SHA-256 digest of each released specification's record.
-RELEASED = {"1.0": "431e148727dc41fa1cd288484cc3738c187e7954a0369971302fa3c62a4987cf"}
+RELEASED = {
+    "1.0": "431e148727dc41fa1cd288484cc3738c187e7954a0369971302fa3c62a4987cf",
+    "2.0": "5faf906f2415d1753b404090911687b039364d7e6fa35bd3b57e2ed616d8f2f9",
+}
 
 
 @cache
