@@ -19,8 +19,13 @@ def validate(model: type[ModelT], value: object, sources: Sequence[YamlSource]) 
     except ValidationError as error:
         # A misspelt key also makes a required one go missing; the misspelling is the cause.
         first = min(error.errors(), key=lambda details: details["type"] != "extra_forbidden")
-        location = [step for step in first["loc"] if step != "[key]"]
-        raise mistake(sources, location, _explain(model, first)) from error
+        location = _location_in(value, first)
+        if "[key]" not in first["loc"]:
+            # A key with several forms has an error for each. The form that was meant is read the furthest.
+            below = [each for each in error.errors() if _location_in(value, each)[: len(location)] == location]
+            first = max([first, *below], key=lambda details: len(_location_in(value, details)))
+            location = _location_in(value, first)
+        raise mistake(sources, location, _explain(model, first, location)) from error
 
 
 def mistake(sources: Sequence[YamlSource], location: Location, problem: str) -> UsageError:
@@ -29,8 +34,18 @@ def mistake(sources: Sequence[YamlSource], location: Location, problem: str) -> 
     return UsageError(f"{source.path}, line {source.find(location)[1]}: {key + ': ' if key else ''}{problem}")
 
 
-def _explain(model: type[BaseModel], details: ErrorDetails) -> str:
-    kind, location = details["type"], details["loc"]
+def _location_in(value: Any, details: ErrorDetails) -> Location:
+    """Without the steps that are pydantic's own, such as the name of a union's member."""
+    location = []
+    for step in details["loc"]:
+        if step in (value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()):
+            location.append(step)
+            value = value[step]
+    return [*location, details["loc"][-1]] if details["type"] == "missing" else location
+
+
+def _explain(model: type[BaseModel], details: ErrorDetails, location: Location) -> str:
+    kind = details["type"]
     if kind == "extra_forbidden":
         keys = _keys_at(model, location[:-1])
         return "unknown key." + (nearest(str(location[-1]), keys) or f" The keys here are {', '.join(keys)}.")

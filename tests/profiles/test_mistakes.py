@@ -42,6 +42,9 @@ def test_a_mistake_in_a_parent_names_the_parent(tmp_path, variant):
         ("pods: {job: metadata.labels.job-name}", "is not JMESPath"),
         ("status: {conditionTypes: {failed: null}, states: {failed: null}}", "nothing reads the state 'failed'"),
         ("install: {kubernetes: 1.30}", "Put it in quotes"),
+        ("contract: {cleanup: ALL}", "line 2: contract.cleanup: 'ALL' is unknown"),
+        ("contract:\n  cleanup:\n    failed: al", "line 4: contract.cleanup.failed: 'al' is unknown"),
+        ("contract:\n  cleanup:\n    faild: all", "line 4: contract.cleanup.faild: 'faild' is unknown"),
     ],
 )
 def test_a_mistake_is_explained_before_any_cluster_starts(refusal, text, problem):
