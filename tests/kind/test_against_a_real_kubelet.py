@@ -74,10 +74,10 @@ def pod_transitions(file, reader):
     pod's, or before a restart. Only the states in which a pod rests are compared.
     """
     history = parse_history(file.read_text(), file.name)
-    name = next(entry.name for entry in history.entries if isinstance(entry, Submission))
+    first = [entry.name for entry in history.entries if isinstance(entry, Submission)][:1]  # a task case has none
     states = defaultdict(lambda: defaultdict(list))
     for entry in history.entries:
-        if entry.type == "observation" and entry.resource == "pod" and reader.job_name(entry.object) == name:
+        if entry.type == "observation" and entry.resource == "pod" and reader.job_name(entry.object) in first:
             status, raw = PodStatus.of(entry.object), entry.object
             if status.ended or status.running or status.phase == "Pending":
                 state = (status.phase, status.restarts, status.init_restarts, *ending(raw["status"], status.ended))
