@@ -17,14 +17,13 @@ def validate(model: type[ModelT], value: object, sources: Sequence[YamlSource]) 
     try:
         return model.model_validate(value)
     except ValidationError as error:
+        errors = [(_location_in(value, details), details) for details in error.errors()]
         # A misspelt key also makes a required one go missing; the misspelling is the cause.
-        first = min(error.errors(), key=lambda details: details["type"] != "extra_forbidden")
-        location = _location_in(value, first)
+        location, first = min(errors, key=lambda each: each[1]["type"] != "extra_forbidden")
         if "[key]" not in first["loc"]:
             # A key with several forms has an error for each. The form that was meant is read the furthest.
-            below = [each for each in error.errors() if _location_in(value, each)[: len(location)] == location]
-            first = max([first, *below], key=lambda details: len(_location_in(value, details)))
-            location = _location_in(value, first)
+            below = [(at, details) for at, details in errors if at[: len(location)] == location]
+            location, first = max([(location, first), *below], key=lambda each: len(each[0]))
         raise mistake(sources, location, _explain(model, first, location)) from error
 
 

@@ -161,7 +161,7 @@ def _play(trial: Trial, body: Callable[[Trial], object]) -> str | None:
                 trial.waiter.await_late_verdict(stop.job)
             for job in trial.jobs:
                 if job.trace.verdict and not job.trace.settled() and not trial.waiter.operator_is_down:
-                    trial.waiter.watch_quietly(job.trace.submission.job, by_canary=False)
+                    job.settles()
             trial.waiter.vouch()
         return str(stop)
     return None
