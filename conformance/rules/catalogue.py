@@ -20,7 +20,7 @@ from conformance.rules.families import (
 )
 from conformance.rules.rule import Family, Rule
 
-SPECIFICATION_VERSION = "2.0"
+SPECIFICATION_VERSION = "3.0"
 
 FAMILIES: list[Family] = [
     success.family,
