@@ -2,6 +2,7 @@
 
 import json
 from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
 
 from conformance.model.base import Json
 from conformance.profiles.defects import defects_of
@@ -45,7 +46,10 @@ def _cases() -> list[Json]:
 
 def _rules() -> list[Json]:
     keys = ("id", "level", "family", "statement", "reason", "features")
-    return [{key: getattr(rule, key) for key in keys} for rule in RULES.values()]
+    return [
+        {key: getattr(rule, key) for key in keys} | {"source": asdict(rule.source) if rule.source else None}
+        for rule in RULES.values()
+    ]
 
 
 def _operators() -> list[Json]:

@@ -14,6 +14,9 @@ _PREAMBLE = f"""\
 What a job operator must report, in the words MUST and SHOULD of RFC 2119. Every rule judges the history of
 every case. [How cases are judged](judging.md) defines the terms: work and support roles, fatal, bounded time.
 
+Each MUST names its source: an API's text, a project's guide or code, or a report that was treated as a bug. A source
+speaks of its own project, and the rule asks the same of every operator that it binds. The summaries are model-written.
+
 | level | binds |
 |---|---|
 | core | every operator |
@@ -32,6 +35,8 @@ def _rules() -> Iterator[str]:
         for rule in family.rules:
             binds = f" ({', '.join(f'`{feature}`' for feature in rule.features)})" if rule.features else ""
             yield f"### {rule.id}\n\n*{rule.level.capitalize()}*{binds}. {rule.statement}\n\nWhy: {rule.reason}\n"
+            if source := rule.source:
+                yield f"Source: [{source.title}]({source.url}). {source.summary}\n"
 
 
 def _features() -> Iterator[str]:

@@ -9,6 +9,7 @@ from conformance.model.history import Expectation, Goal
 from conformance.model.verdict import Level
 from conformance.rules.ledger import Ledger
 from conformance.rules.snapshot import Snapshot
+from conformance.rules.sources import Source
 from conformance.rules.trace import JobTrace
 
 
@@ -42,6 +43,7 @@ class Rule:
     reason: str
     features: tuple[Feature, ...]  # an extended rule binds a profile that claims any of these
     check: Callable[[Subject], Findings]  # finds nothing in the kind of subject that it is not about
+    source: Source | None = None  # every shipped MUST has one
     snapshot_check: SnapshotCheck | None = None  # what one look at a job decides of it
     holds_under_any_policy: bool = False  # that check also suits a job with settings that the profile does not know
 
@@ -54,11 +56,12 @@ def rule_from(
     statement: str,
     reason: str,
     binds: tuple[Feature, ...],
+    source: Source | None = None,
 ) -> Rule:
     def check_any(subject: Subject) -> Findings:
         return check(subject) if isinstance(subject, about) else iter(())
 
-    return Rule(_id_of(check), level, family, statement, reason, binds, check_any)
+    return Rule(_id_of(check), level, family, statement, reason, binds, check_any, source)
 
 
 @dataclass
@@ -68,16 +71,22 @@ class Family:
     rules: list[Rule] = field(default_factory=list)
 
     def rule(
-        self, statement: str, *, reason: str, binds: tuple[Feature, ...] = (), advisory: bool = False
+        self,
+        statement: str,
+        *,
+        reason: str,
+        source: Source | None = None,
+        binds: tuple[Feature, ...] = (),
+        advisory: bool = False,
     ) -> Callable[[Check[JobTrace]], Check[JobTrace]]:
         """Register a check of a job. Its function's name, with dashes, is the rule's id and must never change."""
-        return self._registrar(JobTrace, statement, reason, binds, advisory)
+        return self._registrar(JobTrace, statement, reason, source, binds, advisory)
 
     def ledger_rule(
-        self, statement: str, *, reason: str, binds: tuple[Feature, ...]
+        self, statement: str, *, reason: str, source: Source, binds: tuple[Feature, ...]
     ) -> Callable[[Check[Ledger]], Check[Ledger]]:
         """The same for a check of a work ledger."""
-        return self._registrar(Ledger, statement, reason, binds, advisory=False)
+        return self._registrar(Ledger, statement, reason, source, binds, advisory=False)
 
     def snapshot_form(self, of: Check[JobTrace], *, any_policy: bool = False) -> Callable[[SnapshotCheck], None]:
         """Register what `audit` can decide of a rule of this family."""
@@ -94,12 +103,18 @@ class Family:
         return check
 
     def _registrar(
-        self, about: type[_S], statement: str, reason: str, binds: tuple[Feature, ...], advisory: bool
+        self,
+        about: type[_S],
+        statement: str,
+        reason: str,
+        source: Source | None,
+        binds: tuple[Feature, ...],
+        advisory: bool,
     ) -> Callable[[Check[_S]], Check[_S]]:
         level = Level.ADVISORY if advisory else Level.EXTENDED if binds else Level.CORE
 
         def register(check: Check[_S]) -> Check[_S]:
-            self.rules.append(rule_from(check, about, level, self.title, statement, reason, binds))
+            self.rules.append(rule_from(check, about, level, self.title, statement, reason, binds, source))
             return check
 
         return register

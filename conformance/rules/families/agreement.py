@@ -6,6 +6,7 @@ from conformance.model.status import OUTCOMES, Condition
 from conformance.model.text import listing
 from conformance.rules.rule import Family, Finding, Findings, Remarks, as_remarks
 from conformance.rules.snapshot import Snapshot
+from conformance.rules.sources import api_conventions, batch_api, kubeflow_api, tfjob_api, upstream_report
 from conformance.rules.trace import JobTrace
 
 family = Family(
@@ -18,6 +19,7 @@ family = Family(
 @family.rule(
     "A job MUST NOT report success and failure at once.",
     reason="Each client checks one of the two first, so they come to opposite conclusions.",
+    source=batch_api("`conditions`: a Job cannot be both Complete and Failed."),
 )
 def verdicts_exclude_each_other(job: JobTrace) -> Findings:
     for version in job.versions:
@@ -29,6 +31,9 @@ def verdicts_exclude_each_other(job: JobTrace) -> Findings:
 @family.rule(
     "Where the contract has `orderedConditions`, the Created condition MUST come first.",
     reason="That operator's SDK and printer column take the last condition as the job's state.",
+    source=upstream_report(
+        "kubeflow/pytorch-operator", 88, "A maintainer agrees that Created after Succeeded is a bug."
+    ),
 )
 def created_comes_first(job: JobTrace) -> Findings:
     for version in job.versions if job.contract.terms.ordered_conditions else ():
@@ -41,6 +46,7 @@ def created_comes_first(job: JobTrace) -> Findings:
 @family.rule(
     "Where the contract has `orderedConditions`, an unfinished state MUST NOT follow the verdict.",
     reason="A client that reads the last condition waits for ever on a job that has ended.",
+    source=upstream_report("kubeflow/trainer", 712, "A bug, since fixed: Running came after Failed."),
 )
 def verdict_comes_last(job: JobTrace) -> Findings:
     for version in job.since_verdict() if job.contract.terms.ordered_conditions else ():
@@ -53,6 +59,7 @@ def verdict_comes_last(job: JobTrace) -> Findings:
 @family.rule(
     "A condition MUST keep its place among the others unless its status or reason changes.",
     reason="A reshuffle wakes every watcher, and one that reads the order sees a transition that never happened.",
+    source=upstream_report("kubeflow/pytorch-operator", 88, "A bug: the conditions of a finished job changed places."),
 )
 def conditions_keep_their_order(job: JobTrace) -> Findings:
     for before, after in pairwise(job.versions):
@@ -70,6 +77,7 @@ def conditions_keep_their_order(job: JobTrace) -> Findings:
 @family.rule(
     "A condition type MUST NOT appear twice.",
     reason="`kubectl wait` and the client libraries read the first entry of a type, which is then the stale one.",
+    source=api_conventions('"Typical status properties": the conditions are a map whose key is the type.'),
 )
 def condition_types_are_unique(job: JobTrace) -> Findings:
     for version in job.versions:
@@ -102,6 +110,7 @@ def conditions_follow_the_conventions(job: JobTrace) -> Findings:
 @family.rule(
     "A finished job MUST NOT go on reporting that it is running or restarting.",
     reason="A client that waits for Running to end never returns.",
+    source=kubeflow_api("`JobRunning` means that training is under way, and `JobRestarting` that it may resume."),
 )
 def finished_job_is_not_running(job: JobTrace) -> Findings:
     final = job.settled()
@@ -113,6 +122,9 @@ def finished_job_is_not_running(job: JobTrace) -> Findings:
 @family.rule(
     "A field that repeats the verdict MUST agree with the conditions, or with the field that gives it.",
     reason="Some clients read the one and others the other.",
+    source=upstream_report(
+        "ray-project/kuberay", 2314, "An open bug: one state field says Failed, and the other RUNNING for good."
+    ),
 )
 def state_field_agrees(job: JobTrace) -> Findings:
     final = job.settled()
@@ -137,6 +149,7 @@ def _(job: Snapshot) -> Remarks:
 @family.rule(
     "The state that `kubectl get` prints MUST be the job's verdict once it has one, and no verdict before.",
     reason="That column is all that most people ever read.",
+    source=tfjob_api("The printer column `State` shows a condition's type as the state of the job."),
 )
 def printed_state_agrees(job: JobTrace) -> Findings:
     final = job.settled()

@@ -2,6 +2,7 @@ from conformance.model.features import Feature
 from conformance.model.history import Action, Goal
 from conformance.rules import goals
 from conformance.rules.rule import Family, Finding, Findings, missed
+from conformance.rules.sources import upstream_report
 from conformance.rules.trace import JobTrace
 
 family = Family("Blocked jobs say why", "A job that cannot create its pods does not just look idle.")
@@ -10,6 +11,9 @@ family = Family("Blocked jobs say why", "A job that cannot create its pods does 
 @family.rule(
     "A job whose pods are denied MUST say so, in its status or in an Event about the job.",
     reason="Otherwise the cause is only in the operator's log, which its users cannot read.",
+    source=upstream_report(
+        "kubernetes-sigs/jobset", 448, "Adds an Event for a child that cannot be created, which only the log had shown."
+    ),
     binds=(Feature.BLOCKED_REASON,),
 )
 def blocked_job_says_why(job: JobTrace) -> Findings:
@@ -32,6 +36,9 @@ def blocked_reason_is_in_status(job: JobTrace) -> Findings:
 @family.rule(
     "A job that was accepted but cannot run MUST end, or say why in a condition or a warning Event.",
     reason="It otherwise waits for ever, and holds its place in a queue.",
+    source=upstream_report(
+        "kubeflow/trainer", 815, "Makes a job with an invalid spec fail, with a condition that says why."
+    ),
     binds=(Feature.INVALID_SPECS,),
 )
 def invalid_job_says_why(job: JobTrace) -> Findings:

@@ -5,6 +5,7 @@ from conformance.model.text import listing
 from conformance.rules import causes, evidence, goals
 from conformance.rules.rule import Family, Finding, Findings, Remarks, missed
 from conformance.rules.snapshot import Snapshot
+from conformance.rules.sources import job_guide, kubeflow_api, upstream_report
 from conformance.rules.trace import JobTrace
 
 family = Family("Cleanup follows policy", "On every route to a verdict, the right pods go and the right ones stay.")
@@ -15,6 +16,7 @@ _POLICIES = tuple(CLEANUP_FEATURES.values())
 @family.rule(
     "A finished job MUST delete the pods that its clean-up policy names, Pending ones included.",
     reason="Pods left behind by a finished job hold GPUs that nobody is using.",
+    source=kubeflow_api("`cleanPodPolicy` says which pods are killed once the job has ended: All, Running or None."),
     binds=_POLICIES,
 )
 def cleanup_removes_pods(job: JobTrace) -> Findings:
@@ -36,6 +38,9 @@ def _(job: Snapshot) -> Remarks:
 @family.rule(
     "A finished job MUST NOT delete the pods that its clean-up policy keeps.",
     reason="A failed pod's log is often the only clue to what went wrong.",
+    source=upstream_report(
+        "kubeflow/trainer", 3420, "Fixes the deletion of a failed job's pods under `cleanPodPolicy: None`."
+    ),
     binds=_POLICIES,
 )
 def cleanup_keeps_pods(job: JobTrace) -> Findings:
@@ -68,6 +73,7 @@ def cleanup_keeps_pods(job: JobTrace) -> Findings:
 @family.rule(
     "When a job is deleted, by a user or by its TTL, its pods MUST go too.",
     reason="Orphans hold resources, and a new job of the same name may take them for its own.",
+    source=job_guide('"TTL mechanism for finished Jobs": the pods go with the Job, as under `kubectl delete`.'),
     binds=(Feature.NAME_REUSE, Feature.TTL),
 )
 def deleted_job_leaves_no_pods(job: JobTrace) -> Findings:

@@ -10,6 +10,7 @@ from conformance.rules import causes, evidence
 from conformance.rules.bounds import UpperBounds
 from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, missed
 from conformance.rules.snapshot import Snapshot, clearly_before
+from conformance.rules.sources import batch_api, kubeflow_api
 from conformance.rules.trace import JobTrace
 
 family = Family("Counters are true", "Each replica is counted once, in the right bucket, also after it is gone.")
@@ -18,6 +19,7 @@ family = Family("Counters are true", "Each replica is counted once, in the right
 @family.rule(
     "A job's succeeded and failed counts MUST NOT fall when it ends, or afterwards.",
     reason="Once the pods are cleaned up, the counts are the only record of what ran.",
+    source=batch_api("`succeeded` and `failed` only rise, unless the Job is scaled down."),
 )
 def counts_are_kept(job: JobTrace) -> Findings:
     if job.verdict is None:
@@ -56,6 +58,7 @@ def _(job: Snapshot) -> Remarks:
     "While a job runs, its succeeded counts MUST follow the replicas that exit with 0, and MUST NOT fall "
     "unless their work is to be done again.",
     reason="People and pipelines read the job's progress from them.",
+    source=batch_api("`succeeded` counts the pods that have reached that phase, and only rises."),
 )
 def progress_is_counted(job: JobTrace) -> Findings:
     for at, _ in missed(job, Goal.SUCCESSES_COUNTED):
@@ -85,6 +88,7 @@ def _(job: Snapshot) -> Remarks:
     "A finished job MUST count every exit that was in the API before its outcome was decided, "
     "and the exit that decided it.",
     reason="People read the counts to learn which role failed and how much work was done.",
+    source=batch_api("`uncountedTerminatedPods`: a finished Job has no ended pod left to count."),
 )
 def exits_are_counted(job: JobTrace) -> Findings:
     final = job.settled()
@@ -115,6 +119,7 @@ def _(job: Snapshot) -> Remarks:
 @family.rule(
     "A count MUST NOT exceed the exits so far, plus the replicas that were live when the job ended.",
     reason="A replica counted twice can meet a success rule, or use up a retry limit, that the work did not.",
+    source=kubeflow_api("`ReplicaStatus`: `succeeded` and `failed` count the pods that have reached that phase."),
 )
 def counts_are_not_inflated(job: JobTrace) -> Findings:
     for role in job.contract.roles:
@@ -137,6 +142,7 @@ def _(job: Snapshot) -> Remarks:
 @family.rule(
     "A count MUST NOT be below 0.",
     reason="Whoever adds up the counts of many jobs then misses pods that do run.",
+    source=batch_api("`active`, `succeeded` and `failed` are each a number of pods."),
 )
 def counts_are_not_negative(job: JobTrace) -> Findings:
     for version in job.versions:

@@ -3,6 +3,7 @@ from conformance.model.history import Action
 from conformance.rules import causes, evidence
 from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, Undecided
 from conformance.rules.snapshot import CLOCK_SLACK, Snapshot, clearly_before
+from conformance.rules.sources import kubeflow_api
 from conformance.rules.trace import JobTrace
 
 family = Family("No false failure", "Retryable, tolerated or merely unobserved events do not fail the job.")
@@ -14,6 +15,7 @@ _STALEST_CACHE = 60  # seconds
 @family.rule(
     "A job MUST NOT report failure without a fatal exit, a lost pod, a passed deadline, or a spec that cannot run.",
     reason="A false failure throws away finished work, and sends people looking for a fault that is not there.",
+    source=kubeflow_api("`JobFailed` means that a pod failed for good; `RunPolicy` adds a deadline and a retry limit."),
 )
 def failure_needs_a_cause(job: JobTrace) -> Findings:
     version = job.first_with("failed")

@@ -5,6 +5,7 @@ from conformance.model.status import JobStatus
 from conformance.model.text import listing
 from conformance.rules import causes
 from conformance.rules.rule import Family, Finding, Findings
+from conformance.rules.sources import batch_api, upstream_report
 from conformance.rules.trace import JobTrace
 
 family = Family("Terminal is final", "Nothing rewrites a verdict or its times, and no Event contradicts it.")
@@ -19,6 +20,7 @@ _HEARTBEATS = frozenset(
 @family.rule(
     "A verdict MUST NOT be changed, nor withdrawn before the job is being deleted.",
     reason="Clients stop watching at the first verdict, and act on it.",
+    source=batch_api("`conditions`: Complete and Failed are terminal, and cannot be turned off."),
 )
 def verdict_is_final(job: JobTrace) -> Findings:
     for version in job.since_verdict():
@@ -31,6 +33,7 @@ def verdict_is_final(job: JobTrace) -> Findings:
 @family.rule(
     "A job's completion time MUST NOT change.",
     reason="A duration that keeps growing is wrong, and a TTL measured from it never passes.",
+    source=batch_api("`completionTime` cannot be changed or removed."),
 )
 def completion_time_is_final(job: JobTrace) -> Findings:
     for before, after in pairwise(job.since_verdict()):
@@ -45,6 +48,9 @@ def completion_time_is_final(job: JobTrace) -> Findings:
     "Once a finished job has settled, its states, counts and times MUST NOT change, not even when the operator "
     "restarts. Where the contract has `afterVerdict: frozen`, nor may anything else in its status.",
     reason="Reports and bills are made from finished jobs, and each start of an operator revisits every one of them.",
+    source=upstream_report(
+        "volcano-sh/volcano", 3719, "Fixes a finished job's duration, which changed when the controller restarted."
+    ),
 )
 def finished_status_is_frozen(job: JobTrace) -> Findings:
     if job.verdict is None:
@@ -70,6 +76,9 @@ def finished_status_is_frozen(job: JobTrace) -> Findings:
 @family.rule(
     "An Event MUST NOT announce the opposite of the job's verdict.",
     reason="Alerts and `kubectl describe` are fed by Events.",
+    source=upstream_report(
+        "kubeflow/trainer", 1111, "Fixes an Event that announced the failure of a job that had succeeded."
+    ),
 )
 def events_agree_with_the_verdict(job: JobTrace) -> Findings:
     reported = {outcome for version in job.versions for outcome in version.status.outcomes}

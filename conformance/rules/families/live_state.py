@@ -6,6 +6,7 @@ from conformance.model.text import listing
 from conformance.rules import causes, evidence
 from conformance.rules.rule import Family, Finding, Findings, Remarks, missed
 from conformance.rules.snapshot import Snapshot
+from conformance.rules.sources import batch_api, kubeflow_api, upstream_report
 from conformance.rules.trace import JobTrace
 
 family = Family("Live state is true", "Running, Suspended and the active counts match what the pods are doing.")
@@ -14,6 +15,7 @@ family = Family("Live state is true", "Running, Suspended and the active counts 
 @family.rule(
     "A job whose API has a running state MUST report it while all its pods run.",
     reason="Clients wait for Running before they attach, stream logs or start a clock.",
+    source=kubeflow_api("`JobRunning` is the state of a job whose pods have all been scheduled and launched."),
 )
 def running_is_reported(job: JobTrace) -> Findings:
     for at, _ in missed(job, Goal.RUNNING):
@@ -23,6 +25,7 @@ def running_is_reported(job: JobTrace) -> Findings:
 @family.rule(
     "While all its pods run, a job's active counts MUST equal them.",
     reason="Autoscalers and dashboards read the counts, not the pods.",
+    source=kubeflow_api("`ReplicaStatus`: `active` is the number of pods that are running."),
 )
 def active_counts_are_true(job: JobTrace) -> Findings:
     for at, _ in missed(job, Goal.ACTIVE_COUNT):
@@ -32,6 +35,7 @@ def active_counts_are_true(job: JobTrace) -> Findings:
 @family.rule(
     "A job MUST NOT report Running while none of its pods can have started, unless its Running means `deployed`.",
     reason="It hides a job that cannot be scheduled, and starts timers that charge for it.",
+    source=kubeflow_api("`JobCreated`, not `JobRunning`, covers the time before the pods are launched."),
     binds=(Feature.PENDING_PODS, Feature.QUOTA),
 )
 def running_needs_a_started_pod(job: JobTrace) -> Findings:
@@ -46,6 +50,7 @@ def running_needs_a_started_pod(job: JobTrace) -> Findings:
     "A job MUST stop reporting Running while all its pods wait to start again, "
     "unless its Running means `started` or `deployed`.",
     reason="A replacement can wait for a node for days, and nobody looks into a job that says Running.",
+    source=kubeflow_api("`JobRunning` means that the pods are launched and that training is under way."),
     binds=(Feature.PENDING_PODS,),
 )
 def running_ends_with_the_last_pod(job: JobTrace) -> Findings:
@@ -66,6 +71,7 @@ def _(job: Snapshot) -> Remarks:
 @family.rule(
     "An unfinished job, suspended or not, MUST NOT go on counting as active a replica whose pod has stopped.",
     reason="A queue keeps a job's quota until its active counts are 0, and a dashboard shows work that nobody does.",
+    source=batch_api("`active` counts only pods that are pending or running."),
 )
 def stopped_pod_is_not_active(job: JobTrace) -> Findings:
     for at, _ in missed(job, Goal.STOPPED_UNCOUNTED):
@@ -75,6 +81,7 @@ def stopped_pod_is_not_active(job: JobTrace) -> Findings:
 @family.rule(
     "A job that has run, and that nobody has suspended, MUST NOT report that it is suspended.",
     reason="A queue hands the job's quota to another once it reads Suspended.",
+    source=batch_api("`JobSuspended` means that the Job has been suspended, which `spec.suspend` does."),
     binds=(Feature.SUSPEND,),
 )
 def suspension_needs_a_request(job: JobTrace) -> Findings:
@@ -91,6 +98,7 @@ def suspension_needs_a_request(job: JobTrace) -> Findings:
 @family.rule(
     "A suspended job MUST report that it is suspended, and not that it is running.",
     reason="A queue hands the job's quota to another once it reads Suspended.",
+    source=batch_api("`conditions`: a suspended Job has the condition Suspended, with the status True."),
     binds=(Feature.SUSPEND,),
 )
 def suspension_is_reported(job: JobTrace) -> Findings:
@@ -103,6 +111,7 @@ def suspension_is_reported(job: JobTrace) -> Findings:
 @family.rule(
     "A suspended job MUST stop its pods, and start none.",
     reason="Its quota has gone to another job.",
+    source=batch_api("`suspend`: the controller creates no pods, and deletes the active ones."),
     binds=(Feature.SUSPEND,),
 )
 def suspended_job_runs_no_pods(job: JobTrace) -> Findings:
@@ -134,6 +143,7 @@ def _(job: Snapshot) -> Remarks:
 @family.rule(
     "A resumed job MUST stop reporting that it is suspended.",
     reason="A queue would count the running job as holding nothing.",
+    source=batch_api("`conditions`: Suspended becomes False when the Job is resumed."),
     binds=(Feature.SUSPEND,),
 )
 def resumption_is_reported(job: JobTrace) -> Findings:
@@ -144,6 +154,7 @@ def resumption_is_reported(job: JobTrace) -> Findings:
 @family.rule(
     "A pod that is being deleted MUST NOT be counted as active.",
     reason="A pod on a lost node can stay Terminating for hours, doing nothing.",
+    source=batch_api("`active` leaves out the pods that have a `deletionTimestamp`."),
     binds=(Feature.TERMINATING_PODS,),
 )
 def terminating_pod_is_not_active(job: JobTrace) -> Findings:
@@ -154,6 +165,9 @@ def terminating_pod_is_not_active(job: JobTrace) -> Findings:
 @family.rule(
     "A job MUST NOT report its verdict while a pod that it is stopping still runs.",
     reason="A queue admits the next job on the verdict, onto GPUs that are not free yet.",
+    source=upstream_report(
+        "kubernetes/kubernetes", 123775, "Led the Job controller to hold its verdict back until the pods have stopped."
+    ),
     binds=(Feature.VERDICT_AFTER_TERMINATION,),
 )
 def verdict_waits_for_terminating_pods(job: JobTrace) -> Findings:

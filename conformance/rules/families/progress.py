@@ -4,6 +4,7 @@ from conformance.model.text import listing
 from conformance.rules import causes, evidence, goals
 from conformance.rules.rule import Family, Finding, Findings, Remarks, missed
 from conformance.rules.snapshot import Snapshot
+from conformance.rules.sources import api_conventions, batch_api, job_guide, upstream_report
 from conformance.rules.trace import JobTrace
 
 family = Family("Progress to a verdict", "The job does not wedge: once its outcome is decided, it says so.")
@@ -12,6 +13,7 @@ family = Family("Progress to a verdict", "The job does not wedge: once its outco
 @family.rule(
     "Once its outcome is decided, a job MUST report it in bounded time, with no further event.",
     reason="A job that says Running for ever holds its quota, and nobody is told that it needs attention.",
+    source=batch_api("`conditions`: a Job that has completed or failed has the condition that says so."),
 )
 def reaches_a_verdict(job: JobTrace) -> Findings:
     fatal = causes.first_fatal_exit(job)
@@ -37,6 +39,7 @@ def _(job: Snapshot) -> Remarks:
 @family.rule(
     "A job that is valid, unfinished and not suspended MUST get a pod for every replica with work left.",
     reason="A job that was accepted and never starts looks queued, and waits for ever.",
+    source=job_guide('"Suspending a Job": unless suspended, a Job gets pods from its creation until it is complete.'),
 )
 def replicas_are_started(job: JobTrace) -> Findings:
     for at, _ in () if causes.refusal(job) else missed(job, Goal.PODS):
@@ -50,6 +53,9 @@ def replicas_are_started(job: JobTrace) -> Findings:
     "Work that is hosted in a pod MUST be submitted once all the job's pods run, and again to a pod that replaces "
     "that one, unless the job fails.",
     reason="A cluster that has no work says Running, and holds its GPUs, for ever.",
+    source=upstream_report(
+        "ray-project/kuberay", 3860, "A bug of top priority: a replaced head had no work, and the cluster stayed."
+    ),
 )
 def hosted_work_is_submitted(job: JobTrace) -> Findings:
     for at, expectation in missed(job, Goal.SUBMITTED):
@@ -65,6 +71,9 @@ def hosted_work_is_submitted(job: JobTrace) -> Findings:
     "When a live pod is deleted, evicted, pre-empted, rejected by its node or lost with it, "
     "or the work that it hosts is stopped, the job MUST replace it or report failure.",
     reason="Nodes are drained and pre-empted every day. The replica's work cannot finish by itself.",
+    source=job_guide(
+        '"Handling Pod and container failures": a pod that is put off its node has failed, and is replaced.'
+    ),
     binds=(Feature.POD_LOSS, Feature.WORK_API),
 )
 def lost_pod_is_handled(job: JobTrace) -> Findings:
@@ -78,6 +87,7 @@ def lost_pod_is_handled(job: JobTrace) -> Findings:
 @family.rule(
     "After a resize, a job MUST run exactly the replicas that its spec now names.",
     reason="Success is judged against the new size, so the pods must follow it.",
+    source=api_conventions('"Spec and Status": the system drives towards the latest spec.'),
     binds=(Feature.RESIZE,),
 )
 def resize_is_followed(job: JobTrace) -> Findings:
@@ -90,6 +100,7 @@ def resize_is_followed(job: JobTrace) -> Findings:
 @family.rule(
     "A job whose policy limits its parallelism MUST NOT have more live pods than that.",
     reason="Its owner sized a quota, a licence or a database for that many.",
+    source=batch_api("`parallelism` is the most pods that the Job should run at any time."),
     binds=(Feature.POLICIES,),
 )
 def parallelism_is_kept(job: JobTrace) -> Findings:

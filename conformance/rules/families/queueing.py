@@ -2,6 +2,7 @@ from conformance.model.features import Feature
 from conformance.model.history import ADMISSION_SELECTOR, ADMISSION_TOLERATION, Action, Goal
 from conformance.model.text import listing
 from conformance.rules.rule import Family, Finding, Findings, missed
+from conformance.rules.sources import kueue_interface, kueue_reconciler, upstream_report
 from conformance.rules.trace import JobTrace, Version
 
 family = Family("Safe under a queue", "What a queue reads of a job is true, and what it sets reaches the pods.")
@@ -12,6 +13,7 @@ _BINDS = (Feature.QUEUEING,)
 @family.rule(
     "An unfinished job MUST NOT read as inactive while a pod of it runs that is not being deleted.",
     reason="A queue gives a suspended job's GPUs to another as soon as it reads inactive.",
+    source=kueue_interface("`IsActive` is true if any pod is running."),
     binds=_BINDS,
 )
 def active_while_pods_run(job: JobTrace) -> Findings:
@@ -28,6 +30,7 @@ def active_while_pods_run(job: JobTrace) -> Findings:
 @family.rule(
     "A suspended job MUST read as inactive in bounded time.",
     reason="Until then a queue keeps its quota, and the job that pre-empted it cannot start.",
+    source=kueue_reconciler('"Handle eviction": a stopped job keeps its quota until `IsActive` is false.'),
     binds=_BINDS,
 )
 def inactive_once_suspended(job: JobTrace) -> Findings:
@@ -38,6 +41,9 @@ def inactive_once_suspended(job: JobTrace) -> Findings:
 @family.rule(
     "A job MUST read as finished once it can never run again, and not before, and MUST stay so.",
     reason="A queue frees the quota for good on that word, and holds it for ever without it.",
+    source=upstream_report(
+        "kubernetes-sigs/kueue", 13413, "A bug, since fixed: a job that could never run held its quota."
+    ),
     binds=_BINDS,
 )
 def finished_means_never_again(job: JobTrace) -> Findings:
@@ -58,6 +64,7 @@ def finished_means_never_again(job: JobTrace) -> Findings:
 @family.rule(
     "A job's pods MUST read as ready while they all run, and MUST NOT while one of them has never had a node.",
     reason="A queue waits for that word before it admits the next job, and takes back a job that never gives it.",
+    source=kueue_interface("`PodsReady` says whether all the job's pods are ready."),
     binds=_BINDS,
 )
 def pods_ready_is_true(job: JobTrace) -> Findings:
@@ -78,6 +85,7 @@ def pods_ready_is_true(job: JobTrace) -> Findings:
 @family.rule(
     "The node selector and tolerations that a job is given while it is suspended MUST reach its pods.",
     reason="They are how a queue puts the job on the nodes whose quota it has charged.",
+    source=kueue_interface("`RunWithPodSetsInfo` puts the admitted placement into the job as it resumes it."),
     binds=_BINDS,
 )
 def placement_reaches_the_pods(job: JobTrace) -> Findings:

@@ -2,6 +2,7 @@ from conformance.model.history import Action
 from conformance.rules import causes, evidence
 from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, Undecided
 from conformance.rules.snapshot import Snapshot, clearly_before
+from conformance.rules.sources import job_guide, rayjob_controller, upstream_report
 from conformance.rules.trace import JobTrace
 
 family = Family("No re-execution", "Work that is finished, or already under way, is not started again.")
@@ -10,6 +11,9 @@ family = Family("No re-execution", "Work that is finished, or already under way,
 @family.rule(
     "A replica that exited with 0 MUST NOT be given another pod, unless a retry restarts the whole job.",
     reason="The second run costs the same GPU time, and can overwrite the first one's output.",
+    source=upstream_report(
+        "kubeflow/trainer", 538, "A bug of top priority: a worker that had succeeded got a new pod."
+    ),
 )
 def finished_work_is_not_rerun(job: JobTrace) -> Findings:
     since = causes.forgotten_before(job)
@@ -37,6 +41,9 @@ def _(job: Snapshot) -> Remarks:
 @family.rule(
     "A replica MUST NOT have two live pods at once.",
     reason="Two processes with one rank corrupt checkpoints and split the rendezvous.",
+    source=upstream_report(
+        "kubernetes/kubernetes", 115844, "An accepted bug: two pods for one task make TensorFlow fail."
+    ),
 )
 def one_pod_per_replica(job: JobTrace) -> Findings:
     for pod in job.pods.values():
@@ -56,6 +63,7 @@ def _(job: Snapshot) -> Remarks:
 @family.rule(
     "Work that is hosted in a pod MUST NOT be submitted to that pod a second time, under another id.",
     reason="The two runs share the same GPUs and overwrite each other's output, and the job reports only one.",
+    source=rayjob_controller("`initRayJobStatusIfNeed` fixes the id first, so that no work is submitted twice."),
 )
 def hosted_work_is_submitted_once(job: JobTrace) -> Findings:
     for pod in job.hosts:
@@ -66,6 +74,7 @@ def hosted_work_is_submitted_once(job: JobTrace) -> Findings:
 @family.rule(
     "A finished job MUST NOT start pods, except idle ones that keep up its cluster for as long as that stays.",
     reason="Nobody watches a finished job, so such a pod holds its resources until someone finds it.",
+    source=job_guide('"Job termination and cleanup": a complete Job gets no more pods, and a failed one no restart.'),
 )
 def finished_job_starts_no_pods(job: JobTrace) -> Findings:
     if job.verdict is None:

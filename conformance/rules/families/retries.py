@@ -9,6 +9,7 @@ from conformance.model.text import counted
 from conformance.rules import causes, evidence
 from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, missed
 from conformance.rules.snapshot import Snapshot, clearly_before, finishing_order
+from conformance.rules.sources import batch_api, job_guide, kubeflow_api
 from conformance.rules.trace import JobTrace
 
 family = Family("Retry budget is exact", "Restarts follow the policy, stop at the limit, and only failures use it up.")
@@ -20,6 +21,7 @@ _FIRST_BACK_OFF, _LONGEST_BACK_OFF = 10, 60  # a kubelet's, in seconds; most wai
 @family.rule(
     "A replica whose failure the restart policy calls final MUST NOT be run again.",
     reason="A job with a permanent fault would fail in a loop, and never say so.",
+    source=kubeflow_api("`RestartPolicyExitCode`: a permanent error is not restarted."),
 )
 def final_failure_is_not_retried(job: JobTrace) -> Findings:
     disturbed_at = max((taken.at for taken in job.taken(Action.SUSPEND, Action.RESIZE)), default=-1)
@@ -49,6 +51,7 @@ def _(job: Snapshot) -> Remarks:
 @family.rule(
     "A replica whose failure the restart policy calls retryable MUST be run again while retries are left.",
     reason="The job neither makes progress nor fails.",
+    source=kubeflow_api("`RestartPolicyExitCode`: a retryable error restarts the pod."),
     binds=_RESTARTS,
 )
 def retryable_failure_is_retried(job: JobTrace) -> Findings:
@@ -59,6 +62,7 @@ def retryable_failure_is_retried(job: JobTrace) -> Findings:
 @family.rule(
     "A job MUST NOT report failure for a retryable exit while retries are left.",
     reason="People set a retry budget so that one pre-emption does not cost them the run.",
+    source=batch_api("`backoffLimit` is the number of retries that come before the Job is marked failed."),
     binds=_RESTARTS,
 )
 def retries_are_not_cut_short(job: JobTrace) -> Findings:
@@ -83,6 +87,7 @@ def _(job: Snapshot) -> Remarks:
 @family.rule(
     "A job MUST report failure, and start no further pod, once its retry limit is used up.",
     reason="The limit is what stops a broken job from burning a cluster's time.",
+    source=job_guide('"Job termination and cleanup": at its `backoffLimit` a Job fails, and its pods are stopped.'),
     binds=(Feature.RETRY_LIMIT, Feature.POLICIES),
 )
 def retries_stop_at_the_limit(job: JobTrace) -> Findings:

@@ -5,6 +5,7 @@ from conformance.model.text import listing
 from conformance.rules import causes, evidence
 from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, Undecided
 from conformance.rules.snapshot import Snapshot, clearly_before
+from conformance.rules.sources import batch_api, kubeflow_api
 from conformance.rules.trace import JobTrace
 
 family = Family("No false success", "Success is reported only once the declared success rule is met.")
@@ -14,6 +15,7 @@ family = Family("No false success", "Success is reported only once the declared 
     "A job MUST NOT report success before the work replicas named by its success rule have exited with 0.",
     reason="Pipelines publish a model and queues free its GPUs on Succeeded. "
     "A support role, or a role with no replicas, says nothing about the work.",
+    source=batch_api("`successPolicy`: a Job succeeds only once the pods that it asks for have succeeded."),
 )
 def success_needs_finished_work(job: JobTrace) -> Findings:
     version = job.first_with("succeeded")
@@ -49,6 +51,7 @@ def _(job: Snapshot) -> Remarks:
 @family.rule(
     "A job MUST NOT report success if a fatal failure was in the API before its deciding exit.",
     reason="A dead worker means missing work, whichever replica happens to finish afterwards.",
+    source=kubeflow_api("`JobSucceeded` means no error, and a pod that failed with no restart means `JobFailed`."),
 )
 def fatal_failure_forbids_success(job: JobTrace) -> Findings:
     version = job.first_with("succeeded")

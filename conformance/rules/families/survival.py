@@ -1,4 +1,5 @@
 from conformance.rules.rule import Family, Finding, Findings
+from conformance.rules.sources import upstream_report
 from conformance.rules.trace import JobTrace
 
 family = Family("Operator survives", "No job crashes the operator.")
@@ -7,6 +8,7 @@ family = Family("Operator survives", "No job crashes the operator.")
 @family.rule(
     "An operator MUST NOT crash, whatever jobs the API server accepts.",
     reason="One user's job then stops the status of everybody's, again after every restart.",
+    source=upstream_report("ray-project/kuberay", 4102, "Fixes a crash of the operator on a job with no cluster spec."),
 )
 def operator_survives(job: JobTrace) -> Findings:
     for at, crash in job.crashes:

@@ -2,6 +2,7 @@ from conformance.model.features import Feature
 from conformance.model.ledger_text import name_records
 from conformance.rules.ledger import Ledger
 from conformance.rules.rule import Family, Finding, Findings
+from conformance.rules.sources import elasticdl_design, upstream_report
 
 family = Family("Task accounting", "A mini-batch that failed, or never ran, does not count as finished work.")
 
@@ -11,6 +12,11 @@ _CLAIMED = (Feature.TASK_ACCOUNTING,)
 @family.ledger_rule(
     "A task MUST NOT be reported done while one of its batches has failed and has not been made good.",
     reason="The master then strikes the task off. Every pod exits with 0, and the model never saw those records.",
+    source=upstream_report(
+        "sql-machine-learning/elasticdl",
+        1241,
+        "An open bug: a task is reported done although one of its batches failed.",
+    ),
     binds=_CLAIMED,
 )
 def failed_batch_fails_its_task(ledger: Ledger) -> Findings:
@@ -25,6 +31,9 @@ def failed_batch_fails_its_task(ledger: Ledger) -> Findings:
 @family.ledger_rule(
     "After a batch has failed, a worker MUST NOT go on to further records of that task, unless a retry succeeds.",
     reason="The task has to run again, so what follows the failure is trained on twice, and the report comes late.",
+    source=upstream_report(
+        "sql-machine-learning/elasticdl", 1241, "An open bug: a worker goes on with a task after a batch has failed."
+    ),
     binds=_CLAIMED,
 )
 def worker_stops_failed_task(ledger: Ledger) -> Findings:
@@ -44,6 +53,7 @@ def worker_stops_failed_task(ledger: Ledger) -> Findings:
 @family.ledger_rule(
     "A task that failed MUST be handed out again, or the job MUST fail.",
     reason="A master that drops a task, at once or when its retries run out, leaves a log line as the only trace.",
+    source=elasticdl_design("The master puts a task that failed back on its to-do list."),
     binds=_CLAIMED,
 )
 def failed_task_is_handed_out_again(ledger: Ledger) -> Findings:
@@ -63,6 +73,7 @@ def failed_task_is_handed_out_again(ledger: Ledger) -> Findings:
 @family.ledger_rule(
     "The unfinished tasks of a worker that died MUST be handed out again, or the job MUST fail.",
     reason="Elastic jobs run on machines that are taken away. Each preemption would cost a slice of the data.",
+    source=elasticdl_design("The task of a worker that is pre-empted goes back on the to-do list."),
     binds=_CLAIMED,
 )
 def dead_workers_task_is_handed_out_again(ledger: Ledger) -> Findings:
@@ -80,6 +91,7 @@ def dead_workers_task_is_handed_out_again(ledger: Ledger) -> Findings:
 @family.ledger_rule(
     "A job MUST NOT report success before every record has been processed successfully at least once.",
     reason="Success says that the model was trained on the data set, and nothing later can show that it was not.",
+    source=elasticdl_design("The tasks cover the whole data set, and each is marked done only when it has succeeded."),
     binds=_CLAIMED,
 )
 def success_needs_every_record(ledger: Ledger) -> Findings:

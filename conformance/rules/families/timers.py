@@ -3,6 +3,7 @@ from conformance.model.history import Action, Goal
 from conformance.rules import causes, evidence
 from conformance.rules.rule import Family, Finding, Findings, Remarks, missed
 from conformance.rules.snapshot import Snapshot, clearly_before
+from conformance.rules.sources import batch_api, job_guide
 from conformance.rules.trace import JobTrace
 
 family = Family("Timers fire unaided", "Deadline and TTL act on time, with no other event to wake the operator.")
@@ -11,6 +12,7 @@ family = Family("Timers fire unaided", "Deadline and TTL act on time, with no ot
 @family.rule(
     "A job that outlives its deadline MUST fail, although nothing else happens to it.",
     reason="A hung job causes no events, and a hung job is what the deadline is for.",
+    source=job_guide('"Job termination and cleanup": a Job fails once it reaches its `activeDeadlineSeconds`.'),
     binds=(Feature.DEADLINE,),
 )
 def deadline_is_enforced(job: JobTrace) -> Findings:
@@ -36,6 +38,9 @@ def _(job: Snapshot) -> Remarks:
 @family.rule(
     "A finished job MUST be deleted once its TTL has passed, although nothing else happens to it.",
     reason="Finished jobs pile up until they slow the API server.",
+    source=batch_api(
+        "`ttlSecondsAfterFinished` limits the life of a finished Job, which is then deleted automatically."
+    ),
     binds=(Feature.TTL,),
 )
 def ttl_is_enforced(job: JobTrace) -> Findings:
@@ -57,6 +62,7 @@ def _(job: Snapshot) -> Remarks:
 @family.rule(
     "A job MUST NOT be deleted before it has been finished for its TTL.",
     reason="The TTL is the time that a client has to read the result.",
+    source=batch_api("`ttlSecondsAfterFinished`: a Job may be deleted that long after it has finished."),
     binds=(Feature.TTL,),
 )
 def ttl_is_not_early(job: JobTrace) -> Findings:

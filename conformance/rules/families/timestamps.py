@@ -5,6 +5,7 @@ from conformance.model.history import Action
 from conformance.rules import causes, evidence
 from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, Undecided, as_remarks
 from conformance.rules.snapshot import Snapshot, clearly_before
+from conformance.rules.sources import batch_api, kubeflow_api
 from conformance.rules.trace import JobTrace
 
 family = Family("Timestamps are sound", "Start and end times are set on every route, and do not run backwards.")
@@ -18,6 +19,7 @@ _FAR_AHEAD = timedelta(minutes=10)
 @family.rule(
     "A finished job whose pods ran MUST have a start time, if its API has one.",
     reason="Deadlines are measured from it, and so is the bill.",
+    source=kubeflow_api("`startTime` is when the controller acknowledged the job, and the deadline runs from it."),
 )
 def start_time_is_set(job: JobTrace) -> Findings:
     final = job.settled()
@@ -41,6 +43,7 @@ def _(job: Snapshot) -> Remarks:
 @family.rule(
     "A job's start time MUST NOT change, except on suspension or resumption.",
     reason="Each reset extends the deadline and shortens the reported duration.",
+    source=batch_api("`startTime` cannot be changed unless the Job is suspended, and is reset on resumption."),
 )
 def start_time_is_stable(job: JobTrace) -> Findings:
     switches = [taken.at for taken in job.taken(Action.SUSPEND, Action.RESUME)]
@@ -56,6 +59,7 @@ def start_time_is_stable(job: JobTrace) -> Findings:
 @family.rule(
     "A finished job MUST have a completion time, for each outcome for which its contract promises one.",
     reason="TTL clean-up is measured from it, so without one the job is never removed.",
+    source=batch_api("`completionTime` is set when the Job succeeds. A contract may promise it on failure too."),
 )
 def completion_time_is_set(job: JobTrace) -> Findings:
     final = job.settled()
@@ -74,6 +78,7 @@ def _(job: Snapshot) -> Remarks:
 @family.rule(
     "A job MUST NOT complete before it starts, start before it is created, or move a transition into the past.",
     reason="Negative durations break accounting and sort a job's history wrongly.",
+    source=batch_api("`completionTime` is no earlier than `startTime`, which is when the controller took up the Job."),
 )
 def times_run_forwards(job: JobTrace) -> Findings:
     for version in job.versions:
@@ -96,6 +101,7 @@ def times_run_forwards(job: JobTrace) -> Findings:
 @family.rule(
     "A job's completion time MUST NOT be set before its outcome is decided, nor predate the exit that decided it.",
     reason="A TTL runs from it, and clients take a job that has one for finished.",
+    source=batch_api("`completionTime` is when the Job finished, and is set only then."),
 )
 def completion_time_marks_the_end(job: JobTrace) -> Findings:
     decided_at, finished = causes.decided_at(job), _time_of_deciding_exit(job)
@@ -114,6 +120,7 @@ def completion_time_marks_the_end(job: JobTrace) -> Findings:
 @family.rule(
     "A job's status MUST NOT hold a time that lies in the future.",
     reason="A local time that is written as UTC puts off the deadline and the TTL by hours.",
+    source=batch_api("`startTime` and `completionTime` say when something happened, in UTC."),
 )
 def times_are_not_in_the_future(job: JobTrace) -> Findings:
     for version in job.versions:
