@@ -145,11 +145,6 @@
   what: Clean-up wipes the counts.
   case: all-succeed
 - profiles: [paddle-operator]
-  rules: [reaches-a-verdict]
-  release: *paddle
-  what: With a role listed at 0 replicas, the job stays Pending while it runs and after it has succeeded.
-  case: worker-only
-- profiles: [paddle-operator]
   rules: [start-time-is-set]
   release: *paddle
   what: A job that never had all its pods running at once has no start time.
