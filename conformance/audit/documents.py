@@ -30,7 +30,7 @@ def add_documents(text: str, lines_before: int, origin: Origin, assembly: Assemb
     if not is_json and not origin.omissions and _KEY_WITHOUT_VALUE.fullmatch(end.rpartition("\n")[2]):
         raise Malformed(last_line, f"the last key has no value. {CUT_OFF}")
     open_ended = not is_json and bool(documents) and _may_go_on(documents[-1].value)
-    for position, (line, document, _) in enumerate(documents, 1):
+    for position, (line, document, *_) in enumerate(documents, 1):
         keys = document.keys() if isinstance(document, dict) else set()
         if is_passage and keys and not keys & {"apiVersion", "items", "object"} and not fragment_of(document):
             continue  # a piece of a manifest
@@ -73,7 +73,7 @@ def _json_documents(text: str, may_end_in_a_prompt: bool) -> Iterator[Document]:
         if _is_too_deep(document):
             raise Malformed(line, TOO_DEEP)
         if document is not None:
-            yield Document(line, document, {})
+            yield Document(line, document, {}, [])
 
 
 def _is_too_deep(document: object) -> bool:

@@ -33,7 +33,7 @@ def shipped_names() -> list[str]:
 def load_profile(name_or_path: str, overrides: Mapping[str, str] | None = None) -> Profile:
     path = _locate(name_or_path, Path())
     sources = _read_with_parents(path)
-    merged = reduce(_extend, (source.value for source in reversed(sources)))
+    merged = reduce(_extend, reversed(sources[:-1]), sources[-1].value)
     document = validate(ProfileDocument, merged, sources)
     for location, problem in _lies(document):
         raise mistake(sources, location, problem)
@@ -52,9 +52,26 @@ def load_profile(name_or_path: str, overrides: Mapping[str, str] | None = None) 
     return profile
 
 
-def _extend(parent: Json, child: Json) -> Json:
-    """Policies are written for their profile's roles, so they do not pass to one with other roles."""
-    return merge(merge(parent, {"policies": None}) if "roles" in child and "policies" in parent else parent, child)
+def _extend(parent: Json, child: YamlSource) -> Json:
+    # YAML reads a key whose entries are all commented out as null. Its author meant to change nothing.
+    for location in _removals(parent, child.value):
+        if location in child.blanks:
+            problem = (
+                f"nothing follows this key, which would remove what it has in {child.value['extends']}. "
+                f"Delete the line to keep that, or write `{location[-1]}: null` to remove it."
+            )
+            raise mistake([child], location, problem)
+    if child.value.get("roles"):  # policies are written for their profile's roles
+        parent = {key: value for key, value in parent.items() if key != "policies"}
+    return merge(parent, child.value)
+
+
+def _removals(parent: Json, child: Json) -> Iterator[tuple[str, ...]]:
+    for key, value in child.items():
+        if value is None and key in parent:
+            yield (key,)
+        elif isinstance(value, dict) and isinstance(parent.get(key), dict):
+            yield from ((key, *rest) for rest in _removals(parent[key], value))
 
 
 def _locate(name_or_path: str, folder: Path) -> Path:

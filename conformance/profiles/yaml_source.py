@@ -22,6 +22,7 @@ class YamlSource:
     value: Any
     line: int = 1
     lines: Lines = field(default_factory=dict)
+    blanks: Sequence[tuple[str, ...]] = ()  # where nothing is written, not even null
 
     def find(self, location: Location) -> tuple[int, int]:
         """How many steps of the location exist in this file, and the line of the last that does."""
@@ -67,4 +68,4 @@ def parse_documents(text: str, path: Path | str, most_nodes: int = MOST_NODES) -
         documents = list(yaml_documents(text, most_nodes, with_lines=True))
     except Malformed as error:
         raise UsageError(f"{path}, line {error.line}: {error}") from error
-    return [YamlSource(Path(path), each.value, each.line, each.lines) for each in documents]
+    return [YamlSource(Path(path), each.value, each.line, each.lines, each.blanks) for each in documents]

@@ -39,6 +39,7 @@ class Document(NamedTuple):
     line: int
     value: Any
     lines: Lines
+    blanks: list[tuple[str, ...]]  # where nothing is written, not even null
 
 
 @dataclass(slots=True)
@@ -50,6 +51,7 @@ class _Value:
     height: int = 0
     key: "_Value | None" = None  # of a mapping that waits for that key's value
     lines: Lines = field(default_factory=dict)  # of its own keys, and not of those that `<<` brought
+    blanks: list[tuple[str, ...]] = field(default_factory=list)
 
 
 def yaml_documents(text: str, most_values: int, *, with_lines: bool = False) -> Iterator[Document]:
@@ -94,6 +96,8 @@ def _build(events: Iterator[Any], most_values: int, with_lines: bool) -> Iterato
             is_key = bool(parents) and parents[-1].key is None and isinstance(parents[-1].content, dict)
             is_typed = not is_key and (event.implicit[0] or tag in _TYPED_TAGS) and len(event.value) <= _LONGEST_NUMBER
             value = _Value(_typed(event.value, tag) if is_typed else event.value, line, event.anchor)
+            if with_lines and value.content is None and not event.value:
+                value.blanks.append(())
         elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
             written += 1
             parents.append(_Value({} if kind is yaml.MappingStartEvent else [], line, event.anchor, height=1))
@@ -117,7 +121,7 @@ def _build(events: Iterator[Any], most_values: int, with_lines: bool) -> Iterato
         if parents:
             _put(value, parents[-1], with_lines)
         elif value.content is not None:
-            yield Document(value.line, value.content, value.lines)
+            yield Document(value.line, value.content, value.lines, value.blanks)
 
 
 def _put(value: _Value, parent: _Value, with_lines: bool) -> None:
@@ -126,6 +130,7 @@ def _put(value: _Value, parent: _Value, with_lines: bool) -> None:
     if isinstance(parent.content, list):
         if with_lines:
             parent.lines[str(len(parent.content))] = value.line, value.lines
+            parent.blanks += [(str(len(parent.content)), *each) for each in value.blanks]
         parent.content.append(value.content)
     elif parent.key is None:
         if value.height:
@@ -142,6 +147,7 @@ def _put(value: _Value, parent: _Value, with_lines: bool) -> None:
             raise Malformed(line, f"{also}. Keep one, or put a line with --- between two objects.")
         parent.content[name] = value.content
         parent.lines[name] = line, value.lines if with_lines else {}
+        parent.blanks += [(name, *each) for each in value.blanks]
     return None
 
 
@@ -150,6 +156,7 @@ def _merge(value: _Value, parent: _Value) -> None:
         if not isinstance(source, dict):
             raise Malformed(value.line, "<< takes only mappings. Write the values out.")
         parent.content = {**source, **parent.content}
+    parent.blanks += [each[1:] for each in value.blanks] if isinstance(value.content, list) else value.blanks
 
 
 @lru_cache(maxsize=4096)

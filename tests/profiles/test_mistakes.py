@@ -24,6 +24,48 @@ def test_a_misspelling_gives_the_file_the_line_and_the_nearest_word(refusal, tex
     assert message.endswith(f"Did you mean {meant!r}?")
 
 
+@pytest.mark.parametrize(
+    ("text", "line", "key"),
+    [
+        ("features:\n#  ttl: null", 2, "features"),
+        ("policies:\r\n  # two-of-three: null\r\ntitle: Mine", 2, "policies"),
+        ("tasks:", 2, "tasks"),
+        ("features:\n  ttl: null\n  deadline:\n    # mayBeZero: false", 4, "features.deadline"),
+        ("features:\n  ttl:\n    manifest:\n      spec:\n        # ttlSeconds: 1", 5, "features.ttl.manifest.spec"),
+        ("roles:\n  Server:\n    # max: 2", 3, "roles.Server"),
+        ("status:\n  counts:\n    # failed: status.lost", 3, "status.counts"),
+        ("status:\n  completionTime:  # status.ended", 3, "status.completionTime"),
+        ("install:\n  args:\n    # - --verbose", 3, "install.args"),
+        ("contract: {afterVerdict: }", 2, "contract.afterVerdict"),
+        ("status:\n  <<: [{events: }]", 2, "status.events"),
+    ],
+)
+def test_a_bare_key_does_not_remove_what_the_parent_has(refusal, text, line, key):
+    message = refusal(text)
+    assert message.startswith(f", line {line}: {key}: nothing follows this key")
+    assert f"`{key.rpartition('.')[2]}: null`" in message
+
+
+def test_a_bare_key_in_a_parent_names_the_parent(tmp_path, variant):
+    variant("features:")
+    (tmp_path / "child.yaml").write_text("extends: mine.yaml")
+    with pytest.raises(UsageError, match=r"mine\.yaml, line 2: features: nothing follows"):
+        load_profile(str(tmp_path / "child.yaml"))
+
+
+def test_a_null_that_is_written_out_removes_and_a_bare_key_may_declare_a_variable(variant):
+    text = "features: {ttl: null}\npolicies: {two-of-three: ~}\nstatus: {events: null}\nvariables:\n  a:\n  b: null"
+    mine, parent = load_profile(variant(text)).document, load_profile("reference").document
+    assert parent.features.keys() - mine.features.keys() == {"ttl"}
+    assert parent.policies.keys() - mine.policies.keys() == {"two-of-three"}
+    assert (mine.status.events, mine.variables) == ({}, {"defect": "none", "a": None, "b": None})
+
+
+def test_roles_with_no_entry_leave_the_policies(variant):
+    mine = load_profile(variant("roles: {\n  # Server: null\n}"))
+    assert mine.document.policies == load_profile("reference").document.policies
+
+
 def test_a_mistake_in_a_parent_names_the_parent(tmp_path, variant):
     parent = variant("\nstatus: {startime: a}")
     (tmp_path / "child.yaml").write_text("extends: mine.yaml\nstatus: {completionTime: b}\n")
