@@ -99,7 +99,7 @@ status:
   queue:
     active: status.replicatedJobsStatus[?active > `0`]
     finished: status.conditions[?status == 'True' && (type == 'Completed' || type == 'Failed')]
-    podsReady: sum(spec.replicatedJobs[].replicas) == sum(status.replicatedJobsStatus[].[ready, succeeded][])
+    podsReady: sum(spec.replicatedJobs[].replicas) == sum(status.replicatedJobsStatus[].[ready, succeeded][] || `[]`)
   events: {succeeded: [AllJobsCompleted], failed: [FailedJobs, ReachedMaxRestarts]}
 audit:
   restarts: status.restarts

@@ -80,7 +80,7 @@ features:
   concurrent-writers: *conventions
   api-faults: {source: "kubernetes/community, contributors/devel/sig-api-machinery/controllers.md"}
   queueing:
-    source: kubernetes-sigs/kueue v0.19, pkg/controller/jobs/rayjob
+    source: kubernetes-sigs/kueue v0.19.2, pkg/controller/jobs/rayjob
     pod: {spec: {nodeSelector: "{{ nodeSelector }}", tolerations: "{{ tolerations }}"}}
 pods:
   job: metadata.labels."job-conformance/ray-job"
@@ -107,8 +107,9 @@ status:
     failed: "{{ 'status.failed' if role == 'head' else '`0`' }}"
   completionTime: status.endTime  # not startTime, which is that of the present attempt
   queue:
-    active: status.jobDeploymentStatus && status.jobDeploymentStatus != 'Suspended'
-    finished: contains(['Complete', 'Failed'], status.jobDeploymentStatus)
+    # Kueue puts a job that fails validation on hold (IsOnHold), which frees its quota before anything else is read.
+    active: status.jobDeploymentStatus && !contains(['Suspended', 'ValidationFailed'], status.jobDeploymentStatus)
+    finished: contains(['Complete', 'Failed', 'ValidationFailed'], status.jobDeploymentStatus)
     podsReady: status.rayClusterStatus.state == 'ready'
 audit:
   betweenWrites: status.jobDeploymentStatus == 'ValidationFailed'  # the API promises it no end time

@@ -88,7 +88,8 @@ status:
     finished: contains(['COMPLETED', 'FAILED', 'SUBMISSION_FAILED'], status.applicationState.state)
     podsReady: >-
       status.applicationState.state == 'RUNNING'
-      && length(values(status.executorState)[?@ == 'RUNNING' || @ == 'COMPLETED']) >= spec.executor.instances
+      && length(values(status.executorState || `{}`)[?@ == 'RUNNING' || @ == 'COMPLETED'])
+      >= (spec.executor.instances || `0`)
   events: {succeeded: [SparkApplicationCompleted], failed: [SparkApplicationFailed]}
 install:
   manifests: https://github.com/kubeflow/spark-operator/releases/download/v2.5.2/spark-operator-2.5.2.tgz

@@ -39,7 +39,14 @@ def true(*types):
             {"jobDeploymentStatus": "Suspending", "rayClusterStatus": {"state": "ready"}},
             "active pods_ready",
         ),
-        ("rayjob", {}, {"jobDeploymentStatus": "ValidationFailed"}, "active"),
+        ("rayjob", {}, {"jobDeploymentStatus": "ValidationFailed"}, "finished"),
+        ("rayjob-http", {}, {"jobDeploymentStatus": "ValidationFailed"}, "finished"),
+        ("rayjob", {}, {"jobDeploymentStatus": "Retrying"}, "active"),
+        ("rayjob", {}, {"jobDeploymentStatus": ""}, ""),
+        ("jobset", {"replicatedJobs": [{"replicas": 0}]}, {}, "pods_ready"),
+        ("jobset", {"replicatedJobs": [{"replicas": 1}]}, {}, ""),
+        ("spark-application", {"executor": {}}, {"applicationState": {"state": "RUNNING"}}, "active pods_ready"),
+        ("spark-application", {"executor": {"instances": 1}}, {"applicationState": {"state": "RUNNING"}}, "active"),
         ("spark-application", {}, {"applicationState": {"state": "SUSPENDING"}}, ""),
         ("spark-application", {}, {"applicationState": {"state": "SUBMISSION_FAILED"}}, "finished"),
     ],
@@ -47,6 +54,11 @@ def true(*types):
 def test_a_shipped_profile_reads_as_kueue_does(operator, spec, status, readings):
     read = load_profile(operator).reader.status({"metadata": {}, "spec": spec, "status": status})
     assert read.queue == QueueReadings(**dict.fromkeys(readings.split(), True))
+
+
+def test_a_rayjob_that_fails_validation_has_a_verdict_to_go_with_its_freed_quota():
+    read = load_profile("rayjob").reader.status({"metadata": {}, "status": {"jobDeploymentStatus": "ValidationFailed"}})
+    assert (read.queue.finished, read.outcomes) == (True, ["failed"])
 
 
 @pytest.mark.parametrize(
