@@ -1,38 +1,39 @@
 """From a kubeconfig to an endpoint, and back."""
 
 import json
-import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
-from urllib.request import getproxies, proxy_bypass
 
-from conformance.errors import ConformanceError, SetupError, UsageError, nearest
+from conformance.errors import ConformanceError, UsageError, nearest
+from conformance.host.proxies import proxy_for
 from conformance.kube.client import Endpoint
+from conformance.kube.credential_plugin import log_in
+from conformance.model.base import Json
 
-_LOOPBACK = ("127.0.0.1", "::1", "localhost")  # which kubectl never sends through a proxy
+_BEFORE_A_PLUGIN = ("auth-provider", "token", "tokenFile")
 
 
 def check_context(context: str, path: Path | None = None) -> None:
     """Raises UsageError unless the kubeconfig has it. No plugin is run, and no server is asked."""
-    _load(path, context, None)
+    _load(path, context)
 
 
 def read_kubeconfig(path: Path | None, context: str | None, scratch: Path) -> Endpoint:
     """Without a path, $KUBECONFIG or ~/.kube/config. Inline certificates go to `scratch`; the file is never written."""
     from kubernetes.client import Configuration  # slow to import
 
-    loader, loaded = _load(path, context, scratch), Configuration()
+    (config, chosen), loaded = _load(path, context), Configuration()
     loaded.proxy = None
-    with _blaming_kubeconfig(path), _logged_errors() as failures:
+    with _blaming_kubeconfig(path):
+        _replace_plugin(config, chosen["context"])
+        loader = _loader(config, chosen["name"], scratch)
         loader.load_and_set(loaded)
-    if failures:
-        raise SetupError(f"The kubeconfig's credential plugin failed: {failures[0].getMessage()}. Log in again.")
+        proxy = _proxy(loaded.proxy, loaded.host)
     return Endpoint(
         server=loaded.host.rstrip("/"),
         ca_file=loaded.ssl_ca_cert,
@@ -41,9 +42,9 @@ def read_kubeconfig(path: Path | None, context: str | None, scratch: Path) -> En
         authorization=getattr(loader, "token", None),
         verify=loaded.verify_ssl,
         server_name=loaded.tls_server_name,
-        proxy=_proxy(loaded.proxy, loaded.host),
+        proxy=proxy,
         # By name, so that a change of the current context cannot redirect a run.
-        renew=partial(read_kubeconfig, path, loader.current_context["name"], scratch),
+        renew=partial(read_kubeconfig, path, chosen["name"], scratch),
     )
 
 
@@ -66,8 +67,9 @@ def write_kubeconfig(endpoint: Endpoint, path: Path) -> Path:
     return path
 
 
-def _load(path: Path | None, context: str | None, scratch: Path | None) -> Any:
-    from kubernetes.config.kube_config import KubeConfigLoader, KubeConfigMerger
+def _load(path: Path | None, context: str | None) -> tuple[Any, Json]:
+    """The merged files, and the context in them."""
+    from kubernetes.config.kube_config import KubeConfigMerger
 
     with _blaming_kubeconfig(path):
         merged = KubeConfigMerger(_location(path)).config
@@ -77,12 +79,33 @@ def _load(path: Path | None, context: str | None, scratch: Path | None) -> Any:
         if context and context not in known:
             remedy = nearest(context, known) or f" It has: {', '.join(known) or 'none'}."
             raise UsageError(f"The kubeconfig {_location(path)} has no context {context!r}.{remedy}")
-        loader = KubeConfigLoader(merged, context, config_base_path=None, temp_file_path=scratch and str(scratch))
-        user = loader.current_context["context"].get("user")
+        chosen = _loader(merged, context, None).current_context
+        user = _entry(merged, "user", chosen["context"])
         # The library would ignore this, and act with the rights of whoever impersonates.
-        if any(each["name"] == user and (each.value.get("user") or {}).get("as") for each in merged.value["users"]):
-            raise UsageError(f"The kubeconfig's user {user} has `as`, and impersonation is not supported. Use a token.")
-    return loader
+        if user and (user.value.get("user") or {}).get("as"):
+            raise UsageError(
+                f"The kubeconfig's user {user['name']} has `as`, and impersonation is not supported. Use a token."
+            )
+    return merged, chosen
+
+
+def _loader(config: Any, context: str | None, scratch: Path | None) -> Any:
+    from kubernetes.config.kube_config import KubeConfigLoader
+
+    return KubeConfigLoader(config, context, config_base_path=None, temp_file_path=scratch and str(scratch))
+
+
+def _entry(config: Any, kind: str, context: Json) -> Any:
+    """The context's user or cluster, if it has one."""
+    return next((each for each in config.value[f"{kind}s"] if each["name"] == context.get(kind)), None)
+
+
+def _replace_plugin(config: Any, context: Json) -> None:
+    """With the credentials that it gives, in memory."""
+    entry = _entry(config, "user", context)
+    user = (entry and entry.value.get("user")) or {}
+    if (plugin := user.pop("exec", None)) and not any(map(user.get, _BEFORE_A_PLUGIN)):
+        user |= log_in(plugin, _entry(config, "cluster", context).value["cluster"], Path(entry.path).absolute().parent)
 
 
 def _location(path: Path | None) -> str:
@@ -90,9 +113,7 @@ def _location(path: Path | None) -> str:
 
 
 def _proxy(named: str | None, server: str) -> str | None:
-    url = urlsplit(server)
-    direct = url.hostname in _LOOPBACK or proxy_bypass(url.netloc)
-    proxy = named or (None if direct else getproxies().get(url.scheme))
+    proxy = named or proxy_for(server)
     if proxy and "://" not in proxy:
         return f"http://{proxy}"
     if proxy and not proxy.startswith(("http://", "https://")):
@@ -111,16 +132,3 @@ def _blaming_kubeconfig(path: Path | None) -> Iterator[None]:
         raise UsageError(
             f"Cannot use the kubeconfig {_location(path)}: {problem}. Check it with `kubectl config view`."
         ) from error
-
-
-@contextmanager
-def _logged_errors() -> Iterator[list[logging.LogRecord]]:
-    """The library only logs a plugin's failure, and goes on without credentials."""
-    handler = BufferingHandler(capacity=100)
-    handler.setLevel(logging.ERROR)
-    handler.addFilter(lambda record: record.module == "kube_config")
-    logging.root.addHandler(handler)
-    try:
-        yield handler.buffer
-    finally:
-        logging.root.removeHandler(handler)

@@ -5,16 +5,17 @@ import os
 import re
 import shutil
 import subprocess
-import urllib.request
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from http.client import HTTPException
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, urlsplit
+from urllib.request import build_opener
 
 from conformance.errors import SetupError, UsageError
 from conformance.host import conda
+from conformance.host.proxies import EnvironmentProxy
 from conformance.host.workspace import tail
 from conformance.model.base import Json
 from conformance.operators.manifests import namespace_named
@@ -50,7 +51,7 @@ def read_manifests(source: str, folder: Path, release: Release) -> list[Json]:
 def _read(source: str, folder: Path, release: Release) -> Iterator[Json]:
     path = (folder / Path(source).expanduser()).absolute()
     if _GIT.search(source) and not os.path.exists(path):  # noqa: PTH110 - pathlib raises on a long name
-        yield from _parse(_run("kustomize", ["build", "--", source], _OFFLINE), source)
+        yield from _parse(_run("kustomize", ["build", "--", _with_timeout(source)], _OFFLINE), source)
     elif source.startswith(("oci://", "http://", "https://")):
         is_chart = source.startswith("oci://") or source.partition("?")[0].endswith(".tgz")
         yield from _render_chart(source, release, _OFFLINE) if is_chart else _parse(_download(source), source)
@@ -67,11 +68,17 @@ def _read(source: str, folder: Path, release: Release) -> Iterator[Json]:
             yield from _parse(read_text(file, MOST_BYTES), str(file))
 
 
+def _with_timeout(url: str) -> str:
+    """kustomize gives each git command 27 s unless the URL says otherwise, which is too little for a large project."""
+    _, has_query, query = url.partition("?")
+    return url if "timeout" in parse_qs(query) else f"{url}{'&' if has_query else '?'}timeout={_TOOL_SECONDS}"
+
+
 def _download(url: str) -> str:
     try:
         if not urlsplit(url).hostname:
             raise ValueError("it names no host")
-        with urllib.request.urlopen(url, timeout=_NETWORK_SECONDS) as response:
+        with build_opener(EnvironmentProxy()).open(url, timeout=_NETWORK_SECONDS) as response:
             data, missing = response.read(MOST_BYTES + 1), response.length
     except ValueError as error:
         raise UsageError(f"{url} is not a URL: {error}. Check `--set manifests=`.") from error

@@ -72,6 +72,13 @@ def test_a_url_saved_on_windows_reads_like_a_clean_one(tmp_path, site):
     assert names(f"{site}/all.yaml", tmp_path) == ["one"]
 
 
+def test_a_download_from_a_range_in_no_proxy_is_direct(tmp_path, site, monkeypatch, port):
+    monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{port.number}")
+    monkeypatch.setenv("no_proxy", "127.0.0.0/8")
+    (tmp_path / "all.yaml").write_text(config_map("one"))
+    assert names(f"{site}/all.yaml", tmp_path) == ["one"]
+
+
 @pytest.mark.parametrize(
     ("path", "error", "message"),
     [
@@ -134,9 +141,17 @@ def own_tool(tmp_path, monkeypatch):
     return install
 
 
-def test_a_remote_kustomization_goes_to_the_users_own_tool_as_it_is(tmp_path, own_tool):
+@pytest.mark.parametrize(
+    ("source", "added"),
+    [
+        ("https://git.test/a//b?ref=v1;$(true)", "&timeout=600"),
+        ("https://git.test/a.git//b", "?timeout=600"),
+        ("https://git.test/a//b?timeout=90s&ref=v1", ""),
+    ],
+)
+def test_a_remote_kustomization_goes_to_the_users_own_tool_with_time_to_fetch_it(tmp_path, own_tool, source, added):
     own_tool("kustomize", f"printf '{config_map('%s')}' \"'$*'\"")
-    assert names("https://git.test/a//b?ref=v1;$(true)", tmp_path) == ["build -- https://git.test/a//b?ref=v1;$(true)"]
+    assert names(source, tmp_path) == [f"build -- {source}{added}"]
 
 
 def test_what_helm_prints_about_a_registry_is_not_taken_for_a_manifest(tmp_path, own_tool):

@@ -1,4 +1,5 @@
 import json
+import os
 import select
 import socket
 import socketserver
@@ -66,6 +67,80 @@ def test_a_renewal_never_moves_a_run_to_another_cluster(guest):
 def test_a_plugin_that_fails_is_quoted(guest):
     with pytest.raises(SetupError, match=r"credential plugin failed: .*session expired"):
         endpoint_for(guest, plugin("raise SystemExit('session expired')"))
+
+
+def read_for(folder, user, server="https://127.0.0.1:1"):
+    """It asks no server."""
+    trustme.CA().cert_pem.write_to_path(folder / "ca.crt")
+    path = write_kubeconfig(folder / "config", Endpoint(server, str(folder / "ca.crt")), user)
+    return read_kubeconfig(path, CONTEXT, folder / "pki")
+
+
+def answering(status, api=_EXEC_API):
+    return plugin(f"print({json.dumps({'apiVersion': api, 'kind': 'ExecCredential', 'status': status})!r})")
+
+
+def test_a_plugin_that_fails_at_a_terminal_is_heard_and_named(tmp_path, monkeypatch):
+    screen, terminal = os.openpty()
+    with os.fdopen(screen, "rb", buffering=0) as shown, os.fdopen(terminal, "w") as stream:
+        for name in ("stdin", "stdout", "stderr"):
+            monkeypatch.setattr(sys, name, stream)
+        with pytest.raises(SetupError, match=r"credential plugin failed: \S+ exited with status 1\. Log in again\.$"):
+            read_for(tmp_path, plugin("raise SystemExit('session expired')"))
+        assert b"session expired" in shown.read(1000)
+
+
+@pytest.mark.parametrize(
+    ("user", "message"),
+    [
+        (plugin("print('null')"), "printed no ExecCredential"),
+        (plugin("print('Bearer hunter2')"), "printed no ExecCredential"),
+        (answering(None), "printed no ExecCredential"),
+        (answering({"token": None}), "printed neither a token nor a certificate with its key"),
+        (answering({"clientCertificateData": "hunter2"}), "printed neither a token nor a certificate with its key"),
+        (answering({"token": "hunter2"}, "other/v1"), f"answered in other/v1, and the kubeconfig asks for {_EXEC_API}"),
+        ({"exec": {"apiVersion": _EXEC_API, "command": "no-such", "installHint": "Get it."}}, "no-such cannot.*Get it"),
+    ],
+)
+def test_a_plugin_that_gives_no_credentials_is_explained_and_its_output_kept_private(tmp_path, user, message):
+    with pytest.raises(SetupError, match=message) as caught:
+        read_for(tmp_path, user)
+    assert "hunter2" not in str(caught.value)
+
+
+def test_a_plugin_beside_the_kubeconfig_gets_its_variables_and_the_cluster(tmp_path):
+    (tmp_path / "login").write_text(
+        f"#!{sys.executable} -S\nimport json, os\nasked = json.loads(os.environ['KUBERNETES_EXEC_INFO'])\n"
+        "print(json.dumps(asked | {'status': {'token': os.environ['WHO'] + asked['spec']['cluster']['server']}}))"
+    )
+    (tmp_path / "login").chmod(0o755)
+    settings = {"command": "./login", "env": [{"name": "WHO", "value": "me@"}], "provideClusterInfo": True}
+    endpoint = read_for(tmp_path, {"exec": {"apiVersion": _EXEC_API, **settings}})
+    assert endpoint.authorization == "Bearer me@https://127.0.0.1:1"
+
+
+@pytest.mark.parametrize(
+    ("host", "no_proxy", "is_direct"),
+    [
+        ("192.0.2.7:6443", "example.test, 192.0.2.0/24", True),
+        ("192.0.2.7:6443", "192.0.2.1/24", True),
+        ("192.0.2.7:6443", "192.0.2.128/25,nonsense/8", False),
+        ("[2001:db8::7]:6443", "192.0.2.0/24,2001:db8::/32", True),
+        ("[2001:db8::7]:6443", "2001:db8:0::7", True),
+        ("api.example.test", "*.example.test", True),
+        ("api.example.test", "example.test:443", True),
+        ("api.example.test:6443", "example.test:443", False),
+        ("api.example.test", "192.0.2.0/24,ample.test", False),
+        ("api.example.test", "other.test,*", True),
+        ("127.0.0.2:6443", "", True),
+    ],
+)
+def test_no_proxy_is_read_as_kubectl_reads_it(tmp_path, monkeypatch, host, no_proxy, is_direct):
+    monkeypatch.setenv("https_proxy", "http://127.0.0.1:1")
+    monkeypatch.setenv("NO_PROXY", no_proxy)
+    monkeypatch.delenv("no_proxy", raising=False)
+    endpoint = read_for(tmp_path, {"token": "any"}, f"https://{host}")
+    assert endpoint.proxy == (None if is_direct else "http://127.0.0.1:1")
 
 
 def test_impersonation_is_refused_and_not_ignored(guest):
