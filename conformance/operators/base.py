@@ -82,6 +82,9 @@ def incident(ending: str, log: str, *, killed: bool) -> Incident:
 
 
 def remove_lock(api: Api, lock: LeaderLock | None) -> None:
-    if lock:
-        kind = LEASES if lock.resource == "leases" else Kind("v1", lock.resource)
-        api.delete(kind.path(lock.namespace, lock.name))
+    if not lock:
+        return
+    if core := lock.resource.removesuffix("leases"):
+        api.delete(Kind("v1", core).path(lock.namespace, lock.name))
+    if lock.resource.endswith("leases"):
+        api.delete(LEASES.path(lock.namespace, lock.name))

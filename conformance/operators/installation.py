@@ -20,7 +20,7 @@ from conformance.operators.process import ProcessOperator
 from conformance.operators.programs import extra_arguments, extra_variables, fill_install, programs_of
 from conformance.operators.sources import Release, read_manifests
 from conformance.operators.webhooks import objects_for_host
-from conformance.operators.workloads import Workloads, main_container, replace_images, use_image
+from conformance.operators.workloads import Workloads, choose_images, main_container, use_image
 from conformance.profiles.profile import Profile
 from conformance.profiles.schema import DeploymentName
 from conformance.profiles.templates import names_in
@@ -104,11 +104,11 @@ def _deploy(installation: Installation, wanted: DeploymentName, cluster: Cluster
     images = {name: cluster.load_image(image) for name, image in _other_images(installation.profile).items()}
     for release, objects in copy.deepcopy(installation.prerequisites):
         say(f"Installing {release.name}")
-        replace_images(objects, images)
+        choose_images(objects, images)
         Workloads(cluster.api, _apply(cluster, objects, release.namespace)).await_ready(cluster, release.name, say)
 
     objects = copy.deepcopy(installation.objects)
-    replace_images(objects, images)
+    choose_images(objects, images)
     deployment = _deployment_in(objects, wanted)
     metadata = deployment["metadata"]
     name = DeploymentName(namespace=metadata.get("namespace") or wanted.namespace, name=metadata["name"])
@@ -145,7 +145,7 @@ def _prerequisites(profile: Profile) -> tuple[tuple[Release, list[Json]], ...]:
 
 def _other_images(profile: Profile) -> dict[str, str]:
     filled = fill_install(profile, profile.document.install.images, {}, "images")
-    return {repository: str(image) for repository, image in filled.items() if image}
+    return {named: str(image) for named, image in filled.items() if image}
 
 
 def _manifests(profile: Profile) -> list[Json]:

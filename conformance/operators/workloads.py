@@ -14,6 +14,7 @@ from conformance.model.base import Json
 
 _KINDS = {("apps/v1", "Deployment"), ("apps/v1", "StatefulSet"), ("apps/v1", "DaemonSet"), ("batch/v1", "Job")}
 _REPOSITORY = re.compile(r"(.*?)(?::[^/@:]+)?(?:@.*)?")
+_OF_A_RELEASE = re.compile(r"@|:v?\d+\.\d+\.\d+[^/]*$")  # a digest, or a tag with a full version
 _CRASHES_AT_START = 3
 
 
@@ -32,13 +33,20 @@ def use_image(container: Json, image: str) -> None:
     container |= {"image": image, "imagePullPolicy": "IfNotPresent"}
 
 
-def replace_images(objects: list[Json], by_repository: Mapping[str, str]) -> None:
+def choose_images(objects: list[Json], replacements: Mapping[str, str]) -> None:
+    """`replacements` are by image or by repository.
+
+    A release's image does not change, so it is pulled once: a restart must not depend on its registry.
+    """
     for workload in workloads_in(objects):
         pod = ((workload.get("spec") or {}).get("template") or {}).get("spec") or {}
         for container in [*(pod.get("initContainers") or []), *(pod.get("containers") or [])]:
-            repository = _REPOSITORY.fullmatch(str(container.get("image")))
-            if repository and repository[1] in by_repository:
-                use_image(container, by_repository[repository[1]])
+            image = str(container.get("image"))
+            repository = _REPOSITORY.fullmatch(image)
+            if replacement := replacements.get(image) or (repository and replacements.get(repository[1])):
+                use_image(container, replacement)
+            elif container.get("imagePullPolicy") == "Always" and _OF_A_RELEASE.search(image):
+                use_image(container, image)
 
 
 def is_rolled_out(deployment: Json) -> bool:

@@ -177,7 +177,9 @@ class DeploymentName(Model):
 
 
 class LeaderLock(Model):
-    resource: Literal["leases", "endpoints", "configmaps"] = "leases"
+    resource: Literal["leases", "endpoints", "configmaps", "endpointsleases", "configmapsleases"] = Field(
+        "leases", description="As client-go names it. The last two are two objects with one name."
+    )
     namespace: DnsName
     name: DnsName
 
@@ -206,7 +208,7 @@ class Install(Model):
     deployment: DeploymentName | None = Field(None, description="The operator's Deployment among the manifests.")
     image: LocalImage | None = Field(None, description="An image to build for that Deployment.")
     images: dict[str, str] = Field(
-        default={}, description="By repository, the images to run in place of others that the manifests name."
+        default={}, description="Images to run in place of those that the manifests name, by image or by repository."
     )
     args: list[str] = Field(default=[], description="Added to the process's or the Deployment's arguments.")
     env: dict[str, str] = Field(default={}, description="Added to the process's or the Deployment's environment.")

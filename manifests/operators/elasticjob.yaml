@@ -55,6 +55,8 @@ status:
   column: {name: Phase, succeeded: [Succeeded], failed: [Failed]}
 install:
   manifests: https://github.com/intelligent-machine-learning/dlrover/go/elasticjob/config/default?ref=v0.6.1
+  images:  # the manifests name a developer's build; .github/workflows/image_dlrover_controller.yml publishes releases
+    easydl/elasticjob-controller:test: ghcr.io/intelligent-machine-learning/dlrover_controller:v0.6.1
   process:
     command: ["{{ binary }}", --metrics-bind-address=0, --health-probe-bind-address=0]
   deployment: {namespace: dlrover, name: dlrover-controller-manager}

@@ -58,3 +58,4 @@ install:
   process:
     command: ["{{ binary }}", --metrics-bind-address=0, --health-probe-bind-address=0]
   deployment: {namespace: paddle-system, name: paddle-controller-manager}
+  leaderLock: {resource: configmapsleases, namespace: paddle-system, name: b2a304f2.paddlepaddle.org}
