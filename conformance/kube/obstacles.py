@@ -1,5 +1,6 @@
 """Why a pod does not start, in the words of its kubelet, its scheduler or admission."""
 
+import re
 import time
 from collections.abc import Collection, Iterable
 from typing import Literal, NamedTuple
@@ -15,6 +16,8 @@ _REMEDIES = {
     **dict.fromkeys(("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull"), _PULL),
     **dict.fromkeys(("CreateContainerConfigError", "CreateContainerError", "RunContainerError"), _CONFIG),
 }
+# A kubelet limits its pulls, and an operator may make a ConfigMap or a Secret only once its pods have addresses.
+_MAY_PASS = re.compile(r'QPS exceeded|^(configmap|secret) ".*" not found|^couldn\'t find key')
 _POD_SECURITY = "violates PodSecurity"
 
 
@@ -38,7 +41,7 @@ def obstacle_of(pod: Json, only: Collection[str] = ()) -> Obstacle | None:
                 "start",
                 f"Pod {name} cannot start its container {container['name']} ({container['image']}): "
                 f"{waiting['reason']}: {message}. {remedy}",
-                may_pass="QPS exceeded" in message,
+                may_pass=bool(_MAY_PASS.search(message)),
             )
     for condition in status.get("conditions") or []:
         if condition["type"] == "PodScheduled" and condition.get("reason") == "Unschedulable":

@@ -20,7 +20,7 @@ SCALE = DEPLOYMENTS.path(OPERATOR, OPERATOR, "scale")
 RBAC = "rbac.authorization.k8s.io/v1"
 LOGIN = "eyJhdXRocyI6IHsicmVnaXN0cnkudGVzdCI6IHt9fX0="  # {"auths": {"registry.test": {}}}
 
-# The stand-in node's pods have no addresses, so the pod proxy cannot reach them.
+# The stand-in node's pods do not listen on their addresses, so the pod proxy cannot reach them.
 _THROUGH_SOCKETS = """
 import dataclasses, pathlib, sys
 from conformance.cli import main

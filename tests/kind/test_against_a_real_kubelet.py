@@ -12,6 +12,7 @@ from conformance.model.history import Submission
 from conformance.model.history_format import parse_history
 from conformance.model.status import PodStatus
 from conformance.profiles.loading import load_profile
+from tests.running import pod_needs
 from tests.running.processes import started
 from tools.measuring import EMBEDDED, KIND
 
@@ -81,6 +82,8 @@ def pod_transitions(file, reader):
             status, raw = PodStatus.of(entry.object), entry.object
             if status.ended or status.running or status.phase == "Pending":
                 state = (status.phase, status.restarts, status.init_restarts, *ending(raw["status"], status.ended))
+                if status.running:
+                    state += tuple(key for key in ("hostIP", "podIP") if key in raw["status"])
                 states[str(reader.replica(raw))][raw["metadata"]["uid"]].append(state)
     return {
         replica: [[state for state, _ in groupby(seen)] for seen in pods.values()] for replica, pods in states.items()
@@ -106,7 +109,19 @@ def test_kind_and_embedded_agree(request, tmp_path, operator, which):
         }
     assert seen["kind"] == seen["embedded"]
     assert seen["kind"]["missing-data-file[first-worker]"][1]["worker 0"] == [
-        [("Pending", 0, 0), ("Running", 0, 0), ("Failed", 0, 0, (1, "Error", False), None)]
+        [("Pending", 0, 0), ("Running", 0, 0, "hostIP", "podIP"), ("Failed", 0, 0, (1, "Error", False), None)]
     ]
     assert kubeconfig.read_text() == "untouched"
     assert subprocess.check_output(["docker", "ps", "--all", "--quiet"]) == containers
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        pod_needs.check_that_pods_wait_for_what_they_need,
+        pod_needs.check_that_a_restart_needs_it_again,
+        pod_needs.check_that_a_pod_that_never_started_ends_failed,
+    ],
+)
+def test_a_kubelet_does_what_the_stand_in_is_held_to(kind_environment, check):
+    check(kind_environment)

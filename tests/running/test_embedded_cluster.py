@@ -7,6 +7,7 @@ import subprocess
 import sys
 from contextlib import closing
 from dataclasses import replace
+from ipaddress import ip_address
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -21,6 +22,7 @@ from conformance.kube.client import NAMESPACES, PODS, Api, ApiError, Kind
 from conformance.kube.waiting import wait_until
 from conformance.kube.watch import Watch
 from conformance.model.timeouts import EMBEDDED
+from tests.running import pod_needs
 
 LISTENING = "0A"
 
@@ -73,6 +75,19 @@ def test_the_node_never_runs_a_pods_own_command(reference_environment, tmp_path)
     wait_until(lambda: api.get(PODS.path_of(pod))["status"]["phase"] == "Running", 60, "the pod to run")
     job_client.clear()
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_pod_waits_for_what_it_needs_and_gets_an_address_on_loopback(reference_environment):
+    statuses = pod_needs.check_that_pods_wait_for_what_they_need(reference_environment)
+    assert all(ip_address(each[key]).is_loopback for each in statuses for key in ("podIP", "hostIP"))
+
+
+def test_a_container_does_not_restart_without_what_it_needs(reference_environment):
+    pod_needs.check_that_a_restart_needs_it_again(reference_environment)
+
+
+def test_a_pod_that_is_deleted_before_its_volume_is_mounted_fails(reference_environment):
+    pod_needs.check_that_a_pod_that_never_started_ends_failed(reference_environment)
 
 
 def test_a_watch_that_is_cut_misses_nothing(reference_environment):

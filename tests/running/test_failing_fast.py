@@ -84,3 +84,15 @@ def test_a_back_off_is_judged_by_the_failure_that_caused_it(first, lasts):
     assert (first in (obstacles.older_than(0) or "")) is lasts
     obstacles.note("1", obstacle_of(waiting("ContainerCreating", "")))
     assert obstacles.older_than(0, if_it_may_pass=0) is None
+
+
+@pytest.mark.parametrize(
+    ("message", "may_pass"),
+    [
+        ('configmap "job" not found', True),
+        ("couldn't find key hosts in Secret a/job", True),
+        ("container has runAsNonRoot and image will run as root", False),
+    ],
+)
+def test_an_operator_gets_time_to_make_the_configuration_of_its_pods(message, may_pass):
+    assert obstacle_of(waiting("CreateContainerConfigError", message)).may_pass is may_pass

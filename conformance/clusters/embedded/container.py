@@ -4,16 +4,26 @@ import itertools
 import signal
 from collections.abc import Callable
 
+from conformance.clusters.embedded.configuration import Configuration
 from conformance.clusters.embedded.runtime import Runtime
 from conformance.kube.workload import now, socket_path
 from conformance.model.base import Json
 from conformance.profiles.workload_pod import ABSENT, API_VARIABLE, GRACEFUL_VARIABLE, MEMORY_LIMIT_MIB, PORT_VARIABLE
 
 _UNNAMED = itertools.count()
+_CONFIG_ERROR = "CreateContainerConfigError"
 
 
 class Container:
-    def __init__(self, spec: Json, pod_uid: str, runtime: Runtime, on_exit: Callable[[], None], reason: str) -> None:
+    def __init__(
+        self,
+        spec: Json,
+        pod_uid: str,
+        runtime: Runtime,
+        configuration: Configuration,
+        on_exit: Callable[[], None],
+        reason: str,
+    ) -> None:
         """`reason` is why it waits at first."""
         self._spec = spec
         self._variables = {each["name"]: each for each in spec.get("env") or []}
@@ -25,6 +35,7 @@ class Container:
         self._socket = socket_path(runtime.sockets, pod_uid, name)
         self._on_exit = on_exit
         self._runtime = runtime
+        self._configuration = configuration
         self._exit_status: int | None = None
         self._killed = False
         self._state: Json = {"waiting": {"reason": reason}}
@@ -44,13 +55,22 @@ class Container:
     def waiting(self) -> bool:
         return "waiting" in self._state
 
+    @property
+    def has_started(self) -> bool:
+        """At any time, even if it now waits to start again."""
+        return not self.waiting or bool(self._last_state)
+
+    @property
+    def lacks_configuration(self) -> bool:
+        return bool(self._state.get("waiting", {}).get("reason") == _CONFIG_ERROR)
+
     def start(self) -> None:
+        if self.exit_code is not None:
+            self._last_state = self._state
         if obstacle := self._obstacle():
             self._state = {"waiting": obstacle}
             return
-        if self.exit_code is not None:
-            self._restarts += 1
-            self._last_state = self._state
+        self._restarts += bool(self._last_state)
         self._socket.unlink(missing_ok=True)
         self._exit_status = None
         self._state = {"running": {"startedAt": now()}}
@@ -60,13 +80,15 @@ class Container:
         self._runtime.start(self._socket.name, limit, self._exited, variables)
 
     def skip(self) -> None:
-        """Count as finished, without running."""
-        self._state = {"terminated": {"exitCode": 0, "reason": "Completed", "startedAt": now(), "finishedAt": now()}}
+        """Count as finished, without running, if it could start."""
+        finished = {"exitCode": 0, "reason": "Completed", "startedAt": now(), "finishedAt": now()}
+        self._state = {"waiting": obstacle} if (obstacle := self._obstacle()) else {"terminated": finished}
 
     def abandon(self) -> None:
-        """What a kubelet says of a container that never started, once its pod has ended."""
+        """What a kubelet says of a container that will not start, or not again, once its pod has ended."""
         if self.waiting:
-            self._state = {"terminated": {"exitCode": 128 + signal.SIGKILL, "reason": "ContainerStatusUnknown"}}
+            unknown = {"terminated": {"exitCode": 128 + signal.SIGKILL, "reason": "ContainerStatusUnknown"}}
+            self._state, self._last_state = self._last_state or unknown, {}
 
     def note_exit(self) -> None:
         if not self.running or (status := self._exit_status) is None:
@@ -105,9 +127,8 @@ class Container:
     def _obstacle(self) -> Json | None:
         if self._spec.get("image", "").endswith(f":{ABSENT}"):
             return {"reason": "ErrImagePull", "message": "The image is not in its repository."}
-        sources = (each.get("valueFrom") or {} for each in self._variables.values())
-        if any(source.get("secretKeyRef", {}).get("name") == ABSENT for source in sources):
-            return {"reason": "CreateContainerConfigError", "message": f'secret "{ABSENT}" not found'}
+        if failure := self._configuration.variable_failure(self._spec):
+            return {"reason": _CONFIG_ERROR, "message": failure}
         return None
 
     def _has_memory_limit(self) -> bool:

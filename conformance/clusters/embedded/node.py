@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from ipaddress import IPv4Network
 from pathlib import Path
 
 from conformance.clusters.embedded.pod_worker import PodWorker
@@ -14,12 +15,16 @@ from conformance.kube.workload import now, unless_gone
 
 NODE_NAME = "stand-in"
 _CAPACITY = {"cpu": "1000", "memory": "1000Gi", "pods": "1000"}
+# Nothing listens on these. They are on loopback, so that whatever an operator sends to one stays on this machine.
+_NETWORK = IPv4Network("127.128.0.0/9")
 
 
 class Node:
     def __init__(self, api: Api, sockets: Path) -> None:
         self._api = api
         self._workers: dict[str, PodWorker] = {}
+        self._addresses = map(str, _NETWORK.hosts())
+        self._address = next(self._addresses)
         self._scheduler = Scheduler(api, NODE_NAME)
         self._failure: str | None = None
         self._lock = threading.Lock()
@@ -59,7 +64,7 @@ class Node:
             elif uid in self._workers:
                 self._workers[uid].update(pod)
             elif pod["spec"].get("nodeName") == NODE_NAME:
-                self._workers[uid] = PodWorker(self._api, pod, self.runtime)
+                self._workers[uid] = PodWorker(self._api, pod, self.runtime, self._address, next(self._addresses))
                 self._in_thread(self._workers[uid].run)
 
     def _in_thread(self, work: Callable[[], None]) -> None:

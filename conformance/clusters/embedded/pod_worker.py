@@ -5,26 +5,34 @@ import signal
 import time
 from contextlib import suppress
 
+from conformance.clusters.embedded.configuration import Configuration
 from conformance.clusters.embedded.container import Container
 from conformance.clusters.embedded.runtime import Runtime
-from conformance.kube.client import PODS, STRATEGIC_PATCH, Api
+from conformance.kube.client import EVENTS, PODS, STRATEGIC_PATCH, Api, ApiError
 from conformance.kube.workload import now
 from conformance.model.base import Json
 from conformance.model.status import parse_time
 from conformance.profiles.workload_pod import ABSENT
 
+_RETRY_SECONDS = 0.1  # until it looks again for a ConfigMap or a Secret
+
 
 class PodWorker:
-    def __init__(self, api: Api, pod: Json, runtime: Runtime) -> None:
+    def __init__(self, api: Api, pod: Json, runtime: Runtime, host_address: str, address: str) -> None:
         self._api = api
         self._pod = pod
         self._uid = pod["metadata"]["uid"]
         self._wake: queue.SimpleQueue[None] = queue.SimpleQueue()
         self._gone = False
+        self._configuration = Configuration(api, pod)
+        self._is_mounted = False
+        self._mount_failure: str | None = None
+        self._host_address = host_address
+        self._address = host_address if pod["spec"].get("hostNetwork") else address
         inits = pod["spec"].get("initContainers") or []
         reason = "PodInitializing" if inits else "ContainerCreating"
         self._inits, self._mains = (
-            [Container(spec, self._uid, runtime, self._nudge, reason) for spec in specs]
+            [Container(spec, self._uid, runtime, self._configuration, self._nudge, reason) for spec in specs]
             for specs in (inits, pod["spec"]["containers"])
         )
         self._containers = [*self._inits, *self._mains]
@@ -71,7 +79,7 @@ class PodWorker:
             }
         if deleting or self._failure or self._has_result():
             self._stop_containers()
-        else:
+        elif self._mount_volumes():
             self._start_containers()
         self._report()
         if restartable := [container for container in self._containers if self._will_restart(container)]:
@@ -87,6 +95,31 @@ class PodWorker:
     def _reject(self) -> None:
         message = "Pod was rejected: Predicate NodeAffinity failed"
         self._write({"phase": "Failed", "reason": "NodeAffinity", "message": message, "startTime": self._started})
+
+    def _mount_volumes(self) -> bool:
+        """Whether all are mounted. They then stay, whatever becomes of their sources."""
+        if not self._is_mounted:
+            failure = self._configuration.mount_failure()
+            if failure and failure != self._mount_failure:
+                self._warn("FailedMount", failure)  # nothing in the pod's status says so
+            self._is_mounted, self._mount_failure = not failure, failure
+        return self._is_mounted
+
+    def _warn(self, reason: str, message: str) -> None:
+        pod = {key: self._pod["metadata"][key] for key in ("namespace", "name", "uid")}
+        event = {
+            "metadata": {"generateName": "kubelet-"},
+            "involvedObject": {"apiVersion": "v1", "kind": "Pod", **pod},
+            "source": {"component": "kubelet", "host": self._pod["spec"]["nodeName"]},
+            "type": "Warning",
+            "reason": reason,
+            "message": message,
+            "firstTimestamp": now(),
+            "lastTimestamp": now(),
+            "count": 1,
+        }
+        with suppress(ApiError):  # a namespace that is being deleted takes none
+            self._api.create(EVENTS.path(pod["namespace"]), event)
 
     def _start_containers(self) -> None:
         for init in self._inits:
@@ -118,6 +151,8 @@ class PodWorker:
         return started.timestamp() + deadline - time.time() if deadline and started else None
 
     def _seconds_to_next_timer(self) -> float | None:
+        if not self._kill_at and (self._mount_failure or any(each.lacks_configuration for each in self._containers)):
+            return _RETRY_SECONDS
         left = self._kill_at - time.monotonic() if self._kill_at else self._seconds_to_deadline()
         return None if left is None or self._ended() else max(left, 0.01)
 
@@ -144,7 +179,7 @@ class PodWorker:
         """As getPhase decides, in the kubelet's kubelet_pods.go."""
         if self._ended():
             return "Failed" if self._failure or any(each.exit_code != 0 for each in self._mains) else "Succeeded"
-        return "Pending" if any(each.waiting for each in self._mains) else "Running"
+        return "Running" if all(each.has_started for each in self._mains) else "Pending"
 
     def _report(self) -> None:
         ready = all(container.running for container in self._mains)
@@ -153,11 +188,19 @@ class PodWorker:
             "phase": self._phase(),
             **(self._failure if self._ended() else {}),
             "startTime": self._started,
+            **self._addresses(),
             "conditions": [self._condition(name, holds) for name, holds in holding.items()],
             "containerStatuses": sorted((each.status() for each in self._mains), key=lambda each: each["name"]),
             "initContainerStatuses": [each.status() | {"ready": _is_ready(each)} for each in self._inits],
         }
         self._write(status)
+
+    def _addresses(self) -> Json:
+        """A pod gets its own with its sandbox, which is made once its volumes are mounted."""
+        addresses = {"hostIP": self._host_address}
+        if self._is_mounted or self._address == self._host_address:
+            addresses["podIP"] = self._address
+        return addresses | {f"{key}s": [{"ip": address}] for key, address in addresses.items()}
 
     def _write(self, status: Json) -> None:
         if status != self._reported:
@@ -178,4 +221,4 @@ def _is_ready(init: Container) -> bool:
 
 def _lets_pass(init: Container) -> bool:
     """Whether the containers after this init container may start."""
-    return not init.waiting if init.is_sidecar else init.exit_code == 0
+    return init.has_started if init.is_sidecar else init.exit_code == 0
