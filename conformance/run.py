@@ -102,11 +102,13 @@ class Run:
         with suppress(SetupError):
             self.record.keep_operator_log(self._operator_log())
         try:
-            report = self.record.close(str(self.failure or why_not_run))
+            report = self.record.close(str(self.failure or why_not_run), has_failed=bool(self.failure))
         except SetupError as error:
             self.failure = self.failure or error
             return None
         self._progress.end(report, self.record.case_views, self.record.folder.path)
+        for line in self.record.folder.note_on_earlier:
+            self._progress.say(line)
         return report
 
     def close(self) -> None:

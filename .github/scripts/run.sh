@@ -25,9 +25,11 @@ status=0
 echo "::$token::"
 
 # A report from an earlier step must not pass for this run's.
-if [[ $OUT/report.json -nt $started ]]; then
-  cat -- "$OUT/summary.md" >> "$GITHUB_STEP_SUMMARY"
+folder=$OUT
+[[ ! $OUT/unfinished/report.json -nt $started ]] || folder=$OUT/unfinished
+if [[ $folder/report.json -nt $started ]]; then
+  cat -- "$folder/summary.md" >> "$GITHUB_STEP_SUMMARY"
   "$(dirname "$PROGRAM")/python" -I -c 'import json, sys; print("result=" + json.load(sys.stdin.buffer)["result"])' \
-    < "$OUT/report.json" >> "$GITHUB_OUTPUT"
+    < "$folder/report.json" >> "$GITHUB_OUTPUT"
 fi
 exit "$status"

@@ -12,8 +12,19 @@ from conformance.model.verdict import Verdict
 from conformance.reports.comparison import Difference, Trend, changed_conditions, differences
 from conformance.reports.overall import short_windows
 from conformance.reports.progress import print_lines
+from conformance.verify.specifications import specification_of
 from conformance.verify.stored_run import open_run
 from conformance.verify.summing_up import checked_report
+
+# If only one run has a finding; if both have; if the other did not judge all of its cases.
+_WORDS = {
+    Trend.REGRESSION: ("is new, in {}", "now also shows in {}", "now shows in {}. The first run did not judge {}"),
+    Trend.FIX: (
+        "is gone from {}",
+        "remains, but no longer shows in {}",
+        "no longer shows in {}. The second run did not judge {}",
+    ),
+}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -24,7 +35,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def execute(options: Namespace) -> int:
     before, after = (checked_report(open_run(path)) for path in (options.before, options.after))
-    found = differences(before, after)
+    found = differences(before, after, _shared_rules(before, after))
     if options.json:
         print(json.dumps([each._asdict() for each in found], indent=2))
     else:
@@ -32,7 +43,20 @@ def execute(options: Namespace) -> int:
     if any(each.trend is Trend.REGRESSION for each in found):
         return 1
     _check_comparable(before, after, options.after)
+    if unmatched := [each.case for each in found if each.trend is Trend.OTHER and each.rules]:
+        raise SetupError(
+            f"{options.after} may hold a regression: it breaks a rule in {listing(unmatched)}, by which "
+            f"{options.before} did not judge that case. Run the earlier operator in the same way."
+        )
     return 0
+
+
+def _shared_rules(*reports: Report) -> set[str]:
+    first, second = ({rule.id for rule in specification_of(each.specification_version).rules} for each in reports)
+    broken = {rule for report in reports for case in report.cases for rule in case.rules}
+    # A report names only those of the user's own rules that were broken.
+    own = broken - first - second if all(report.option("--own") for report in reports) else set()
+    return first & second | own
 
 
 def _check_comparable(before: Report, after: Report, path: Path) -> None:
@@ -47,12 +71,14 @@ def _check_comparable(before: Report, after: Report, path: Path) -> None:
 
 def _lines(before: Report, after: Report, found: list[Difference]) -> Iterator[str]:
     others = [each for each in found if each.trend is Trend.OTHER]
-    regressions = list(_by_finding(found, Trend.REGRESSION, before, "is new, in", "now also shows in"))
-    fixes = list(_by_finding(found, Trend.FIX, after, "is gone from", "remains, but no longer shows in"))
+    regressions = list(_by_finding(found, Trend.REGRESSION, after, before))
+    fixes = list(_by_finding(found, Trend.FIX, before, after))
     sections = {
         "Regressions:": regressions,
         "Fixes:": fixes,
-        "Other changes:": [f"{each.case}: {each.before} -> {each.after}" for each in others],
+        "Other changes:": [
+            " ".join([f"{each.case}: {each.before} -> {each.after}", *each.findings]) for each in others
+        ],
     }
     for title, lines in sections.items():
         yield from [title, *(f"- {line}" for line in lines), ""] if lines else []
@@ -63,8 +89,13 @@ def _lines(before: Report, after: Report, found: list[Difference]) -> Iterator[s
     )
 
 
-def _by_finding(found: list[Difference], trend: Trend, other: Report, if_absent: str, if_present: str) -> Iterator[str]:
-    changed = [each for each in found if each.trend is trend]
+def _by_finding(found: list[Difference], trend: Trend, having: Report, other: Report) -> Iterator[str]:
+    """`having` is the run in which these cases show the findings."""
+    changed, (alone, in_both, in_doubt) = [each for each in found if each.trend is trend], _WORDS[trend]
+    judged = {case.id: case for case in other.cases if case.verdict in (Verdict.PASS, Verdict.FAIL)}
     for rule in dict.fromkeys(rule for each in changed for rule in each.findings):
-        verb = if_present if any(finding.rule == rule for finding in other.findings) else if_absent
-        yield f"{rule} {verb} {listing((each.case for each in changed if rule in each.findings), most=5)}"
+        cases = listing((each.case for each in changed if rule in each.findings), most=5)
+        unjudged = [case.id for case in having.cases if rule in case.rules and case.id not in judged]
+        is_in_other = any(rule in case.rules for case in judged.values())
+        words = in_both if is_in_other else in_doubt if unjudged else alone
+        yield f"{rule} {words.format(cases, listing(unjudged, most=5))}"

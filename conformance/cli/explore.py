@@ -5,9 +5,9 @@ import secrets
 import threading
 from argparse import ArgumentParser, Namespace
 from contextlib import closing
-from pathlib import Path
 
 from conformance.cases.scenarios import format_scenario
+from conformance.cli import complain
 from conformance.cli.scenario_runs import (
     add_environment_options,
     explain_with_replay,
@@ -15,16 +15,15 @@ from conformance.cli.scenario_runs import (
     status_without_failure,
     whole_number,
 )
+from conformance.errors import SetupError
 from conformance.explore.scenario_runner import Attempt, ScenarioRunner, open_scenario_runner
-from conformance.explore.search import Finding, Search
+from conformance.explore.search import Search
 from conformance.model.history_format import format_history
 from conformance.model.text import counted, indented, printable
 from conformance.model.verdict import Verdict
 from conformance.plugin.options import positive_number
-from conformance.reports.folder import FINDINGS, OutputFolder
+from conformance.reports.folder import FINDINGS, LATEST, OutputFolder, folder_for
 from conformance.rules.catalogue import RULES
-
-_LATEST = "histories/latest.jsonl"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -37,11 +36,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 def execute(options: Namespace) -> int:
     plan = plan_from(options)
     seed = secrets.randbelow(1_000_000) if options.seed is None else options.seed
-    folder = OutputFolder(plan.settings.out or Path("results", f"{plan.profile.name}-explore"))
+    folder = OutputFolder(folder_for(plan.settings, f"{plan.profile.name}-explore"), "explore")
     folder.open(
         [
             FINDINGS,
-            _LATEST,
+            LATEST,
             "histories/inconclusive-*.jsonl",
             *(f"{kind}/*-{rule}.*" for kind in ("histories", "scenarios") for rule in RULES),
         ]
@@ -50,7 +49,7 @@ def execute(options: Namespace) -> int:
 
     def store(_: str, history: str) -> None:
         with storing:
-            folder.write(_LATEST, history)
+            folder.write(LATEST, history)
 
     with closing(folder), open_scenario_runner(plan, _say, store) as scenario_runner:
         log = _Log(scenario_runner, folder)
@@ -58,14 +57,26 @@ def execute(options: Namespace) -> int:
             _say(f"{reason} The search goes on without its faults.")
         _say(f"Exploring for {options.minutes:g} min with seed {seed}")
         search = Search(
-            scenario_runner, options.minutes * 60, seed, not reason, log.attempt, log.finding, options.max_findings
+            scenario_runner,
+            options.minutes * 60,
+            seed,
+            not reason,
+            log.attempt,
+            log.save_findings,
+            options.max_findings,
         )
         log.search = search
+        has_ended = False
         try:
             search.run()
+            has_ended = True
+        except SetupError as error:
+            if not search.findings:
+                raise
+            complain(SetupError(scenario_runner.redactor.text(str(error))))
         finally:
             scenario_runner.interruptions.ignore()
-            log.close()
+            log.close(has_ended=has_ended)
     if search.findings:
         return 1
     # Now and then a scenario races with the operator. A search in which many do has seen too little.
@@ -99,15 +110,46 @@ class _Log:
             _say(f"{'':19}{indented(attempt.result.reason or '')}")
             self._folder.write(f"histories/inconclusive-{self._doubts}.jsonl", format_history(attempt.history))
 
-    def finding(self, finding: Finding) -> None:
-        attempt, name = finding.attempt, f"{len(self._files) + 1}-{finding.rules[0]}"
-        scenario = attempt.scenario.model_copy(update={"summary": attempt.result.violations[0].message})
-        self._files.append(f"scenarios/{name}.yaml")
-        self._folder.write(self._files[-1], format_scenario(scenario))
-        self._folder.write(f"histories/{name}.jsonl", format_history(attempt.history))
-        _say(f"\n{explain_with_replay(attempt, self._scenario_runner, self._folder.path / self._files[-1])}\n")
+    def save_findings(self) -> None:
+        """Those not yet saved. One that was interrupted here is saved again."""
+        for finding in self.search.findings[len(self._files) :]:
+            attempt, name = finding.attempt, f"{len(self._files) + 1}-{finding.rules[0]}"
+            scenario = attempt.scenario.model_copy(update={"summary": attempt.result.violations[0].message})
+            self._folder.write(file := f"scenarios/{name}.yaml", format_scenario(scenario))
+            self._folder.write(f"histories/{name}.jsonl", format_history(attempt.history))
+            self._write_summary([*self._files, file])
+            self._folder.replace_earlier()
+            _say(f"\n{explain_with_replay(attempt, self._scenario_runner, self._folder.path / file)}\n")
+            self._files.append(file)
 
-    def close(self) -> None:
+    def close(self, *, has_ended: bool) -> None:
+        search = self.search
+        self.save_findings()
+        self._write_summary(self._files)
+        if has_ended and search.verdicts[Verdict.PASS]:
+            self._folder.replace_earlier()
+        tally = ", ".join(f"{number} {verdict}" for verdict, number in search.verdicts.items())
+        _say(f"\n{counted(search.verdicts.total(), 'scenario')} in {search.elapsed:.0f} s: {tally}")
+        _say(f"They took the status through {counted(len(search.transitions), 'different transition')}.")
+        remedy = " Raise --minutes." if has_ended else ""
+        if not has_ended:
+            _say("The search was cut short.")
+        if has_ended and search.has_enough_findings:
+            _say("The search stopped at --max-findings. Raise it, or leave it out, to search on.")
+        elif search.unswept:
+            _say(f"There was no time for {counted(search.unswept, 'fault point')}.{remedy}")
+        if search.unconfirmed:
+            _say(f"{counted(search.unconfirmed, 'suspicion')} did not recur with ordinary time-outs.")
+        if search.unpursued:
+            _say(f"There was no time to confirm {counted(search.unpursued, 'suspicion')}.{remedy}")
+        _say(f"{counted(len(self._files), 'finding')}{':' if self._files else '.'}")
+        for finding, file in zip(search.findings, self._files, strict=True):
+            notes = f"seen {finding.sightings}x{'' if finding.is_shrunk else ', not shrunk'}"
+            _say(f"  {', '.join(finding.rules)} ({notes}): {self._folder.path / file}")
+        for line in self._folder.note_on_earlier:
+            _say(line)
+
+    def _write_summary(self, files: list[str]) -> None:
         search = self.search
         findings = [
             {
@@ -115,10 +157,11 @@ class _Log:
                 "message": finding.attempt.result.violations[0].message,
                 "scenario": file,
                 "steps": len(finding.attempt.scenario.steps),
+                "shrunk": finding.is_shrunk,
                 "foundAfterSeconds": round(finding.found_after, 1),
                 "sightings": finding.sightings,
             }
-            for finding, file in zip(search.findings, self._files, strict=False)
+            for finding, file in zip(search.findings, files, strict=False)
         ]
         summary = {
             "schemaVersion": 1,
@@ -132,17 +175,3 @@ class _Log:
             "findings": findings,
         }
         self._folder.write(FINDINGS, json.dumps(summary, indent=2) + "\n")
-        tally = ", ".join(f"{number} {verdict}" for verdict, number in search.verdicts.items())
-        _say(f"\n{counted(search.verdicts.total(), 'scenario')} in {search.elapsed:.0f} s: {tally}")
-        _say(f"They took the status through {counted(len(search.transitions), 'different transition')}.")
-        if search.has_enough_findings:
-            _say("The search stopped at --max-findings. Raise it, or leave it out, to search on.")
-        elif search.unswept:
-            _say(f"There was no time for {counted(search.unswept, 'fault point')}. Raise --minutes.")
-        if search.unconfirmed:
-            _say(f"{counted(search.unconfirmed, 'suspicion')} did not recur with ordinary time-outs.")
-        if search.unpursued:
-            _say(f"There was no time to confirm {counted(search.unpursued, 'suspicion')}. Raise --minutes.")
-        _say(f"{counted(len(findings), 'finding')}{':' if findings else '.'}")
-        for finding, file in zip(search.findings, self._files, strict=False):
-            _say(f"  {', '.join(finding.rules)} (seen {finding.sightings}x): {self._folder.path / file}")

@@ -10,14 +10,14 @@ from conformance.explore.scenario_runner import Attempt, ScenarioRunner
 from conformance.operators.installation import runs_on_host_as_given
 from conformance.plugin.options import RUN_OPTIONS, add_run_options, settings_from
 from conformance.profiles.loading import load_profile
-from conformance.reports.command import command_line
+from conformance.reports.command import command_line, in_a_new_folder
 from conformance.reports.explanation import explanation, story_of
 from conformance.reports.overall import short_windows
 from conformance.session.case_runner import CaseRun
 from conformance.session.plan import Plan, make_plan
 
 _OPTIONS = (
-    *("--operator", "--cluster", "--kubernetes", "--set", "--strict", "--out", "--timeout-scale"),
+    *("--operator", "--cluster", "--kubernetes", "--set", "--strict", "--out", "--new-folder", "--timeout-scale"),
     *("--node-image", "--base-image", "--kind-name", "--keep", "--allow-open-ports"),
 )
 
@@ -49,9 +49,8 @@ def explain_with_replay(attempt: Attempt | CaseRun, scenario_runner: ScenarioRun
     plan = scenario_runner.plan
     settings = replace(plan.resolved_settings, proxy="auto")
     story = story_of(attempt.result, attempt.history, plan.profile.reader)
-    return explanation(
-        attempt.result, story, command_line(settings, scenario_runner.redactor, verb=("replay", *map(str, what)))
-    )
+    command = command_line(settings, scenario_runner.redactor, verb=("replay", *map(str, what)))
+    return explanation(attempt.result, story, in_a_new_folder(command))
 
 
 def status_without_failure(plan: Plan) -> int:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -37,11 +38,12 @@ class _Try(NamedTuple):
 
 @dataclass
 class Finding:
-    """One cause: the rules that a minimal scenario breaks."""
+    """One cause: the rules that a confirmed scenario breaks."""
 
     attempt: Attempt
     rules: list[str]  # the one that it was found by comes first
     found_after: float
+    is_shrunk: bool
     sightings: int = 1
 
     def explains(self, scenario: Scenario, rule: str) -> bool:
@@ -70,14 +72,15 @@ class Search:
     seed: int
     with_proxy: bool
     on_attempt: Callable[[str, Attempt], None]
-    on_finding: Callable[[Finding], None]
+    on_finding: Callable[[], None]  # when a pursuit has ended, and `findings` are final
     most_findings: int | None = None
     findings: list[Finding] = field(default_factory=list)
     verdicts: Counter[Verdict] = field(default_factory=Counter)
     unconfirmed: int = 0
-    unpursued: int = 0  # suspicions for which no time was left
+    unpursued: int = 0  # suspicions for which no time was left, or that an interruption cut off
     transitions: set[Transition] = field(default_factory=set)
     unswept: int = 0  # crash points and other faults that were not tried
+    _suspects: list[Attempt] = field(default_factory=list)
     _started: float = field(default_factory=time.monotonic)
 
     @property
@@ -110,7 +113,7 @@ class Search:
     def _try_all(self, tries: Iterator[_Try]) -> None:
         """Side by side, until one breaks a rule in a new way. That is pursued once the others have ended."""
         running: dict[Future[Attempt], str] = {}
-        suspects: list[Attempt] = []
+        suspects = self._suspects
         with ThreadPoolExecutor(self.scenario_runner.at_once) as pool, self._stopping_on_error():
             while True:
                 room = 0 if suspects or self._is_over() else self.scenario_runner.at_once - len(running)
@@ -125,13 +128,15 @@ class Search:
                     suspects += [attempt] * bool(self._unexplained(attempt))
                 suspects.sort(key=lambda attempt: len(attempt.scenario.steps))
                 while suspects and not running:
-                    self._pursue_all(suspects.pop(0))
+                    self._pursue_all(suspects[0])
+                    del suspects[0]
 
     @contextmanager
     def _stopping_on_error(self) -> Iterator[None]:
         try:
             yield
         except BaseException:
+            self.unpursued += sum(bool(self._unexplained(attempt)) for attempt in self._suspects)
             self.scenario_runner.stop()
             raise
 
@@ -157,11 +162,13 @@ class Search:
                 self._pursue(attempt.scenario.model_copy(update={"rules": [rule]}), rule)
 
     def _pursue(self, scenario: Scenario, rule: str) -> None:
-        found_after = self.elapsed
-        confirmed = self._confirm(scenario, rule)
-        if confirmed is None:
-            self.unconfirmed += 1
-            return
+        """It is among the findings from the moment of its confirmation, so that no interruption loses it."""
+        found_after, earlier = self.elapsed, list(self.findings)
+
+        def keep(attempt: Attempt, *, is_shrunk: bool) -> None:
+            new = [r for r in attempt.rules if not any(known.explains(attempt.scenario, r) for known in earlier)]
+            finding = Finding(attempt, sorted(new, key=lambda each: each != rule), found_after, is_shrunk)
+            self.findings[:] = [*earlier, finding] if rule in new else earlier
 
         def still_fails(candidate: Scenario) -> bool:
             if self.elapsed > self.seconds + _OVERTIME_SECONDS:
@@ -170,22 +177,24 @@ class Search:
             self.on_attempt("shrinking", attempt)
             return rule in attempt.rules
 
-        smallest = shrink(scenario, still_fails)
-        attempt = confirmed if smallest is scenario else self._confirm(smallest, rule) or confirmed
-        if any(known.explains(attempt.scenario, rule) for known in self.findings):
+        if not self._confirm(scenario, rule, partial(keep, is_shrunk=False)):
+            self.unconfirmed += 1
             return
-        others = [r for r in attempt.rules[1:] if not any(f.explains(attempt.scenario, r) for f in self.findings)]
-        self.findings.append(Finding(attempt, [rule, *others], found_after))
-        self.on_finding(self.findings[-1])
+        smallest = shrink(scenario, still_fails)
+        if smallest is scenario or not self._confirm(smallest, rule, partial(keep, is_shrunk=True)):
+            self.findings[-1].is_shrunk = True
+        self.on_finding()
 
-    def _confirm(self, scenario: Scenario, rule: str) -> Attempt | None:
+    def _confirm(self, scenario: Scenario, rule: str, keep: Callable[[Attempt], None]) -> bool:
         """With the time-outs of an ordinary run."""
         for _ in range(_CONFIRMATION_TRIES):
             attempt = self.scenario_runner.run(scenario)
+            if recurs := rule in attempt.rules:
+                keep(attempt)
             self.on_attempt("confirming", attempt)
-            if rule in attempt.rules:
-                return attempt
-        return None
+            if recurs:
+                return True
+        return False
 
 
 def _sweep_order(basics: list[tuple[Scenario, _Writes]]) -> Iterator[tuple[str, Scenario]]:

@@ -27,6 +27,7 @@ class Settings:
     strict: bool = False
     variables: dict[str, str] = field(default_factory=dict)
     out: Path | None = None
+    new_folder: bool = False
     timeout_scale: float = 1
     node_image: str | None = None
     base_image: str | None = None

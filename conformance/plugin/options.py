@@ -51,6 +51,7 @@ RUN_OPTIONS: dict[str, dict[str, Any]] = {
         "help": "a variable of the profile: binary, image, manifests, defect, ...; repeatable",
     },
     "--out": {"type": Path, "metavar": "DIR", "help": "default: results/<operator>"},
+    "--new-folder": {"action": "store_true", "help": "if that folder exists, add -2, -3, ... to its name"},
     "--timeout-scale": {
         "type": positive_number,
         "metavar": "FACTOR",

@@ -17,8 +17,6 @@ from conformance.reports.overall import standing
 
 ALLURE = "allure-results"
 _INCONCLUSIVE = "Inconclusive: not the operator's fault"
-# A project may keep files of its own under these names. Ours hold these texts.
-RUN_WIDE_MARKS = {"categories.json": _INCONCLUSIVE, "environment.properties": "Suite=job-conformance "}
 _STATUSES = {
     Verdict.PASS: "passed",
     Verdict.FAIL: "failed",

@@ -1,15 +1,15 @@
 """The command that does a run again."""
 
 import shlex
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import fields
+from itertools import islice
 
 from conformance.model.settings import Settings, flag_for
 from conformance.profiles.redaction import Redactor
 
 # They say where and how fast a run goes, not what it finds.
-_INCIDENTAL = ("out", "keep", "kind_name")
-# They concern a whole run. Each takes a value.
+_INCIDENTAL = ("out", "new_folder", "keep", "kind_name")
 _NOT_FOR_ONE_CASE = (
     "--case",
     "--shard",
@@ -19,6 +19,7 @@ _NOT_FOR_ONE_CASE = (
     "--contact",
     "--operator-version",
 )
+_SWITCHES = {flag_for(field.name) for field in fields(Settings) if field.default is False}
 
 
 def command_line(
@@ -39,15 +40,29 @@ def command_line(
 
 
 def for_one_case(command: str, case_id: str) -> str:
-    return f"{without(command, _NOT_FOR_ONE_CASE)} --case {shlex.quote(case_id)}"
+    return in_a_new_folder(f"{without(command, _NOT_FOR_ONE_CASE)} --case {shlex.quote(case_id)}")
+
+
+def in_a_new_folder(command: str) -> str:
+    """So that it does not replace the results that print it."""
+    return f"{command} --new-folder"
 
 
 def without(command: str, flags: Collection[str]) -> str:
-    """Each of the flags takes a value, which goes with it."""
-    words, kept = iter(shlex.split(command)), []
+    return shlex.join(word for part in _parts(command) if part[0] not in flags for word in part)
+
+
+def options_in(command: str) -> dict[str, list[str]]:
+    """For each flag, each use of it as it is written."""
+    options: dict[str, list[str]] = {}
+    for part in _parts(command):
+        if part[0].startswith("--"):
+            options.setdefault(part[0], []).append(shlex.join(part))
+    return options
+
+
+def _parts(command: str) -> Iterator[list[str]]:
+    """A flag with its value, or a word by itself."""
+    words = iter(shlex.split(command))
     for word in words:
-        if word in flags:
-            next(words, None)
-        else:
-            kept.append(word)
-    return shlex.join(kept)
+        yield [word, *islice(words, int(word.startswith("--") and word not in _SWITCHES))]

@@ -4,12 +4,12 @@ import re
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import closing, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
-from pathlib import Path
 
-from conformance.errors import SetupError
+from conformance.errors import SetupError, UsageError
 from conformance.model.base import Json
 from conformance.model.case import CaseInfo
 from conformance.model.results import CaseResult, ClusterFacts, OperatorFacts, Report, Submitter
@@ -19,12 +19,12 @@ from conformance.model.verdict import Judgement, Verdict
 from conformance.profiles.lineage import departures
 from conformance.profiles.redaction import Redactor
 from conformance.reports import bundle
-from conformance.reports.allure_results import ALLURE, RUN_WIDE_MARKS, allure_result, case_files, run_wide_files
+from conformance.reports.allure_results import ALLURE, allure_result, case_files, run_wide_files
 from conformance.reports.case_view import CaseView
 from conformance.reports.command import command_line
 from conformance.reports.digests import digest, suite_digest
 from conformance.reports.explanation import Story
-from conformance.reports.folder import OutputFolder, encoded, is_foreign
+from conformance.reports.folder import OutputFolder, encoded, folder_for
 from conformance.reports.known_failures import read_known_failures
 from conformance.reports.overall import concluded
 from conformance.reports.stored_profile import profile_yaml, redacted_document
@@ -40,8 +40,8 @@ _BYTES_FOR_EACH_CASE = 20_000
 class RunRecord:
     def __init__(self, plan: Plan, catalogue: Sequence[CaseInfo], selected: Sequence[CaseInfo]) -> None:
         """Raises UsageError for a bad list of known failures."""
-        self.folder = OutputFolder(plan.settings.out or Path("results", plan.profile.name))
-        self.allure_folder = self.folder.path.absolute() / ALLURE
+        self.folder = OutputFolder(folder_for(plan.settings, plan.profile.name))
+        self.allure_folder = self.folder.root.absolute() / ALLURE
         self.redactor = Redactor.for_run(plan.profile)
         self.command = command_line(plan.resolved_settings, self.redactor)
         self.known_failures = []
@@ -106,7 +106,7 @@ class RunRecord:
         if self._log:
             self.folder.write(bundle.OPERATOR_LOG, self._log)
 
-    def close(self, why_not_run: str) -> Report:
+    def close(self, why_not_run: str, *, has_failed: bool = False) -> Report:
         self.stop_storing()
         # A history whose verdict never came stays on the disk, and is no part of the report.
         judged = {result.history for result in self._results.values()}
@@ -127,25 +127,40 @@ class RunRecord:
             raise SetupError(
                 f"Cannot write to {self.allure_folder}: {error.strerror}. Choose another folder."
             ) from error
+        finally:
+            if self._may_replace_earlier(report, has_failed or len(cases) > len(self._results)):
+                self.folder.replace_earlier()
         return report
 
+    def _may_replace_earlier(self, report: Report, was_cut_short: bool) -> bool:
+        """A run that was cut short, or that judged nothing, must not cost the results of one that judged more."""
+        if not self.folder.keeps_earlier or (report.judged() and not was_cut_short):
+            return True
+        try:
+            earlier = Report.model_validate_json((self.folder.root / bundle.REPORT).read_bytes())
+        except (OSError, ValueError):  # a killed run leaves only histories
+            return bool(report.judged())
+        return report.judged() >= earlier.judged()
+
     def _write_allure_results(self, report: Report) -> None:
+        is_inside = self.allure_folder.parent == self.folder.root.absolute()
         for case in report.cases:
             result = self._allure_results.get(case.id) or allure_result(case, Story([], None), "", report.operator.name)
             history = (self.folder.path / case.history).read_bytes() if case.history else b""
             for name, content in case_files(result, history, self._log):
-                self._write_allure_file(name, content)
-        for name, text in run_wide_files(report).items():
-            if not is_foreign(self.allure_folder / name, RUN_WIDE_MARKS[name]):
-                (self.allure_folder / name).unlink(missing_ok=True)
-                self._write_allure_file(name, text)
-
-    def _write_allure_file(self, name: str, content: str | bytes) -> None:
-        if self.allure_folder.parent == self.folder.path.absolute():
-            self.folder.write(f"{self.allure_folder.name}/{name}", content, with_digest=False)
-        else:
-            self.allure_folder.mkdir(parents=True, exist_ok=True)
-            (self.allure_folder / name).write_bytes(encoded(content) if isinstance(content, str) else content)
+                if is_inside:
+                    self.folder.write(f"{self.allure_folder.name}/{name}", content, with_digest=False)
+                else:
+                    self.allure_folder.mkdir(parents=True, exist_ok=True)
+                    (self.allure_folder / name).write_bytes(encoded(content) if isinstance(content, str) else content)
+        if is_inside:
+            _write_run_wide_files(report, self.folder, f"{self.allure_folder.name}/")
+            return
+        # Another run that shares the folder may be writing the same files.
+        with suppress(UsageError), closing(OutputFolder(self.allure_folder, "allure")) as shared:
+            shared.open([])
+            _write_run_wide_files(report, shared, "")
+            shared.replace_earlier()
 
     def _report(self, cases: list[CaseResult], profile_digest: str) -> Report:
         plan, profile = self._plan, self._plan.profile
@@ -188,3 +203,10 @@ class RunRecord:
             return self._kubernetes
         tag = _IMAGE_TAG.match(self._identity or "")
         return tag[1] if tag else None
+
+
+def _write_run_wide_files(report: Report, folder: OutputFolder, prefix: str) -> None:
+    """A project may keep files of its own under these names."""
+    for name, text in run_wide_files(report).items():
+        if not folder.is_taken(prefix + name):
+            folder.write(prefix + name, text, with_digest=False)

@@ -1,23 +1,33 @@
 """Join the shards of a run into the folder that one whole run would have written."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
+from dataclasses import fields, replace
+from functools import partial
 from pathlib import Path
 
 from conformance.errors import UsageError
 from conformance.model.results import Report
-from conformance.model.text import listing
+from conformance.model.settings import Settings, flag_for
+from conformance.model.text import listing, printable
 from conformance.reports.allure_results import ALLURE, run_wide_files
 from conformance.reports.bundle import FILES, OPERATOR_LOG, PROFILE, write_bundle
-from conformance.reports.command import without
+from conformance.reports.case_view import CaseView
+from conformance.reports.command import for_one_case, options_in, without
 from conformance.reports.folder import OutputFolder
 from conformance.reports.overall import concluded
 from conformance.verify.inspection import Inspection
 from conformance.verify.stored_run import open_run
 
-# What all shards must share. None stands for a shard whose cluster or operator never started.
-_ASPECTS: dict[str, Callable[[Report], object]] = {
+# The shards must share every other option of a run.
+_MAY_DIFFER = (
+    *("--shard", "--context"),  # each shard has a cluster of its own
+    "--timeout-scale",  # the whole gets the lowest
+    *("--operator", "--kubernetes", "--known-failures"),  # what they stand for is among the facts
+)
+# None stands for a shard whose cluster or operator never started.
+_FACTS: dict[str, Callable[[Report], object]] = {
     "the number of shards": lambda report: report.shard and report.shard.of,
     "the operator": lambda report: report.operator.name,
     "the profile": lambda report: report.profile_digest,
@@ -25,10 +35,7 @@ _ASPECTS: dict[str, Callable[[Report], object]] = {
     "the operator's version": lambda report: report.operator.version,
     "the cluster": lambda report: report.cluster.kind,
     "the Kubernetes version": lambda report: report.cluster.kubernetes,
-    "--level": lambda report: report.level,
-    "--case": lambda report: sorted(report.selection),
-    "--strict": lambda report: report.strict,
-    "--known-failures": lambda report: list(map(str, report.known_failures)),
+    "the known failures": lambda report: list(map(str, report.known_failures)),
 }
 
 
@@ -41,11 +48,12 @@ def merge(paths: Sequence[Path], out: Path) -> Report:
     report = _joined(shards)
     run_wide = {f"{ALLURE}/{name}": text for name, text in run_wide_files(report).items()}
     with closing(OutputFolder(out)) as folder:
-        folder.open([*FILES, *run_wide, *(case.history for case in report.cases if case.history)])
+        folder.open([*FILES, *run_wide, *(case.history for case in report.cases if case.history)], paths)
         log = _copy_files(shards, folder)
         for name, text in run_wide.items():
             folder.write(name, text, with_digest=False)
-        write_bundle(folder, report, {case: each for shard in shards for case, each in shard.case_views.items()}, log)
+        write_bundle(folder, report, dict(_case_views(shards, report.command)), log)
+        folder.replace_earlier()
     return report
 
 
@@ -61,12 +69,13 @@ def _open_shard(path: Path) -> Inspection:
 
 
 def _check_fit(shards: list[Inspection]) -> None:
-    aspects, profile = dict(_ASPECTS), shards[0].profile
+    flags = [flag for field in fields(Settings) if (flag := flag_for(field.name)) not in _MAY_DIFFER]
+    aspects, profile = _FACTS | {flag: partial(_given, flag) for flag in flags if flag not in _FACTS}, shards[0].profile
     # An image that the suite builds from the profile's source has another id on every machine.
     if not (profile and profile.document.install.image and not profile.variables["image"]):
         aspects["the operator's image or binary"] = lambda report: report.operator.identity
     for name, read in aspects.items():
-        values = {repr(value): shard.run.path for shard in shards if (value := read(shard.report)) is not None}
+        values = {str(value): shard.run.path for shard in shards if (value := read(shard.report)) is not None}
         if len(values) > 1:
             told = listing(f"{path} has {value}" for value, path in values.items())
             raise UsageError(f"The shards differ in {name}: {told}. Run them all alike.")
@@ -79,6 +88,19 @@ def _check_fit(shards: list[Inspection]) -> None:
     cases = Counter(case.id for shard in shards for case in shard.report.cases)
     if shared := [case_id for case_id, times in cases.items() if times > 1]:
         raise UsageError(f"More than one shard ran {listing(shared)}. Give them all the same --scenarios.")
+
+
+def _given(flag: str, report: Report) -> str:
+    return " ".join(sorted(options_in(report.command).get(flag, []))) or f"no {flag}"
+
+
+def _case_views(shards: list[Inspection], command: str) -> Iterator[tuple[str, CaseView]]:
+    """An explanation ends with the command, which must be the whole run's."""
+    for shard in shards:
+        for case in (each for each in shard.report.cases if each.id in shard.case_views):
+            view = shard.case_views[case.id]
+            old, new = (printable(for_one_case(each, case.id)) for each in (shard.report.command, command))
+            yield case.id, replace(view, explanation=view.explanation.replace(old, new))
 
 
 def _joined(shards: list[Inspection]) -> Report:

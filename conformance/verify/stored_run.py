@@ -10,6 +10,7 @@ from conformance.errors import UsageError
 from conformance.model.results import REPORT_VERSION, Report
 from conformance.profiles.yaml_source import decode
 from conformance.reports.bundle import REPORT
+from conformance.reports.folder import UNFINISHED
 from conformance.verify.archive import MOST_FILE_BYTES, escapes, read_archive
 
 
@@ -82,6 +83,7 @@ class _Archive(StoredRun):
         super().__init__(path)
         files = read_archive(path)
         roots = [name.removesuffix(REPORT) for name in files if PurePosixPath(name).name == REPORT]
+        roots = [root for root in roots if root not in {f"{other}{UNFINISHED}/" for other in roots}]
         if len(roots) != 1:
             raise UsageError(f"{path} holds {len(roots) or 'no'} files named {REPORT}. Pack the folder of one run.")
         self._files = {name.removeprefix(roots[0]): data for name, data in files.items() if name.startswith(roots[0])}

@@ -1,4 +1,5 @@
 import json
+from dataclasses import fields
 
 import pytest
 
@@ -6,7 +7,7 @@ from conformance.cases.catalogue import all_cases, select
 from conformance.cli import main
 from conformance.errors import UsageError
 from conformance.model.results import CaseResult, KnownFailure, Report
-from conformance.model.settings import Settings
+from conformance.model.settings import Settings, flag_for
 from conformance.reports.known_failures import marked, no_longer_failing, read_known_failures
 from conformance.reports.overall import exit_status
 from conformance.verify.stored_run import open_run
@@ -54,6 +55,47 @@ def test_a_failure_that_is_no_longer_seen_is_no_fix(capsys, run, changed, verdic
     assert status == (3 if verdict == "inconclusive" else 0)
 
 
+@pytest.mark.parametrize("verdict", ["inconclusive", "not-applicable", None])
+def test_a_finding_is_not_new_where_the_first_run_did_not_judge_its_case(cli, run, tmp_path, verdict):
+    first = Run(tmp_path / "first")
+    first.case(FAILING).update(verdict=verdict, violations=[])
+    if verdict is None:
+        first.drop(FAILING)
+        first.report["selection"] = [PASSING]
+    first.save()
+    status, output = cli("diff", first.path, run.path)
+    assert (status, "is new" in output, "0 regressions" in output) == (3, False, True), output
+    assert f"{FAILING}: {verdict or 'not run'} -> fail {RULE}" in output
+
+
+def test_a_finding_is_neither_gone_nor_new_while_one_of_its_cases_is_not_judged(cli, run, changed):
+    other = changed(verdict="inconclusive", violations=[])
+    run.case(PASSING).update(verdict="fail", violations=run.case(FAILING)["violations"])
+    run.save()
+    assert (
+        f"{RULE} no longer shows in {PASSING}. The second run did not judge {FAILING}"
+        in (cli("diff", run.path, other)[1])
+    )
+    assert f"{RULE} now shows in {PASSING}. The first run did not judge {FAILING}" in cli("diff", other, run.path)[1]
+
+
+def test_a_rule_that_only_changed_its_level_is_neither_new_nor_gone(cli, run, changed):
+    lenient = changed(verdict="pass", violations=[], advisories=run.case(FAILING)["violations"])
+    for pair in ((lenient, run.path), (run.path, lenient)):
+        status, output = cli("diff", *pair)
+        assert (status, "0 regressions, 0 fixes, 1 other change" in output) == (0, True), output
+
+
+def test_a_rule_that_the_other_run_lacked_is_neither_new_nor_gone(cli, run, changed):
+    mended = changed(verdict="pass", violations=[])
+    run.case(FAILING)["violations"] = [{"rule": "my-rule", "level": "own", "message": "No.", "entry": 1}]
+    run.report["command"] += " --own mine.py"
+    run.save()
+    for pair, expected in (((mended, run.path), 3), ((run.path, mended), 0)):
+        status, output = cli("diff", *pair)
+        assert (status, "0 regressions, 0 fixes, 1 other change" in output) == (expected, True), output
+
+
 def test_diff_does_not_pass_a_run_that_judged_nothing(cli, run, tmp_path):
     empty = Run(tmp_path / "empty")
     for case in empty.report["cases"]:
@@ -82,6 +124,14 @@ def test_the_matrix_replaces_its_own_files_and_no_others(cli, run, tmp_path):
     assert (tmp_path / "matrix.md").read_text() == "My support matrix"
 
 
+@pytest.mark.parametrize("name", ["matrix.md", "matrix.html"])
+def test_an_edited_matrix_stays(cli, run, tmp_path, name):
+    assert cli("matrix", run.path, "--out", tmp_path)[0] == 0
+    (tmp_path / name).write_text(edited := (tmp_path / name).read_text() + "My notes")
+    status, output = cli("matrix", run.path, "--out", tmp_path)
+    assert (status, name in output, (tmp_path / name).read_text()) == (2, True, edited)
+
+
 @pytest.fixture
 def shards(tmp_path):
     """One passing case each."""
@@ -99,6 +149,39 @@ def test_one_hasty_shard_keeps_the_merged_run_from_passing(cli, shards, tmp_path
     status, output = cli("merge", *(shard.rewrite().path for shard in shards), "--out", tmp_path / "whole")
     assert (status, "INCONCLUSIVE (2 pass)" in output, "less time than the specification" in output) == (0, True, True)
     assert cli("diff", shards[0].path, tmp_path / "whole")[0] == 3
+
+
+def test_shards_must_share_every_option_that_can_change_what_they_find(cli, shards, tmp_path):
+    compared_otherwise = {"operator", "variables", "kubernetes", "known_failures", "shard"}
+    free = {"context", "timeout_scale"}
+    first, second = (shard.rewrite() for shard in shards)
+    command = second.report["command"]
+    for field in (each for each in fields(Settings) if each.name not in compared_otherwise):
+        flag = flag_for(field.name)
+        second.report["command"] = f"{command} {flag}" + ("" if field.default is False else " 7")
+        status, output = cli("merge", first.path, second.rewrite().path, "--out", tmp_path / "whole")
+        assert (status, f"differ in {flag}:" in output) == ((0, False) if field.name in free else (2, True)), flag
+
+
+def test_a_merged_failure_verifies_where_the_shards_commands_differ(cli, tmp_path):
+    shards = [Run(tmp_path / name) for name in ("one", "two")]
+    for number, (shard, kept) in enumerate(zip(shards, [PASSING, FAILING], strict=True), 1):
+        for case in [case["id"] for case in shard.report["cases"] if case["id"] != kept]:
+            shard.drop(case)
+        shard.report |= {"selection": [PASSING, FAILING], "shard": {"number": number, "of": 2}}
+    shards[1].report["command"] = shards[1].report["command"].replace("--timeout-scale 2.0", "--timeout-scale 3.0")
+    assert cli("merge", *(shard.rewrite().path for shard in shards), "--out", tmp_path / "whole")[0] == 0
+    status, output = cli("verify", tmp_path / "whole")
+    assert status == 0, output
+
+
+def test_a_merge_that_cannot_write_leaves_the_earlier_one(cli, shards, tmp_path):
+    arguments = ("merge", *(shard.rewrite().path for shard in shards), "--out", tmp_path / "whole")
+    assert cli(*arguments)[0] == 0
+    for folder in ("whole", "whole/unfinished"):
+        (tmp_path / folder / ".report.html.part").mkdir(parents=True)
+    assert cli(*arguments)[0] == 3
+    assert cli("verify", tmp_path / "whole")[0] == 0
 
 
 def test_merge_replaces_no_file_of_the_users(cli, shards, tmp_path):

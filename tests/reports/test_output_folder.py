@@ -41,6 +41,7 @@ def write(path, patterns=("*.md",), **files):
         folder.open(patterns)
         for name, text in files.items():
             folder.write(f"{name}.md", text)
+        folder.replace_earlier()
 
 
 def test_a_run_removes_an_earlier_runs_files_unless_they_were_changed(tmp_path):
@@ -51,7 +52,7 @@ def test_a_run_removes_an_earlier_runs_files_unless_they_were_changed(tmp_path):
     with pytest.raises(UsageError, match="changed since"):
         write(tmp_path)
     assert [(tmp_path / name).read_text() for name in ("first.md", "third.md")] == ["my notes", "3"]
-    with pytest.raises(SetupError, match="is left as it is"):
+    with pytest.raises(SetupError, match="changed meanwhile"):
         write(tmp_path, patterns=[], first="unforeseen")
     assert (tmp_path / "first.md").read_text() == "my notes"
 
@@ -75,29 +76,55 @@ def test_a_second_run_in_one_folder_is_refused(cli, tmp_path, monkeypatch):
     assert (tmp_path / "summary.md").read_text() == "the first run's"
 
 
-def test_replay_does_not_remove_the_scenario_that_it_was_given(cli, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    with closing(OutputFolder(tmp_path)) as explored:
-        explored.open([])
-        explored.write("found.yaml", SCENARIO.read_text())
-    assert cli("replay", "found.yaml", *HERE)[0] == 2
-    assert (tmp_path / "found.yaml").exists()
+@pytest.mark.parametrize("listed", ["", "findings.json", "histories/try-1.jsonl"])
+def test_a_ledger_without_writers_is_one_commands(tmp_path, listed):
+    (tmp_path / "old.md").write_text("old")
+    lines = [json.dumps([name, digest(b"old")]) for name in ("old.md", listed) if name]
+    (tmp_path / ".job-conformance-files").write_text("\n".join(lines) + "\n")
+    write(tmp_path, patterns=[], new="new")
+    assert (tmp_path / "old.md").exists() is bool(listed)
+
+
+def test_a_file_that_is_edited_during_a_run_stays_and_so_do_the_new_results(tmp_path):
+    write(tmp_path, first="1")
+    with closing(OutputFolder(tmp_path)) as folder:
+        folder.open(["*.md"])
+        folder.write("first.md", "2")
+        (tmp_path / "first.md").write_text("my notes")
+        with pytest.raises(SetupError, match="changed meanwhile"):
+            folder.replace_earlier()
+    assert [(tmp_path / name).read_text() for name in ("first.md", "unfinished/first.md")] == ["my notes", "2"]
 
 
 def test_a_folder_of_scenarios_may_hold_the_output_folder(tmp_path):
     write(tmp_path / "results", first="1")
     with closing(OutputFolder(tmp_path / "results")) as folder:
         folder.open(["*.md"], inputs=[tmp_path])
+        folder.replace_earlier()
     assert not (tmp_path / "results/first.md").exists()
+
+
+def close_a_run(out, allure_folder):
+    cases = [all_cases()[0].info]
+    record = RunRecord(make_plan(Settings("reference", "embedded", out=out)), cases, cases)
+    record.allure_folder = allure_folder
+    with closing(record.folder):
+        record.open()
+        record.close("It was never started.")
 
 
 def test_a_projects_own_allure_categories_stay(tmp_path):
     (tmp_path / "categories.json").write_text(json.dumps([{"name": "mine"}]))
-    cases = [all_cases()[0].info]
-    record = RunRecord(make_plan(Settings("reference", "embedded", out=tmp_path / "out")), cases, cases)
-    record.allure_folder = tmp_path
-    with closing(record.folder):
-        record.open()
-        record.close("It was never started.")
+    close_a_run(tmp_path / "out", tmp_path)
     assert json.loads((tmp_path / "categories.json").read_text()) == [{"name": "mine"}]
     assert "Result=" in (tmp_path / "environment.properties").read_text()
+
+
+@pytest.mark.parametrize("where", ["out/allure-results", "elsewhere"])
+def test_edited_allure_categories_stay(tmp_path, where):
+    close_a_run(tmp_path / "out", tmp_path / where)
+    categories = tmp_path / where / "categories.json"
+    categories.write_text(edited := categories.read_text().replace("Not applicable", "Skipped"))
+    close_a_run(tmp_path / "out", tmp_path / where)
+    assert categories.read_text() == edited
+    assert not list(tmp_path.rglob("unfinished"))

@@ -25,12 +25,12 @@ def _start_order(pid):
 
 
 class Run:
-    def __init__(self, arguments, folder, temp, env):
+    def __init__(self, verb, arguments, folder, temp, env):
         self.temp = temp
         self.out = folder / "out"
         self._mark = f"RUN_UNDER_TEST={secrets.token_hex(8)}"
         self.process = subprocess.Popen(
-            [sys.executable, "-m", "conformance", "run", "--out", self.out, *arguments],
+            [sys.executable, "-m", "conformance", verb, "--out", self.out, *arguments],
             cwd=folder,
             env={**os.environ, "TMPDIR": str(temp), **dict([self._mark.split("=")]), **env},
             stdout=subprocess.PIPE,
@@ -76,9 +76,9 @@ class Run:
 
 
 @contextmanager
-def started(folder, *arguments, env=None):
+def started(folder, *arguments, env=None, verb="run"):
     temp = Path(tempfile.mkdtemp(prefix="t", dir="/tmp"))  # a long path would be passed over
-    run = Run(arguments, folder, temp, env or {})
+    run = Run(verb, arguments, folder, temp, env or {})
     try:
         yield run
     finally:
