@@ -9,10 +9,10 @@ TEST := $(BIN)/pytest
 
 .PHONY: conformance test test-kind test-browser test-frameworks test-upstream lint styles mutants bench compare soak docs lock setup
 
-# Every operator is run; the first status that is not 0 is the result.
+# Every operator is run; the first status that is not 0 is the result. Kubernetes' known defects do not fail it.
 conformance: $(READY)
 	@worst=0; for operator in $(OPERATOR); do \
-		$(BIN)/job-conformance run --operator "$$operator" --cluster "$(CLUSTER)" $(ARGS); status=$$?; \
+		$(BIN)/job-conformance run --operator "$$operator" --cluster "$(CLUSTER)" --known-defects $(ARGS); status=$$?; \
 		[ $$status -ne 130 ] || exit 130; [ $$worst -ne 0 ] || worst=$$status; \
 	done; exit $$worst
 

@@ -1,4 +1,6 @@
 # The rows of docs/results.md that break a rule which `audit` judges. It names them beside its findings.
+# A defect of Kubernetes itself also has the releases that have it, and each case in which it breaks its rules.
+# `run --known-defects`, and so `make conformance`, excuses exactly those.
 - profiles: [tfjob, paddlejob]
   rules: [success-needs-finished-work]
   release: &training training-operator v1.9.4
@@ -164,6 +166,40 @@
   release: *batch
   what: A Job that was suspended for longer than its deadline fails as it is resumed.
   case: two-features
+  # Suspension is on by default from 1.22. The feature gate MutableSchedulingDirectivesForSuspendedJobs, on by default
+  # from 1.36, clears the start time on suspension (kubernetes#135104).
+  kubernetes: [{since: 1.22.0, fixedIn: 1.36.0}]
+  failingCases: ["two-features[suspend-deadline]"]
+- profiles: [batch-job]
+  rules: [resumption-is-reported, active-counts-are-true]
+  release: Kubernetes 1.33.4
+  what: A Job that ran, was suspended and is resumed goes on saying that it is suspended, and never ends.
+  case: suspended-mid-run
+  upstream: https://github.com/kubernetes/kubernetes/issues/134521
+  kubernetes:
+    - {since: 1.32.0, fixedIn: 1.32.10}  # kubernetes#135128
+    - {since: 1.33.0, fixedIn: 1.33.6}  # kubernetes#135129
+    - {since: 1.34.0, fixedIn: 1.34.2}  # kubernetes#135130
+  failingCases:
+    - feature-is-disturbed[suspend-collection]
+    - feature-is-disturbed[suspend-failed-write]
+    - feature-is-disturbed[suspend-outage]
+    - feature-is-disturbed[suspend-restart]
+    - feature-is-disturbed[suspend-stale-pods]
+    - queue-preempts-job[plain]
+    - queue-preempts-job[throttled]
+    - resized-while-suspended
+    - suspended-job-has-no-ttl-yet
+    - suspended-mid-run[once-then-fails]
+    - suspended-mid-run[once]
+    - suspended-mid-run[three-times]
+    - suspended-program-exits-zero
+    - suspension-is-no-failure
+    - suspension-keeps-progress
+    - two-features[suspend-cleanup-running]
+    - two-features[suspend-resize]
+    - two-features[suspend-retries]
+    - two-features[suspend-ttl]
 - profiles: [mxjob-v1beta1]
   rules: [success-needs-finished-work]
   release: &2018 the releases of 2018

@@ -16,8 +16,6 @@ from conformance.profiles.loading import load_profile
 from tools.measuring import EMBEDDED, run_suite
 
 OPERATORS = ("reference", "batch-job")
-# Real defects, which docs/results.md lists.
-TRUE_FAILURES = {("batch-job", "two-features[suspend-deadline]"), ("batch-job", "work-ends-in-time-during-outage")}
 FOUNDING_DEFECTS = (
     "scheduler-decides",
     "empty-role-succeeds",
@@ -47,11 +45,8 @@ def raises_no_false_alarm(operator: str, runs: int, load: str, out: Path) -> boo
     verdicts: Counter[str] = Counter()
     for number in range(runs):
         folder = out / f"{operator}-{load}-{number}"
-        run = run_suite([f"--operator={operator}", *EMBEDDED], folder)
-        verdicts.update(
-            "known" if case["verdict"] == "fail" and (operator, case["id"]) in TRUE_FAILURES else case["verdict"]
-            for case in run.report["cases"]
-        )
+        run = run_suite([f"--operator={operator}", "--known-defects", *EMBEDDED], folder)
+        verdicts.update("known" if case["known"] else case["verdict"] for case in run.report["cases"])
         print(f"  {folder}: {dict(run.verdicts)} in {run.seconds:.0f} s", flush=True)
     print(f"{operator}, {load}, {runs} runs: {dict(verdicts)}", flush=True)
     return not verdicts["fail"] and (load == "loaded" or not verdicts["inconclusive"])

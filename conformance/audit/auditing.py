@@ -6,13 +6,14 @@ from typing import Self
 from conformance.audit.gathering import Gathering
 from conformance.audit.kinds import Kinds, get_command, resource_of
 from conformance.audit.objects import Capture
-from conformance.audit.references import KnownDefect, case_for, known_for
+from conformance.audit.references import case_for, known_for
 from conformance.errors import UsageError
 from conformance.model.base import Model
 from conformance.model.status import Outcome
 from conformance.model.text import counted, listing
 from conformance.model.verdict import Level
 from conformance.profiles.profile import Profile
+from conformance.reports.known_defects import KnownDefect
 from conformance.rules.catalogue import RULES
 from conformance.rules.rule import Broken, Rule, Undecided
 from conformance.rules.snapshot import Snapshot

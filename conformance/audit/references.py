@@ -2,29 +2,11 @@
 
 from functools import cache
 
-from conformance.assets import MANIFESTS
 from conformance.cases.catalogue import all_cases
-from conformance.model.base import Model
 from conformance.model.features import Feature
 from conformance.profiles.defects import defects_of
 from conformance.profiles.loading import load_profile
-from conformance.profiles.yaml_source import read_document
-
-
-class KnownDefect(Model):
-    """A row of docs/results.md."""
-
-    profiles: list[str]
-    rules: list[str]
-    release: str
-    what: str
-    case: str
-    upstream: str | None = None
-
-
-@cache
-def known_defects() -> list[KnownDefect]:
-    return [KnownDefect.model_validate(each) for each in read_document(MANIFESTS / "known-defects.yaml").value]
+from conformance.reports.known_defects import KnownDefect, known_defects
 
 
 def known_for(profile: str, rule: str) -> list[KnownDefect]:

@@ -103,6 +103,7 @@ class KnownFailure(Model):
     rules: list[str] = Field(default=[], description="The rules that it may break. Empty: any.")
     finding: bool = Field(False, description="It also covers what follows from breaking these rules.")
     intermittent: bool = Field(False, description="It is a race, so a run without it shows nothing.")
+    defect: str | None = Field(None, description="From `--known-defects`: what it is, and which releases have it.")
 
     def __str__(self) -> str:
         return " ".join(["finding" if self.finding else self.case, *self.rules, *["intermittent"] * self.intermittent])

@@ -48,6 +48,7 @@ class Settings:
     own: tuple[Path, ...] = ()
     shard: str | None = None
     known_failures: Path | None = None
+    known_defects: bool = False
     operator_version: str | None = None
     vendor: str | None = None
     product: str | None = None

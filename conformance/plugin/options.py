@@ -87,6 +87,7 @@ RUN_OPTIONS: dict[str, dict[str, Any]] = {
     },
     "--shard": {"metavar": "I/N", "help": "run only the Ith of N parts of the cases"},
     "--known-failures": {"type": Path, "metavar": "FILE", "help": "failures that do not change the exit status"},
+    "--known-defects": {"action": "store_true", "help": "nor do the defects that this Kubernetes release is known for"},
     "--operator-version": {"metavar": "VERSION", "help": "for certification.yaml; default: the image's tag"},
     "--vendor": {"metavar": "NAME", "help": "for certification.yaml"},
     "--product": {"metavar": "NAME", "help": "for certification.yaml"},

@@ -14,6 +14,7 @@ _NOT_FOR_ONE_CASE = (
     "--case",
     "--shard",
     "--known-failures",
+    "--known-defects",
     "--vendor",
     "--product",
     "--contact",

@@ -6,6 +6,7 @@ from pathlib import Path
 from conformance.errors import UsageError, nearest
 from conformance.model.results import CaseResult, KnownFailure, Report
 from conformance.model.selection import is_named, name_of
+from conformance.model.text import listing
 from conformance.model.verdict import Verdict
 from conformance.profiles.yaml_source import MOST_BYTES, read_text
 from conformance.rules.consequences import root_causes
@@ -58,11 +59,11 @@ def marked(result: CaseResult, entries: Sequence[KnownFailure]) -> CaseResult:
 
 
 def no_longer_failing(report: Report) -> list[str]:
-    """What can be struck from the list, as far as this run saw."""
+    """What can be struck from the user's list, as far as this run saw."""
     judged = [case for case in report.cases if case.verdict in (Verdict.PASS, Verdict.FAIL)]
     is_whole = not (report.selection or report.shard or report.tally()[Verdict.INCONCLUSIVE]) and report.level == "all"
     found = []
-    for entry in (each for each in report.known_failures if not each.intermittent):
+    for entry in (each for each in report.known_failures if not each.intermittent and not each.defect):
         covered = [case for case in judged if _covers(entry, case)]
         if entry.case != _ANY_CASE:
             found += [f"{case.id} now passes" for case in covered if case.verdict is Verdict.PASS]
@@ -72,6 +73,16 @@ def no_longer_failing(report: Report) -> list[str]:
             broken = {rule for case in failed for rule in case.rules}
             found += [f"{subject} no longer breaks {rule}" for rule in entry.rules if rule not in broken]
     return list(dict.fromkeys(found))
+
+
+def defects_seen(report: Report) -> list[str]:
+    """Those of the shipped list that excused a failure."""
+    cases: dict[str, list[str]] = {}
+    for entry in report.known_failures:
+        for case in report.cases:
+            if entry.defect and _covers(entry, case) and set(entry.rules) & set(case.rules):
+                cases.setdefault(entry.defect, []).append(case.id)
+    return [f"{defect} · shows in {listing(ids, most=3)}" for defect, ids in cases.items()]
 
 
 def failures_text(report: Report) -> str:

@@ -12,7 +12,7 @@ from conformance.model.verdict import Verdict
 from conformance.reports.command import for_one_case
 from conformance.reports.facts import broken_rules, doubts, facts, has_job_api, promises
 from conformance.reports.findings import findings_of
-from conformance.reports.known_failures import no_longer_failing
+from conformance.reports.known_failures import defects_seen, no_longer_failing
 from conformance.reports.markup import render
 from conformance.reports.overall import coverage, standing
 from conformance.rules.catalogue import FAMILIES
@@ -39,6 +39,7 @@ def report_html(report: Report, pictures: Mapping[str, str]) -> str:
         doubts=list(doubts(report).items())[:_MOST_DOUBTS],
         advised=broken_rules(report, advisories=True),
         statements={rule.id: rule.statement for rule in broken},
+        defects=defects_seen(report),
         fixed=no_longer_failing(report),
         families=_families(report, examples),
         opened=examples[:_MOST_OPEN],

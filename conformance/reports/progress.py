@@ -15,7 +15,7 @@ from conformance.model.verdict import Verdict
 from conformance.reports.case_view import CaseView
 from conformance.reports.command import for_one_case
 from conformance.reports.finding_text import FINDING_FILE, heading, story_of_finding
-from conformance.reports.known_failures import no_longer_failing
+from conformance.reports.known_failures import defects_seen, no_longer_failing
 from conformance.reports.overall import coverage, tally_in_words
 
 _LINES_FOR_FINDINGS = 100
@@ -105,6 +105,7 @@ def closing_lines(report: Report, folder: Path) -> list[str]:
     where = "" if report.cluster.kind == "none" else f" on {report.cluster.kind}"
     return [
         *(f"Advisory: {rule}, in {counted(cases, 'case')}" for rule, cases in advisories.items()),
+        *map(one_line, defects_seen(report)),
         *(f"Known failure: {each}. Strike it from the list." for each in no_longer_failing(report)),
         *map(one_line, report.reasons),
         *coverage(report),

@@ -25,6 +25,7 @@ from conformance.reports.command import command_line
 from conformance.reports.digests import digest, suite_digest
 from conformance.reports.explanation import Story
 from conformance.reports.folder import OutputFolder, encoded, folder_for
+from conformance.reports.known_defects import failures_by_defects
 from conformance.reports.known_failures import read_known_failures
 from conformance.reports.overall import concluded
 from conformance.reports.stored_profile import profile_yaml, redacted_document
@@ -75,6 +76,8 @@ class RunRecord:
     def note_environment(self, environment: Environment) -> None:
         self._identity = self.redactor.text(environment.operator.identity())
         self._kubernetes = environment.cluster.access.version or None
+        if self._plan.settings.known_defects and self._kubernetes:
+            self.known_failures += failures_by_defects(self._plan.profile.name, self._kubernetes)
 
     def store(self, case_id: str, history: str) -> None:
         """From any thread. Raises SetupError if it cannot be stored."""

@@ -9,7 +9,7 @@ from conformance.reports.case_view import CaseView
 from conformance.reports.command import for_one_case
 from conformance.reports.facts import broken_rules, doubts, facts, has_job_api, promises
 from conformance.reports.finding_text import heading, story_of_finding
-from conformance.reports.known_failures import no_longer_failing
+from conformance.reports.known_failures import defects_seen, no_longer_failing
 from conformance.reports.markdown import fenced, plain, table
 from conformance.reports.overall import coverage, standing
 
@@ -34,6 +34,7 @@ def _result(report: Report) -> Iterator[str]:
     if known := sum(case.known for case in report.cases):
         new = [case.id for case in report.cases if case.verdict is Verdict.FAIL and not case.known]
         yield f"{counted(known, 'known failure')}. **New failures:** {plain(listing(new, most=20)) or 'none'}."
+    yield from map(plain, defects_seen(report))
     if fixed := no_longer_failing(report):
         yield "\n".join(["Strike these from the known failures:", *(f"- {plain(each)}" for each in fixed)])
 

@@ -35,7 +35,7 @@ _FACTS: dict[str, Callable[[Report], object]] = {
     "the operator's version": lambda report: report.operator.version,
     "the cluster": lambda report: report.cluster.kind,
     "the Kubernetes version": lambda report: report.cluster.kubernetes,
-    "the known failures": lambda report: list(map(str, report.known_failures)),
+    "the known failures": lambda report: [str(each) for each in report.known_failures if not each.defect],
 }
 
 
