@@ -6,12 +6,13 @@ from conformance.harness.faults import Faults, injecting
 from conformance.harness.job import Job
 from conformance.harness.replica import Replica
 from conformance.harness.trial import Refused, Trial
-from conformance.model.case import Company
+from conformance.model.case import Company, JobRequest, Requirement
 from conformance.model.contract import Contract
 from conformance.model.fault import Effect, NodeLoss, Target, Watched
 from conformance.model.features import Feature
 from conformance.model.history import Action, Goal
 from conformance.model.ledger import WorkPlan
+from conformance.model.premise import Premise
 from conformance.model.shape import (
     CLEANUP_FEATURES,
     FIRST_RETRYABLE_EXIT_CODE,
@@ -23,8 +24,7 @@ from conformance.model.shape import (
     Restart,
 )
 from conformance.model.status import OUTCOMES, Outcome
-from conformance.model.timeouts import NEXT_SECOND
-from conformance.profiles.arranging import Others, arrange
+from conformance.model.timeouts import NEXT_SECOND, Timeouts
 from conformance.rules.ledger import Ledger
 from conformance.rules.own import rule
 from conformance.rules.rule import Finding, Findings
@@ -50,23 +50,25 @@ __all__ = [
     "Hindrance",
     "Job",
     "JobOptions",
+    "JobRequest",
     "JobShape",
     "JobTrace",
     "Ledger",
     "NodeLoss",
     "NotApplicable",
-    "Others",
     "Outcome",
+    "Premise",
     "Refused",
     "Replica",
+    "Requirement",
     "Restart",
     "SetupError",
     "Target",
+    "Timeouts",
     "Trial",
     "Variant",
     "Watched",
     "WorkPlan",
-    "arrange",
     "case",
     "injecting",
     "rule",

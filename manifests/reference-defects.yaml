@@ -61,6 +61,14 @@ defects:
     rule: invalid-job-says-why
     case: unusable-spec[no-workers]
     source: https://github.com/kubeflow/trainer/issues/755
+  invalid-job-is-reassured:
+    summary: A job that cannot run says only what every job says, that its spec is valid.
+    rule: invalid-job-says-why
+    case: unusable-spec[no-workers]
+  invalid-job-gets-the-usual-warning:
+    summary: A job that cannot run gets only the warning that every job gets.
+    rule: invalid-job-says-why
+    case: unusable-spec[no-workers]
   namesake-pods-adopted:
     summary: A job takes the pods of its namesake in another namespace for its own.
     rule: replicas-are-started
@@ -250,6 +258,10 @@ defects:
     rule: blocked-job-says-why
     case: denial-is-explained
     source: https://github.com/kubeflow/trainer/issues/2351
+  blocked-job-is-reassured:
+    summary: A job that a quota holds back says only what every job says, that the quota is sufficient.
+    rule: blocked-job-says-why
+    case: denial-is-explained
   duration-keeps-rising:
     summary: A finished job's duration grows with each start of the operator.
     rule: finished-status-is-frozen
@@ -367,6 +379,14 @@ defects:
     rule: deleted-job-leaves-no-pods
     case: ttl-passes[zero]
     source: https://github.com/stackabletech/spark-k8s-operator/issues/701
+  pods-return-after-ttl:
+    summary: A moment after its TTL has removed a job, its pods are created again.
+    rule: finished-job-starts-no-pods
+    case: ttl-passes[succeeded]
+  counts-wiped-under-ttl:
+    summary: A job that fails and is soon to expire counts nothing.
+    rule: exits-are-counted
+    case: ttl-passes[failed]
   init-failure-ignored:
     summary: A pod that failed in its init container has no result, and the job runs on.
     rule: reaches-a-verdict
@@ -399,6 +419,10 @@ defects:
     summary: A pre-empted program that exits with 0 counts as done.
     rule: evicted-work-is-not-success
     case: stopped-program-exits-zero[preempted]
+  deleted-exit-zero-succeeds:
+    summary: A program that exits with 0 after its pod was deleted counts as done.
+    rule: deleted-work-is-not-success
+    case: deleted-program-exits-zero
   suspension-finishes-work:
     summary: The pods that a suspension stops count as done.
     rule: success-needs-finished-work
@@ -447,7 +471,7 @@ defects:
   deadline-checked-first:
     summary: After an outage, a job that had finished in time fails for its deadline.
     rule: timely-work-beats-the-deadline
-    case: work-ends-in-time-during-outage
+    case: timely-work-succeeds
   restart-forgets-ttl:
     summary: A restarted operator sets no timer for a job that had finished.
     rule: ttl-is-enforced

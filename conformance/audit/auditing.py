@@ -49,7 +49,7 @@ class Finding(Model):
         known = known_for(profile.name, rule.id)
         return cls(
             rule=rule.id,
-            level=rule.level,
+            level=rule.level_for(profile.contract) or rule.level,
             message=message[:1].upper() + message[1:],
             statement=rule.statement,
             reason=rule.reason,
@@ -149,7 +149,7 @@ def _remarks(job: Snapshot) -> Iterator[tuple[str, Broken | Undecided]]:
     if own:
         yield at_stake, set_aside
     for rule in RULES.values():
-        if rule.snapshot_check is None or (rule.features and job.contract.features.isdisjoint(rule.features)):
+        if rule.snapshot_check is None or rule.level_for(job.contract) is None:
             continue
         try:
             for remark in rule.snapshot_check(job):

@@ -12,11 +12,14 @@ from conformance.cases.catalogue import all_cases, cases_in
 from conformance.cases.scenarios import scenario_cases
 from conformance.errors import UsageError
 from conformance.model.settings import Settings
+from conformance.profiles.loading import load_profile
 from conformance.rules.own import OWN_RULES
 
 
 def added_cases(settings: Settings) -> list[Case]:
-    cases = [*scenario_cases(settings.scenarios), *(case for path in settings.own for case in _load(path.resolve()))]
+    policies = load_profile(settings.operator, settings.variables).contract.policies if settings.scenarios else {}
+    own = [case for path in settings.own for case in _load(path.resolve())]
+    cases = [*scenario_cases(settings.scenarios, policies), *own]
     cases = list({id(case): case for case in cases}.values())  # a file may be named twice
     for case_id, times in Counter(case.info.id for case in [*all_cases(), *cases]).items():
         if times > 1:

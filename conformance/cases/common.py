@@ -2,26 +2,29 @@
 
 from typing import Any
 
-from conformance.api import OUTCOMES, Contract, Feature, Job, NotApplicable, Others, Outcome, Trial, Variant, arrange
+from conformance.api import OUTCOMES, Contract, Feature, Job, Outcome, Premise, Timeouts, Variant
 
-EACH_OUTCOME: dict[str, Variant] = {outcome: Variant(outcome=outcome) for outcome in OUTCOMES}
+# What the steps must have done for a job to end so.
+CAUSE_OF: dict[Outcome, Premise] = {"succeeded": Premise.WORK_SUCCEEDED, "failed": Premise.REPLICA_FAILED}
+EACH_OUTCOME: dict[str, Variant] = {each: Variant(premise=[CAUSE_OF[each]], outcome=each) for each in OUTCOMES}
 KILLED = 137  # retryable under every restart policy
 
 
-def keeping_pods(trial: Trial) -> dict[str, Any]:
+def keeping_pods(contract: Contract, _: Timeouts) -> dict[str, Any]:
     """Options under which pods outlive the verdict, where the operator has any."""
-    return {"cleanup": "none"} if Feature.CLEANUP_NONE in trial.contract.features else {}
+    return {"cleanup": "none"} if Feature.CLEANUP_NONE in contract.features else {}
 
 
-def crowd(contract: Contract, replicas: int, others: Others = "usual") -> dict[str, int]:
-    """Replicas by role for a job of this size. Where one launcher is all the work, those that serve it fill up."""
-    roles = arrange(contract, replicas, support=False, others=others)
-    unlimited = [name for name in contract.roles_that("support") if contract.roles[name].max is None]
-    if (missing := replicas - sum(roles.values())) > 0:
-        if not unlimited:
-            raise NotApplicable(f"No job can have {replicas} replicas.")
-        roles[unlimited[-1]] = roles.get(unlimited[-1], 0) + missing
-    return roles
+def short_deadline(_: Contract, timeouts: Timeouts) -> dict[str, Any]:
+    return {"deadline": round(timeouts.short_timer)}
+
+
+def roomy_deadline(_: Contract, timeouts: Timeouts) -> dict[str, Any]:
+    return {"deadline": round(timeouts.roomy_deadline)}
+
+
+def roomy_ttl(_: Contract, timeouts: Timeouts) -> dict[str, Any]:
+    return {"ttl": timeouts.roomy_ttl}
 
 
 def bring_about(job: Job, outcome: Outcome) -> None:

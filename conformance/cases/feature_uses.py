@@ -3,21 +3,34 @@
 from itertools import repeat
 from typing import Any
 
-from conformance.api import RESTART_FEATURES, Cleanup, Feature, Goal, Job, NotApplicable, Restart, Trial
-from conformance.cases.common import KILLED
+from conformance.api import (
+    RESTART_FEATURES,
+    Action,
+    Contract,
+    Feature,
+    Goal,
+    Job,
+    JobRequest,
+    NotApplicable,
+    Premise,
+    Restart,
+    Timeouts,
+    Trial,
+)
+from conformance.cases.common import KILLED, roomy_deadline
 
 
 class Use:
     """One is made for each case."""
 
     feature: Feature
+    job = JobRequest()
+    premise: tuple[Premise | Action, ...]
     has_timer = False
+    finishes_a_pod = False
 
     def __init__(self, trial: Trial) -> None:
         self.trial = trial
-
-    def options(self) -> dict[str, Any]:
-        return {}
 
     def prepare(self, job: Job) -> None:
         """Bring the running job to just before the moment that matters."""
@@ -39,9 +52,8 @@ def races_a_deadline(job: Job) -> bool:
 
 class Suspension(Use):
     feature = Feature.SUSPEND
-
-    def options(self) -> dict[str, Any]:
-        return {"suspend": False}
+    job = JobRequest(suspend=False)
+    premise = (Action.SUSPEND, Action.RESUME)
 
     def act(self, job: Job) -> None:
         job.suspend()
@@ -57,6 +69,7 @@ class Suspension(Use):
 
 class Resize(Use):
     feature = Feature.RESIZE
+    premise = (Action.RESIZE,)
 
     def act(self, job: Job) -> None:
         job.resize(job.trace.shape.roles[job.workers[-1].id.role] + 1)
@@ -67,18 +80,21 @@ class Resize(Use):
             job.wait_until_running()
 
 
+def _two_retries(contract: Contract, _: Timeouts) -> dict[str, Any]:
+    modes: list[Restart] = ["replace", "in-place", "by-exit-code"]
+    for mode in modes:
+        if RESTART_FEATURES[mode] in contract.features:
+            return {"restart": mode, "retry_limit": 3 if mode in contract.terms.limit_counts_last_restart else 2}
+    raise NotApplicable("The profile claims no way to restart a replica.")
+
+
 class Retries(Use):
     """The second failure is retried and the third is not, so a retry that is forgotten or counted twice shows."""
 
     feature = Feature.RETRY_LIMIT
-
-    def options(self) -> dict[str, Any]:
-        contract = self.trial.contract
-        modes: list[Restart] = ["replace", "in-place", "by-exit-code"]
-        for mode in modes:
-            if RESTART_FEATURES[mode] in contract.features:
-                return {"restart": mode, "retry_limit": 3 if mode in contract.terms.limit_counts_last_restart else 2}
-        raise NotApplicable("The profile claims no way to restart a replica.")
+    job = JobRequest(_two_retries)
+    premise = (Action.EXIT, Premise.FAILURE_WAS_RETRYABLE)
+    finishes_a_pod = True
 
     def prepare(self, job: Job) -> None:
         self.act(job)
@@ -101,9 +117,8 @@ class Retries(Use):
 class Deadline(Use):
     feature = Feature.DEADLINE
     has_timer = True
-
-    def options(self) -> dict[str, Any]:
-        return {"deadline": round(self.trial.timeouts.roomy_deadline)}
+    job = JobRequest(roomy_deadline)
+    premise = (Premise.STARTED_BEFORE_DEADLINE, Premise.STEPS_BEFORE_DEADLINE, Premise.DEADLINE_PASSED)
 
     def act(self, job: Job) -> None:
         job.outlives(self.trial.timeouts.roomy_deadline + 1)
@@ -116,10 +131,8 @@ class Deadline(Use):
 
 
 class _Cleanup(Use):
-    policy: Cleanup
-
-    def options(self) -> dict[str, Any]:
-        return {"cleanup": self.policy}
+    premise = (Premise.PODS_RAN,)
+    finishes_a_pod = True
 
     def act(self, job: Job) -> None:
         if job.trace.shape.options.retry_limit:
@@ -136,35 +149,35 @@ class _Cleanup(Use):
 
 class CleanupOfLivePods(_Cleanup):
     feature = Feature.CLEANUP_RUNNING
-    policy = "running"
+    job = JobRequest(cleanup="running")
 
 
 class CleanupOfAllPods(_Cleanup):
     feature = Feature.CLEANUP_ALL
-    policy = "all"
+    job = JobRequest(cleanup="all")
 
 
 class Ttl(Use):
     feature = Feature.TTL
-    has_timer = True
-
-    def options(self) -> dict[str, Any]:
-        self._seconds = round(self.trial.timeouts.roomy_deadline * 2 / 3)  # longer than a restart takes
-        return {"ttl": self._seconds}
+    job = JobRequest(lambda _, timeouts: {"ttl": round(timeouts.roomy_deadline)})  # longer than a restart takes
+    premise = (Premise.SETTLED_BEFORE_TTL, Premise.STEPS_BEFORE_TTL)
+    has_timer = finishes_a_pod = True
 
     def prepare(self, job: Job) -> None:
         if not job.is_decided:
             job.finish_work()
         job.reports(None)
+        job.stays_as_it_is()
 
     def act(self, job: Job) -> None:
-        job.runs_for(self._seconds + 1)
+        ended = job.trace.verdict.seconds if job.trace.verdict else 0
+        job.outlives(ended - job.trace.submission.seconds + self.trial.timeouts.roomy_deadline + 1)
 
     def follow(self, job: Job) -> None:
         job.reaches(Goal.EXPIRY)
 
     def finish(self, job: Job) -> None:
-        job.expect(Goal.PODS_GONE, extra_seconds=self.trial.timeouts.backoff)
+        job.expires()
 
 
 # In the order in which they can come in one job's life.

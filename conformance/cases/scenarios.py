@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import partial
 from pathlib import Path
 
@@ -14,6 +14,8 @@ from conformance.harness.scenario_player import play
 from conformance.model.case import CaseInfo, Company
 from conformance.model.fault import CRASHES
 from conformance.model.features import Feature
+from conformance.model.history import Action
+from conformance.model.premise import Premise
 from conformance.model.scenario import OPERATOR_VERBS, WATCH_VERBS, Scenario
 from conformance.profiles.validation import mistake, validate
 from conformance.profiles.yaml_source import read_document
@@ -24,7 +26,8 @@ FAMILY = "Scenario files"
 _SUFFIXES = (".yaml", ".yml", ".json")
 
 
-def read_scenario(path: Path) -> Scenario:
+def read_scenario(path: Path, policies: Collection[str] = ()) -> Scenario:
+    """`policies` are the profile's. To one that has none, a scenario with a policy does not apply."""
     source = read_document(path)
     if not isinstance(source.value, dict):
         raise UsageError(f"{path} is not a scenario: it must hold the keys `job` and `steps`.")
@@ -33,6 +36,9 @@ def read_scenario(path: Path) -> Scenario:
         if rule not in RULES:
             remedy = nearest(rule, RULES) or " `job-conformance list rules` names them."
             raise mistake([source], ["rules", position], f"there is no rule {rule!r}.{remedy}")
+    if policies and (policy := scenario.job.policy) is not None and policy not in policies:
+        remedy = nearest(policy, policies) or f" It has {', '.join(policies)}."
+        raise mistake([source], ["job", "policy"], f"the profile has no policy {policy!r}.{remedy}")
     return scenario
 
 
@@ -44,6 +50,7 @@ def format_scenario(scenario: Scenario) -> str:
 
 def scenario_case(scenario: Scenario, name: str) -> Case:
     disturbs = any(step.do in (*CRASHES, *WATCH_VERBS, *OPERATOR_VERBS) for step in scenario.steps)
+    stops = any(step.do in ("stop-operator", "restart-operator") for step in scenario.steps)
     info = CaseInfo(
         name=CASE_NAME,
         variant=re.sub(r"[^A-Za-z0-9_.-]", "_", name),
@@ -52,11 +59,12 @@ def scenario_case(scenario: Scenario, name: str) -> Case:
         headline=tuple(scenario.rules),
         needs=(*scenario.features(), *[Feature.API_FAULTS] * scenario.needs_proxy),
         company=Company.ALONE if disturbs else Company.SHARED,
+        premise=(Premise.EVERY_STEP_TAKEN, Premise.EVERY_FAULT_STRUCK, *[Action.OPERATOR_STOPPED] * stops),
     )
     return Case(info, partial(play, scenario))
 
 
-def scenario_cases(paths: Iterable[Path]) -> list[Case]:
+def scenario_cases(paths: Iterable[Path], policies: Collection[str] = ()) -> list[Case]:
     """Each path is a file, or a folder of them."""
     cases: dict[str, Case] = {}
     for path in paths:
@@ -64,7 +72,7 @@ def scenario_cases(paths: Iterable[Path]) -> list[Case]:
         if not files:
             raise UsageError(f"{path} holds no scenario. Put .yaml files in it, or leave out --scenarios.")
         for file in files:
-            case = scenario_case(read_scenario(file), file.stem)
+            case = scenario_case(read_scenario(file, policies), file.stem)
             if cases.setdefault(case.info.id, case) is not case:
                 raise UsageError(f"Two scenarios would be the case {case.info.id}. Rename {file}.")
     return list(cases.values())

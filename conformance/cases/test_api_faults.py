@@ -1,11 +1,25 @@
-from conformance.api import Company, Effect, Feature, Outcome, Target, Trial, Variant, Watched, case, injecting
+from conformance.api import (
+    Action,
+    Company,
+    Effect,
+    Feature,
+    JobRequest,
+    Outcome,
+    Premise,
+    Target,
+    Trial,
+    Variant,
+    Watched,
+    case,
+    injecting,
+)
 from conformance.cases.common import EACH_OUTCOME, bring_about, run_to
 
 NEEDS = [Feature.API_FAULTS]
 STARTS_ONCE = ("one-pod-per-replica", "replicas-are-started", "failure-needs-a-cause")
 
 
-@case(*STARTS_ONCE, needs=NEEDS, company=Company.STALE_PODS)
+@case(*STARTS_ONCE, needs=NEEDS, company=Company.STALE_PODS, premise=[Action.HOLD_WATCH, Premise.WORK_SUCCEEDED])
 def test_stale_pods(trial: Trial) -> None:
     """An operator that does not yet see the pods that it created neither repeats them nor misses them."""
     with injecting(trial) as faults:
@@ -22,11 +36,13 @@ def test_stale_pods(trial: Trial) -> None:
     "counts-are-kept",
     needs=[*NEEDS, Feature.STALE_STATUS],
     company=Company.STALE_JOB,
+    job=JobRequest(workers=3),
+    premise=[Action.HOLD_WATCH, Premise.WORK_SUCCEEDED],
 )
 def test_stale_job(trial: Trial) -> None:
     """An operator that does not yet see its own status writes counts each exit once."""
     with injecting(trial) as faults:
-        job = trial.submit(workers=3)
+        job = trial.submit()
         job.wait_until_running()
         worker = job.spare_worker if job.has_spare_worker else job.workers[0]
         faults.hold("job")
@@ -43,6 +59,7 @@ def test_stale_job(trial: Trial) -> None:
     "reaches-a-verdict",
     needs=NEEDS,
     company=Company.ALONE,
+    premise=[Action.EXPIRE_WATCH, Premise.REPLICA_FAILED],
     variants={watched: Variant(watched=watched) for watched in ("pods", "job")},
 )
 def test_watch_expires(trial: Trial, watched: Watched) -> None:
@@ -56,11 +73,18 @@ def test_watch_expires(trial: Trial, watched: Watched) -> None:
         job.ends("failed")
 
 
-@case("reaches-a-verdict", "exits-are-counted", needs=NEEDS, variants=EACH_OUTCOME)
+@case(
+    "reaches-a-verdict",
+    "exits-are-counted",
+    needs=NEEDS,
+    job=JobRequest(workers=1),
+    premise=[Action.FAULT],
+    variants=EACH_OUTCOME,
+)
 def test_status_conflict(trial: Trial, outcome: Outcome) -> None:
     """A status write that meets 409 Conflict is made again."""
     with injecting(trial) as faults:
-        job = trial.submit(workers=1)
+        job = trial.submit()
         job.wait_until_running()
         faults.arm("conflict", of="job")
         run_to(job, outcome)
@@ -70,6 +94,7 @@ def test_status_conflict(trial: Trial, outcome: Outcome) -> None:
 @case(
     *STARTS_ONCE,
     needs=NEEDS,
+    premise=[Action.FAULT, Premise.WORK_SUCCEEDED],
     variants={effect: Variant(effect=effect) for effect in ("lose-reply", "error", "throttle")},
 )
 def test_pod_creation_goes_wrong(trial: Trial, effect: Effect) -> None:
@@ -86,6 +111,8 @@ def test_pod_creation_goes_wrong(trial: Trial, effect: Effect) -> None:
     *STARTS_ONCE,
     needs=NEEDS,
     company=Company.ALONE,
+    job=JobRequest(workers=1),
+    premise=[Action.FAULT, Premise.WORK_SUCCEEDED],
     variants={
         "before-the-first-pod": Variant(effect="crash-before", of="child"),
         "between-pods-and-status": Variant(effect="crash-after", of="child"),
@@ -95,17 +122,25 @@ def test_crash_while_starting_job(trial: Trial, effect: Effect, of: Target) -> N
     """An operator that is killed halfway through starting a job finishes starting it."""
     with injecting(trial) as faults:
         faults.arm(effect, of=of)
-        job = trial.submit(workers=1)
+        job = trial.submit()
         faults.await_idle(or_strike=True)
         run_to(job, "succeeded")
         faults.must_have_struck()
 
 
-@case("completion-time-is-set", "exits-are-counted", "reaches-a-verdict", needs=NEEDS, company=Company.ALONE)
+@case(
+    "completion-time-is-set",
+    "exits-are-counted",
+    "reaches-a-verdict",
+    needs=NEEDS,
+    company=Company.ALONE,
+    job=JobRequest(workers=1),
+    premise=[Action.FAULT, Premise.WORK_SUCCEEDED],
+)
 def test_crash_while_ending_job(trial: Trial) -> None:
     """An operator that is killed after its first write about the last exit finishes the report."""
     with injecting(trial) as faults:
-        job = trial.submit(workers=1)
+        job = trial.submit()
         job.wait_until_running()
         faults.await_idle()
         faults.arm("crash-after", of="job")

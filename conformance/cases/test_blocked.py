@@ -1,4 +1,16 @@
-from conformance.api import Company, Feature, Goal, Refused, Trial, Variant, case
+from conformance.api import (
+    Action,
+    Company,
+    Feature,
+    Goal,
+    JobRequest,
+    Premise,
+    Refused,
+    Requirement,
+    Trial,
+    Variant,
+    case,
+)
 from conformance.cases.common import run_to
 
 
@@ -7,12 +19,14 @@ from conformance.cases.common import run_to
     "running-needs-a-started-pod",
     needs=[Feature.QUOTA],
     slow=True,
-    variants={"all": Variant(allowed=0), "some": Variant(allowed=1)},
+    job=JobRequest(support=True),
+    premise=[Premise.PODS_DENIED, Action.ALLOW_PODS],
+    variants={"all": Variant(allowed=0), "some": Variant(applies=[Requirement.SECOND_REPLICA], allowed=1)},
 )
 def test_quota_denies_pods(trial: Trial, allowed: int) -> None:
     """A job whose pods are denied waits, and starts by itself once they are allowed."""
     trial.deny_pods(allowed)
-    job = trial.submit(support=True)
+    job = trial.submit()
     job.stays_as_it_is()
     trial.allow_pods()
     # Its operator has been backing off for as long as the denial lasted.
@@ -21,7 +35,13 @@ def test_quota_denies_pods(trial: Trial, allowed: int) -> None:
 
 
 # It starts early, since an operator's Events can fall minutes behind in a long run.
-@case("blocked-job-says-why", "blocked-reason-is-in-status", needs=[Feature.BLOCKED_REASON], slow=True)
+@case(
+    "blocked-job-says-why",
+    "blocked-reason-is-in-status",
+    needs=[Feature.BLOCKED_REASON],
+    slow=True,
+    premise=[Premise.PODS_DENIED],
+)
 def test_denial_is_explained(trial: Trial) -> None:
     """A job whose pods are denied tells its owner why."""
     trial.deny_pods()
@@ -35,18 +55,19 @@ def test_denial_is_explained(trial: Trial) -> None:
     "invalid-job-says-why",
     needs=[Feature.INVALID_SPECS],
     company=Company.ALONE,
+    job=JobRequest(others="required"),
+    premise=[Premise.UNUSABLE_JOB],
     variants={
-        "no-workers": Variant(workers=0, without_containers=False),
-        "no-containers": Variant(workers=1, without_containers=True),
+        "no-workers": Variant(job=JobRequest(workers=0), applies=[Requirement.NO_WORKERS]),
+        "no-containers": Variant(job=JobRequest(workers=1, without_containers=True)),
     },
 )
-def test_unusable_spec(trial: Trial, workers: int, without_containers: bool) -> None:
+def test_unusable_spec(trial: Trial) -> None:
     """A job that cannot run is refused, ended or explained, and the operator lives on."""
     try:
-        job = trial.submit(workers=workers, others="required", without_containers=without_containers)
+        job = trial.submit()
     except Refused:
         trial.run_canary()  # its webhook saw the job, and may not have survived it
         return
-    if not job.workers or without_containers:
-        job.expect(Goal.INVALID_EXPLAINED)
+    job.expect(Goal.INVALID_EXPLAINED)
     trial.await_catching_up(job)

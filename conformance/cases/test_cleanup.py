@@ -4,31 +4,41 @@ from typing import Any, NamedTuple
 from conformance.api import (
     CLEANUP_FEATURES,
     RESTART_FEATURES,
-    Cleanup,
+    Action,
+    Contract,
     Feature,
-    Goal,
     Job,
-    JobOptions,
-    JobShape,
+    JobRequest,
     NotApplicable,
+    Premise,
+    Requirement,
+    Timeouts,
     Trial,
     Variant,
     case,
 )
-from conformance.cases.common import crowd
+from conformance.cases.common import roomy_deadline, roomy_ttl
 
 
 class Route(NamedTuple):
     """One way for a job to fail. Each is separate code in an operator."""
 
     needs: tuple[Feature, ...]
-    options: Callable[[Trial], dict[str, Any]]
+    job: JobRequest
+    premise: tuple[Premise | Action, ...]
     take: Callable[[Job], None]
+    applies: tuple[Requirement, ...] = (Requirement.WORK_IN_PODS,)
+
+    def variant(self, *needs: Feature, **options: Any) -> Variant:
+        job, slow = self.job | JobRequest(**options), Feature.DEADLINE in self.needs
+        return Variant(
+            *self.needs, *needs, job=job, applies=self.applies, premise=self.premise, slow=slow, take=self.take
+        )
 
 
-def without_retries(trial: Trial) -> dict[str, Any]:
+def without_retries(contract: Contract, _: Timeouts) -> dict[str, Any]:
     for restart, feature in reversed(RESTART_FEATURES.items()):
-        if feature in trial.contract.features:
+        if feature in contract.features:
             return {"restart": restart, "retry_limit": 0}
     raise NotApplicable("The profile claims no way to restart a replica.")
 
@@ -40,26 +50,32 @@ def evict(job: Job) -> None:
 
 
 ROUTES = {
-    "exit": Route((), lambda _: {}, lambda job: job.fatal_workers[0].exit(1)),
-    "retry-limit": Route((Feature.RETRY_LIMIT,), without_retries, lambda job: job.fatal_workers[0].exit(137)),
-    "deadline": Route(
-        (Feature.DEADLINE,), lambda trial: {"deadline": round(trial.timeouts.roomy_deadline)}, lambda _: None
+    "exit": Route((), JobRequest(), (Premise.REPLICA_FAILED,), lambda job: job.fatal_workers[0].exit(1)),
+    "retry-limit": Route(
+        (Feature.RETRY_LIMIT,),
+        JobRequest(without_retries),
+        (Premise.RETRIES_USED_UP,),
+        lambda job: job.fatal_workers[0].exit(137),
     ),
-    "eviction": Route((Feature.POD_LOSS,), lambda _: {}, evict),
+    "deadline": Route(
+        (Feature.DEADLINE,),
+        JobRequest(roomy_deadline),
+        (Premise.STARTED_BEFORE_DEADLINE, Premise.DEADLINE_PASSED),
+        lambda _: None,
+        applies=(),
+    ),
+    "eviction": Route((Feature.POD_LOSS,), JobRequest(), (Action.EVICT_POD,), evict),
 }
 
 
-def fail_with_a_pending_pod(trial: Trial, route: Route, **options: Any) -> Job:
-    if route is not ROUTES["deadline"]:
-        trial.require_work_in_pods()
-    chosen = JobOptions(held=True, **route.options(trial), **options)
-    job = trial.submit_shape(JobShape(roles=crowd(trial.contract, 3), options=chosen))
+def fail_with_a_pending_pod(trial: Trial, take: Callable[[Job], None]) -> Job:
+    job = trial.submit()
     job.gets_pods()
     for replica in job.replicas[:-1]:
         replica.release()
     for replica in job.replicas[:-1]:
         replica.await_running()
-    route.take(job)
+    take(job)
     job.reports("failed", extra_seconds=job.trace.shape.options.deadline or 0)
     return job
 
@@ -68,26 +84,30 @@ def fail_with_a_pending_pod(trial: Trial, route: Route, **options: Any) -> Job:
     "cleanup-removes-pods",
     "cleanup-keeps-pods",
     needs=[Feature.PENDING_PODS],
+    job=JobRequest(replicas=3, held=True),
+    premise=[Premise.REPLICA_WAITED],
     variants={
-        f"{name}-{cleanup}": Variant(*route.needs, feature, slow=name == "deadline", route=route, cleanup=cleanup)
+        f"{name}-{cleanup}": route.variant(feature, cleanup=cleanup)
         for name, route in ROUTES.items()
         for cleanup, feature in CLEANUP_FEATURES.items()
     },
 )
-def test_cleanup_after_failure(trial: Trial, route: Route, cleanup: Cleanup) -> None:
+def test_cleanup_after_failure(trial: Trial, take: Callable[[Job], None]) -> None:
     """On every route to failure, the clean-up policy decides which pods go, a Pending one included."""
-    fail_with_a_pending_pod(trial, route, cleanup=cleanup).ends("failed")
+    fail_with_a_pending_pod(trial, take).ends("failed")
 
 
 @case(
     "ttl-is-enforced",
     "deleted-job-leaves-no-pods",
     needs=[Feature.PENDING_PODS, Feature.TTL],
-    variants={name: Variant(*route.needs, slow=name == "deadline", route=route) for name, route in ROUTES.items()},
+    job=JobRequest(roomy_ttl, replicas=3, held=True),
+    premise=[Premise.REPLICA_WAITED, Premise.SETTLED_BEFORE_TTL],
+    slow=True,
+    variants={name: route.variant() for name, route in ROUTES.items()},
 )
-def test_ttl_after_failure(trial: Trial, route: Route) -> None:
+def test_ttl_after_failure(trial: Trial, take: Callable[[Job], None]) -> None:
     """On every route to failure, the TTL removes the job and its pods."""
-    ttl = round(trial.timeouts.short_timer)
-    job = fail_with_a_pending_pod(trial, route, ttl=ttl)
-    job.reaches(Goal.EXPIRY, extra_seconds=ttl)
-    job.expect(Goal.PODS_GONE, extra_seconds=trial.timeouts.backoff)
+    job = fail_with_a_pending_pod(trial, take)
+    job.stays_as_it_is()
+    job.expires()

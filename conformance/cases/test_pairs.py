@@ -6,7 +6,20 @@ from functools import partial
 from itertools import combinations
 from typing import NamedTuple
 
-from conformance.api import Company, Feature, Job, Trial, Variant, Watched, case, injecting
+from conformance.api import (
+    Action,
+    Company,
+    Feature,
+    Job,
+    JobRequest,
+    Premise,
+    Requirement,
+    Trial,
+    Variant,
+    Watched,
+    case,
+    injecting,
+)
 from conformance.cases.feature_uses import USES, Use
 
 OUTCOME = ("reaches-a-verdict", "failure-needs-a-cause", "success-needs-finished-work", "finished-work-is-not-rerun")
@@ -15,15 +28,15 @@ Moment = Callable[[Job], AbstractContextManager[None]]  # wraps the moment that 
 
 class Disturbance(NamedTuple):
     play: Callable[[Trial, Use], None]
+    premise: tuple[Premise | Action, ...]
     needs: tuple[Feature, ...] = ()
     company: Company = Company.SHARED
 
 
 def start(trial: Trial, *uses: Use) -> Job:
-    options = {key: value for use in uses for key, value in use.options().items()}
     if trial.company is not Company.SHARED and any(use.has_timer for use in uses):
         trial.await_company()
-    job = trial.submit(**options)
+    job = trial.submit()
     job.wait_until_running()
     return job
 
@@ -88,14 +101,16 @@ def collection(trial: Trial, use: Use) -> None:
 
 
 DISTURBANCES = {
-    "restart": Disturbance(restart, company=Company.SIGTERM),
-    "outage": Disturbance(outage, company=Company.SIGKILL),
-    "failed-write": Disturbance(failed_write, (Feature.API_FAULTS,)),
-    "stale-pods": Disturbance(partial(stale_cache, "pods"), (Feature.API_FAULTS,), Company.STALE_PODS),
-    "stale-job": Disturbance(
-        partial(stale_cache, "job"), (Feature.API_FAULTS, Feature.STALE_STATUS), Company.STALE_JOB
+    "restart": Disturbance(restart, (Action.OPERATOR_STOPPED, Action.START_OPERATOR), company=Company.SIGTERM),
+    "outage": Disturbance(outage, (Action.OPERATOR_STOPPED,), company=Company.SIGKILL),
+    "failed-write": Disturbance(failed_write, (Action.ARM_FAULT, Action.FAULT), (Feature.API_FAULTS,)),
+    "stale-pods": Disturbance(
+        partial(stale_cache, "pods"), (Action.HOLD_WATCH,), (Feature.API_FAULTS,), Company.STALE_PODS
     ),
-    "collection": Disturbance(collection, (Feature.POD_COLLECTION,)),
+    "stale-job": Disturbance(
+        partial(stale_cache, "job"), (Action.HOLD_WATCH,), (Feature.API_FAULTS, Feature.STALE_STATUS), Company.STALE_JOB
+    ),
+    "collection": Disturbance(collection, (Premise.POD_COLLECTED,), (Feature.POD_COLLECTION,)),
 }
 
 
@@ -103,7 +118,16 @@ DISTURBANCES = {
     *OUTCOME,
     slow=True,
     variants={
-        f"{option}-{name}": Variant(use.feature, *each.needs, company=each.company, use=use, play=each.play)
+        f"{option}-{name}": Variant(
+            use.feature,
+            *each.needs,
+            job=use.job,
+            applies=[Requirement.SPARE_WORKER] * (each.play is collection and not use.finishes_a_pod),
+            premise=[*use.premise, *each.premise],
+            company=each.company,
+            use=use,
+            play=each.play,
+        )
         for option, use in USES.items()
         for name, each in DISTURBANCES.items()
     },
@@ -117,7 +141,14 @@ def test_feature_is_disturbed(trial: Trial, use: type[Use], play: Callable[[Tria
     *OUTCOME,
     slow=True,
     variants={
-        f"{one}-{other}": Variant(USES[one].feature, USES[other].feature, first=USES[one], second=USES[other])
+        f"{one}-{other}": Variant(
+            USES[one].feature,
+            USES[other].feature,
+            job=USES[one].job | USES[other].job,
+            premise=[*USES[one].premise, *USES[other].premise],
+            first=USES[one],
+            second=USES[other],
+        )
         for one, other in combinations(USES, 2)
         if (one, other) != ("cleanup-running", "cleanup-all")
     },
@@ -126,15 +157,17 @@ def test_two_features(trial: Trial, first: type[Use], second: type[Use]) -> None
     """A job that has used one option still gets what another promises."""
     one, other = first(trial), second(trial)
     job = start(trial, one, other)
-    for stage in (one.act, one.follow, other.prepare):
-        stage(job)
-    if other.feature is Feature.TTL:
-        job.settles()  # before it is deleted, which may be sooner than its clean-up is due
-    for stage in (other.act, other.follow, other.finish):
+    for stage in (one.act, one.follow, other.prepare, other.act, other.follow, other.finish):
         stage(job)
 
 
-@case("resize-is-followed", "suspended-job-runs-no-pods", needs=[Feature.SUSPEND, Feature.RESIZE])
+@case(
+    "resize-is-followed",
+    "suspended-job-runs-no-pods",
+    needs=[Feature.SUSPEND, Feature.RESIZE],
+    job=JobRequest(suspend=False),
+    premise=[Action.SUSPEND, Action.RESIZE, Action.RESUME],
+)
 def test_resized_while_suspended(trial: Trial) -> None:
     """A suspended job starts nothing when it is resized, and resumes at its new size."""
     suspension, resize = USES["suspend"](trial), USES["resize"](trial)

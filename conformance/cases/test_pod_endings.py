@@ -4,18 +4,20 @@ from typing import get_args
 
 from conformance.api import (
     RESTART_FEATURES,
+    Action,
     Feature,
-    Hindrance,
     Job,
+    JobRequest,
     NodeLoss,
     Outcome,
+    Premise,
     Replica,
-    Restart,
+    Requirement,
     Trial,
     Variant,
     case,
 )
-from conformance.cases.common import EACH_OUTCOME, KILLED, run_to
+from conformance.cases.common import EACH_OUTCOME, KILLED, run_to, short_deadline
 
 LOSS = ("lost-pod-is-handled", "success-needs-finished-work")
 
@@ -41,27 +43,38 @@ def runs_on_or_ends(job: Job, victim: Replica) -> None:
     "reaches-a-verdict",
     "success-needs-finished-work",
     "retryable-failure-is-retried",
+    job=JobRequest(init_container=True),
+    premise=[Action.EXIT_INIT, Premise.REPLICA_FAILED],
     variants={
-        "never": Variant(restart="never"),
-        **{mode: Variant(RESTART_FEATURES[mode], restart=mode, slow=True) for mode in ("in-place", "replace")},
+        "never": Variant(),
+        **{
+            mode: Variant(RESTART_FEATURES[mode], job=JobRequest(restart=mode), slow=True)
+            for mode in ("in-place", "replace")
+        },
     },
 )
-def test_init_container_fails(trial: Trial, restart: Restart) -> None:
+def test_init_container_fails(trial: Trial) -> None:
     """A failed init container is its replica's failure, although the main container has no exit code."""
-    job = trial.submit(restart=restart, init_container=True)
+    job = trial.submit()
     victim = start_all_but_one(job)
     victim.fail_init()
-    if restart == "never":
+    if job.trace.shape.options.restart == "never":
         job.ends("failed")
     else:
         victim.is_retried()
         run_to(job, "succeeded")
 
 
-@case("retries-stop-at-the-limit", needs=[Feature.RESTART_IN_PLACE, Feature.RETRY_LIMIT], slow=True)
+@case(
+    "retries-stop-at-the-limit",
+    needs=[Feature.RESTART_IN_PLACE, Feature.RETRY_LIMIT],
+    slow=True,
+    job=JobRequest(restart="in-place", retry_limit=1, init_container=True),
+    premise=[Action.EXIT_INIT, Premise.RETRIES_USED_UP],
+)
 def test_init_container_keeps_failing(trial: Trial) -> None:
     """Restarts of an init container use up the retry limit, although the pod stays Pending."""
-    job = trial.submit(restart="in-place", retry_limit=1, init_container=True)
+    job = trial.submit()
     victim = start_all_but_one(job)
     for _ in range((trial.contract.failures_that_end(job.trace.shape) or 1) - 1):
         victim.fail_init()
@@ -70,16 +83,29 @@ def test_init_container_keeps_failing(trial: Trial) -> None:
     job.ends("failed", extra_seconds=trial.timeouts.backoff)
 
 
-@case("failure-needs-a-cause", "reaches-a-verdict", needs=[Feature.SIDECARS], variants=EACH_OUTCOME)
+@case(
+    "failure-needs-a-cause",
+    "reaches-a-verdict",
+    needs=[Feature.SIDECARS],
+    job=JobRequest(workers=1, native_sidecar=True),
+    variants=EACH_OUTCOME,
+)
 def test_native_sidecar_is_stopped(trial: Trial, outcome: Outcome) -> None:
     """A native sidecar ends with 143 once the main container has ended, and that says nothing about the work."""
-    run_to(trial.submit(workers=1, native_sidecar=True), outcome)
+    run_to(trial.submit(), outcome)
 
 
-@case("success-needs-finished-work", "failure-needs-a-cause", "reaches-a-verdict", needs=[Feature.SIDECARS])
+@case(
+    "success-needs-finished-work",
+    "failure-needs-a-cause",
+    "reaches-a-verdict",
+    needs=[Feature.SIDECARS],
+    job=JobRequest(workers=1, others="required", sidecar=True),
+    premise=[Action.EXIT_SIDECAR, Premise.REPLICA_FAILED],
+)
 def test_second_container_fails(trial: Trial) -> None:
     """A pod fails if any of its containers does, unless the contract lets the main one decide."""
-    job = trial.submit(workers=1, others="required", sidecar=True)
+    job = trial.submit()
     job.wait_until_running()
     victim = job.fatal_workers[-1]
     victim.fail_sidecar()
@@ -87,10 +113,16 @@ def test_second_container_fails(trial: Trial) -> None:
     job.ends("succeeded" if trial.contract.main_container_decides else "failed")
 
 
-@case(*LOSS, needs=[Feature.POD_LOSS, Feature.PENDING_PODS], slow=True)
+@case(
+    *LOSS,
+    needs=[Feature.POD_LOSS, Feature.PENDING_PODS],
+    slow=True,
+    job=JobRequest(workers=1, others="required", held=True, hindrance="wrong-node"),
+    premise=[Action.REJECT_POD],
+)
 def test_node_rejects_pod(trial: Trial) -> None:
     """A pod that its kubelet rejects has failed with no container status. It is replaced, or the job fails."""
-    job = trial.submit(workers=1, others="required", held=True, hindrance="wrong-node")
+    job = trial.submit()
     job.gets_pods()
     victim = job.fatal_workers[-1]
     victim.release()
@@ -106,27 +138,53 @@ def test_node_rejects_pod(trial: Trial) -> None:
     "evicted-work-is-not-success",
     needs=[Feature.POD_LOSS],
     slow=True,
+    job=JobRequest(workers=1, others="required", graceful=True),
     variants={
-        "evicted": Variant(how="evict_pod"),
-        "preempted": Variant(how="preempt_pod"),
-        "failed-by-node": Variant(how="fail_pod"),
+        "evicted": Variant(premise=[Action.EVICT_POD], how="evict_pod"),
+        "preempted": Variant(premise=[Action.PREEMPT_POD], how="preempt_pod"),
+        "failed-by-node": Variant(premise=[Action.FAIL_POD], how="fail_pod"),
     },
 )
 def test_stopped_program_exits_zero(trial: Trial, how: str) -> None:
     """A program that answers SIGTERM with exit code 0 has not done its work."""
-    if how == "preempt_pod":
-        trial.require_own_nodes()
-    job = trial.submit(workers=1, others="required", graceful=True)
+    job = trial.submit()
     job.wait_until_running()
     victim = job.fatal_workers[-1]
     getattr(victim, how)()
     runs_on_or_ends(job, victim)
 
 
-@case("success-needs-finished-work", "replicas-are-started", needs=[Feature.SUSPEND])
+@case(
+    "deleted-work-is-not-success",
+    *LOSS,
+    needs=[Feature.POD_LOSS],
+    job=JobRequest(workers=1, others="required", graceful=True, slow_shutdown=True),
+    applies=[Requirement.WORK_IN_PODS],
+    premise=[Action.DELETE_POD, Action.OBEY_SIGTERM],
+    slow=True,
+)
+def test_deleted_program_exits_zero(trial: Trial) -> None:
+    """A program that saves a checkpoint once its pod is deleted, and then exits with 0, has not done its work."""
+    job = trial.submit()
+    job.wait_until_running()
+    victim = job.fatal_workers[-1]
+    victim.ignore_sigterm()
+    victim.delete_pod()
+    job.stays_as_it_is()
+    victim.obey_sigterm(0)
+    runs_on_or_ends(job, victim)
+
+
+@case(
+    "success-needs-finished-work",
+    "replicas-are-started",
+    needs=[Feature.SUSPEND],
+    job=JobRequest(graceful=True, suspend=False),
+    premise=[Premise.PODS_RAN, Action.SUSPEND, Action.RESUME],
+)
 def test_suspended_program_exits_zero(trial: Trial) -> None:
     """Pods that a suspension stops have not finished, whatever their exit code."""
-    job = trial.submit(graceful=True, suspend=False)
+    job = trial.submit()
     job.wait_until_running()
     for replica in job.replicas:
         replica.await_ready()
@@ -142,12 +200,13 @@ def test_suspended_program_exits_zero(trial: Trial) -> None:
     "terminating-pod-is-not-active",
     needs=[Feature.POD_LOSS, Feature.PENDING_PODS],
     slow=True,
+    job=JobRequest(held=True),
+    premise=[Action.LOSE_NODE],
     variants={loss: Variant(loss=loss) for loss in get_args(NodeLoss)},
 )
 def test_node_is_lost(trial: Trial, loss: NodeLoss) -> None:
     """A pod on a lost node never reports an exit. Once it is given up, it is replaced or the job fails."""
-    trial.require_own_nodes()
-    job = trial.submit(held=True)
+    job = trial.submit()
     victim = start_all_but_one(job)
     victim.lose_node(loss)
     runs_on_or_ends(job, victim)
@@ -157,20 +216,26 @@ def test_node_is_lost(trial: Trial, loss: NodeLoss) -> None:
     "running-needs-a-started-pod",
     "success-needs-finished-work",
     needs=[Feature.PENDING_PODS],
-    variants={each: Variant(hindrance=each) for each in ("missing-image", "missing-secret")},
+    premise=[Premise.REPLICA_WAITED],
+    variants={each: Variant(job=JobRequest(hindrance=each)) for each in ("missing-image", "missing-secret")},
 )
-def test_container_never_starts(trial: Trial, hindrance: Hindrance) -> None:
+def test_container_never_starts(trial: Trial) -> None:
     """A job whose pods have a node and cannot start is not running. It waits, or fails."""
-    job = trial.submit(hindrance=hindrance)
+    job = trial.submit()
     job.cannot_start()
     job.stays_as_it_is()
 
 
-@case("deadline-is-enforced", needs=[Feature.PENDING_PODS, Feature.DEADLINE], slow=True)
+@case(
+    "deadline-is-enforced",
+    needs=[Feature.PENDING_PODS, Feature.DEADLINE],
+    slow=True,
+    job=JobRequest(short_deadline, hindrance="missing-image"),
+    premise=[Premise.REPLICA_WAITED, Premise.DEADLINE_PASSED],
+)
 def test_deadline_passes_without_an_image(trial: Trial) -> None:
     """A job whose image never arrives fails at its deadline."""
-    deadline = round(trial.timeouts.short_timer)
-    trial.submit(hindrance="missing-image", deadline=deadline).ends("failed", extra_seconds=deadline)
+    trial.submit().ends("failed", extra_seconds=trial.timeouts.short_timer)
 
 
 @case(
@@ -178,17 +243,21 @@ def test_deadline_passes_without_an_image(trial: Trial) -> None:
     "stopped-pod-is-not-active",
     needs=[Feature.PENDING_PODS],
     slow=True,
+    job=JobRequest(workers=1, others="required", held=True),
     variants={
-        "after-a-loss": Variant(Feature.POD_LOSS, restart="never"),
-        **{mode: Variant(RESTART_FEATURES[mode], restart=mode) for mode in ("replace", "by-exit-code")},
+        "after-a-loss": Variant(Feature.POD_LOSS, premise=[Action.DELETE_POD]),
+        **{
+            mode: Variant(RESTART_FEATURES[mode], job=JobRequest(restart=mode), premise=[Premise.FAILURE_WAS_RETRYABLE])
+            for mode in ("replace", "by-exit-code")
+        },
     },
 )
-def test_replacement_stays_pending(trial: Trial, restart: Restart) -> None:
+def test_replacement_stays_pending(trial: Trial) -> None:
     """A job whose only pod waits for a node again is not running, and says Running once that pod does."""
-    job = trial.submit(workers=1, others="required", held=True, restart=restart)
+    job = trial.submit()
     job.wait_until_running()
     victim = job.fatal_workers[-1]
-    if restart == "never":
+    if job.trace.shape.options.restart == "never":
         victim.delete_pod()
         if not job.gets_over_loss(victim):
             return job.ends("failed")

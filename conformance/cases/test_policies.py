@@ -2,10 +2,11 @@
 
 from itertools import chain, repeat
 
-from conformance.api import Company, Feature, Job, Trial, Variant, case
+from conformance.api import Action, Company, Feature, Job, JobRequest, Premise, Requirement, Trial, Variant, case
 from conformance.cases.common import KILLED, run_as_room_allows
 
 NEEDS = [Feature.POLICIES]
+EACH_POLICY = JobRequest(each="policy")
 OUTCOME = (
     "success-needs-finished-work",
     "fatal-failure-forbids-success",
@@ -21,12 +22,14 @@ OUTCOME = (
     *OUTCOME,
     needs=NEEDS,
     slow=True,
+    job=EACH_POLICY,
+    premise=[Action.EXIT],
     variants={
-        "all-succeed": Variant(first=(), then=0, last_first=False),
-        "all-succeed-last-first": Variant(first=(), then=0, last_first=True),
-        "first-fails-once": Variant(first=(KILLED,), then=0, last_first=False),
-        "last-fails-once": Variant(first=(KILLED,), then=0, last_first=True),
-        "two-fail-once": Variant(first=(KILLED, 0, KILLED), then=0, last_first=True),
+        "all-succeed": Variant(premise=[Premise.WORK_SUCCEEDED], first=(), then=0, last_first=False),
+        "all-succeed-last-first": Variant(premise=[Premise.WORK_SUCCEEDED], first=(), then=0, last_first=True),
+        "first-fails-once": Variant(premise=[Premise.REPLICA_FAILED], first=(KILLED,), then=0, last_first=False),
+        "last-fails-once": Variant(premise=[Premise.REPLICA_FAILED], first=(KILLED,), then=0, last_first=True),
+        "two-fail-once": Variant(premise=[Premise.REPLICA_FAILED], first=(KILLED, 0, KILLED), then=0, last_first=True),
         "one-succeeds-and-the-rest-fail": Variant(first=(0,), then=KILLED, last_first=True),
     },
 )
@@ -38,13 +41,21 @@ def test_policy_decides(trial: Trial, first: tuple[int, ...], then: int, last_fi
         job.end_workers(chain(first, repeat(then)), last_first=last_first)
         job.ends(None, extra_seconds=trial.timeouts.backoff if job.trace.shape.options.retry_limit else 0)
 
-    trial.in_turn(trial.submit_policies(), play)
+    trial.in_turn(trial.submit_each(), play)
 
 
-@case(*OUTCOME, "verdicts-exclude-each-other", needs=NEEDS, company=Company.SIGKILL, slow=True)
+@case(
+    *OUTCOME,
+    "verdicts-exclude-each-other",
+    needs=NEEDS,
+    company=Company.SIGKILL,
+    slow=True,
+    job=EACH_POLICY,
+    premise=[Action.OPERATOR_STOPPED, Premise.REPLICA_FAILED],
+)
 def test_policy_decides_after_outage(trial: Trial) -> None:
     """An operator that finds a failure and then the other workers' successes together still follows the policy."""
-    jobs = trial.submit_policies()
+    jobs = trial.submit_each()
     trial.in_turn(jobs, Job.wait_until_running)
     victims = {job: [worker for worker in job.workers if worker.is_live][-1] for job in jobs}
     with trial.operator_down():
@@ -61,7 +72,14 @@ def test_policy_decides_after_outage(trial: Trial) -> None:
     trial.in_turn(jobs, play)
 
 
-@case("lost-pod-is-handled", *OUTCOME, needs=[*NEEDS, Feature.POD_LOSS], slow=True)
+@case(
+    "lost-pod-is-handled",
+    *OUTCOME,
+    needs=[*NEEDS, Feature.POD_LOSS],
+    slow=True,
+    job=EACH_POLICY,
+    premise=[Action.EVICT_POD],
+)
 def test_policy_meets_an_eviction(trial: Trial) -> None:
     """An evicted pod is replaced, or fails the job if its policy allows that."""
 
@@ -72,14 +90,21 @@ def test_policy_meets_an_eviction(trial: Trial) -> None:
         job.gets_over_loss(victim)
         finish(job)
 
-    trial.in_turn(trial.submit_policies(), play)
+    trial.in_turn(trial.submit_each(), play)
 
 
-@case("running-needs-a-started-pod", *OUTCOME, needs=[*NEEDS, Feature.PENDING_PODS], slow=True)
+@case(
+    "running-needs-a-started-pod",
+    *OUTCOME,
+    needs=[*NEEDS, Feature.PENDING_PODS],
+    slow=True,
+    job=EACH_POLICY | JobRequest(hindrance="room-for-one"),
+    applies=[Requirement.WORK_IN_PODS, Requirement.SECOND_REPLICA],
+    premise=[Premise.REPLICA_WAITED],
+)
 def test_policy_with_room_for_one(trial: Trial) -> None:
     """A job that is admitted in part ends no sooner than its policy says."""
-    trial.require_work_in_pods()
-    trial.in_turn(trial.submit_policies(hindrance="room-for-one"), run_as_room_allows)
+    trial.in_turn(trial.submit_each(), run_as_room_allows)
 
 
 def finish(job: Job) -> None:

@@ -2,7 +2,18 @@
 
 from contextlib import nullcontext
 
-from conformance.api import Feature, Goal, Job, Trial, Variant, case, injecting
+from conformance.api import (
+    Action,
+    Feature,
+    Goal,
+    Job,
+    JobRequest,
+    Premise,
+    Trial,
+    Variant,
+    case,
+    injecting,
+)
 from conformance.cases.common import bring_about
 
 NEEDS = [Feature.QUEUEING, Feature.SUSPEND]
@@ -13,10 +24,17 @@ def holds_its_quota(job: Job) -> None:
     job.expect(Goal.PODS_READY)
 
 
-@case("placement-reaches-the-pods", "active-while-pods-run", "finished-means-never-again", needs=NEEDS)
+@case(
+    "placement-reaches-the-pods",
+    "active-while-pods-run",
+    "finished-means-never-again",
+    needs=NEEDS,
+    job=JobRequest(support=True, suspend=True),
+    premise=[Action.RESUME, Premise.WORK_SUCCEEDED],
+)
 def test_queue_admits_job(trial: Trial) -> None:
     """A job waits without using anything, runs where the queue places it, and says when it has finished."""
-    job = trial.submit(support=True, suspend=True)
+    job = trial.submit()
     job.is_suspended()
     job.gives_up_its_quota()
     job.admit()
@@ -31,12 +49,17 @@ def test_queue_admits_job(trial: Trial) -> None:
     "suspended-job-runs-no-pods",
     needs=NEEDS,
     slow=True,
-    variants={"plain": Variant(throttled=False), "throttled": Variant(Feature.API_FAULTS, throttled=True)},
+    job=JobRequest(support=True, suspend=False),
+    premise=[Premise.PODS_RAN, Action.SUSPEND, Action.RESUME],
+    variants={
+        "plain": Variant(throttled=False),
+        "throttled": Variant(Feature.API_FAULTS, premise=[Action.FAULT], throttled=True),
+    },
 )
 def test_queue_preempts_job(trial: Trial, throttled: bool) -> None:
     """A job that is suspended reads as inactive, but only once it has stopped its pods, however long that takes."""
     with injecting(trial) if throttled else nullcontext() as faults:
-        job = trial.submit(support=True, suspend=False)
+        job = trial.submit()
         job.wait_until_running()
         holds_its_quota(job)
         if faults:
@@ -53,10 +76,15 @@ def test_queue_preempts_job(trial: Trial, throttled: bool) -> None:
             faults.must_have_struck()
 
 
-@case("pods-ready-is-true", needs=[Feature.QUEUEING, Feature.PENDING_PODS])
+@case(
+    "pods-ready-is-true",
+    needs=[Feature.QUEUEING, Feature.PENDING_PODS],
+    job=JobRequest(support=True, held=True),
+    premise=[Premise.REPLICA_WAITED, Premise.PODS_RAN],
+)
 def test_queue_waits_for_every_pod(trial: Trial) -> None:
     """A job's pods are not ready while one of them has no node."""
-    job = trial.submit(support=True, held=True)
+    job = trial.submit()
     job.gets_pods()
     for replica in job.replicas[:-1]:
         replica.await_running()
@@ -65,7 +93,7 @@ def test_queue_waits_for_every_pod(trial: Trial) -> None:
     holds_its_quota(job)
 
 
-@case("finished-means-never-again", needs=[Feature.QUEUEING], slow=True)
+@case("finished-means-never-again", needs=[Feature.QUEUEING], slow=True, premise=[Premise.JOBS_ACCEPTED])
 def test_queued_job_has_longest_name(trial: Trial) -> None:
     """A job that the API accepts and its operator will not run reads as finished, or it holds its quota for ever."""
     job = trial.submit(name=trial.longest_name())

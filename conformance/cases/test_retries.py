@@ -1,6 +1,17 @@
 from itertools import cycle
 
-from conformance.api import FIRST_RETRYABLE_EXIT_CODE, RESTART_FEATURES, Feature, Job, Restart, Trial, Variant, case
+from conformance.api import (
+    FIRST_RETRYABLE_EXIT_CODE,
+    RESTART_FEATURES,
+    Action,
+    Feature,
+    Job,
+    JobRequest,
+    Premise,
+    Trial,
+    Variant,
+    case,
+)
 from conformance.cases.common import KILLED
 
 RETRIED = ("retryable-failure-is-retried", "retries-are-not-cut-short", "failure-needs-a-cause")
@@ -9,11 +20,14 @@ RETRIED = ("retryable-failure-is-retried", "retries-are-not-cut-short", "failure
 @case(
     *RETRIED,
     slow=True,
-    variants={restart: Variant(feature, restart=restart) for restart, feature in RESTART_FEATURES.items()},
+    premise=[Premise.FAILURE_WAS_RETRYABLE, Premise.WORK_SUCCEEDED],
+    variants={
+        restart: Variant(feature, job=JobRequest(restart=restart)) for restart, feature in RESTART_FEATURES.items()
+    },
 )
-def test_crash_heals(trial: Trial, restart: Restart) -> None:
+def test_crash_heals(trial: Trial) -> None:
     """A failure that was retried is not the job's result."""
-    job = trial.submit(restart=restart)
+    job = trial.submit()
     job.wait_until_running()
     job.fatal_workers[0].exit(KILLED)
     job.fatal_workers[0].is_retried()
@@ -25,11 +39,13 @@ def test_crash_heals(trial: Trial, restart: Restart) -> None:
     "final-failure-is-not-retried",
     *RETRIED,
     needs=[Feature.RETRYABLE_EXIT_CODES],
+    job=JobRequest(restart="by-exit-code"),
+    premise=[Premise.REPLICA_FAILED],
     variants={str(code): Variant(code=code, slow=code >= FIRST_RETRYABLE_EXIT_CODE) for code in (1, 127, 128, 255)},
 )
 def test_exit_code(trial: Trial, code: int) -> None:
     """Exit codes up to 127 are final, and those from 128 are retried."""
-    job = trial.submit(restart="by-exit-code")
+    job = trial.submit()
     job.wait_until_running()
     job.fatal_workers[-1].exit(code)
     if code < FIRST_RETRYABLE_EXIT_CODE:
@@ -42,17 +58,19 @@ def test_exit_code(trial: Trial, code: int) -> None:
 @case(
     "final-failure-is-not-retried",
     *RETRIED,
+    job=JobRequest(memory_limit=True),
+    premise=[Premise.REPLICA_FAILED],
     variants={
-        "never": Variant(restart="never"),
-        "in-place": Variant(Feature.RESTART_IN_PLACE, restart="in-place"),
+        "never": Variant(),
+        "in-place": Variant(Feature.RESTART_IN_PLACE, job=JobRequest(restart="in-place")),
     },
 )
-def test_out_of_memory(trial: Trial, restart: Restart) -> None:
+def test_out_of_memory(trial: Trial) -> None:
     """An out-of-memory kill is a failure like any other, and follows the restart policy."""
-    job = trial.submit(restart=restart, memory_limit=True)
+    job = trial.submit()
     job.wait_until_running()
     job.fatal_workers[-1].exhaust_memory()
-    if restart == "never":
+    if job.trace.shape.options.restart == "never":
         job.ends("failed")
     else:
         job.fatal_workers[-1].is_retried()
@@ -64,15 +82,16 @@ def test_out_of_memory(trial: Trial, restart: Restart) -> None:
     "retries-are-not-cut-short",
     needs=[Feature.RETRY_LIMIT],
     slow=True,
+    premise=[Premise.RETRIES_USED_UP],
     variants={
-        f"{restart}-limit-{limit}": Variant(feature, restart=restart, limit=limit)
+        f"{restart}-limit-{limit}": Variant(feature, job=JobRequest(restart=restart, retry_limit=limit))
         for restart, feature in RESTART_FEATURES.items()
         for limit in (0, 2)
     },
 )
-def test_retry_limit_is_exceeded(trial: Trial, restart: Restart, limit: int) -> None:
+def test_retry_limit_is_exceeded(trial: Trial) -> None:
     """The failure that exceeds the limit ends the job, whichever workers used the retries."""
-    job = trial.submit(restart=restart, retry_limit=limit)
+    job = trial.submit()
     use_every_retry(trial, job)
     job.fatal_workers[-1].exit(KILLED)
     job.ends("failed", extra_seconds=trial.timeouts.backoff)
@@ -83,19 +102,29 @@ def test_retry_limit_is_exceeded(trial: Trial, restart: Restart, limit: int) -> 
     "retryable-failure-is-retried",
     needs=[Feature.RETRY_LIMIT],
     slow=True,
-    variants={restart: Variant(feature, restart=restart) for restart, feature in RESTART_FEATURES.items()},
+    job=JobRequest(retry_limit=2),
+    premise=[Premise.FAILURE_WAS_RETRYABLE, Premise.WORK_SUCCEEDED],
+    variants={
+        restart: Variant(feature, job=JobRequest(restart=restart)) for restart, feature in RESTART_FEATURES.items()
+    },
 )
-def test_retry_limit_is_just_met(trial: Trial, restart: Restart) -> None:
+def test_retry_limit_is_just_met(trial: Trial) -> None:
     """A job that needs every retry that it has still succeeds."""
-    job = trial.submit(restart=restart, retry_limit=2)
+    job = trial.submit()
     use_every_retry(trial, job)
     job.succeeds()
 
 
-@case("retries-are-not-cut-short", "failure-needs-a-cause", needs=[Feature.RETRY_LIMIT, Feature.SUSPEND])
+@case(
+    "retries-are-not-cut-short",
+    "failure-needs-a-cause",
+    needs=[Feature.RETRY_LIMIT, Feature.SUSPEND],
+    job=JobRequest(retry_limit=1, suspend=False),
+    premise=[Premise.PODS_RAN, Action.SUSPEND, Action.RESUME],
+)
 def test_suspension_is_no_failure(trial: Trial) -> None:
     """Pods that a suspension stops do not use up the retry limit."""
-    job = trial.submit(retry_limit=1, suspend=False)
+    job = trial.submit()
     job.wait_until_running()
     job.suspend()
     job.is_suspended()

@@ -1,12 +1,12 @@
 """Jobs whose work is submitted: to an HTTP API in one of their pods, or by a program that makes the first pod."""
 
-from conformance.api import Company, Feature, Goal, Outcome, Trial, case
+from conformance.api import Action, Company, Feature, Goal, Outcome, Premise, Trial, case
 from conformance.cases.common import EACH_OUTCOME, bring_about, run_to
 
 FOLLOWED = ("reaches-a-verdict", "failure-needs-a-cause", "success-needs-finished-work", "state-field-agrees")
 
 
-@case(*FOLLOWED, needs=[Feature.WORK_API], slow=True, variants=EACH_OUTCOME)
+@case(*FOLLOWED, needs=[Feature.WORK_API], slow=True, premise=[Action.SILENCE_API], variants=EACH_OUTCOME)
 def test_work_api_is_unreachable(trial: Trial, outcome: Outcome) -> None:
     """An API that does not answer for a while says nothing about the work, which meanwhile ends."""
     job = trial.submit()
@@ -18,7 +18,7 @@ def test_work_api_is_unreachable(trial: Trial, outcome: Outcome) -> None:
     job.ends(outcome)
 
 
-@case("success-needs-finished-work", "lost-pod-is-handled", needs=[Feature.WORK_API])
+@case("success-needs-finished-work", "lost-pod-is-handled", needs=[Feature.WORK_API], premise=[Action.STOP_WORK])
 def test_work_is_stopped(trial: Trial) -> None:
     """Work that a user stops has not succeeded. It is run again, or the job ends."""
     job = trial.submit()
@@ -30,7 +30,12 @@ def test_work_is_stopped(trial: Trial) -> None:
         job.ends("failed")
 
 
-@case("hosted-work-is-submitted-once", needs=[Feature.WORK_API], company=Company.SIGKILL)
+@case(
+    "hosted-work-is-submitted-once",
+    needs=[Feature.WORK_API],
+    company=Company.SIGKILL,
+    premise=[Action.OPERATOR_STOPPED, Premise.WORK_SUCCEEDED],
+)
 def test_operator_restart_after_submission(trial: Trial) -> None:
     """A restarted operator finds the work that it had submitted."""
     job = trial.submit()
@@ -40,7 +45,9 @@ def test_operator_restart_after_submission(trial: Trial) -> None:
     job.succeeds()
 
 
-@case(*FOLLOWED, "hosted-work-is-submitted-once", needs=[Feature.SUBMITTER], slow=True)
+@case(
+    *FOLLOWED, "hosted-work-is-submitted-once", needs=[Feature.SUBMITTER], slow=True, premise=[Action.DELETE_SUBMITTER]
+)
 def test_submitter_is_lost(trial: Trial) -> None:
     """The work runs on without the pod that submitted it. The job follows it to its end, or fails."""
     job = trial.submit()
@@ -52,7 +59,7 @@ def test_submitter_is_lost(trial: Trial) -> None:
     job.ends(None, extra_seconds=trial.timeouts.backoff + trial.contract.terms.submitter_grace)
 
 
-@case(*FOLLOWED, needs=[Feature.SUBMITTER], slow=True, variants=EACH_OUTCOME)
+@case(*FOLLOWED, needs=[Feature.SUBMITTER], slow=True, premise=[Action.HANG_SUBMITTER], variants=EACH_OUTCOME)
 def test_submitter_hangs(trial: Trial, outcome: Outcome) -> None:
     """A job whose work has ended says so, although its submitter never exits."""
     job = trial.submit()
@@ -62,7 +69,13 @@ def test_submitter_hangs(trial: Trial, outcome: Outcome) -> None:
     job.ends(outcome, extra_seconds=trial.contract.terms.submitter_grace)
 
 
-@case("replicas-are-started", "success-needs-finished-work", needs=[Feature.FAILED_SUBMISSION], slow=True)
+@case(
+    "replicas-are-started",
+    "success-needs-finished-work",
+    needs=[Feature.FAILED_SUBMISSION],
+    slow=True,
+    premise=[Premise.PODS_DENIED, Action.ALLOW_PODS],
+)
 def test_submission_fails(trial: Trial) -> None:
     """A job whose first pod is denied fails, or starts once it can. It does not wait for ever."""
     trial.deny_pods()

@@ -1,24 +1,40 @@
 from itertools import permutations
 
-from conformance.api import OUTCOMES, Company, Job, NotApplicable, Others, Outcome, Replica, Trial, Variant, case
-from conformance.cases.common import keeping_pods, run_to
+from conformance.api import (
+    OUTCOMES,
+    Action,
+    Company,
+    Job,
+    JobRequest,
+    Outcome,
+    Premise,
+    Requirement,
+    Trial,
+    Variant,
+    case,
+)
+from conformance.cases.common import CAUSE_OF, EACH_OUTCOME, keeping_pods, run_to
 
 NO_FALSE_SUCCESS = ("success-needs-finished-work", "fatal-failure-forbids-success")
 EITHER_FIRST = {"failure-first": Variant(failure_first=True), "success-first": Variant(failure_first=False)}
+OTHER_SHAPES = JobRequest(workers=3, each="other-shape")
+TWO_OUTCOMES = (Action.OPERATOR_STOPPED, Premise.REPLICA_FAILED, Premise.WORK_SUCCEEDED)
 
 
 @case(
     *NO_FALSE_SUCCESS,
     "reaches-a-verdict",
+    job=JobRequest(support=True),
+    premise=[Premise.PODS_RAN, Premise.REPLICA_FAILED],
     variants={
-        "first-worker": Variant(workers=2, others="usual", victim=0),
-        "last-worker": Variant(workers=2, others="usual", victim=-1),
-        "only-worker": Variant(workers=1, others="required", victim=0),
+        "first-worker": Variant(victim=0),
+        "last-worker": Variant(victim=-1),
+        "only-worker": Variant(job=JobRequest(workers=1, others="required"), victim=0),
     },
 )
-def test_missing_data_file(trial: Trial, workers: int, others: Others, victim: int) -> None:
+def test_missing_data_file(trial: Trial, victim: int) -> None:
     """A worker that dies of a missing data file fails the job."""
-    job = trial.submit(workers=workers, support=True, others=others)
+    job = trial.submit()
     job.wait_until_running()
     job.fatal_workers[victim].read_missing_file()
     job.ends("failed")
@@ -28,29 +44,40 @@ def test_missing_data_file(trial: Trial, workers: int, others: Others, victim: i
     *NO_FALSE_SUCCESS,
     "reaches-a-verdict",
     variants={
-        f"others-{others}-{outcome}": Variant(others=others, outcome=outcome)
+        f"others-{others}-{outcome}": Variant(
+            job=JobRequest(workers=1, others=others),
+            premise=[CAUSE_OF[outcome], *[Premise.EMPTY_ROLE] * (others == "zero")],
+            outcome=outcome,
+        )
         for others in ("omitted", "zero")
         for outcome in OUTCOMES
     },
 )
-def test_worker_only(trial: Trial, others: Others, outcome: Outcome) -> None:
+def test_worker_only(trial: Trial, outcome: Outcome) -> None:
     """A job with one worker and no other replica ends as that worker does, and no sooner."""
-    run_to(trial.submit(workers=1, others=others), outcome)
+    run_to(trial.submit(), outcome)
 
 
 @case(
     *NO_FALSE_SUCCESS,
+    job=JobRequest(keeping_pods, support=True),
+    applies=[Requirement.SUPPORT_ROLE],
     variants={
-        "before-a-worker-fails": Variant(when="before"),
-        "after-a-worker-fails": Variant(when="after"),
-        "both-while-operator-is-down": Variant(when="unseen", company=Company.SIGKILL),
-        "workers-succeed": Variant(when="harmless"),
+        "before-a-worker-fails": Variant(premise=[Premise.SUPPORT_EXITED, Premise.REPLICA_FAILED], when="before"),
+        "after-a-worker-fails": Variant(
+            premise=[Premise.REPLICA_FAILED, Premise.REPLICA_OUTLIVED_DECISION], when="after"
+        ),
+        "both-while-operator-is-down": Variant(
+            premise=[Action.OPERATOR_STOPPED, Premise.SUPPORT_EXITED, Premise.REPLICA_FAILED],
+            when="unseen",
+            company=Company.SIGKILL,
+        ),
+        "workers-succeed": Variant(premise=[Premise.SUPPORT_EXITED, Premise.WORK_SUCCEEDED], when="harmless"),
     },
 )
 def test_scheduler_exits_early(trial: Trial, when: str) -> None:
     """A scheduler that leaves with code 0 says nothing about the workers."""
-    trial.require_support_role()
-    job = trial.submit(support=True, **keeping_pods(trial))
+    job = trial.submit()
     job.wait_until_running()
     scheduler, worker = job.support[0], job.fatal_workers[0]
     if when == "unseen":
@@ -72,18 +99,25 @@ def test_scheduler_exits_early(trial: Trial, when: str) -> None:
 @case(
     *NO_FALSE_SUCCESS,
     "reaches-a-verdict",
+    job=JobRequest(keeping_pods, workers=1, support=True),
+    applies=[Requirement.SUPPORT_ROLE],
     variants={
-        f"{'-'.join(order)}-{outcome}": Variant(order=order, outcome=outcome)
+        f"{'-'.join(order)}-{outcome}": Variant(
+            applies=[Requirement.TWO_SUPPORT_ROLES] * (order[-1] != "server"),
+            premise=[
+                CAUSE_OF[outcome],
+                Premise.REPLICA_OUTLIVED_DECISION if order[0] == "worker" else Premise.SUPPORT_EXITED,
+            ],
+            order=order,
+            outcome=outcome,
+        )
         for order in permutations(("scheduler", "server", "worker"))
         for outcome in OUTCOMES
     },
 )
 def test_exit_order(trial: Trial, order: tuple[str, ...], outcome: Outcome) -> None:
     """In whatever order the roles exit, the work decides."""
-    trial.require_support_role()
-    if len(trial.contract.roles_that("support")) == 1 and order[-1] != "server":
-        raise NotApplicable("The job API has only one support role.")
-    job = trial.submit(workers=1, support=True, **keeping_pods(trial))
+    job = trial.submit()
     job.wait_until_running()
     groups = {"scheduler": job.support[:1], "server": job.support[1:], "worker": job.workers}
     for role in order:
@@ -91,10 +125,17 @@ def test_exit_order(trial: Trial, order: tuple[str, ...], outcome: Outcome) -> N
     job.ends(outcome)
 
 
-@case(*NO_FALSE_SUCCESS, slow=True, variants={outcome: Variant(outcome=outcome) for outcome in OUTCOMES})
+@case(
+    *NO_FALSE_SUCCESS,
+    slow=True,
+    job=JobRequest(workers=3, others="every-role"),
+    applies=[Requirement.SPARE_WORKER],
+    premise=[Premise.WORKER_FINISHED_EARLY],
+    variants=EACH_OUTCOME,
+)
 def test_one_worker_finishes_early(trial: Trial, outcome: Outcome) -> None:
     """One finished worker is not a finished job."""
-    job = trial.submit(workers=3, others="every-role")
+    job = trial.submit()
     job.wait_until_running()
     job.spare_worker.exit(0)
     job.stays_unfinished()
@@ -105,27 +146,43 @@ def test_one_worker_finishes_early(trial: Trial, outcome: Outcome) -> None:
     "fatal-failure-forbids-success",
     "verdicts-exclude-each-other",
     company=Company.SIGKILL,
+    job=JobRequest(support=True, others="every-role"),
+    applies=[Requirement.FATAL_BYSTANDER],
+    premise=TWO_OUTCOMES,
     variants=EITHER_FIRST,
 )
 def test_two_outcomes_at_once(trial: Trial, failure_first: bool) -> None:
     """An operator that finds a fatal failure and the deciding success together reports one verdict."""
-    meet_two_outcomes(trial, [trial.submit(support=True, others="every-role")], failure_first)
+    meet_two_outcomes(trial, [trial.submit()], failure_first)
 
 
 @case(
     *NO_FALSE_SUCCESS,
     "reaches-a-verdict",
+    job=OTHER_SHAPES,
     variants={
-        "all-succeed": Variant(one_is_early=False, victim=None),
-        "first-worker-fails": Variant(one_is_early=False, victim=0),
-        "last-worker-fails": Variant(one_is_early=False, victim=-1),
-        "one-finishes-early-succeeded": Variant(one_is_early=True, victim=None, slow=True),
-        "one-finishes-early-failed": Variant(one_is_early=True, victim=0, slow=True),
+        "all-succeed": Variant(premise=[Premise.WORK_SUCCEEDED], one_is_early=False, victim=None),
+        "first-worker-fails": Variant(premise=[Premise.REPLICA_FAILED], one_is_early=False, victim=0),
+        "last-worker-fails": Variant(premise=[Premise.REPLICA_FAILED], one_is_early=False, victim=-1),
+        "one-finishes-early-succeeded": Variant(
+            applies=[Requirement.SPARE_WORKER],
+            premise=[Premise.WORKER_FINISHED_EARLY],
+            one_is_early=True,
+            victim=None,
+            slow=True,
+        ),
+        "one-finishes-early-failed": Variant(
+            applies=[Requirement.SPARE_WORKER],
+            premise=[Premise.WORKER_FINISHED_EARLY],
+            one_is_early=True,
+            victim=0,
+            slow=True,
+        ),
     },
 )
 def test_other_shapes(trial: Trial, one_is_early: bool, victim: int | None) -> None:
     """A job whose success the contract decides otherwise than the usual job's, such as one without a master."""
-    for job in trial.submit_other_shapes():
+    for job in trial.submit_each():
         job.wait_until_running()
         if one_is_early and job.has_spare_worker:
             job.spare_worker.exit(0)
@@ -137,16 +194,22 @@ def test_other_shapes(trial: Trial, one_is_early: bool, victim: int | None) -> N
             job.ends("failed")
 
 
-@case("fatal-failure-forbids-success", "verdicts-exclude-each-other", company=Company.SIGKILL, variants=EITHER_FIRST)
+@case(
+    "fatal-failure-forbids-success",
+    "verdicts-exclude-each-other",
+    company=Company.SIGKILL,
+    job=OTHER_SHAPES,
+    applies=[Requirement.FATAL_BYSTANDER],
+    premise=TWO_OUTCOMES,
+    variants=EITHER_FIRST,
+)
 def test_two_outcomes_in_other_shapes(trial: Trial, failure_first: bool) -> None:
     """Whichever replicas decide, a fatal failure beside their success gives one verdict."""
-    meet_two_outcomes(trial, trial.submit_other_shapes(), failure_first)
+    meet_two_outcomes(trial, trial.submit_each(), failure_first)
 
 
 def meet_two_outcomes(trial: Trial, jobs: list[Job], failure_first: bool) -> None:
-    victims = {job: bystanders[-1] for job in jobs if (bystanders := fatal_bystanders(job))}
-    if not victims:
-        raise NotApplicable("Success needs every replica that can fail the job.")
+    victims = {job: each for job in jobs for each in job.bystanders if each.is_fatal}  # the last of each job
     for job in victims:
         job.wait_until_running()
     with trial.operator_down():
@@ -158,8 +221,3 @@ def meet_two_outcomes(trial: Trial, jobs: list[Job], failure_first: bool) -> Non
                 victim.exit(1)
     for job in victims:
         job.ends("failed" if failure_first else None)
-
-
-def fatal_bystanders(job: Job) -> list[Replica]:
-    deciding = [worker.id for worker in job.deciders]
-    return [each for each in job.replicas if each.id not in deciding and each.is_fatal]

@@ -1,4 +1,4 @@
-from conformance.api import Feature, Ledger, NotApplicable, SetupError, Trial, Variant, WorkPlan, case
+from conformance.api import Feature, Ledger, NotApplicable, Premise, SetupError, Trial, Variant, WorkPlan, case
 
 _NEEDS = [Feature.TASK_ACCOUNTING]
 _BATCH = 4
@@ -9,7 +9,7 @@ def _three_tasks(size: int = _TASK, **fault: int) -> WorkPlan:
     return WorkPlan.model_validate({"records": 3 * size, "task_size": size, "batch_size": _BATCH, **fault})
 
 
-@case("success-needs-every-record", needs=_NEEDS)
+@case("success-needs-every-record", needs=_NEEDS, premise=[Premise.TASKS_RAN])
 def test_all_batches_succeed(trial: Trial) -> None:
     """With no failure, the job succeeds once every record has been processed."""
     trial.run_tasks(_three_tasks())
@@ -20,6 +20,7 @@ def test_all_batches_succeed(trial: Trial) -> None:
     "failed-task-is-handed-out-again",
     "worker-stops-failed-task",
     needs=_NEEDS,
+    premise=[Premise.TASKS_RAN],
     variants={
         "first": Variant(batch=1, task_size=_TASK),
         "middle": Variant(batch=2, task_size=_TASK),
@@ -38,13 +39,13 @@ def test_failed_batch_mid_task(trial: Trial, batch: int, task_size: int) -> None
         raise SetupError("The batch that failed was not where the case meant it: the driver kept other sizes.")
 
 
-@case("failed-task-is-handed-out-again", "success-needs-every-record", needs=_NEEDS)
+@case("failed-task-is-handed-out-again", "success-needs-every-record", needs=_NEEDS, premise=[Premise.TASKS_RAN])
 def test_task_always_fails(trial: Trial) -> None:
     """A bad record fails the last batch of its task on every attempt. The job must fail."""
     trial.run_tasks(_three_tasks(bad_record=_TASK - 1))
 
 
-@case("dead-workers-task-is-handed-out-again", "success-needs-every-record", needs=_NEEDS)
+@case("dead-workers-task-is-handed-out-again", "success-needs-every-record", needs=_NEEDS, premise=[Premise.TASKS_RAN])
 def test_worker_killed_mid_task(trial: Trial) -> None:
     """A worker is killed in the middle batch of a task. Another must get that task, or the job must fail."""
     trial.run_tasks(_three_tasks(fatal_batch=2))

@@ -1,4 +1,4 @@
-from conformance.api import Outcome, Trial, case
+from conformance.api import Outcome, Premise, Trial, case
 from conformance.cases.common import EACH_OUTCOME, run_to
 
 # Enough to tell two timestamps apart, though each is cut to seconds and may come from another clock.
@@ -12,6 +12,7 @@ SECONDS_OF_WORK = 3.5
     "transition-time-follows-its-cause",
     "transition-time-marks-the-change",
     slow=True,
+    premise=[Premise.PODS_RAN],
     variants=EACH_OUTCOME,
 )
 def test_job_takes_some_seconds(trial: Trial, outcome: Outcome) -> None:

@@ -49,12 +49,12 @@ class ScenarioRunner:
 
     def run(self, scenario: Scenario, *, hasty: bool = False) -> Attempt:
         """Alone. What a hasty run finds is only a suspicion. Raises SetupError once the environment has failed."""
-        run = self.run_case(as_case(scenario, "explored"), hasty=hasty)
+        run = self.run_case(_searched(scenario, "explored"), hasty=hasty)
         return Attempt(scenario, run.result, run.history)
 
     def run_beside_others(self, scenario: Scenario, writes: list[tuple[Target, ...]] | None = None) -> Attempt:
         """Hastily, and with faults that only its own namespace meets."""
-        case = as_case(scenario, f"explored-{next(self._numbers)}", writes)
+        case = _searched(scenario, f"explored-{next(self._numbers)}", writes)
         company = scenario_case(scenario, "").info.company if self.why_no_proxy else Company.SCOPED
         run = self.run_case(replace(case, info=replace(case.info, company=company)), hasty=True)
         return Attempt(scenario, run.result, run.history)
@@ -68,10 +68,16 @@ class ScenarioRunner:
         return run
 
 
-def as_case(scenario: Scenario, name: str, writes: list[tuple[Target, ...]] | None = None) -> Case:
+def as_case(scenario: Scenario, name: str) -> Case:
     # The user asked for these faults, whatever the profile claims.
     info = replace(scenario_case(scenario, name).info, needs=tuple(scenario.features()), company=Company.ALONE)
-    return Case(info, partial(play, scenario, writes=writes))
+    return Case(info, partial(play, scenario))
+
+
+def _searched(scenario: Scenario, name: str, writes: list[tuple[Target, ...]] | None = None) -> Case:
+    """A search's steps are guesses. It looks only for failures, and is content with the steps that can be taken."""
+    case = as_case(scenario, name)
+    return Case(replace(case.info, premise=()), partial(play, scenario, writes=writes))
 
 
 @contextmanager

@@ -20,6 +20,27 @@ def overridden_numbers(plain: Any, sent: Any, stored: Any, path: str = "") -> It
         yield from overridden_numbers(plain.get(key), value, stored.get(key), f"{path}.{key}")
 
 
+def dropped_fields(plain: Any, sent: Any, stored: Any, path: str = "") -> Iterator[str]:
+    """Those that `sent` adds to `plain` and that were not stored. An API leaves out a value that means unset."""
+    if sent != plain and stored is None and any(_leaves(sent).values()):
+        yield path.lstrip(".")
+        return
+    plain, stored = _parts(plain), _parts(stored)
+    for key, value in _parts(sent).items():
+        yield from dropped_fields(plain.get(key), value, stored.get(key), f"{path}.{key}")
+
+
+def lists_an_empty_role(empty: Any, with_one_replica: Any) -> bool:
+    ones = _leaves(with_one_replica)
+    return any((str(value), str(ones.get(path))) == ("0", "1") for path, value in _leaves(empty).items())
+
+
+def _leaves(value: object) -> dict[tuple[Any, ...], object]:
+    if not isinstance(value, dict | list):
+        return {(): value}
+    return {(key, *path): leaf for key, part in _parts(value).items() for path, leaf in _leaves(part).items()}
+
+
 def _parts(value: object) -> dict[Any, Any]:
     return value if isinstance(value, dict) else dict(enumerate(value)) if isinstance(value, list) else {}
 

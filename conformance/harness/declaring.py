@@ -12,8 +12,10 @@ import pytest
 from conformance.assets import CASES
 from conformance.errors import UsageError, nearest
 from conformance.harness.trial import Trial
-from conformance.model.case import CaseInfo, Company
+from conformance.model.case import CaseInfo, Company, JobRequest, Requirement
 from conformance.model.features import Feature
+from conformance.model.history import Action
+from conformance.model.premise import Premise
 from conformance.rules.own import FAMILY, every_rule
 
 Body = Callable[..., None]
@@ -26,10 +28,22 @@ class Case:
 
 
 class Variant:
-    """Arguments for the case's function, and what this variant needs beyond the case."""
+    """Arguments for the case's function, and what this variant declares beyond the case."""
 
-    def __init__(self, *needs: Feature, company: Company | None = None, slow: bool = False, **arguments: Any) -> None:
+    def __init__(
+        self,
+        *needs: Feature,
+        job: JobRequest | None = None,
+        applies: Sequence[Requirement] = (),
+        premise: Sequence[Premise | Action] = (),
+        company: Company | None = None,
+        slow: bool = False,
+        **arguments: Any,
+    ) -> None:
         self.needs = needs
+        self.job = job or JobRequest()
+        self.applies = applies
+        self.premise = premise
         self.company = company
         self.slow = slow
         self.arguments = arguments
@@ -38,6 +52,9 @@ class Variant:
 def case(
     *headline: str,
     needs: Sequence[Feature] = (),
+    job: JobRequest | None = None,
+    applies: Sequence[Requirement] = (),
+    premise: Sequence[Premise | Action] = (),
     company: Company = Company.SHARED,
     slow: bool = False,
     variants: Mapping[str, Variant] | None = None,
@@ -68,6 +85,9 @@ def case(
                     company=variant.company or company,
                     slow=slow or variant.slow,
                     is_own=is_own,
+                    job=(job or JobRequest()) | variant.job,
+                    applies=(*applies, *variant.applies),
+                    premise=tuple(dict.fromkeys([*premise, *variant.premise])),
                 ),
                 partial(body, **variant.arguments),
             )

@@ -125,6 +125,7 @@ class Faults:
 def injecting(trial: Trial) -> Iterator[Faults]:
     fault_table = trial.waiter.run_client.fault_table
     fault_table.observe(trial.namespace, scoped=trial.company is Company.SCOPED)
+    trial.is_interfered_with = True
     faults, over = Faults(trial), threading.Event()
 
     def record_strikes() -> None:

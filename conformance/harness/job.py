@@ -50,6 +50,11 @@ class Job:
         return self._handles(self._contract.deciders(self.trace.shape).replicas)
 
     @property
+    def bystanders(self) -> list[Replica]:
+        """The replicas that the success rule does not name."""
+        return self._handles(self._contract.bystanders(self.trace.shape))
+
+    @property
     def fatal_workers(self) -> list[Replica]:
         return [worker for worker in self.workers if worker.is_fatal]
 
@@ -202,11 +207,17 @@ class Job:
 
     def settles(self) -> None:
         """Give the operator its last chance to amend the finished job. The rules of a final status need this."""
-        self._waiter.watch_quietly(self._submission.job, by_canary=False)
+        self._waiter.watch_quietly(self.trace, by_canary=False)
 
     def stays_as_it_is(self) -> None:
         """Give the operator every chance to do what it must not."""
-        self._waiter.watch_quietly(self._submission.job, by_canary=True)
+        self._waiter.watch_quietly(self.trace, by_canary=True)
+
+    def expires(self) -> None:
+        """Its TTL removes it and its pods, and none comes back."""
+        self.reaches(Goal.EXPIRY, extra_seconds=self.trace.shape.options.ttl or 0)
+        if self.expect(Goal.PODS_GONE, extra_seconds=self._waiter.timeouts.backoff):
+            self.stays_as_it_is()
 
     def counts_what_ended(self) -> None:
         """An unfinished job's counts follow its pods."""
@@ -386,8 +397,7 @@ class Job:
                 raise NotApplicable("The job API, or this Kubernetes, drops an init container's `restartPolicy`.")
 
     def _spare_workers(self) -> list[Replica]:
-        deciders = self._contract.deciders(self.trace.shape)
-        return [worker for worker in self.workers if not deciders.satisfied_by({worker.id})]
+        return self._handles(self._contract.spare_workers(self.trace.shape))
 
     def _step(self, action: Action) -> None:
         self._waiter.record(Step(action=action, job=self._submission.job))

@@ -70,7 +70,7 @@ def lose_node(waiter: Waiter, job: JobTrace, pod: PodLife, loss: NodeLoss, step:
     step("the pod is marked not ready")
     stranded.mark_not_ready()
     if loss == "evicted":
-        waiter.watch_quietly(job.submission.job, by_canary=True)
+        waiter.watch_quietly(job, by_canary=True)
         step("the pod is evicted, and stays Terminating")
         stranded.evict()
         waiter.await_cluster(lambda: pod.deleting_at, lambda: f"pod {pod.name} to be deleted")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from conformance.errors import SetupError
+from conformance.errors import NotPermitted, SetupError
 from conformance.harness.catching_up import catch_up
 from conformance.harness.node_loss import lose_node
 from conformance.harness.preemption import preempting
@@ -155,6 +155,7 @@ class Replica(StartingReplica):
 
     def preempt_pod(self) -> None:
         """The scheduler takes its place for a pod of higher priority."""
+        self._require_own_nodes()
         pod = self.await_ready()
         self._step(Action.PREEMPT_POD, pod)
         with preempting(self._api, self._raw(pod), self._waiter.job_client.access.placement):
@@ -162,6 +163,7 @@ class Replica(StartingReplica):
 
     def lose_node(self, loss: NodeLoss) -> None:
         """For a held pod. It is seen to run on a node, which then stops answering."""
+        self._require_own_nodes()
         pod = self.pod
         lose_node(self._waiter, self._job, pod, loss, partial(self._step, Action.LOSE_NODE, pod, None))
 
@@ -219,6 +221,10 @@ class Replica(StartingReplica):
             self._step(Action.OBEY_SIGTERM, pod, code=code)
             self._tell(pod, f"exit/{code}")
             self._waiter.await_cluster(lambda: pod.is_down, lambda: f"pod {pod.name} to end")
+
+    def _require_own_nodes(self) -> None:
+        if self._waiter.job_client.access.can.is_shared:
+            raise NotPermitted("On a cluster that is shared, the suite neither pre-empts pods nor speaks for a node.")
 
     def _exit(self, code: int, command: str, detail: str | None = None) -> None:
         self.await_exit(self.begin_exit(code, command, detail))

@@ -12,9 +12,20 @@ from conformance.harness.trial import Trial
 from conformance.harness.waiter import CannotGoOn
 from conformance.model.case import Company
 from conformance.model.fault import EFFECTS, Target
-from conformance.model.history import Action, Goal
+from conformance.model.history import Action, Goal, Step
 from conformance.model.scenario import LOSS_VERBS, OPERATOR_VERBS, WATCH_VERBS, Scenario, ScenarioStep
 from conformance.rules import causes
+
+# What the history holds of a step that was taken. Most verbs are their action's name.
+_ACTIONS: dict[str, Action] = {
+    "fail-init": Action.EXIT_INIT,
+    "fail-sidecar": Action.EXIT_SIDECAR,
+    "collect-pod": Action.REMOVE_POD,
+    "restart-operator": Action.START_OPERATOR,
+    **{str(effect): Action.ARM_FAULT for effect in EFFECTS},
+}
+# An earlier step that needed the operator may have brought these forward.
+_UNDOING_VERBS = ("resume", "start-operator", "release-watch")
 
 
 def play(scenario: Scenario, trial: Trial, writes: list[tuple[Target, ...]] | None = None) -> None:
@@ -24,9 +35,14 @@ def play(scenario: Scenario, trial: Trial, writes: list[tuple[Target, ...]] | No
     with injecting(trial) if watches else nullcontext() as faults:
         player, seen = _Player(scenario, trial, faults), 0
         submits = any(step.do == "submit" for step in scenario.steps)
-        for step in scenario.steps if submits else [ScenarioStep(do="submit"), *scenario.steps]:
+        steps = scenario.steps if submits else [ScenarioStep(do="submit"), *scenario.steps]
+        for number, step in enumerate(steps, int(submits)):
+            since = trial.waiter.recorder.trace.length
             with player.unless_job_ends():
                 player.take(step)
+            if not player.has_taken(step, since):
+                what = " of ".join(filter(None, [step.do, step.replica]))
+                trial.waiter.record(Step(action=Action.PASS_OVER, detail=f"step {number} ({what})"))
             if faults and writes is not None:
                 faults.await_idle()
                 writes.append(faults.traffic().writes[seen:])
@@ -35,7 +51,7 @@ def play(scenario: Scenario, trial: Trial, writes: list[tuple[Target, ...]] | No
 
 
 class _Player:
-    """A step that the job has outrun, such as the exit of a pod that is gone, is passed over."""
+    """A step that the job has outrun, such as the exit of a pod that is gone, is passed over, and noted."""
 
     job: Job
 
@@ -46,6 +62,7 @@ class _Player:
         self._outage: ExitStack | None = None
         self._owed: list[Callable[[], object]] = []  # what the operator must do once it can see again
         self._answered = True
+        self._has_awaited_a_timer = False
 
     @contextmanager
     def unless_job_ends(self) -> Iterator[None]:
@@ -95,6 +112,18 @@ class _Player:
             self._let_operator_rest()
         self._collect_debts()
 
+    def has_taken(self, step: ScenarioStep, since: int) -> bool:
+        if step.do == "submit":
+            return True
+        if step.do == "await-timers":
+            return self._has_awaited_a_timer
+        entries = self._trial.waiter.recorder.history.entries[0 if step.do in _UNDOING_VERBS else since :]
+        taken = [entry for entry in entries if isinstance(entry, Step)]
+        if step.replica:  # another replica's exit may be part of the operator's answer
+            replica = self._replica(step.replica)
+            taken = [each for each in taken if replica and each.replica == replica.id]
+        return any(each.action == _ACTIONS.get(step.do, step.do) for each in taken)
+
     def finish(self) -> None:
         job, options = self.job, self.job.trace.shape.options
         with self.unless_job_ends():
@@ -112,8 +141,8 @@ class _Player:
             self._faults.await_idle()
             self._faults.disarm()
         if is_due and options.ttl:
-            job.reaches(Goal.EXPIRY, extra_seconds=options.ttl)
-            job.expect(Goal.PODS_GONE, extra_seconds=self._trial.timeouts.backoff)
+            job.settles()
+            job.expires()
             return
         if is_due:
             job.awaits_cleanup()
@@ -132,11 +161,13 @@ class _Player:
             self._owed.append(self.job.gets_pods if self._starts_by_steps() else self.job.wait_until_running)
 
     def _await_timers(self) -> None:
-        options = self.job.trace.shape.options
+        options, self._has_awaited_a_timer = self.job.trace.shape.options, True
         if options.ttl and self.job.trace.verdict:
             self.job.runs_for(options.ttl + 1)
         elif options.deadline and not self.job.trace.verdict:
             self.job.outlives(options.deadline + 1)
+        else:
+            self._has_awaited_a_timer = False
 
     def _act_on_job(self, step: ScenarioStep) -> None:
         self._restore_sight()
@@ -201,8 +232,6 @@ class _Player:
             "reject-pod": replica.release,
             "lose-node": partial(replica.lose_node, step.loss),
         }
-        if step.do in ("preempt-pod", "lose-node"):
-            self._trial.require_own_nodes()
         actions[step.do]()
         if step.do == "exit" and job.trace.shape.options.sidecar:
             replica.exit_sidecar()

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from conformance.errors import NotApplicable, NotPermitted, SetupError
+from conformance.errors import NotApplicable, SetupError
 from conformance.harness.job import Job
 from conformance.harness.job_client import JobClient
 from conformance.harness.recorder import Recorder
@@ -15,11 +15,11 @@ from conformance.harness.task_job import run_task_job
 from conformance.harness.waiter import CannotGoOn, Waiter
 from conformance.kube.client import QUOTAS, ApiError
 from conformance.kube.waiting import wait_until
-from conformance.model.case import Company
+from conformance.model.case import CaseInfo, Company
 from conformance.model.history import Action, Checkpoint, Step, Submission
 from conformance.model.ledger import WorkPlan
-from conformance.model.shape import JobOptions, JobShape
-from conformance.profiles.arranging import Others, arrange, other_shapes, policy_shape
+from conformance.model.shape import JobShape
+from conformance.profiles.arranging import arrange, policy_shape, shapes_for
 from conformance.profiles.refusals import explain_refusal
 from conformance.rules.ledger import Ledger
 
@@ -35,12 +35,14 @@ class Refused(SetupError):
 
 
 class Trial:
-    def __init__(self, job_client: JobClient, recorder: Recorder, run_client: "RunClient", company: Company) -> None:
+    def __init__(self, job_client: JobClient, recorder: Recorder, run_client: "RunClient", case: CaseInfo) -> None:
         self.contract = job_client.profile.contract
         self.timeouts = job_client.access.timeouts
         self.waiter = Waiter(job_client, recorder, run_client, self.run_canary)
         self.jobs: list[Job] = []
-        self.company = company
+        self.company = case.company
+        self.is_interfered_with = False  # a quota or a fault in its namespace would hold up a canary too
+        self._declared_job = case.job
         self._submitted = 0
         self._mark = secrets.token_hex(3)
         self._has_stopped_operator = False
@@ -51,42 +53,24 @@ class Trial:
         return self.new_namespace()
 
     def new_namespace(self) -> str:
-        if not self.waiter.job_client.profile.document.has_job_api:
-            raise NotApplicable("The system has a task layer and no job API.")
         namespace = self.waiter.job_client.new_namespace()
         self.waiter.recorder.watch(namespace)
         return namespace
 
-    def submit(
-        self,
-        *,
-        workers: int = 2,
-        support: bool = False,
-        others: Others = "usual",
-        name: str | None = None,
-        namespace: str | None = None,
-        **options: Any,
-    ) -> Job:
-        """`support` adds a replica of each support role. `options` are the fields of JobOptions."""
-        roles = arrange(self.contract, workers, support, others)
-        return self.submit_shape(JobShape(roles=roles, options=JobOptions(**options)), name, namespace)
+    def submit(self, *, name: str | None = None, namespace: str | None = None, **keys: Any) -> Job:
+        """The job that the case declares, with these keys of `shapes_for` in place of its own."""
+        (shape,) = self._shapes(keys)
+        return self.submit_shape(shape, name, namespace)
+
+    def submit_each(self) -> list[Job]:
+        """For a case that declares a job for `each` policy or shape."""
+        shapes = self._shapes({})
+        return [self.submit_shape(shape, self.own_name(f"job{number}")) for number, shape in enumerate(shapes, 1)]
 
     def submit_shape(self, shape: JobShape, name: str | None = None, namespace: str | None = None) -> Job:
         job = self._submit(shape, name or self.own_name("job"), namespace or self.namespace, canary=False)
         self.jobs.append(job)
         return job
-
-    def submit_other_shapes(self) -> list[Job]:
-        """A job of each shape whose success is decided otherwise than the usual one's."""
-        shapes = other_shapes(self.contract, workers=3)
-        return [
-            self.submit_shape(JobShape(roles=roles), self.own_name(f"job{number}"))
-            for number, roles in enumerate(shapes, 1)
-        ]
-
-    def submit_policies(self, **options: Any) -> list[Job]:
-        """A job for each of the profile's policies."""
-        return [self.submit_policy(name, **options) for name in self.contract.policies]
 
     def submit_policy(self, policy: str, /, **options: Any) -> Job:
         if policy not in self.contract.policies:
@@ -112,23 +96,6 @@ class Trial:
     def run_tasks(self, plan: WorkPlan) -> Ledger:
         """Run a job on the system's task layer, to its master's verdict."""
         return run_task_job(self.waiter, plan)
-
-    def require_support_role(self) -> None:
-        if not self.contract.roles_that("support"):
-            raise NotApplicable("The job API has no support role, such as a scheduler.")
-
-    def require_work_in_pods(self) -> None:
-        """For a case that ends work before the operator has seen every pod run."""
-        if self.contract.hosts_work:
-            raise NotApplicable("The work is submitted only once the operator has seen every pod run.")
-
-    def require_own_nodes(self) -> None:
-        if self.waiter.job_client.access.can.is_shared:
-            raise NotPermitted("On a cluster that is shared, the suite neither pre-empts pods nor speaks for a node.")
-
-    def require_child_jobs(self) -> None:
-        if not self.waiter.job_client.profile.document.job.child_jobs:
-            raise NotApplicable("No child Job stands between the job and its pods.")
 
     def longest_name(self) -> str:
         """The longest name that the API accepts for a job with every role."""
@@ -163,6 +130,8 @@ class Trial:
         self.waiter.record(Step(action=Action.STOP_OPERATOR, detail=how.name))
         self.waiter.run_client.stop_operator(how)
         self.waiter.operator_is_down = True
+        self.waiter.recorder.sync()
+        self.waiter.record(Step(action=Action.OPERATOR_STOPPED))
         yield
         self.waiter.record(Step(action=Action.START_OPERATOR))
         self.waiter.run_client.start_operator()
@@ -180,7 +149,9 @@ class Trial:
     def run_canary(self, extra_seconds: float = 0) -> None:
         """Returns once the operator has taken a fresh job to its end."""
         name = self.own_name(f"canary{self._submitted}")
-        canary = self._submit(self._simplest, name, self._canary_namespace, canary=True)
+        # An operator may serve namespaces in turn, so only a canary beside the job queues behind it.
+        namespace = self._spare_namespace if self.is_interfered_with else self.namespace
+        canary = self._submit(self._simplest, name, namespace, canary=True)
         canary.run_as_canary(self.timeouts.canary + extra_seconds)
 
     def start_standby(self) -> None:
@@ -194,6 +165,7 @@ class Trial:
 
     def deny_pods(self, allowed: int = 0) -> None:
         """Put a quota on the namespace."""
+        self.is_interfered_with = True
         api, hard = self.waiter.job_client.api, {"pods": str(allowed)}
         api.create(QUOTAS.path(self.namespace), {"metadata": {"name": _QUOTA}, "spec": {"hard": hard}})
         path = QUOTAS.path(self.namespace, _QUOTA)
@@ -205,12 +177,15 @@ class Trial:
         self.waiter.job_client.api.delete(QUOTAS.path(self.namespace, _QUOTA))
 
     @cached_property
-    def _canary_namespace(self) -> str:
-        return self.new_namespace()  # out of reach of the case's quota
+    def _spare_namespace(self) -> str:
+        return self.new_namespace()
 
     @cached_property
     def _simplest(self) -> JobShape:
         return JobShape(roles=arrange(self.contract, workers=1, support=False, others="required"))
+
+    def _shapes(self, keys: dict[str, Any]) -> list[JobShape]:
+        return shapes_for(self.contract, **self._declared_job.keys(self.contract, self.timeouts) | keys)
 
     def _submit(self, shape: JobShape, name: str, namespace: str, *, canary: bool) -> Job:
         self._submitted += 1

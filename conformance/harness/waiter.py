@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from conformance.errors import PodStuck, SetupError
 from conformance.harness.job_client import JobClient
@@ -19,8 +19,9 @@ if TYPE_CHECKING:
 
 # What a job still owes, or can still do, once it has a verdict.
 _OUTLAST_VERDICT = (Goal.VERDICT, Goal.CLEANUP, Goal.EXPIRY, Goal.PODS_GONE, Goal.FINISHED)
-_MET_BY_EVENTS = (Goal.BLOCK_EXPLAINED, Goal.INVALID_EXPLAINED)
+_EXPLANATIONS = (Goal.BLOCK_EXPLAINED, Goal.INVALID_EXPLAINED)
 _CHECK_SECONDS = 2
+_TIMES_THE_SLOWEST = 3
 
 
 class CannotGoOn(Exception):
@@ -97,13 +98,20 @@ class Waiter:
         def gone() -> bool:
             return job.deleted is not None and expectation.goal is not Goal.PODS_GONE
 
+        if expectation.goal in _EXPLANATIONS and not job.verdict:
+            self.run_canary()  # to learn what a healthy job says
+            self._await_canarys_event(lambda: False, self.timeouts.catch_up)
         what = f"the operator to bring the job to the goal {expectation.goal.value!r}"
+        due = self.recorder.seconds() + extra_seconds
         if not self.await_operator(over, self.timeouts.reaction + extra_seconds, what, extra_seconds):
             self.run_canary()
-            if expectation.goal in _MET_BY_EVENTS:
-                self._await_canarys_event(over)
+            if expectation.goal in _EXPLANATIONS and not self._await_canarys_event(over, self.timeouts.canary):
+                raise SetupError("No Event announced the end of a later job either, so a missing Event proves nothing.")
             self.await_operator(over, self.timeouts.last_chance)
+            self._await_backlog(over, due)
             self.vouch(over)
+        if met:
+            self.run_client.backlog.note(self.recorder.seconds() - due)
         with self.recorder.changed:
             if not over():
                 self.record(expectation)
@@ -116,18 +124,20 @@ class Waiter:
         """None is owed, but one that comes is judged."""
         self.await_operator(lambda: job.verdict or job.deleted is not None, self.timeouts.reaction, "a verdict")
 
-    def watch_quietly(self, job: int, *, by_canary: bool) -> None:
+    def watch_quietly(self, job: JobTrace, *, by_canary: bool) -> None:
         """Record a quiet window. One that would convict the operator is first backed by a canary."""
+        began = self.recorder.seconds()
         if not by_canary:
             self.pause(self.timeouts.quiet)
-            checkpoint = Checkpoint(job=job, proof="status", quiet=self.timeouts.quiet)
             with self.recorder.changed:
-                if not self._would_convict(checkpoint):
+                if not self._would_convict(checkpoint := self._window(job, "status")):
                     return self.record(checkpoint)
         self.run_canary()
         self.pause(self.timeouts.quiet)
+        self._await_backlog(lambda: not self._would_convict(self._window(job, "canary")), began)
         self.vouch()
-        return self.record(Checkpoint(job=job, proof="canary", quiet=self.timeouts.quiet))
+        with self.recorder.changed:
+            return self.record(self._window(job, "canary"))
 
     def pause(self, seconds: float) -> None:
         """Only for what is defined by time: a quiet window, or a timer that must not fire."""
@@ -158,16 +168,30 @@ class Waiter:
             wait.goes_on()
         return True
 
-    def _await_canarys_event(self, over: Callable[[], bool]) -> None:
+    def _await_backlog(self, over: Callable[[], object], due: float) -> None:
+        """A canary can overtake a job, as in a queue with shards or priorities. Other cases' waits show by how much."""
+
+        def seconds_left() -> float:
+            patience = _TIMES_THE_SLOWEST * self.run_client.backlog.slowest(within=self.timeouts.canary)
+            return due + min(patience, self.timeouts.startup) - self.recorder.seconds()
+
+        while (left := seconds_left()) > 0 and not self.await_operator(over, left, "the operator's backlog"):
+            pass
+
+    def _await_canarys_event(self, over: Callable[[], bool], seconds: float) -> bool:
         """Events wait in a queue of their own, which can be far behind the operator's other writes."""
         canary = [job for job in self.recorder.trace.jobs.values() if job.submission.canary][-1]
 
         def announced() -> bool:
             return over() or any(canary.reader.event_outcome(notice.raw) for notice in canary.notices)
 
-        promised = self.job_client.profile.document.status.events.get("succeeded")
-        if promised and not self.await_operator(announced, self.timeouts.canary, "an Event about a finished job"):
-            raise SetupError("No Event announced the end of a later job either, so a missing Event proves nothing.")
+        promised = canary.reader.reads("succeeded-event")
+        return not promised or self.await_operator(announced, seconds, "an Event about a finished job")
+
+    def _window(self, job: JobTrace, proof: Literal["status", "canary"]) -> Checkpoint:
+        """A job that was deleted meanwhile did not have the whole of it to amend its status."""
+        quiet = 0 if goals.is_deleted(job) else self.timeouts.quiet
+        return Checkpoint(job=job.submission.job, proof=proof, quiet=quiet)
 
     def _would_convict(self, checkpoint: Checkpoint) -> bool:
         job, at = self.recorder.trace.jobs[checkpoint.job], self.recorder.trace.length

@@ -1,9 +1,15 @@
 """What is known of a case without running it."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Any
 
+from conformance.model.contract import Contract
 from conformance.model.features import Feature
+from conformance.model.history import Action
+from conformance.model.premise import Premise
+from conformance.model.timeouts import Timeouts
 from conformance.model.verdict import Level
 
 
@@ -23,6 +29,38 @@ class Company(StrEnum):
     SCOPED = "scoped"
 
 
+class Requirement(StrEnum):
+    """What a case needs of a profile or of its job, beyond features. profiles/applicability.py has the tests."""
+
+    SUPPORT_ROLE = "support-role"
+    TWO_SUPPORT_ROLES = "two-support-roles"
+    WORK_IN_PODS = "work-in-pods"  # it ends work before the operator has seen every pod run
+    CHILD_JOBS = "child-jobs"
+    RETRY_SCOPE = "retry-scope"
+    SECOND_REPLICA = "second-replica"
+    REPLICA_AFTER_FIRST_WORKER = "replica-after-first-worker"  # in the order of the roles
+    SPARE_WORKER = "spare-worker"  # one whose success does not end the job
+    BYSTANDER = "bystander"  # a replica that success does not need
+    FATAL_BYSTANDER = "fatal-bystander"
+    NO_WORKERS = "no-workers"
+
+
+Choice = Callable[[Contract, Timeouts], Mapping[str, Any]]
+
+
+class JobRequest:
+    """The job that a case submits, in the keys of `Trial.submit`. A choice gives those that depend on the run."""
+
+    def __init__(self, *choices: Choice, **keys: Any) -> None:
+        self._choices = [*choices, lambda *_: keys]
+
+    def __or__(self, other: "JobRequest") -> "JobRequest":
+        return JobRequest(*self._choices, *other._choices)
+
+    def keys(self, contract: Contract, timeouts: Timeouts) -> dict[str, Any]:
+        return {key: value for choose in self._choices for key, value in choose(contract, timeouts).items()}
+
+
 @dataclass(frozen=True)
 class CaseInfo:
     name: str
@@ -34,6 +72,9 @@ class CaseInfo:
     company: Company = Company.SHARED
     slow: bool = False  # started first, so that it does not finish last
     is_own: bool = False  # a user's
+    job: JobRequest = field(default_factory=JobRequest, compare=False)
+    applies: tuple[Requirement, ...] = ()
+    premise: tuple[Premise | Action, ...] = ()  # an action: such a step was taken, and had its effect
 
     @property
     def id(self) -> str:

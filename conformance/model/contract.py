@@ -192,6 +192,16 @@ class Contract:
         enough = 1 if clause.replicas == "any" else self.policy.successes_needed
         return Deciders(replicas[:1] if clause.replicas == "first" else replicas, enough)
 
+    def spare_workers(self, shape: JobShape) -> list[ReplicaId]:
+        """Those whose success alone does not end the job."""
+        deciders = self.deciders(shape)
+        return [worker for worker in self.replicas_that("work", shape) if not deciders.satisfied_by({worker})]
+
+    def bystanders(self, shape: JobShape) -> list[ReplicaId]:
+        """The replicas that the success rule does not name."""
+        deciders = self.deciders(shape).replicas
+        return [replica for replica in shape.replicas() if replica not in deciders]
+
     def cleanup(self, chosen: Cleanup | None, outcome: Outcome | None) -> Cleanup | None:
         """The policy for a job that chose this one, if any, and ended so."""
         usual = self.terms.cleanup

@@ -9,6 +9,7 @@ class Feature(StrEnum):
     RETRYABLE_EXIT_CODES = "retryable-exit-codes"
     RETRY_LIMIT = "retry-limit"
     DEADLINE = "deadline"
+    TIMELY_WORK = "timely-work"
     TTL = "ttl"
     SUSPEND = "suspend"
     SUSPEND_KEEPS_PROGRESS = "suspend-keeps-progress"
@@ -48,6 +49,7 @@ PROMISES: dict[Feature, str] = {
     Feature.RETRYABLE_EXIT_CODES: "A job can ask that exit codes from 128 are retried and others are final.",
     Feature.RETRY_LIMIT: "A job can limit its retries.",
     Feature.DEADLINE: "A job can limit how long it runs.",
+    Feature.TIMELY_WORK: "Work that beat the deadline has succeeded, however late the operator looks.",
     Feature.TTL: "A finished job can ask to be deleted after a time.",
     Feature.SUSPEND: "A job can be suspended and resumed.",
     Feature.SUSPEND_KEEPS_PROGRESS: "Replicas that finished before a suspension stay finished.",

@@ -12,6 +12,7 @@ from pydantic import Field
 
 from conformance.model.base import Json, Model
 from conformance.model.ledger import DriverEntry, WorkPlan
+from conformance.model.premise import Premise
 from conformance.model.shape import JobShape, ReplicaId
 from conformance.model.status import Outcome
 from conformance.model.verdict import Level
@@ -26,15 +27,6 @@ HOLDING_SCHEDULER = "job-conformance-hold"
 # What a queue's admission adds to a job's pods. Every node that can run the workload meets both.
 ADMISSION_SELECTOR = {"kubernetes.io/os": "linux"}
 ADMISSION_TOLERATION = {"key": "job-conformance/admitted", "operator": "Exists", "effect": "NoSchedule"}
-
-
-class Header(Model):
-    type: Literal["header"] = "header"
-    schema_version: int = HISTORY_VERSION
-    case: str
-    level: Level
-    headline: list[str] = []  # the rules that the case is about
-    operator: str
 
 
 class _Entry(Model):
@@ -106,6 +98,7 @@ class Action(StrEnum):
     DENY_PODS = "deny-pods"
     ALLOW_PODS = "allow-pods"
     STOP_OPERATOR = "stop-operator"
+    OPERATOR_STOPPED = "operator-stopped"  # and the history holds all that it wrote
     START_OPERATOR = "start-operator"
     CHANGE_LEADER = "change-leader"
     ARM_FAULT = "arm-fault"
@@ -113,6 +106,7 @@ class Action(StrEnum):
     HOLD_WATCH = "hold-watch"
     RELEASE_WATCH = "release-watch"
     EXPIRE_WATCH = "expire-watch"
+    PASS_OVER = "pass-over"  # a step of a scenario that could not be taken
 
 
 class Step(_Entry):
@@ -216,6 +210,16 @@ Entry = Annotated[
     | DriverEntry,
     Field(discriminator="type"),
 ]
+
+
+class Header(Model):
+    type: Literal["header"] = "header"
+    schema_version: int = HISTORY_VERSION
+    case: str
+    level: Level
+    headline: list[str] = []  # the rules that the case is about
+    premise: list[Premise | Action] = []  # what the entries must show for a pass
+    operator: str
 
 
 @dataclass

@@ -4,7 +4,7 @@ import shlex
 from collections import Counter
 from contextlib import suppress
 from enum import StrEnum
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 from pydantic import Field
 
@@ -68,6 +68,7 @@ class OperatorFacts(Model):
     generated_crd: bool = False
     overrides: dict[str, str] = Field(default={}, description="From `--set`.")
     departures: list[str] = Field(default=[], description="From the shipped profile for the same kind.")
+    shipped_profile: str | None = Field(None, description="The one for the same kind that it is compared with.")
 
 
 class ClusterFacts(Model):
@@ -82,6 +83,16 @@ class Declaration(Model):
     terms: Terms
     features: list[Feature]
     policies: dict[str, Policy] = {}
+
+
+class Relaxation(Model):
+    """A key of the profile under which less is asked than could be."""
+
+    UNREAD: ClassVar[str] = "The profile does not read this, so no rule judged it."
+
+    key: str
+    meaning: str
+    source: str
 
 
 class Submitter(Model):
@@ -144,6 +155,7 @@ class Report(Model):
     operator: OperatorFacts
     cluster: ClusterFacts
     contract: Declaration
+    relaxations: list[Relaxation] = Field(default=[], description="Absent before specification 3.0.")
     cases: list[CaseResult]
 
     def as_specified(self) -> Self:

@@ -69,6 +69,11 @@ class JobOptions(Model):
         ]
         return [feature for feature in wanted if feature]
 
+    def of_pods(self) -> "JobOptions":
+        """Without those that need a claim."""
+        claimed = {"restart", "retry_limit", "deadline", "ttl", "suspend", "cleanup", "admitted", "policy"}
+        return JobOptions(**self.model_dump(exclude=claimed))
+
 
 class JobShape(Model):
     """Replicas by the operator's own role names. A role at 0 is in the manifest; an absent one is not."""

@@ -11,7 +11,17 @@ Outcome = Literal["succeeded", "failed"]
 State = Literal["created", "running", "restarting", "suspended", "succeeded", "failed"]
 Counter = Literal["active", "succeeded", "failed"]
 # What a profile may or may not have an expression for.
-Readable = State | Literal["active-count", "succeeded-count", "failed-count", "start-time", "completion-time"]
+Readable = Literal[
+    State,
+    "active-count",
+    "succeeded-count",
+    "failed-count",
+    "start-time",
+    "completion-time",
+    "column",
+    "succeeded-event",
+    "failed-event",
+]
 
 OUTCOMES: tuple[Outcome, ...] = ("succeeded", "failed")
 INIT_CONTAINER = "job-conformance-init"  # the suite's own; an operator may add others

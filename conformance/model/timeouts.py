@@ -31,6 +31,15 @@ class Timeouts:
         once = {name: getattr(self, name) + seconds for name in ("startup", "canary", "reaction", "catch_up", "quiet")}
         return replace(self, **once, roomy_deadline=self.roomy_deadline + 3 * seconds)
 
+    @property
+    def roomy_ttl(self) -> int:
+        """One that leaves time for a canary and a quiet window after the verdict."""
+        return round(2 * (self.short_timer + self.quiet))
+
+    def with_longer_timers(self) -> "Timeouts":
+        """For a case whose steps a slow machine did not get through before the job's deadline or TTL."""
+        return replace(self, short_timer=3 * self.short_timer, roomy_deadline=3 * self.roomy_deadline)
+
     def hasty(self) -> "Timeouts":
         """For a search, whose findings are then confirmed with the ordinary time-outs."""
         return replace(self, reaction=self.reaction / 5, last_chance=self.last_chance / 4, quiet=self.quiet / 4)

@@ -4,11 +4,31 @@ from typing import Any, Literal
 
 from conformance.errors import NotApplicable
 from conformance.model.contract import Contract
-from conformance.model.shape import JobShape
+from conformance.model.shape import JobOptions, JobShape
 
 # usual: the roles of a typical job. every-role: all work roles (a chief, a master). required: only the roles that must.
 # omitted and zero: the workers are alone, and the other roles are left out or listed at 0 replicas.
 Others = Literal["usual", "every-role", "required", "omitted", "zero"]
+
+
+def shapes_for(
+    contract: Contract,
+    *,
+    workers: int = 2,
+    support: bool = False,
+    others: Others = "usual",
+    replicas: int | None = None,
+    each: Literal["policy", "other-shape"] | None = None,
+    **options: Any,
+) -> list[JobShape]:
+    """One job, or one for `each`. `replicas` counts those of every role. `options` are the fields of JobOptions."""
+    if each == "policy":
+        return [policy_shape(contract, name, **options) for name in contract.policies]
+    if each == "other-shape":
+        sizes = other_shapes(contract, workers)
+    else:
+        sizes = [_filled_up(contract, replicas, others) if replicas else arrange(contract, workers, support, others)]
+    return [JobShape(roles=roles, options=JobOptions(**options)) for roles in sizes]
 
 
 def arrange(contract: Contract, workers: int, support: bool, others: Others) -> dict[str, int]:
@@ -62,3 +82,14 @@ def other_shapes(contract: Contract, workers: int) -> list[dict[str, int]]:
     if len(by_clause) == 1:
         raise NotApplicable("The contract decides the success of every job as it does that of the usual one.")
     return list(by_clause.values())[1:]
+
+
+def _filled_up(contract: Contract, replicas: int, others: Others) -> dict[str, int]:
+    """Where one launcher is all the work, those that serve it make up the number."""
+    roles = arrange(contract, replicas, support=False, others=others)
+    unlimited = [name for name in contract.roles_that("support") if contract.roles[name].max is None]
+    if (missing := replicas - sum(roles.values())) > 0:
+        if not unlimited:
+            raise NotApplicable(f"No job can have {replicas} replicas.")
+        roles[unlimited[-1]] = roles.get(unlimited[-1], 0) + missing
+    return roles

@@ -100,6 +100,8 @@ class ProfileReader:
             *(f"{name}-count" for name in status.counts),
             *(["start-time"] if status.start_time else []),
             *(["completion-time"] if status.completion_time else []),
+            *(["column"] if status.column else []),
+            *(f"{outcome}-event" for outcome, reasons in self._event_reasons.items() if reasons),
         }
 
     def status(self, job: Json) -> JobStatus:

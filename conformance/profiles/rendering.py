@@ -8,7 +8,7 @@ from typing import Any, Literal
 from conformance.errors import NotApplicable
 from conformance.model.base import Json
 from conformance.model.features import Feature
-from conformance.model.history import ADMISSION_SELECTOR, ADMISSION_TOLERATION, JOB_LABEL, Submission
+from conformance.model.history import ADMISSION_SELECTOR, ADMISSION_TOLERATION, HOLDING_SCHEDULER, JOB_LABEL, Submission
 from conformance.model.shape import JobOptions
 from conformance.model.status import INIT_CONTAINER, SIDECAR
 from conformance.profiles.schema import Fragments, ProfileDocument
@@ -38,7 +38,7 @@ def layers_of(document: ProfileDocument, options: JobOptions) -> list[tuple[Loca
     for feature in (each for each in options.features() if each is not Feature.POLICIES):
         if feature not in document.features:
             raise NotApplicable(f"The profile does not claim the feature {feature.value!r}.")
-        for other in set(document.features[feature].not_with).intersection(options.features()):
+        for other in set(document.features[feature].not_with).intersection(options.features()) - {feature}:
             raise NotApplicable(f"The profile does not claim {feature.value!r} together with {other.value!r}.")
         number = {Feature.RETRY_LIMIT: options.retry_limit, Feature.TTL: options.ttl}.get(feature)
         if number == 0 and not document.features[feature].may_be_zero:
@@ -55,7 +55,8 @@ def _marks_of(options: JobOptions) -> dict[str, str]:
     """Text that a manifest holds if it has taken over these options, and what each stands for."""
     marks = {
         INIT_CONTAINER: options.init_container and "its init containers",
-        SIDECAR: options.native_sidecar and "its init containers",
+        SIDECAR: (options.native_sidecar and "its init containers") or (options.sidecar and "its second container"),
+        HOLDING_SCHEDULER: options.held and "its scheduler",
         GRACEFUL_VARIABLE: options.graceful and "its environment",
         ABSENT: options.hindrance in ("missing-image", "missing-secret", "wrong-node")
         and "what keeps it from starting",

@@ -3,10 +3,11 @@
 import yaml
 
 from conformance.model.base import Json
-from conformance.model.results import Report, Support
+from conformance.model.results import Relaxation, Report, Support
 from conformance.model.text import printable
 from conformance.model.verdict import Level, Verdict
-from conformance.reports.facts import has_job_api, relaxations
+from conformance.reports.facts import exempt_core_cases, unmatched
+from conformance.reports.overall import blind_keys
 
 
 def certification_yaml(report: Report) -> str:
@@ -47,11 +48,18 @@ def certification(report: Report) -> Json:
         "extended": _level(report, Level.EXTENDED),
         "features": {feature.value: support.value for feature, support in report.support.items()},
         "relaxations": [
-            {"key": each.key, "meaning": each.meaning, "source": printable(each.source)}
-            for each in (relaxations(report.contract) if has_job_api(report) else [])
+            {key: printable(text) for key, text in each} for each in [*report.relaxations, *_never_matched(report)]
+        ],
+        "coreCasesNotApplicable": [
+            {"reason": printable(reason), "cases": cases} for reason, cases in exempt_core_cases(report).items()
         ],
         "reproduce": printable(report.command),
     }
+
+
+def _never_matched(report: Report) -> list[Relaxation]:
+    meaning = "It matched nothing in this run, so no rule judged it."
+    return [Relaxation(key=key, meaning=meaning, source="the histories") for key in unmatched(report)]
 
 
 def _level(report: Report, level: Level) -> Json:
@@ -60,7 +68,7 @@ def _level(report: Report, level: Level) -> Json:
     incomplete = report.reasons if level is Level.CORE else Support.UNPROVEN in report.support.values()
     outcomes = {
         "failure": tally[Verdict.FAIL],
-        "inconclusive": tally[Verdict.INCONCLUSIVE],
+        "inconclusive": tally[Verdict.INCONCLUSIVE] or (level is Level.CORE and blind_keys(report)),
         "not-tested": not tally[Verdict.PASS],
         "partial": incomplete,
         "success": True,

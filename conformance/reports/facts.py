@@ -1,11 +1,11 @@
 """A report's facts and its contract in words, the same for every format."""
 
 import json
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from conformance.model.contract import Policy, Terms
-from conformance.model.results import CaseResult, Declaration, Report
-from conformance.model.status import OUTCOMES
+from conformance.model.results import CaseResult, Relaxation, Report
+from conformance.model.status import Counter
 from conformance.model.text import listing
 from conformance.model.verdict import Level, Verdict
 from conformance.rules.catalogue import RULES
@@ -21,17 +21,7 @@ _UNITS = {
     "child": "A count stands for a child Job.",
     "role": "A count stands for a role.",
 }
-_RUNNING = {
-    "started": "Running may be said while the job's pods wait to start again.",
-    "deployed": "Running may be said while no pod runs.",
-}
 _CLEANUPS = {"none": "All pods stay.", "running": "Live pods go, and finished pods stay.", "all": "All pods go."}
-
-
-class Relaxation(NamedTuple):
-    key: str
-    meaning: str
-    source: str
 
 
 class BrokenRule(NamedTuple):
@@ -65,8 +55,13 @@ def has_job_api(report: Report) -> bool:
     return report.operator.api_version != "none"
 
 
-def promises(contract: Declaration) -> dict[str, str]:
-    terms = contract.terms
+def promises(report: Report) -> dict[str, str]:
+    """Those that were judged, and what was asked less."""
+    if not has_job_api(report):
+        return {}
+    contract, terms, not_read = report.contract, report.contract.terms, unread(report)
+    reads_counts = sum(key.startswith("status.counts.") for key in not_read) < len(get_args(Counter))
+    ends = " or ".join(terms.completion_time_on)
     which = {"all": "every {} replica exits", "first": "the first {} replica exits", "any": "any {} replica exits"}
     clauses = [which[clause.replicas].format(" or ".join(clause.roles)) + " with 0" for clause in terms.success]
     success = "; without one, when ".join(clauses) or "every work replica exits with 0"
@@ -75,55 +70,45 @@ def promises(contract: Declaration) -> dict[str, str]:
     known = {
         "Success": f"When {success}." + (" Support roles must exit too." if terms.success_waits_for_support else ""),
         "Failure": f"A final failure in {fatal} fails the job {moment}.",
-        "Counts": _UNITS[terms.count_unit],
-        "Completion time": f"Set when the job has {' or '.join(terms.completion_time_on)}."
-        if terms.completion_time_on
-        else "Never set.",
+        "Counts": reads_counts and _UNITS[terms.count_unit],
+        "Completion time": "status.completionTime" not in not_read
+        and (f"Set when the job has {ends}." if ends else "Never set."),
         "Clean-up": _cleanup(terms),
         "Retry limit": f"The Nth restart ends a job with limit N ({listing(terms.limit_counts_last_restart)})."
         if terms.limit_counts_last_restart
         else None,
-        "Conditions": "Their order counts: the last is the job's state." if terms.ordered_conditions else None,
-        **{f"Allowed by {each.key}": f"{each.meaning} Source: {each.source}" for each in relaxations(contract)},
+        "Conditions": terms.ordered_conditions
+        and "status.conditions" not in not_read
+        and "Their order counts: the last is the job's state.",
+        **{
+            f"Allowed by {each.key}": f"{each.meaning} Source: {each.source}"
+            for each in report.relaxations
+            if each.key not in not_read
+        },
         **{f"Policy {name}": _policy(policy) for name, policy in contract.policies.items()},
         "Source": terms.source,
     }
     return {name: value for name, value in known.items() if value}
 
 
-def relaxations(contract: Declaration) -> list[Relaxation]:
-    """Each key, given or by default, under which some rule asks less than it could."""
-    terms = contract.terms
-    kept = [name for name, role in contract.roles.items() if role.kept_up or role.hosts_work]
-    created = [name for name, role in contract.roles.items() if role.created_by]
-    meanings = {
-        "reactionTime": terms.reaction_time and f"A change may go unnoticed for {terms.reaction_time} s.",
-        "ttlDelay": terms.ttl_delay and f"A TTL may act {terms.ttl_delay} s late.",
-        "cleanupDelay": terms.cleanup_delay and f"The clean-up may come {terms.cleanup_delay} s after the verdict.",
-        "submitterGrace": terms.submitter_grace and f"A verdict may wait {terms.submitter_grace} s for the submitter.",
-        "roles": (kept and f"A new pod in {listing(kept)} is not in itself work that is run again.")
-        or (created and f"The operator does not answer for the creation of pods in {listing(created)}."),
-        "runningMeans": _RUNNING.get(terms.running_means),
-        "decidingContainers": terms.deciding_containers == "main" and "A pod may succeed beside a failed container.",
-        "evictionMayFail": terms.eviction_may_fail and "An eviction may fail the job.",
-        "evictionMaySucceed": terms.eviction_may_succeed and "An evicted program that exits with 0 may count as done.",
-        "retryRestarts": terms.retry_restarts != "replica" and "A retry may run finished replicas again.",
-        "failure": terms.failure == "after-all-end" and "A failure may be reported only once all replicas have ended.",
-        "successWaitsForSupport": terms.success_waits_for_support and "Success may wait for the support roles to exit.",
-        "completionTimeOn": set(terms.completion_time_on) != set(OUTCOMES)
-        and "A finished job may have no completion time.",
-        "afterVerdict": terms.after_verdict == "bookkeeping"
-        and "Fields that the profile does not read may change after the verdict.",
-        "onDeletion": terms.on_deletion == "may-withdraw" and "A job that is being deleted may withdraw its verdict.",
-    }
-    given = {"roles", *terms.model_dump(by_alias=True, exclude_defaults=True)}
-    return [
-        Relaxation(
-            key, meaning, terms.sources.get(key) or (terms.source if key in given else "the specification's default")
-        )
-        for key, meaning in meanings.items()
-        if meaning
-    ]
+def unread(report: Report) -> list[str]:
+    """The parts of a status that no rule judged, by their keys in a profile."""
+    return [*(each.key for each in report.relaxations if each.meaning == Relaxation.UNREAD), *unmatched(report)]
+
+
+def unmatched(report: Report) -> list[str]:
+    """The profile's expressions that were due to read something, and read nothing in the whole run."""
+    seen = {pair for case in report.cases for pair in case.matched.items()}
+    return sorted(key for key, has_matched in seen if not has_matched and (key, True) not in seen)
+
+
+def exempt_core_cases(report: Report) -> dict[str, list[str]]:
+    """By the reason why they did not apply."""
+    reasons: dict[str, list[str]] = {}
+    for case in report.cases:
+        if case.level is Level.CORE and case.verdict is Verdict.NOT_APPLICABLE:
+            reasons.setdefault(case.reason or "", []).append(case.id)
+    return reasons
 
 
 def _policy(policy: Policy) -> str:

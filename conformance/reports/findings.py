@@ -6,10 +6,7 @@ from conformance.model.features import Feature
 from conformance.model.results import CaseResult, Report, RunFinding, Support
 from conformance.model.verdict import Verdict, Violation
 from conformance.reports.known_failures import excused_rules
-from conformance.rules.catalogue import RULES
 from conformance.rules.consequences import gravity, root_causes
-
-_WITH_OWN_RULES = {feature for rule in RULES.values() for feature in rule.features}
 
 
 def findings_of(report: Report) -> list[RunFinding]:
@@ -39,17 +36,20 @@ def findings_of(report: Report) -> list[RunFinding]:
     return findings
 
 
-def support_of(report: Report, needs: Mapping[str, Sequence[Feature]]) -> dict[Feature, Support]:
-    """`needs` has every case of the specification. A feature is broken only by a rule of its own."""
+def support_of(
+    report: Report, needs: Mapping[str, Sequence[Feature]], binds: Mapping[str, Sequence[Feature]]
+) -> dict[Feature, Support]:
+    """By the features of each case and each rule of the specification. One is broken only by a rule of its own."""
+    with_own_rules = {feature for features in binds.values() for feature in features}
     claimed, cases = set(report.contract.features), {case.id: case for case in report.cases if not case.left_out}
     ran_the_core = all(case_id in cases for case_id, wanted in needs.items() if not wanted)
     concerned: dict[str, list[Collection[Feature]]] = {}  # for each failed case, what each finding in it is about
     broken: set[Feature] = set()
     for finding in findings_of(report):
-        bound = claimed.intersection(RULES[finding.rule].features if finding.rule in RULES else ())
+        bound = claimed.intersection(binds.get(finding.rule, ()))
         # A core rule that breaks only where a feature is in use is about that feature.
         common = claimed.intersection(*(needs.get(each, ()) for each in finding.cases)) if ran_the_core else set()
-        broken |= set() if bound else common - _WITH_OWN_RULES
+        broken |= set() if bound else common - with_own_rules
         for case_id in finding.cases:
             own = bound if len(bound) == 1 else bound.intersection(needs.get(case_id, ()))
             broken |= own

@@ -1,16 +1,21 @@
 """From the verdicts of the cases to the result of the run, its fitness to certify, and the exit status."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol
 
 from conformance.model.features import Feature
 from conformance.model.results import Report, Result
 from conformance.model.text import counted, listing
 from conformance.model.verdict import Level, Verdict
+from conformance.reports.facts import unmatched, unread
 from conformance.reports.findings import findings_of, support_of
+from conformance.rules.catalogue import RULES
+from conformance.rules.rule import Rule
+
+_TODAYS_RULES = RULES.values()
 
 
-class Requirement(Protocol):
+class SpecifiedCase(Protocol):
     """A case, as a specification asks for it."""
 
     @property
@@ -20,12 +25,12 @@ class Requirement(Protocol):
     def needs(self) -> Sequence[Feature]: ...
 
 
-def concluded(report: Report, catalogue: Sequence[Requirement]) -> Report:
+def concluded(report: Report, catalogue: Sequence[SpecifiedCase], rules: Iterable[Rule] = _TODAYS_RULES) -> Report:
     """The report with all that follows from its cases and facts."""
     specified = report.as_specified()
     reasons, verdicts = list(_reasons(specified, catalogue)), specified.tally()
     result = Result.PARTIAL if reasons else Result.CONFORMANT
-    if verdicts[Verdict.FAIL] or verdicts[Verdict.INCONCLUSIVE] or short_windows(report.timeout_scale):
+    if verdicts[Verdict.FAIL] or _is_in_doubt(specified):
         result = Result.NONCONFORMANT if verdicts[Verdict.FAIL] else Result.INCONCLUSIVE
     obstacles = list(_obstacles(report, result))
     return report.model_copy(
@@ -34,19 +39,31 @@ def concluded(report: Report, catalogue: Sequence[Requirement]) -> Report:
             "reasons": reasons,
             "certifies": not obstacles,
             "obstacles": obstacles,
-            "support": support_of(specified, {each.id: each.needs for each in catalogue}),
+            "support": support_of(
+                specified, {each.id: each.needs for each in catalogue}, {each.id: each.features for each in rules}
+            ),
             "findings": findings_of(report),
         }
     )
 
 
 def exit_status(report: Report) -> int:
-    verdicts = report.tally()
     if any(case.verdict is Verdict.FAIL and not case.known for case in report.cases):
         return 1
-    if verdicts[Verdict.INCONCLUSIVE] or short_windows(report.timeout_scale):
+    if _is_in_doubt(report):
         return 3
     return 0 if report.judged() else 2
+
+
+def blind_keys(report: Report) -> list[str]:
+    """The user's own expressions that never matched. What a shipped one misses, this release of the operator lacks."""
+    operator = report.operator
+
+    def is_as_shipped(key: str) -> bool:
+        changed = (each.partition(":")[0] for each in operator.departures)
+        return bool(operator.shipped_profile) and not any(key.startswith(each) or key in each for each in changed)
+
+    return [key for key in unmatched(report) if not is_as_shipped(key)]
 
 
 def short_windows(timeout_scale: float) -> str | None:
@@ -62,6 +79,8 @@ def coverage(report: Report) -> Iterator[str]:
     specified = report.as_specified()
     if total := specified.tally(Level.CORE).total():
         yield f"Core cases judged: {specified.judged(Level.CORE)} of the {total} selected."
+    if not_read := unread(report):
+        yield f"Not read, and so not judged: {', '.join(key.removeprefix('status.') for key in not_read)}."
     if specified.cases != report.cases:
         yield "Your own cases and rules count in the tallies and the exit status, and never in the result."
 
@@ -76,9 +95,18 @@ def tally_in_words(report: Report, level: Level | None = None) -> str:
     return ", ".join(f"{verdicts[verdict]} {verdict}" for verdict in Verdict if verdicts[verdict])
 
 
-def _reasons(report: Report, catalogue: Sequence[Requirement]) -> Iterator[str]:
+def _is_in_doubt(report: Report) -> bool:
+    return bool(report.tally()[Verdict.INCONCLUSIVE] or short_windows(report.timeout_scale) or blind_keys(report))
+
+
+def _reasons(report: Report, catalogue: Sequence[SpecifiedCase]) -> Iterator[str]:
     yield from (f"The profile departs from the shipped one in {each}." for each in report.operator.departures)
     yield from filter(None, [short_windows(report.timeout_scale)])
+    for key in blind_keys(report):
+        yield (
+            f"`{key}` in the profile matched nothing in this run, so its rule judged nothing. Correct it, or remove it "
+            "if the operator has no such thing. `job-conformance doctor` shows what there is to read."
+        )
     if report.shard and report.shard.of > 1:
         yield f"This is shard {report.shard}. `job-conformance merge` joins it with the others."
     judged = {case.id for case in report.cases if not case.left_out}

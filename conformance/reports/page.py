@@ -10,7 +10,7 @@ from conformance.model.results import CaseResult, Report, Result
 from conformance.model.text import counted
 from conformance.model.verdict import Verdict
 from conformance.reports.command import for_one_case
-from conformance.reports.facts import broken_rules, doubts, facts, has_job_api, promises
+from conformance.reports.facts import broken_rules, doubts, facts, promises
 from conformance.reports.findings import findings_of
 from conformance.reports.known_failures import defects_seen, no_longer_failing
 from conformance.reports.markup import render
@@ -33,7 +33,7 @@ def report_html(report: Report, pictures: Mapping[str, str]) -> str:
         verdicts=URGENCY,
         tallies={level: report.tally(level) for level in report.levels},
         facts=facts(report),
-        promises=promises(report.contract) if has_job_api(report) else {},
+        promises=promises(report),
         feature_promises=PROMISES,
         meanings={family.title: family.meaning for family in FAMILIES},
         doubts=list(doubts(report).items())[:_MOST_DOUBTS],
@@ -51,7 +51,7 @@ def report_html(report: Report, pictures: Mapping[str, str]) -> str:
 def _headline(report: Report) -> str:
     tally, findings = report.tally(), len(findings_of(report))
     if report.result is Result.INCONCLUSIVE and not tally[Verdict.INCONCLUSIVE]:
-        return "No rule was broken in the time for which the run watched."
+        return "No rule was broken in what the run read, in the time for which it watched."
     judged = len(report.cases) - tally[Verdict.NOT_APPLICABLE]
     return {
         Result.NONCONFORMANT: f"It has {counted(findings, 'finding')}, in {tally[Verdict.FAIL]} of "

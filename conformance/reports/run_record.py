@@ -16,8 +16,9 @@ from conformance.model.results import CaseResult, ClusterFacts, OperatorFacts, R
 from conformance.model.selection import parse_shard
 from conformance.model.text import printable
 from conformance.model.verdict import Judgement, Verdict
-from conformance.profiles.lineage import departures
+from conformance.profiles.lineage import closest_shipped, departures
 from conformance.profiles.redaction import Redactor
+from conformance.profiles.relaxations import relaxations
 from conformance.reports import bundle
 from conformance.reports.allure_results import ALLURE, allure_result, case_files, run_wide_files
 from conformance.reports.case_view import CaseView
@@ -194,10 +195,12 @@ class RunRecord:
                 identity=self._identity,
                 generated_crd=plan.installation.crd_is_generated,
                 overrides=self.redactor.variables(profile.overrides),
-                departures=clean(departures(profile)),
+                departures=clean(departures(profile, self._catalogue)),
+                shipped_profile=shipped.name if (shipped := closest_shipped(profile)) else None,
             ),
             cluster=ClusterFacts(kind=plan.cluster, kubernetes=self._kubernetes),
-            contract=redacted_document(profile, self.redactor).to_declaration(),
+            contract=(stored := redacted_document(profile, self.redactor)).to_declaration(),
+            relaxations=relaxations(stored),
             cases=cases,
         )
 

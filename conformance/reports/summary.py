@@ -7,7 +7,7 @@ from conformance.model.text import counted, listing, one_line
 from conformance.model.verdict import Verdict
 from conformance.reports.case_view import CaseView
 from conformance.reports.command import for_one_case
-from conformance.reports.facts import broken_rules, doubts, facts, has_job_api, promises
+from conformance.reports.facts import broken_rules, doubts, facts, promises
 from conformance.reports.finding_text import heading, story_of_finding
 from conformance.reports.known_failures import defects_seen, no_longer_failing
 from conformance.reports.markdown import fenced, plain, table
@@ -68,7 +68,7 @@ def _doubts(report: Report) -> Iterator[str]:
 
 def _facts(report: Report) -> Iterator[str]:
     features = ", ".join(f"{feature} ({support})" for feature, support in report.support.items())
-    contract = promises(report.contract) if has_job_api(report) else {}
+    contract = promises(report)
     yield "<details><summary>The run and the declared contract</summary>"
     yield table(["", ""], {**facts(report), **contract, "Features": features or "none claimed"}.items())
     yield fenced(report.command)

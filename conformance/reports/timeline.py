@@ -56,6 +56,7 @@ _STEPS = {
     Action.DENY_PODS: "a quota limits the namespace to {code} pods",
     Action.ALLOW_PODS: "the quota is lifted",
     Action.STOP_OPERATOR: "the operator is stopped",
+    Action.OPERATOR_STOPPED: "the operator is down",
     Action.START_OPERATOR: "the operator is started",
     Action.CHANGE_LEADER: "the operator's leader is killed",
     Action.ARM_FAULT: "the proxy awaits a write",
@@ -63,6 +64,7 @@ _STEPS = {
     Action.HOLD_WATCH: "the operator's watch is held back",
     Action.RELEASE_WATCH: "the operator's watch flows again",
     Action.EXPIRE_WATCH: "the operator's watch ends with 410 Gone",
+    Action.PASS_OVER: "a step cannot be taken",
 }
 
 

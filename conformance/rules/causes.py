@@ -12,6 +12,7 @@ from conformance.rules.trace import JobTrace
 
 # Start times are cut to whole seconds, so a timer that is based on one may fire this much early.
 TIMER_SLACK = 1.0
+SECONDS_TO_SPARE = 2 * TIMER_SLACK  # what happened this long before a timer was due clearly came first
 EVICTIONS = (Action.EVICT_POD, Action.PREEMPT_POD)  # the pod gets the condition DisruptionTarget
 LOSSES = (Action.DELETE_POD, *EVICTIONS, Action.FAIL_POD, Action.REJECT_POD, Action.LOSE_NODE, Action.STOP_WORK)
 
@@ -77,7 +78,7 @@ def _results(job: JobTrace, before: int | None) -> Iterator[Exit]:
 def stops_like_successes(job: JobTrace) -> list[Taken]:
     """Losses that leave a pod in phase Succeeded, and that the contract lets pass for finished work.
 
-    A plain deletion always may: afterwards it looks like the collection of a finished pod.
+    After a plain deletion such a pod looks like a finished one that was collected, so that is only advised against.
     """
     evictions = EVICTIONS if job.contract.terms.eviction_may_succeed else ()
     return job.taken(Action.DELETE_POD, *evictions) if job.shape.options.graceful else []
@@ -177,6 +178,15 @@ def seconds_unsuspended(job: JobTrace, until: float) -> float:
 def deadline_may_have_passed(job: JobTrace, seconds: float) -> bool:
     deadline = job.shape.options.deadline
     return deadline is not None and seconds_unsuspended(job, seconds) >= deadline - TIMER_SLACK
+
+
+def seconds_of_timely_work(job: JobTrace) -> float | None:
+    """How long the work took, if it succeeded well before the job's deadline."""
+    deadline, ends = job.shape.options.deadline, [exit_.pod.ended_seconds for exit_ in exits(job)]
+    if deadline is None or success_earned_at(job) is None or not verdict_is_due(job) or None in ends:
+        return None
+    ran = seconds_unsuspended(job, max(filter(None, ends), default=0))
+    return ran if ran < deadline - SECONDS_TO_SPARE else None
 
 
 def refusal(job: JobTrace) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from conformance.model.history import Expectation, Goal
 from conformance.model.shape import ReplicaId
-from conformance.rules import causes
+from conformance.rules import causes, explanations
 from conformance.rules.pod_life import PodLife
 from conformance.rules.trace import JobTrace
 
@@ -65,17 +65,9 @@ def surplus_pods(job: JobTrace) -> list[PodLife]:
     return [pod for pod in job.pods.values() if pod.live and pod.replica not in wanted]
 
 
-def status_mentions_quota(job: JobTrace) -> bool:
-    return any(_mentions_quota(version.raw.get("status")) for version in job.versions)
-
-
-def _mentions_quota(value: object) -> bool:
-    """Not in a key or a condition's type: every job of some kinds has a QuotaReserved."""
-    if isinstance(value, dict):
-        return any(_mentions_quota(item) for key, item in value.items() if key != "type")
-    if isinstance(value, list):
-        return any(map(_mentions_quota, value))
-    return any(word in str(value).lower() for word in ("quota", "forbidden"))
+def is_deleted(job: JobTrace) -> bool:
+    """Or on its way there."""
+    return bool(job.deleted or job.versions[-1].raw["metadata"].get("deletionTimestamp"))
 
 
 def _active_counts_are_true(job: JobTrace, _: ReplicaId | None) -> bool:
@@ -100,21 +92,6 @@ def _is_replaced_or_failed(job: JobTrace, replica: ReplicaId | None) -> bool:
 def _is_submitted(job: JobTrace, replica: ReplicaId | None) -> bool:
     pod = job.pod(replica) if replica else None
     return job.verdict is not None or (pod is not None and pod.submitted_at is not None)
-
-
-def _is_lost_race(message: object) -> bool:
-    """The API server's words for AlreadyExists and Conflict, which a stale cache earns for any job."""
-    return "already exists" in str(message) or "the object has been modified" in str(message)
-
-
-def _is_explained(job: JobTrace, _: ReplicaId | None) -> bool:
-    warnings = [notice.raw for notice in job.notices if notice.raw.get("type") == "Warning"]
-    warned = any(not _is_lost_race(warning.get("message")) for warning in warnings)
-    # A condition that is written early, as Unknown, says nothing yet.
-    says_why = any(
-        c.message and c.status != "Unknown" and c.state in (None, "suspended") for c in job.status.conditions
-    )
-    return warned or says_why or job.verdict is not None
 
 
 _TESTS: dict[Goal, Callable[[JobTrace, ReplicaId | None], bool]] = {
@@ -146,12 +123,10 @@ _TESTS: dict[Goal, Callable[[JobTrace, ReplicaId | None], bool]] = {
         or any(pod.status.phase == "Running" and not pod.stopped for pod in job.pods.values())
     ),
     Goal.CLEANUP: lambda job, _: not awaiting_cleanup(job),
-    Goal.EXPIRY: lambda job, _: bool(job.deleted or job.versions[-1].raw["metadata"].get("deletionTimestamp")),
+    Goal.EXPIRY: lambda job, _: is_deleted(job),
     Goal.PODS_GONE: lambda job, _: all(pod.gone_at is not None for pod in job.all_pods),
-    Goal.BLOCK_EXPLAINED: lambda job, _: (
-        status_mentions_quota(job) or any(_mentions_quota(notice.raw.get("message")) for notice in job.notices)
-    ),
-    Goal.INVALID_EXPLAINED: _is_explained,
+    Goal.BLOCK_EXPLAINED: lambda job, _: explanations.names_the_quota(job),
+    Goal.INVALID_EXPLAINED: lambda job, _: job.verdict is not None or explanations.names_a_problem(job),
     Goal.ACTIVE: lambda job, _: job.status.queue.active,
     Goal.INACTIVE: lambda job, _: not job.status.queue.active,
     Goal.PODS_READY: lambda job, _: job.status.queue.pods_ready,

@@ -5,9 +5,10 @@ from itertools import chain
 
 from conformance.model.contract import Contract
 from conformance.model.history import End, Expectation, History, Skip, Trouble
+from conformance.model.premise import TIMED
 from conformance.model.status import Reader
 from conformance.model.verdict import Judgement, Level, Verdict, Violation
-from conformance.rules import goals
+from conformance.rules import goals, premises, readings
 from conformance.rules.catalogue import RULES
 from conformance.rules.ledger import Ledger, read_ledgers
 from conformance.rules.rule import Finding, Rule, Subject
@@ -20,11 +21,10 @@ def judge(
     """Judge by every rule. Only what precedes the first doubt is evidence, and a rule that raises is a doubt."""
     trace = replay(history, contract, reader)
     troubles = [Doubt(at, e.detail) for at, e in enumerate(history.entries) if isinstance(e, Trouble)]
-    doubt = min([*trace.doubts, *troubles], default=None)
+    doubt = min([*trace.doubts, *troubles, *chain(*map(readings.misreadings, trace.judged_jobs))], default=None)
     if doubt:
         trace = replay(History(history.header, history.entries[: doubt.at]), contract, reader)
-    jobs = [job for job in trace.jobs.values() if not job.submission.canary]
-    ledgers = read_ledgers(history.entries, contract)
+    jobs, ledgers = trace.judged_jobs, read_ledgers(history.entries, contract)
     # A driver stands between us and the system, so its ledger is evidence as a whole or not at all.
     ran_to_its_end = not doubt and any(isinstance(entry, End) for entry in history.entries[-1:])
     subjects: list[Subject] = [*jobs, *(ledger for ledger in ledgers if ledger.is_evidence and ran_to_its_end)]
@@ -33,7 +33,8 @@ def judge(
     errors = []
     for rule in RULES.values() if rules is None else rules:
         try:
-            found += filter(None, [_violation(rule, subjects, trace.length)])
+            if level := rule.level_for(contract):
+                found += filter(None, [_violation(rule, level, subjects, trace.length)])
         except Exception as error:
             errors.append(f"The rule {rule.id} raised {error!r}, which is a bug in it.")
     found = _headline_first(found, history)
@@ -41,13 +42,23 @@ def judge(
     advisories = [violation for violation in found if violation.level is Level.ADVISORY]
     if strict:
         violations, advisories = violations + advisories, []
+    matched = readings.matches(jobs)
     if violations:
-        return Judgement(verdict=Verdict.FAIL, violations=violations, advisories=advisories)
+        return Judgement(verdict=Verdict.FAIL, violations=violations, advisories=advisories, matched=matched)
     skip = next((entry for entry in history.entries if isinstance(entry, Skip)), None)
     if skip and not doubt:
         return Judgement(verdict=Verdict.NOT_APPLICABLE, reason=skip.detail, left_out=skip.left_out)
-    reason = doubt.detail if doubt else next(chain(errors, _what_was_not_seen(history, trace, jobs, ledgers)), None)
-    return Judgement(verdict=Verdict.INCONCLUSIVE if reason else Verdict.PASS, advisories=advisories, reason=reason)
+    reason = doubt.detail if doubt else next(chain(errors, _what_was_not_seen(history, trace, ledgers)), None)
+    verdict = Verdict.INCONCLUSIVE if reason else Verdict.PASS
+    return Judgement(verdict=verdict, advisories=advisories, reason=reason, matched=matched)
+
+
+def was_too_slow(history: History, contract: Contract, reader: Reader) -> bool:
+    """Whether a job's own timer overtook the case's steps, and left it inconclusive."""
+    if TIMED.isdisjoint(history.header.premise):
+        return False
+    missed = premises.misses(history, replay(history, contract, reader).judged_jobs, [])
+    return any(miss.is_timed for miss in missed) and judge(history, contract, reader).verdict is Verdict.INCONCLUSIVE
 
 
 def broken_rules(job: JobTrace) -> set[str]:
@@ -55,7 +66,7 @@ def broken_rules(job: JobTrace) -> set[str]:
 
     def is_broken(rule: Rule) -> bool:
         try:
-            return _binds(rule, job) and any(True for _ in rule.check(job))
+            return rule.level_for(job.contract) is not None and any(True for _ in rule.check(job))
         except Exception:
             return True
 
@@ -73,23 +84,16 @@ def replay(history: History, contract: Contract, reader: Reader) -> Trace:
     return trace
 
 
-def _violation(rule: Rule, subjects: list[Subject], entries: int) -> Violation | None:
+def _violation(rule: Rule, level: Level, subjects: list[Subject], entries: int) -> Violation | None:
     """The rule's earliest finding: the later ones mostly repeat it."""
-    findings: list[Finding] = []
-    for subject in subjects:
-        if _binds(rule, subject):
-            findings.extend(_naming_the_policy(finding, subject) for finding in rule.check(subject) or ())
+    findings = [_naming_the_policy(finding, each) for each in subjects for finding in rule.check(each) or ()]
     if not findings:
         return None
     first = min(findings, key=lambda finding: finding.at)
     if first.at not in range(entries):
         raise IndexError(f"a finding is at {first.at}, and the history has {entries} entries")
     message = first.message[:1].upper() + first.message[1:]
-    return Violation(rule=rule.id, level=rule.level, message=message, entry=first.at)
-
-
-def _binds(rule: Rule, subject: Subject) -> bool:
-    return not rule.features or not subject.contract.features.isdisjoint(rule.features)
+    return Violation(rule=rule.id, level=level, message=message, entry=first.at)
 
 
 def _naming_the_policy(finding: Finding, subject: Subject) -> Finding:
@@ -102,9 +106,9 @@ def _headline_first(violations: list[Violation], history: History) -> list[Viola
     return sorted(violations, key=lambda violation: (rank.get(violation.rule, len(rank)), violation.entry))
 
 
-def _what_was_not_seen(history: History, trace: Trace, jobs: list[JobTrace], ledgers: list[Ledger]) -> Iterator[str]:
+def _what_was_not_seen(history: History, trace: Trace, ledgers: list[Ledger]) -> Iterator[str]:
     """Reasons why a history without violations is still no pass."""
-    last = history.entries[-1] if history.entries else None
+    jobs, last = trace.judged_jobs, history.entries[-1] if history.entries else None
     if not isinstance(last, End):
         yield "The history ends before the case did."
     elif last.stopped_early:
@@ -121,3 +125,4 @@ def _what_was_not_seen(history: History, trace: Trace, jobs: list[JobTrace], led
             outcome = trace.jobs[entry.job].outcome
             if outcome != entry.outcome:
                 yield f"The job has {outcome}, with a cause that the case did not plan, so the case tested nothing."
+    yield from (miss.reason for miss in premises.misses(history, jobs, ledgers))

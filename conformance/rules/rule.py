@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeVar
 
+from conformance.model.contract import Contract
 from conformance.model.features import Feature
 from conformance.model.history import Expectation, Goal
 from conformance.model.verdict import Level
@@ -46,6 +47,13 @@ class Rule:
     source: Source | None = None  # every shipped MUST has one
     snapshot_check: SnapshotCheck | None = None  # what one look at a job decides of it
     holds_under_any_policy: bool = False  # that check also suits a job with settings that the profile does not know
+    advises_others: bool = False  # it is advisory for a profile that claims none of its features
+
+    def level_for(self, contract: Contract) -> Level | None:
+        """None if it does not judge such an operator."""
+        if not self.features or not contract.features.isdisjoint(self.features):
+            return self.level
+        return Level.ADVISORY if self.advises_others else None
 
 
 def rule_from(
@@ -78,9 +86,10 @@ class Family:
         source: Source | None = None,
         binds: tuple[Feature, ...] = (),
         advisory: bool = False,
+        advises_others: bool = False,
     ) -> Callable[[Check[JobTrace]], Check[JobTrace]]:
         """Register a check of a job. Its function's name, with dashes, is the rule's id and must never change."""
-        return self._registrar(JobTrace, statement, reason, source, binds, advisory)
+        return self._registrar(JobTrace, statement, reason, source, binds, advisory, advises_others)
 
     def ledger_rule(
         self, statement: str, *, reason: str, source: Source, binds: tuple[Feature, ...]
@@ -110,11 +119,13 @@ class Family:
         source: Source | None,
         binds: tuple[Feature, ...],
         advisory: bool,
+        advises_others: bool = False,
     ) -> Callable[[Check[_S]], Check[_S]]:
         level = Level.ADVISORY if advisory else Level.EXTENDED if binds else Level.CORE
 
         def register(check: Check[_S]) -> Check[_S]:
-            self.rules.append(rule_from(check, about, level, self.title, statement, reason, binds, source))
+            rule = rule_from(check, about, level, self.title, statement, reason, binds, source)
+            self.rules.append(replace(rule, advises_others=advises_others))
             return check
 
         return register

@@ -61,6 +61,7 @@ class JobTrace:
     shapes: list[tuple[int, JobShape]] = field(default_factory=list)
     verdict: Version | None = None  # the first version with an outcome
     deleted: Version | None = None
+    canaries: list["JobTrace"] = field(default_factory=list, repr=False, compare=False)  # of the same history
 
     @property
     def shape(self) -> JobShape:
@@ -136,10 +137,15 @@ class Trace:
         self.jobs: dict[int, JobTrace] = {}
         self.doubts: list[Doubt] = []  # pods that did what nobody asked, and what the profile cannot read
         self.length = 0
+        self._canaries: list[JobTrace] = []
         self._by_uid: dict[str, JobTrace] = {}
         self._early_notices: dict[str, list[Notice]] = {}
         self._last_step_at = 0
         self._denial: list[Taken] = []  # a quota also concerns the jobs that come after it
+
+    @property
+    def judged_jobs(self) -> list[JobTrace]:
+        return [job for job in self.jobs.values() if not job.submission.canary]
 
     def add(self, entry: Entry) -> None:
         at = self.length
@@ -167,7 +173,9 @@ class Trace:
             self.doubts.append(Doubt(at, f"The job has the policy {policy!r}, which the profile does not list."))
             return
         contract, shapes = self.contract.under(policy), [(at, submission.shape)]
-        self.jobs[submission.job] = JobTrace(submission, contract, self.reader, steps=[*self._denial], shapes=shapes)
+        job = JobTrace(submission, contract, self.reader, steps=[*self._denial], shapes=shapes, canaries=self._canaries)
+        self.jobs[submission.job] = job
+        self._canaries += [job] * submission.canary
         self._last_step_at = at
 
     def _add_step(self, at: int, step: Step) -> None:

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
+from conformance.clusters.base import ClusterAccess
 from conformance.errors import NotApplicable, NotPermitted, OperatorSilent, PodStuck, SetupError, after_stall
 from conformance.harness.declaring import Case
 from conformance.harness.job_client import JobClient
@@ -19,8 +20,9 @@ from conformance.model.history import End, Header, History, Skip, Trouble
 from conformance.model.history_format import format_history
 from conformance.model.results import CaseResult
 from conformance.model.verdict import Judgement, Verdict
+from conformance.profiles.applicability import why_not_applicable
 from conformance.profiles.redaction import Redactor
-from conformance.rules.judge import judge
+from conformance.rules.judge import judge, was_too_slow
 from conformance.rules.own import OWN_RULES, every_rule
 from conformance.session.coordinator import Coordinator, RunClient
 
@@ -50,9 +52,11 @@ class CaseRunner:
     def run_case(self, case: Case) -> CaseRun:
         """It waits for the case's turn first."""
         info = replace(case.info, summary=self.redactor.text(case.info.summary))
-        header = Header(case=info.id, level=info.level, headline=list(info.headline), operator=self.profile.name)
-        recorded, seconds = self._drive(case, header)
-        history = self.redactor.history(recorded)
+        history, seconds = self._drive(case, self._access)
+        if was_too_slow(history, self.profile.contract, self.profile.reader):
+            longer = replace(self._access, timeouts=self._access.timeouts.with_longer_timers())
+            history, seconds = self._drive(case, longer)
+        history = self.redactor.history(history)
         try:
             self._coordinator.store(info.id, format_history(history))
             judgement = self._judge(history)
@@ -79,16 +83,22 @@ class CaseRunner:
         # A user's rule may quote what the history does not hold.
         return Judgement.model_validate(self.redactor.data(with_own.to_json()) | {"bySpecification": specified})
 
-    def _drive(self, case: Case, header: Header) -> tuple[History, float]:
+    def _drive(self, case: Case, access: ClusterAccess) -> tuple[History, float]:
         """Whatever happens, there is a history. The seconds are without the wait for other cases."""
-        run_client = RunClient(self._coordinator, case.info)
+        info, run_client = case.info, RunClient(self._coordinator, case.info)
+        header = Header(
+            case=info.id,
+            level=info.level,
+            headline=list(info.headline),
+            premise=list(info.premise),
+            operator=self.profile.name,
+        )
         try:
-            for feature in case.info.needs:
-                if feature not in self.profile.contract.features:
-                    raise NotApplicable(f"The profile does not claim the feature {feature.value!r}.")
+            if reason := why_not_applicable(info, self.profile):
+                raise NotApplicable(reason)
             run_client.await_turn()
             started = time.monotonic()
-            return self._record(case, header, run_client), time.monotonic() - started
+            return self._record(case, header, run_client, access), time.monotonic() - started
         except (NotApplicable, SetupError) as error:
             return History(header, [_explain(error)]), 0
         except KeyboardInterrupt:
@@ -97,10 +107,10 @@ class CaseRunner:
         finally:
             self._coordinator.scheduler.leave(case.info.id)
 
-    def _record(self, case: Case, header: Header, run_client: RunClient) -> History:
-        job_client = JobClient(self._api, self._access, self.profile, self._coordinator.environment.run_id)
+    def _record(self, case: Case, header: Header, run_client: RunClient, access: ClusterAccess) -> History:
+        job_client = JobClient(self._api, access, self.profile, self._coordinator.environment.run_id)
         recorder = Recorder(header, job_client)
-        trial = Trial(job_client, recorder, run_client, case.info.company)
+        trial = Trial(job_client, recorder, run_client, case.info)
         with self._stoppable(recorder):
             try:
                 with playing_programs(job_client, recorder):

@@ -10,6 +10,7 @@ from conformance.model.case import CaseInfo
 from conformance.model.fault import Traffic
 from conformance.operators.base import Incident
 from conformance.proxy.fault_table import FaultTable
+from conformance.session.backlog import Backlog
 from conformance.session.environment import Environment
 from conformance.session.scheduling import Scheduler
 from conformance.tasks.layer import TaskLayer
@@ -21,6 +22,7 @@ class Coordinator:
     def __init__(self, environment: Environment, store: Store = lambda *_: None, at_once: int = 1) -> None:
         self.environment = environment
         self.scheduler = Scheduler(at_once, self._tidy)
+        self.backlog = Backlog()
         self.operator_is_down = False
         self.failure: SetupError | None = None  # once set, no further case can be run
         self._store = store
@@ -113,6 +115,7 @@ class RunClient:
         self._environment = coordinator.environment
         self._scheduler = coordinator.scheduler
         self._info = info
+        self.backlog = coordinator.backlog
         self._incidents_known = 0
 
     @property
@@ -188,6 +191,9 @@ class RunClient:
 
     def start_standby(self) -> None:
         self._environment.operator.check_stoppable()
+        if not self._environment.stopping_is_proven:
+            self._coordinator.stop_operator(signal.SIGTERM)
+            self._coordinator.start_operator()
         self._environment.operator.start_standby()
 
     def promote_standby(self) -> None:

@@ -45,6 +45,8 @@ class Environment:
         self._undo.callback(self.workspace.close)
         self._proxy_undo = ExitStack()  # closed after the operator
         self._registry_entry: RegistryEntry | None = None
+        self._has_seen_an_outage = False
+        self._wrong_deployment: SetupError | None = None
         self.authorization = ""
         self.redactor = Redactor.for_run(plan.profile)
         self.listener: Say = lambda _: None
@@ -139,7 +141,23 @@ class Environment:
         self.await_serving()
 
     def stop_operator(self, how: signal.Signals) -> None:
+        if self._wrong_deployment:
+            raise self._wrong_deployment
         self.operator.stop(how)
+        if not self.stopping_is_proven:
+            job = FirstJob(self.new_job_client(), self.cluster, self.operator, self.say, and_workload=False)
+            if job.is_served_within(self.cluster.timeouts.catch_up):
+                self._wrong_deployment = SetupError(
+                    "A fresh job was served while the operator's Deployment had no pod, so that is not the operator. "
+                    "Correct --deployment, or `install.deployment` in the profile."
+                )
+                raise self._wrong_deployment
+            self._has_seen_an_outage = True
+
+    @property
+    def stopping_is_proven(self) -> bool:
+        """A process is the one that the run started. A Deployment is only the one that somebody named."""
+        return self._has_seen_an_outage or not isinstance(self.operator, DeploymentOperator)
 
     def await_serving(self, *, and_workload: bool = False, patience: float | None = None) -> None:
         job = FirstJob(self.new_job_client(), self.cluster, self.operator, self.say, and_workload=and_workload)

@@ -64,6 +64,19 @@ class FirstJob:
             with suppress(SetupError):
                 self._job_client.clear()
 
+    def is_served_within(self, seconds: float) -> bool:
+        """For an operator that is meant to be down. Then its webhook may refuse the job."""
+        self._namespace = self._job_client.new_namespace()
+        try:
+            self._submit()
+            wait_until(self._pods, seconds, "a job's pods")
+            return True
+        except SetupError:
+            return False
+        finally:
+            with suppress(SetupError):
+                self._job_client.clear()
+
     def _await(self, test: Callable[[], object], seconds: float, what: str) -> None:
         def unless_hopeless() -> object:
             # One that ends while it starts, over a lost lease or to load new certificates, is started again.

@@ -63,6 +63,11 @@ def wrong_claims(case: CaseResult, required: RequiredCase, profile: Profile) -> 
         yield f"it ran, although the profile does not claim {unclaimed[0]}. The run had another profile."
 
 
+def weakened_premise(history: History, required: RequiredCase | None) -> Iterator[str]:
+    if dropped := [part for part in (required.premise if required else ()) if part not in history.header.premise]:
+        yield f"its history leaves {listing(dropped)} out of the case's premise."
+
+
 def misplaced_own_rules(case: CaseResult) -> Iterator[str]:
     """The user's rules are not here to be run again. They may add a failure or a doubt, and take none away."""
     specified = case.as_specified()

@@ -1,24 +1,18 @@
 """Whether a case's `not-applicable` follows from the profile, or from what the run's cluster could not do."""
 
 from collections.abc import Iterator
-from contextlib import suppress
-from unittest.mock import MagicMock
 
 from conformance.cases.catalogue import all_cases
 from conformance.clusters.capabilities import CAPABILITIES
-from conformance.errors import NotApplicable
 from conformance.harness.declaring import Case
-from conformance.harness.trial import Trial
-from conformance.model.fault import Traffic
 from conformance.model.features import Feature
 from conformance.model.history import Action, History, Observation, Step, Submission
 from conformance.model.ledger import WorkPlan
 from conformance.model.results import CaseResult, Report
-from conformance.model.timeouts import EMBEDDED
 from conformance.model.verdict import Verdict
+from conformance.profiles.applicability import why_not_applicable
 from conformance.profiles.profile import Profile
-from conformance.profiles.workload_pod import Placement, has_native_sidecar
-from conformance.rules.trace import Trace
+from conformance.profiles.workload_pod import has_native_sidecar
 
 
 def unexplained(result: CaseResult, history: History, report: Report, profile: Profile) -> Iterator[str]:
@@ -28,31 +22,8 @@ def unexplained(result: CaseResult, history: History, report: Report, profile: P
     if result.left_out:
         if not CAPABILITIES[report.cluster.kind].is_shared:
             yield "it was left out for want of a permission, which only an existing cluster can withhold."
-    elif not (profile_excludes(case, profile) or _run_excludes(case, history, report, profile)):
+    elif not (why_not_applicable(case.info, profile) or _run_excludes(case, history, report, profile)):
         yield "it is marked not-applicable, and nothing in the profile keeps it from running."
-
-
-def profile_excludes(case: Case, profile: Profile) -> bool:
-    """A case asks for what it needs of a profile before it touches a pod. So it is played that far, on a mock."""
-    if not profile.contract.features.issuperset(case.info.needs):
-        return True
-    if Feature.TASK_ACCOUNTING in case.info.needs:
-        return False
-    trace, waiter = Trace(profile.contract, profile.reader), MagicMock(timeouts=EMBEDDED, operator_is_down=False)
-    waiter.recorder.trace, waiter.record = trace, trace.add
-    waiter.job_client.profile, waiter.job_client.access.timeouts = profile, EMBEDDED
-    waiter.job_client.access.can = CAPABILITIES["embedded"]
-    waiter.run_client.traffic.return_value = Traffic((), (), idle_seconds=0, restarting=False)
-    waiter.job_client.new_namespace.return_value = "none"
-    waiter.job_client.manifest = lambda submission: profile.render(submission, Placement()).job
-    trial = Trial(waiter.job_client, waiter.recorder, waiter.run_client, case.info.company)
-    trial.waiter = waiter
-    with suppress(Exception):  # it has come to a pod, and there is none
-        try:
-            case.play(trial)
-        except NotApplicable:
-            return True
-    return False
 
 
 def _run_excludes(case: Case, history: History, report: Report, profile: Profile) -> bool:

@@ -5,10 +5,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from conformance.errors import UsageError
+from conformance.model.history import History
 from conformance.model.history_format import parse_history
 from conformance.model.results import CaseResult
 from conformance.model.verdict import Judgement, Verdict
+from conformance.profiles.lineage import closest_shipped
 from conformance.profiles.profile import Profile
+from conformance.profiles.relaxations import relaxations
 from conformance.profiles.schema import ProfileDocument
 from conformance.profiles.templates import TemplateMistake
 from conformance.profiles.validation import validate
@@ -28,13 +31,14 @@ from conformance.reports.digests import SUMS, digest, parse_sums, suite_digest
 from conformance.reports.explanation import story_of
 from conformance.reports.folder import encoded
 from conformance.reports.known_failures import marked
-from conformance.reports.overall import concluded
-from conformance.rules.judge import judge
+from conformance.rules.judge import judge, replay
+from conformance.rules.readings import misreadings
 from conformance.verify import evidence, exemptions
-from conformance.verify.specifications import specification_of
+from conformance.verify.specifications import RequiredCase, specification_of
 from conformance.verify.stored_run import StoredRun
 
 _PROSE = ("obstacles",)  # of certification.yaml
+_REWORKED = ("relaxations", "coreCasesNotApplicable")  # an earlier specification's certificate has less in them
 
 
 class Inspection:
@@ -92,6 +96,11 @@ class Inspection:
         kinds = [(each.api_version, each.kind) for each in (operator, document.resource)]
         if declared != self.report.contract or kinds[0] != kinds[1]:
             yield f"{PROFILE} declares another contract or kind of job than the report shows."
+        if self.specification.is_current:
+            if operator.shipped_profile and not closest_shipped(profile):
+                yield f"The report compares {PROFILE} with a shipped profile, and none is for {operator.kind}."
+            if [each.key for each in relaxations(document)] != [each.key for each in self.report.relaxations]:
+                yield f"{PROFILE} relaxes other keys than the report shows."
         if self.specification.disowns(profile) and not operator.departures:
             yield f"{PROFILE} departs from the shipped profile for {operator.kind}, and the report does not say so."
 
@@ -106,14 +115,14 @@ class Inspection:
             return
         required = {case.id: case for case in self.specification.cases}
         for case in {case.id: case for case in self.report.cases}.values():
-            faults = list(self._judge_again(case, self.profile))
+            faults = list(self._judge_again(case, self.profile, required.get(case.id)))
             if case.id in required:
                 faults += evidence.wrong_claims(case, required[case.id], self.profile)
             if case.known != marked(case, self.report.known_failures).known:
                 faults.append("its mark as a known failure does not follow from the report's list.")
             yield from (f"{case.id}: {fault}" for fault in faults)
 
-    def _judge_again(self, case: CaseResult, profile: Profile) -> Iterator[str]:
+    def _judge_again(self, case: CaseResult, profile: Profile, required: RequiredCase | None) -> Iterator[str]:
         data = self.run.read(case.history) if case.history == history_name(case.id) else None
         if data is None:
             if case.history or case.verdict is not Verdict.INCONCLUSIVE or case.violations:
@@ -125,10 +134,11 @@ class Inspection:
             again = judge(history, profile.contract, profile.reader, strict=self.report.strict, rules=rules)
             faults = [
                 *evidence.mismatches(case, history, profile),
+                *evidence.weakened_premise(history, required),
                 *evidence.misplaced_own_rules(case),
                 *evidence.other_conditions(self.report, history),
                 *exemptions.unexplained(case.as_specified(), history, self.report, profile),
-                *self._disagreements(case.as_specified(), again),
+                *self._disagreements(case.as_specified(), again, history, profile),
             ]
             if self.is_same_build and not faults:
                 story = story_of(case, history, profile.reader)
@@ -137,15 +147,22 @@ class Inspection:
             faults = [f"its history cannot be judged: {error if isinstance(error, UsageError) else repr(error)}"]
         yield from faults
 
-    def _disagreements(self, case: CaseResult, again: Judgement) -> Iterator[str]:
-        if set() < evidence.rules_that_differ(case, again) <= self.specification.corrected_rules:
+    def _disagreements(self, case: CaseResult, again: Judgement, history: History, profile: Profile) -> Iterator[str]:
+        if self.specification.is_current and case.matched != again.matched:
+            yield "the report's account of what the profile read is not what its history gives."
+        elif not self.specification.is_current and _was_misread(case, again, history, profile):
+            self.corrections.append(
+                f"{case.id}: the report says {case.verdict}; today it is no evidence. {again.reason}"
+            )
+            self.fails_today = True
+        elif set() < evidence.rules_that_differ(case, again) <= self.specification.corrected_rules:
             self.corrections.append(evidence.correction(case, again))
             self.fails_today |= again.verdict is Verdict.FAIL
         else:
             yield from evidence.disagreements(case, again, to_the_letter=self.is_same_build)
 
     def _conclusions(self) -> Iterator[str]:
-        again = concluded(self.report, self.specification.cases)
+        again = self.specification.concluded(self.report)
         said, found = self.report.to_json(), again.to_json()
         for key in [
             "result",
@@ -161,7 +178,7 @@ class Inspection:
         try:
             stored = self._yaml(CERTIFICATION).value
             for key, value in certification(self.report).items():
-                is_newer = key == "relaxations" and self.report.specification_version == "1.0"
+                is_newer = key in _REWORKED and not self.specification.is_current
                 if key not in _PROSE and not is_newer and (not isinstance(stored, dict) or stored.get(key) != value):
                     yield f"{CERTIFICATION}: `{key}` is not what {REPORT} gives."
             log = (self.run.read(OPERATOR_LOG) or b"").decode(errors="replace")
@@ -177,3 +194,11 @@ class Inspection:
         if len(documents) != 1:
             raise UsageError(f"{name} is missing, or is not one YAML document of at most {MOST_BYTES >> 20} MiB.")
         return documents[0]
+
+
+def _was_misread(case: CaseResult, again: Judgement, history: History, profile: Profile) -> bool:
+    """Earlier specifications judged a history even where it shows that the profile does not fit."""
+    if again.verdict is case.verdict or again.verdict is not Verdict.INCONCLUSIVE:
+        return False
+    jobs = replay(history, profile.contract, profile.reader).judged_jobs
+    return any(doubt.detail == again.reason for job in jobs for doubt in misreadings(job))

@@ -14,32 +14,42 @@ from conformance.cases.catalogue import all_cases
 from conformance.errors import UsageError
 from conformance.model.base import Model
 from conformance.model.features import Feature
+from conformance.model.history import Action
+from conformance.model.premise import Premise
 from conformance.model.results import Report
 from conformance.model.selection import dealt, is_named
 from conformance.model.verdict import Level
+from conformance.profiles.lineage import departures
 from conformance.profiles.loading import load_profile, shipped_names
 from conformance.profiles.profile import Profile
 from conformance.reports.digests import digest
+from conformance.reports.overall import concluded
 from conformance.rules.catalogue import RULES, SPECIFICATION_VERSION
 from conformance.rules.rule import Rule
 
 RECORDS = MANIFESTS / "specifications"
 # For each earlier version, the rules that may now judge one of its histories otherwise.
+_CORRECTED_IN_3 = frozenset(
+    {
+        *("invalid-job-says-why", "blocked-job-says-why", "blocked-reason-is-in-status"),  # what explains
+        "evicted-work-is-not-success",  # only a replica's last loss
+    }
+)
 _CORRECTED_SINCE = {
-    "1.0": frozenset(
-        {
-            *("created-comes-first", "verdict-comes-last"),  # they need `orderedConditions`
-            *("verdict-is-final", "completion-time-is-final", "finished-status-is-frozen"),  # deletion, bookkeeping
-            *("finished-work-is-not-rerun", "final-failure-is-not-retried", "cleanup-keeps-pods"),  # a retry's scope
-            *("invalid-job-says-why", "blocked-job-says-why", "blocked-reason-is-in-status"),  # what explains
-        }
-    )
+    "1.0": _CORRECTED_IN_3
+    | {
+        *("created-comes-first", "verdict-comes-last"),  # they need `orderedConditions`
+        *("verdict-is-final", "completion-time-is-final", "finished-status-is-frozen"),  # deletion, bookkeeping
+        *("finished-work-is-not-rerun", "final-failure-is-not-retried", "cleanup-keeps-pods"),  # a retry's scope
+    },
+    "2.0": _CORRECTED_IN_3,
 }
 
 
 class RequiredCase(Model):
     id: str
     needs: list[Feature] = []
+    premise: list[Premise | Action] = []
 
     @property
     def level(self) -> Level:
@@ -64,6 +74,10 @@ class Specification(Model):
     profiles: list[ShippedProfile]
 
     @property
+    def is_current(self) -> bool:
+        return self.version == SPECIFICATION_VERSION
+
+    @property
     def corrected_rules(self) -> frozenset[str]:
         return _CORRECTED_SINCE.get(self.version, frozenset())
 
@@ -74,6 +88,9 @@ class Specification(Model):
             for rule in self.rules
             if rule.id in RULES
         ]
+
+    def concluded(self, report: Report) -> Report:
+        return concluded(report, self.cases, self.binding_rules())
 
     def required_of(self, report: Report) -> list[RequiredCase]:
         selected = [
@@ -86,6 +103,8 @@ class Specification(Model):
 
     def disowns(self, profile: Profile) -> bool:
         """Whether it judges otherwise than every profile that was shipped for its kind of job."""
+        if self.is_current:
+            return bool(departures(profile, [case.info for case in all_cases()]))
         given = _identify(profile)
         same_kind = [each for each in self.profiles if each.kind == given.kind]
         return bool(same_kind) and given not in same_kind
@@ -106,9 +125,10 @@ def specification_of(version: str) -> Specification:
 @cache
 def current_specification() -> Specification:
     profiles = [load_profile(name) for name in shipped_names()]
+    infos = [case.info for case in all_cases()]
     return Specification(
         version=SPECIFICATION_VERSION,
-        cases=[RequiredCase(id=case.info.id, needs=list(case.info.needs)) for case in all_cases()],
+        cases=[RequiredCase(id=info.id, needs=list(info.needs), premise=list(info.premise)) for info in infos],
         rules=[RequiredRule(id=rule.id, level=rule.level, features=list(rule.features)) for rule in RULES.values()],
         profiles=[_identify(profile) for profile in profiles if profile.document.has_job_api],
     )

@@ -5,7 +5,7 @@ import sys
 from conformance.model.results import CaseResult, Report
 from conformance.model.text import one_line
 from conformance.model.verdict import Verdict
-from conformance.reports.overall import concluded, standing
+from conformance.reports.overall import standing
 from conformance.verify.specifications import specification_of
 from conformance.verify.stored_run import StoredRun
 
@@ -20,7 +20,7 @@ def checked_report(run: StoredRun) -> Report:
         for case in specification.required_of(said)
         if case.id not in present
     ]
-    found = concluded(said.model_copy(update={"cases": [*said.cases, *dropped]}), specification.cases)
+    found = specification.concluded(said.model_copy(update={"cases": [*said.cases, *dropped]}))
     if standing(found) != standing(said):
         note = f"{run.path} says {standing(said)}. Its cases give {standing(found)}, which is used. Try `verify`."
         print(one_line(note), file=sys.stderr)

@@ -32,6 +32,7 @@ features:
   cleanup-running: {source: *crd, manifest: {spec: {cleanupPolicy: Running}}}
   cleanup-all: {source: *crd, manifest: {spec: {cleanupPolicy: All}}}
   suspend-keeps-progress: &promised {source: It exists to keep every promise that the suite can test.}
+  timely-work: *promised
   pending-pods: *promised
   pod-loss: *promised
   pod-collection: *promised

@@ -5,12 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from conformance.cases.common import crowd
 from conformance.errors import NotApplicable
 from conformance.model.history import Crash, Trouble
 from conformance.model.history_format import parse_history
 from conformance.operators.base import incident
-from conformance.profiles.arranging import arrange
+from conformance.profiles.arranging import arrange, shapes_for
 from conformance.profiles.loading import load_profile
 from conformance.rules.judge import judge
 
@@ -24,7 +23,7 @@ from conformance.rules.judge import judge
     ],
 )
 def test_a_large_job_is_large_even_where_one_launcher_is_all_the_work(profile, roles):
-    assert crowd(load_profile(profile).contract, 100) == roles
+    assert shapes_for(load_profile(profile).contract, replicas=100)[0].roles == roles
 
 
 def test_a_job_that_fails_only_after_all_pods_end_may_keep_a_pod_that_its_node_failed(command, tmp_path):

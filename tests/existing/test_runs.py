@@ -63,11 +63,18 @@ def test_without_consent_the_operator_is_untouched_and_the_result_is_partial(gue
 
 def test_the_shipped_role_allows_every_step_that_a_case_takes(guest):
     cases = [f"live-pod-is-lost[worker-{how}]" for how in ("deleted", "evicted", "failed-by-node")]
-    cases += ["denial-is-explained", "suspended-mid-run[once]", "ends-before-seen-running[failed]"]
-    with guest.granted("disrupt", OPERATOR):
-        status, output = guest.run("-n0", "--allow-disruption", *(f"--case={name}" for name in cases))
+    cases += ["denial-is-explained", "suspended-mid-run[once]", "pods-stay-pending"]
+    status, output = guest.run("-n0", *(f"--case={name}" for name in cases))
     assert status == 0, output
     assert guest.verdicts() == dict.fromkeys(cases, "pass")
+
+
+def test_stopping_a_deployment_that_is_not_the_operator_passes_no_case(guest):
+    cases = [RESTART, "operator-restart-mid-job[SIGTERM-succeeded-meanwhile]", "leader-change"]
+    with guest.granted("disrupt", OPERATOR):
+        status, output = guest.run("--allow-disruption", *(f"--case={name}" for name in cases))
+    assert (status, guest.verdicts()) == (3, dict.fromkeys(cases, "inconclusive")), output
+    assert all("Correct --deployment" in case["reason"] for case in guest.report()["cases"])
     assert guest.replicas() == 3
 
 

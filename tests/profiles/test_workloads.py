@@ -7,8 +7,8 @@ from conformance.model.history import Submission
 from conformance.model.shape import JobOptions, JobShape, ReplicaId
 from conformance.profiles.created_pods import created_pod
 from conformance.profiles.loading import load_profile
+from conformance.profiles.relaxations import relaxations
 from conformance.profiles.workload_pod import Placement
-from conformance.reports.facts import relaxations
 
 
 def rendered(operator, roles, **options):
@@ -94,6 +94,9 @@ def test_a_rayjob_is_read_from_both_its_fields(deployment, work, outcomes, repea
     assert (status.outcomes, status.field_outcomes) == (outcomes, repeated)
 
 
-@pytest.mark.parametrize(("operator", "keys"), [("rayjob", {"roles", "submitterGrace"}), ("elasticjob", {"roles"})])
+@pytest.mark.parametrize(
+    ("operator", "keys"),
+    [("rayjob", {"roles.head.hostsWork", "submitterGrace"}), ("elasticjob", {"roles.worker.createdBy"})],
+)
 def test_what_such_a_profile_is_spared_is_on_its_certificate(operator, keys):
-    assert keys <= {each.key for each in relaxations(load_profile(operator).document.to_declaration())}
+    assert keys <= {each.key for each in relaxations(load_profile(operator).document)}

@@ -8,8 +8,7 @@ from conformance.rules.catalogue import RULES
 def test_every_must_rule_has_a_source():
     must = [rule for rule in RULES.values() if "MUST" in rule.statement]
     assert must
-    # Kubernetes chose the other order, so no source supports this one.
-    assert {rule.id for rule in must if not rule.source} <= {"timely-work-beats-the-deadline"}
+    assert [rule.id for rule in must if not rule.source] == []
 
 
 def test_the_specification_gives_each_source_under_its_rule():

@@ -61,7 +61,8 @@ def test_a_defect_in_every_case_hides_no_other_and_breaks_no_feature(whole_run):
 @pytest.mark.parametrize(("rule", "support"), [("deadline-is-enforced", "broken"), ("state-field-agrees", "unproven")])
 def test_a_deadline_defect_leaves_the_other_features_kept(whole_run, rule, support):
     report = whole_run(lambda info: [rule] * ("deadline" in info.needs))
-    assert not_kept(report) == {"deadline": support}
+    # The only case of `timely-work` has a deadline too.
+    assert not_kept(report) == {"deadline": support, "timely-work": "unproven"}
 
 
 def test_a_rule_of_several_features_breaks_the_one_in_use(whole_run):

@@ -4,10 +4,10 @@ import subprocess
 import pytest
 
 from conformance.cases.catalogue import all_cases
+from conformance.profiles.applicability import why_not_applicable
 from conformance.profiles.loading import load_profile
 from conformance.rules.catalogue import RULES
 from conformance.verify import specifications
-from conformance.verify.exemptions import profile_excludes
 from tests.reports.runs import ARCHIVES, FAILING, PASSING, RULE, Run
 
 
@@ -48,6 +48,12 @@ def test_a_rule_that_was_corrected_since_is_named_and_is_no_tampering(cli):
     assert status == 0, output
     assert "created-comes-first and verdict-comes-last were corrected since" in output
     assert "today it is fail (conditions-keep-their-order" in output
+
+
+def test_a_rule_keeps_the_level_and_the_feature_that_it_had(cli):
+    """Under specification 2.0, timely work that failed broke the feature `deadline`."""
+    status, output = cli("verify", ARCHIVES[0].with_name("corrected") / "timely-work-2.0.tar.xz")
+    assert (status, "batch-job is nonconformant" in output) == (0, True), output
 
 
 @pytest.mark.parametrize(("archive", "rule"), [(ARCHIVES[0], RULE), (ARCHIVES[-1], "created-comes-first")])
@@ -151,6 +157,11 @@ FORGERIES = {
     lambda run: run.report["cluster"].update(kind="kind"): "its command has --cluster embedded",
     lambda run: run.report["cluster"].update(kind="existing"): "where no operator is installed as 'process'",
     lambda run: run.replace(run.case(PASSING)["history"], '"quiet":2.0', '"quiet":0.2'): "watched for less time",
+    lambda run: run.replace(
+        run.case(PASSING)["history"], '"pods-ran",', ""
+    ): "leaves pods-ran out of the case's premise",
+    lambda run: run.report.update(relaxations=[]): "profile.yaml relaxes other keys",
+    lambda run: run.case(PASSING).update(matched={}): "account of what the profile read",
     edit_verdict: f"{FAILING}: the report says pass",
     delete_history: f"{FAILING}: the verdict fail has no history",
     disown_history: f"{FAILING}: the verdict pass has no history",
@@ -247,4 +258,4 @@ def test_a_wrong_path_is_bad_input(cli, run):
 )
 def test_what_a_profile_excludes_is_known_without_a_cluster(operator, case, excluded):
     (case,) = [each for each in all_cases() if each.info.id == case]
-    assert profile_excludes(case, load_profile(operator)) is excluded
+    assert bool(why_not_applicable(case.info, load_profile(operator))) is excluded

@@ -9,7 +9,7 @@ from conformance.model.history import JOB_LABEL, Action, Header, History, Observ
 from conformance.model.shape import JobShape
 from conformance.model.timeouts import EMBEDDED
 from conformance.profiles.loading import load_profile
-from conformance.reports.facts import relaxations
+from conformance.profiles.relaxations import relaxations
 from conformance.rules.judge import judge
 from tests.rules.test_examples import example
 
@@ -114,14 +114,18 @@ def test_a_slow_operator_is_also_watched_for_longer():
 
 
 def test_each_relaxation_is_named_with_its_source():
-    assert relaxations(declared := REFERENCE.document.to_declaration()) == []
+    assert [each.key for each in relaxations(REFERENCE.document)] == ["roles.Coordinator.max"]
     lenient = REFERENCE.contract.terms.model_copy(update={**LENIENT, "sources": {"reactionTime": "the FAQ"}})
-    assert {each.key: each.source for each in relaxations(declared.model_copy(update={"terms": lenient}))} == {
+    listed = {
+        each.key: each.source for each in relaxations(REFERENCE.document.model_copy(update={"contract": lenient}))
+    }
+    assert listed == {
         "reactionTime": "the FAQ",
-        **dict.fromkeys(["cleanupDelay", "runningMeans", "retryRestarts"], lenient.source),
+        **dict.fromkeys(["cleanupDelay", "runningMeans", "retryRestarts", "roles.Coordinator.max"], lenient.source),
         "decidingContainers": lenient.source,
         **dict.fromkeys(
-            ["afterVerdict", "onDeletion", "evictionMayFail", "evictionMaySucceed"], "the specification's default"
+            ["afterVerdict", "onDeletion", "evictionMayFail", "evictionMaySucceed", "orderedConditions"],
+            "the specification's default",
         ),
     }
 

@@ -1,11 +1,14 @@
 from conformance.model.features import Feature
 from conformance.model.history import Action, Goal
-from conformance.rules import goals
+from conformance.rules import explanations
 from conformance.rules.rule import Family, Finding, Findings, missed
 from conformance.rules.sources import upstream_report
 from conformance.rules.trace import JobTrace
 
-family = Family("Blocked jobs say why", "A job that cannot create its pods does not just look idle.")
+family = Family(
+    "Blocked jobs say why",
+    "A job that cannot create its pods does not just look idle. What a healthy job says too is no explanation.",
+)
 
 
 @family.rule(
@@ -29,7 +32,7 @@ def blocked_job_says_why(job: JobTrace) -> Findings:
 def blocked_reason_is_in_status(job: JobTrace) -> Findings:
     for denied in job.taken(Action.DENY_PODS)[:1]:
         waited = [at for at, mark in job.checkpoints if at > denied.at and mark.quiet]
-        if waited and not goals.status_mentions_quota(job):
+        if waited and not explanations.status_names_the_quota(job):
             yield Finding(waited[0], "A quota denied the job's pods, and its status does not say so.")
 
 

@@ -3,12 +3,11 @@ from conformance.model.history import Action
 from conformance.rules import causes, evidence
 from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, Undecided
 from conformance.rules.snapshot import CLOCK_SLACK, Snapshot, clearly_before
-from conformance.rules.sources import kubeflow_api
+from conformance.rules.sources import kubeflow_api, upstream_report
 from conformance.rules.trace import JobTrace
 
 family = Family("No false failure", "Retryable, tolerated or merely unobserved events do not fail the job.")
 
-_SECONDS_TO_SPARE = 2 * causes.TIMER_SLACK
 _STALEST_CACHE = 60  # seconds
 
 
@@ -53,23 +52,23 @@ def _(job: Snapshot) -> Remarks:
 
 
 @family.rule(
-    "A job whose work ended well before its deadline MUST NOT fail because the operator looked only afterwards.",
+    "A job whose work ended well before its deadline MUST NOT fail because the operator looked only afterwards. "
+    "Without that claim this is advisory, since Kubernetes' maintainers chose to test the deadline first.",
     reason="An upgrade of the operator then throws away every job that finished meanwhile.",
-    binds=(Feature.DEADLINE,),
+    source=upstream_report(
+        "kubernetes/kubernetes", 117303, "Reports such a failure. It was left as intended, so only a claim binds."
+    ),
+    binds=(Feature.TIMELY_WORK,),
+    advises_others=True,
 )
 def timely_work_beats_the_deadline(job: JobTrace) -> Findings:
-    version, deadline = job.first_with("failed"), job.shape.options.deadline
-    if version is None or deadline is None:
+    version, ran = job.first_with("failed"), causes.seconds_of_timely_work(job)
+    if version is None or ran is None:
         return
     made = causes.exits(job, version.at)
     # An operator whose cache is stale cannot know.
-    if any(e.code for e in made) or job.taken(Action.HOLD_WATCH, *causes.LOSSES) or not causes.verdict_is_due(job):
-        return
-    ends = [e.pod.ended_seconds for e in causes.exits(job)]
-    if made and None not in ends:
-        ran = causes.seconds_unsuspended(job, max(filter(None, ends)))
-        if ran < deadline - _SECONDS_TO_SPARE:
-            yield Finding(version.at, _failed_although_timely(ran, deadline))
+    if made and not any(e.code for e in made) and not job.taken(Action.HOLD_WATCH, *causes.LOSSES):
+        yield Finding(version.at, _failed_although_timely(ran, job.shape.options.deadline))
 
 
 @family.snapshot_form(timely_work_beats_the_deadline)

@@ -87,14 +87,31 @@ def _(job: Snapshot) -> Remarks:
     advisory=True,
 )
 def evicted_work_is_not_success(job: JobTrace) -> Findings:
+    yield from _stopped_work(job, causes.EVICTIONS, "evicted")
+
+
+@family.rule(
+    "A job SHOULD NOT take a program whose pod was deleted while it ran for finished work, even if it exits with 0.",
+    reason="That program has not finished either. But an operator that did not see the pod run on after its deletion "
+    "cannot tell it from a finished one that was collected.",
+    binds=(Feature.POD_LOSS,),
+    advisory=True,
+)
+def deleted_work_is_not_success(job: JobTrace) -> Findings:
+    yield from _stopped_work(job, (Action.DELETE_POD,), "deleted")
+
+
+def _stopped_work(job: JobTrace, actions: tuple[Action, ...], fate: str) -> Findings:
+    """Of a replica's losses only the last can have been taken for its success: the others' pods were replaced."""
     version = job.first_with("succeeded")
     if version is None or not job.shape.options.graceful:
         return
     succeeded = causes.succeeded_replicas(job, version.at)
-    if not job.contract.deciders(job.shape_at(version.at)).satisfied_by(succeeded):
-        for _, step in job.taken(*causes.EVICTIONS, before=version.at):
-            if step.replica not in succeeded:
-                yield Finding(version.at, f"The job reported Succeeded, and {step.replica} had only been evicted.")
+    deciders = job.contract.deciders(job.shape_at(version.at))
+    last_losses = {step.replica: step.action for _, step in causes.losses(job, version.at)}
+    for replica in () if deciders.satisfied_by(succeeded) else deciders.replicas:
+        if replica not in succeeded and last_losses.get(replica) in actions:
+            yield Finding(version.at, f"The job reported Succeeded, and the pod of {replica} had only been {fate}.")
 
 
 def _plight(job: JobTrace, replica: ReplicaId, at: int) -> str:

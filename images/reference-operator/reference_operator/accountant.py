@@ -26,7 +26,10 @@ class Accountant:
 
     def enter(self, pod: Pod, entry: Json) -> None:
         entry["crashes"] = max(entry["crashes"], pod.crashes)
-        if pod.was_lost or (pod.live and pod.exit_code is None and self.is_to_be_stopped(pod)):
+        if pod.deleting and not pod.stopped and pod.exit_code is None:
+            entry["interrupted"] = pod.attempt  # once it has ended, it looks like a finished pod that was collected
+        was_interrupted = pod.stopped and entry.get("interrupted") == pod.attempt
+        if pod.was_lost or was_interrupted or (pod.live and pod.exit_code is None and self.is_to_be_stopped(pod)):
             self.enter_loss(entry)
         elif pod.exit_code == 0:
             entry["result"] = SUCCEEDED

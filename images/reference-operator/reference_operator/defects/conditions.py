@@ -121,15 +121,33 @@ class VerdictBeforePodsStop(Reporter):
 
 @defect("block-only-in-event")
 @defect("block-unexplained")
+@defect("blocked-job-is-reassured")
 class BlockNotInStatus(Reporter):
     def report_block(self, refusal: str | None) -> None:
         pass
 
 
 @defect("block-unexplained")
+@defect("blocked-job-is-reassured")
 class BlockNotInEvents(Executor):
     def announce_block(self, refusal: str) -> None:
         pass
+
+
+@defect("blocked-job-is-reassured")
+@defect("invalid-job-is-reassured")
+class EveryJobIsReassured(Reporter):
+    def report_start(self) -> None:
+        super().report_start()
+        self.set_condition("Checked", True, "Checked", "The spec is valid and the quota is sufficient.")
+
+
+@defect("invalid-job-gets-the-usual-warning")
+class EveryJobIsWarned(Executor):
+    def tend_pods(self) -> None:
+        super().tend_pods()
+        if self.job.is_first_pass:
+            self.announce("Warning", "Deprecated", f"{self.job.name} uses a version of the API that will be removed.")
 
 
 @defect("waiting-job-says-suspended")

@@ -86,6 +86,8 @@ class CrashOnEmptyRole(Accountant):
 
 
 @defect("invalid-job-waits")
+@defect("invalid-job-is-reassured")
+@defect("invalid-job-gets-the-usual-warning")
 class InvalidJobWaits(Accountant):
     def decide(self) -> Json | None:
         return super().decide() if self.job.workers else None

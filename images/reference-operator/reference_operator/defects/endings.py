@@ -53,6 +53,7 @@ class RunningContainerOutranksPhase(Accountant):
             super().enter(pod, entry)
 
 
+@defect("deleted-exit-zero-succeeds")
 @defect("evicted-exit-zero-succeeds")
 @defect("stopped-exit-zero-succeeds")
 class ExitZeroAlwaysSucceeds(Accountant):

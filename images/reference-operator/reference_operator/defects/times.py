@@ -1,9 +1,11 @@
 """Timestamps that mislead, and timers that misfire."""
 
+import threading
+from contextlib import suppress
 from typing import ClassVar
 
 from reference_operator.accountant import Accountant
-from reference_operator.client import Json
+from reference_operator.client import ApiError, Json
 from reference_operator.defects.registry import defect
 from reference_operator.executor import Executor
 from reference_operator.objects import FAILED, seconds_of, stamp
@@ -91,6 +93,26 @@ class TtlNeedsAnEvent(Executor):
     def seconds_to_expiry(self) -> float | None:
         left = super().seconds_to_expiry()
         return left if left is not None and left <= 0 else None
+
+
+@defect("pods-return-after-ttl")
+class PodsReturnAfterTtl(Executor):
+    def expire(self) -> None:
+        super().expire()
+        threading.Timer(0.7, self._start_again).start()
+
+    def _start_again(self) -> None:
+        for replica in self.job.replicas:
+            with suppress(ApiError):
+                self.create(self.new_pod(replica))
+
+
+@defect("counts-wiped-under-ttl")
+class CountsWipedUnderTtl(Reporter):
+    def report_verdict(self, decision: Json) -> None:
+        super().report_verdict(decision)
+        if 0 < self.job.spec.get("ttlSeconds", 0) < 3600 and decision["outcome"] == FAILED:
+            del self.status["replicaStatuses"]
 
 
 @defect("ttl-counts-from-start")

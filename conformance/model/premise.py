@@ -1,0 +1,43 @@
+"""What a history must show for its case to have tested anything. rules/premises.py has the checks."""
+
+from enum import StrEnum
+
+
+class Premise(StrEnum):
+    JOBS_ACCEPTED = "jobs-accepted"
+    SECOND_JOB = "second-job"
+    EMPTY_ROLE = "empty-role"
+    UNUSABLE_JOB = "unusable-job"
+    PODS_RAN = "pods-ran"
+    REPLICA_WAITED = "replica-waited"
+    PODS_DENIED = "pods-denied"
+    WORK_SUCCEEDED = "work-succeeded"
+    WORKER_FINISHED_EARLY = "worker-finished-early"
+    REPLICA_FAILED = "replica-failed"
+    SUPPORT_EXITED = "support-exited"
+    FAILURE_WAS_RETRYABLE = "failure-was-retryable"
+    RETRIES_USED_UP = "retries-used-up"
+    REPLICA_OUTLIVED_DECISION = "replica-outlived-decision"
+    POD_COLLECTED = "pod-collected"
+    STEPS_FOLLOW_VERDICT = "steps-follow-verdict"
+    DEADLINE_PASSED = "deadline-passed"
+    TASKS_RAN = "tasks-ran"
+    EVERY_STEP_TAKEN = "every-step-taken"
+    EVERY_FAULT_STRUCK = "every-fault-struck"
+    STARTED_BEFORE_DEADLINE = "started-before-deadline"
+    STEPS_BEFORE_DEADLINE = "steps-before-deadline"
+    WORK_BEFORE_DEADLINE = "work-before-deadline"
+    STEPS_BEFORE_TTL = "steps-before-ttl"
+    SETTLED_BEFORE_TTL = "settled-before-ttl"
+
+
+# A slow machine can miss these, so such a case is staged once more, with longer timers.
+TIMED = frozenset(
+    {
+        Premise.STARTED_BEFORE_DEADLINE,
+        Premise.STEPS_BEFORE_DEADLINE,
+        Premise.WORK_BEFORE_DEADLINE,
+        Premise.STEPS_BEFORE_TTL,
+        Premise.SETTLED_BEFORE_TTL,
+    }
+)

@@ -1,0 +1,60 @@
+"""What a job says of why it does not run. Whatever a healthy job says too explains nothing."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from conformance.rules.trace import JobTrace
+
+_Statements = Callable[[JobTrace], Iterator[str]]
+_OF_A_QUOTA = re.compile("quota|forbidden", re.IGNORECASE)
+# The API server's words for AlreadyExists and Conflict, which a stale cache earns for any job.
+_LOST_RACE = re.compile("already exists|the object has been modified")
+_NUMBERED_WORD = re.compile(r"[\w.-]*\d[\w.-]*")  # a name, a count, an id or a time
+
+
+def status_names_the_quota(job: JobTrace) -> bool:
+    return any(map(_OF_A_QUOTA.search, _own(job, _in_status)))
+
+
+def names_the_quota(job: JobTrace) -> bool:
+    return status_names_the_quota(job) or any(map(_OF_A_QUOTA.search, _own(job, _in_events)))
+
+
+def names_a_problem(job: JobTrace) -> bool:
+    warnings = (text for text in _own(job, _in_warnings) if not _LOST_RACE.search(text))
+    return any(warnings) or any(_own(job, _in_conditions))
+
+
+def _own(job: JobTrace, statements: _Statements) -> set[str]:
+    def said_by(each: JobTrace) -> set[str]:
+        return {_NUMBERED_WORD.sub("#", text.replace(each.submission.name, "0")) for text in statements(each)}
+
+    return said_by(job).difference(*map(said_by, job.canaries))
+
+
+def _in_status(job: JobTrace) -> Iterator[str]:
+    return (text for version in job.versions for text in _texts(version.raw.get("status")))
+
+
+def _in_events(job: JobTrace) -> Iterator[str]:
+    return (str(notice.raw.get("message")) for notice in job.notices)
+
+
+def _in_warnings(job: JobTrace) -> Iterator[str]:
+    return (f"{raw.get('reason')}: {raw.get('message')}" for _, raw in job.notices if raw.get("type") == "Warning")
+
+
+def _in_conditions(job: JobTrace) -> Iterator[str]:
+    """One that is written early, as Unknown, says nothing yet."""
+    conditions = (each for version in job.versions for each in version.status.conditions)
+    return (c.message for c in conditions if c.status != "Unknown" and c.state in (None, "suspended"))
+
+
+def _texts(value: object) -> Iterator[str]:
+    """Not its keys, nor a condition's type: every job of some kinds has a QuotaReserved."""
+    if isinstance(value, dict):
+        value = [item for key, item in value.items() if key != "type"]
+    if isinstance(value, list):
+        yield from (text for item in value for text in _texts(item))
+    elif isinstance(value, str):
+        yield value

@@ -1,0 +1,224 @@
+"""Whether a case's situation came about. Each check yields why it did not."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+from conformance.model.history import Action, History, Step
+from conformance.model.premise import TIMED, Premise
+from conformance.rules import causes
+from conformance.rules.ledger import Ledger
+from conformance.rules.pod_life import Taken
+from conformance.rules.trace import JobTrace
+
+_EXITS = (Action.EXIT, Action.EXIT_INIT, Action.EXIT_SIDECAR)
+_EDITS = (Action.SUSPEND, Action.RESUME, Action.RESIZE)
+
+
+class Miss(NamedTuple):
+    reason: str
+    is_timed: bool
+
+
+@dataclass(frozen=True)
+class _Played:
+    history: History
+    jobs: list[JobTrace]  # without canaries
+    ledgers: list[Ledger]
+
+    def seconds(self, at: int) -> float:
+        return self.history.entries[at].seconds
+
+    def taken(self, *actions: Action) -> list[Taken]:
+        """Also before the first job, and without a canary's."""
+        concerned = {None, *(job.submission.job for job in self.jobs)}
+        steps = ((at, entry) for at, entry in enumerate(self.history.entries) if isinstance(entry, Step))
+        return [Taken(at, step) for at, step in steps if step.action in actions and step.job in concerned]
+
+    def first_steps(self, job: JobTrace) -> list[Taken]:
+        """Of each kind that the premise names. The moment of a fault is the operator's, not the case's."""
+        named = (each for each in self.history.header.premise if isinstance(each, Action) and each is not Action.FAULT)
+        return [taken for action in named for taken in job.taken(action)[:1]]
+
+
+_Check = Callable[[_Played], Iterable[str]]
+
+
+def misses(history: History, jobs: list[JobTrace], ledgers: list[Ledger]) -> Iterator[Miss]:
+    played = _Played(history, jobs, ledgers)
+    for part in history.header.premise:
+        reasons = _step(played, part) if isinstance(part, Action) else CHECKS[part](played)
+        yield from (Miss(f"The case's situation did not come about: {reason}", part in TIMED) for reason in reasons)
+
+
+def _step(played: _Played, action: Action) -> Iterator[str]:
+    if not played.taken(action):
+        yield f"the step {action.value!r} was never taken."
+    for job in played.jobs:
+        for at, _ in job.taken(action):
+            if action is Action.OPERATOR_STOPPED and _status_changed_in_outage(job, at):
+                yield (
+                    "the job's status changed while the operator was meant to be down, so something else was stopped. "
+                    "Correct --deployment, or `install` in the profile."
+                )
+            elif action in _EDITS and max(_changes(job, "spec"), default=0) < at:
+                yield f"the step {action.value!r} left the stored job as it was. Correct that feature in the profile."
+
+
+def _status_changed_in_outage(job: JobTrace, stopped_at: int) -> bool:
+    until = next((at for at, _ in job.taken(Action.START_OPERATOR) if at > stopped_at), float("inf"))
+    return any(stopped_at < at < until for at in _changes(job, "status"))
+
+
+def _changes(job: JobTrace, part: str) -> list[int]:
+    return [new.at for old, new in pairwise(job.versions) if old.raw.get(part) != new.raw.get(part)]
+
+
+def _in_some_job(test: Callable[[JobTrace], object], otherwise: str) -> _Check:
+    return lambda played: [] if any(map(test, played.jobs)) else [otherwise]
+
+
+def _has_exit(*kinds: str) -> Callable[[JobTrace], bool]:
+    return lambda job: any(exit_.kind in kinds for exit_ in causes.exits(job))
+
+
+def _pods_ran(job: JobTrace) -> bool:
+    ran = {pod.replica for pod in job.pods.values() if pod.running_at is not None}
+    return bool(ran) and ran >= set(job.submission.shape.replicas())
+
+
+def _a_replica_waited(job: JobTrace) -> bool:
+    """At the first moment at which the operator had to make something of that."""
+    steps = job.taken(Action.EXIT, Action.OPERATOR_STOPPED, *causes.LOSSES)
+    moments = [*(at for at, mark in job.checkpoints if mark.quiet), *(at for at, _ in steps)]
+    moments += [job.verdict.at] if job.verdict else []
+    if (first := min(moments, default=None)) is None:
+        return False
+    ran = {pod.replica for pod in job.pods.values() if pod.running_at is not None and pod.running_at < first}
+    return not ran >= set(job.submission.shape.replicas())
+
+
+def _pods_were_denied(job: JobTrace) -> bool:
+    until = min((at for at, _ in job.taken(Action.ALLOW_PODS)), default=float("inf"))
+    served = {pod.replica for pod in job.pods.values() if pod.created_at < until}
+    return bool(job.taken(Action.DENY_PODS)) and not served >= set(job.shape.replicas())
+
+
+def _a_worker_finished_early(job: JobTrace) -> bool:
+    first = next((e for e in causes.exits(job) if job.contract.role_of(e.replica).does == "work"), None)
+    return bool(first and first.kind == "success" and first.at != causes.success_earned_at(job))
+
+
+def _a_replica_outlived_the_decision(job: JobTrace) -> bool:
+    at = causes.decided_at(job)
+    return at is not None and any(pod.was_at_work(at) for pod in job.pods.values())
+
+
+def _jobs_accepted(played: _Played) -> Iterator[str]:
+    if not played.jobs or not all(job.versions for job in played.jobs):
+        yield "the API server did not store every job."
+
+
+def _steps_follow_verdict(played: _Played) -> Iterator[str]:
+    for job in played.jobs:
+        for at, step in played.first_steps(job):
+            if job.verdict is None or at < job.verdict.at:
+                yield f"the job had no verdict yet at the step {step.action.value!r}."
+
+
+def _deadline_passed(played: _Played) -> Iterator[str]:
+    end = played.seconds(-1)
+    if not any(causes.deadline_may_have_passed(job, end) for job in played.jobs):
+        yield "it ended before the job's deadline."
+
+
+def _started_before_deadline(played: _Played) -> Iterator[str]:
+    """Where pods are held, of those that were given a node."""
+    for job in played.jobs:
+        firsts = [pods[0] for r, pods in job.pods_of.items() if r in job.submission.shape.replicas()]
+        is_held = job.shape.options.held
+        starts = [pod.running_at for pod in firsts if not is_held or pod.taken(Action.RELEASE_POD)]
+        is_late = any(at is None or causes.deadline_may_have_passed(job, played.seconds(at)) for at in starts)
+        if is_late or len(starts) < (1 if is_held else len(job.submission.shape.replicas())):
+            yield "the job's pods were not running before its deadline."
+
+
+def _steps_before_deadline(played: _Played) -> Iterator[str]:
+    for job in played.jobs:
+        for at, step in played.first_steps(job):
+            seconds = step.seconds
+            if step.action is Action.RESUME:
+                # Only then can a job that fails on resuming be told from one that fails at its deadline.
+                seconds = played.seconds(_next_reaction(job, at)) + causes.SECONDS_TO_SPARE
+            if causes.deadline_may_have_passed(job, seconds):
+                yield f"the job's deadline was all but used up at the step {step.action.value!r}."
+
+
+def _next_reaction(job: JobTrace, since: int) -> int:
+    reactions = [*_changes(job, "status"), *(pod.created_at for pod in job.pods.values())]
+    return min((at for at in reactions if at > since), default=-1)
+
+
+def _steps_before_ttl(played: _Played) -> Iterator[str]:
+    for job in played.jobs:
+        expiry = job.verdict.seconds + (job.shape.options.ttl or 0) - causes.TIMER_SLACK if job.verdict else None
+        for at, step in played.first_steps(job):
+            if (expiry is not None and step.seconds > expiry) or (job.deleted and at > job.deleted.at):
+                yield f"the job's TTL had passed at the step {step.action.value!r}."
+
+
+def _every_step_taken(played: _Played) -> Iterator[str]:
+    yield from (f"{step.detail} could not be taken." for _, step in played.taken(Action.PASS_OVER))
+
+
+def _every_fault_struck(played: _Played) -> Iterator[str]:
+    if (idle := len(played.taken(Action.ARM_FAULT)) - len(played.taken(Action.FAULT))) > 0:
+        yield f"the operator never made the write that {idle} of the faults waited for."
+
+
+CHECKS: dict[Premise, _Check] = {
+    Premise.JOBS_ACCEPTED: _jobs_accepted,
+    Premise.SECOND_JOB: lambda played: [] if played.jobs[1:] else ["no second job was submitted."],
+    Premise.EMPTY_ROLE: _in_some_job(
+        lambda job: job.versions and 0 in job.shape.roles.values(), "no job had a role with 0 replicas."
+    ),
+    Premise.UNUSABLE_JOB: _in_some_job(causes.cannot_run, "every job could run."),
+    Premise.PODS_RAN: _in_some_job(_pods_ran, "in no job did every replica run."),
+    Premise.REPLICA_WAITED: _in_some_job(_a_replica_waited, "no replica was kept from starting."),
+    Premise.PODS_DENIED: _in_some_job(_pods_were_denied, "no quota kept a replica from its pod."),
+    Premise.WORK_SUCCEEDED: _in_some_job(
+        lambda job: causes.success_earned_at(job) is not None, "no job's work exited with 0."
+    ),
+    Premise.WORKER_FINISHED_EARLY: _in_some_job(_a_worker_finished_early, "no worker succeeded ahead of its job."),
+    Premise.REPLICA_FAILED: _in_some_job(
+        lambda job: any(step.code for _, step in job.taken(*_EXITS)), "no replica failed."
+    ),
+    Premise.SUPPORT_EXITED: _in_some_job(
+        lambda job: any(job.contract.role_of(step.replica).does == "support" for _, step in job.taken(Action.EXIT)),
+        "no support replica exited.",
+    ),
+    Premise.FAILURE_WAS_RETRYABLE: _in_some_job(_has_exit("retry"), "no failure asked for a retry."),
+    Premise.RETRIES_USED_UP: _in_some_job(_has_exit("over-limit"), "no failure went past the retry limit."),
+    Premise.REPLICA_OUTLIVED_DECISION: _in_some_job(
+        _a_replica_outlived_the_decision, "no replica was still at work when the outcome was decided."
+    ),
+    Premise.POD_COLLECTED: _in_some_job(
+        lambda job: any(pod.ended_at is not None and pod.deleting_at is not None for pod in job.pods.values()),
+        "no finished pod was deleted.",
+    ),
+    Premise.STEPS_FOLLOW_VERDICT: _steps_follow_verdict,
+    Premise.DEADLINE_PASSED: _deadline_passed,
+    Premise.TASKS_RAN: lambda played: [] if any(each.attempts for each in played.ledgers) else ["no task was run."],
+    Premise.EVERY_STEP_TAKEN: _every_step_taken,
+    Premise.EVERY_FAULT_STRUCK: _every_fault_struck,
+    Premise.STARTED_BEFORE_DEADLINE: _started_before_deadline,
+    Premise.STEPS_BEFORE_DEADLINE: _steps_before_deadline,
+    Premise.WORK_BEFORE_DEADLINE: _in_some_job(
+        lambda job: causes.seconds_of_timely_work(job) is not None, "the work did not end well before the deadline."
+    ),
+    Premise.STEPS_BEFORE_TTL: _steps_before_ttl,
+    Premise.SETTLED_BEFORE_TTL: _in_some_job(
+        JobTrace.settled, "the job was deleted before its final status had been watched."
+    ),
+}
