@@ -4,10 +4,10 @@ import json
 import re
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from jinja2 import StrictUndefined, Undefined, meta, nodes
-from jinja2.exceptions import SecurityError
+from jinja2.exceptions import SecurityError, TemplateSyntaxError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from conformance.model.base import Json
@@ -59,11 +59,54 @@ def fill(template: Any, context: Mapping[str, Any], location: Location = ()) -> 
 
 def names_in(template: Any) -> set[str]:
     """Those that `fill` would look up."""
-    if isinstance(template, dict):
-        return names_in([*template, *template.values()])
-    if isinstance(template, list):
-        return {name for item in template for name in names_in(item)}
-    return meta.find_undeclared_variables(_JINJA.parse(template)) if is_template(template) else set()
+    return {name for each in templates_in(template) for name in meta.find_undeclared_variables(_JINJA.parse(each))}
+
+
+def templates_in(value: Any) -> list[str]:
+    """In keys and in values."""
+    if isinstance(value, dict):
+        return templates_in([*value, *value.values()])
+    if isinstance(value, list):
+        return [each for item in value for each in templates_in(item)]
+    return [value] if _parses(value) else []
+
+
+class LiteralSpan(NamedTuple):
+    start: int
+    end: int
+    is_quoted: bool = False  # inside an expression; the quotes are no part of the span
+
+
+def literal_spans(text: str) -> list[LiteralSpan]:
+    """The parts that can be reworded without breaking the template. Of other text, that is all."""
+    return [
+        LiteralSpan(start + 1, end - 1, is_quoted=True) if kind == "string" else LiteralSpan(start, end)
+        for kind, start, end in _tokens(text)
+        if kind in ("data", "comment", "string")
+    ]
+
+
+def expression_spans(text: str) -> list[tuple[int, int]]:
+    """Of each {{ expression }}, with its braces."""
+    tokens = _tokens(text)
+    starts = (start for kind, start, _ in tokens if kind == "variable_begin")
+    return list(zip(starts, (end for kind, _, end in tokens if kind == "variable_end"), strict=False))
+
+
+def _tokens(text: str) -> list[tuple[str, int, int]]:
+    if not _parses(text):
+        return [("data", 0, len(text))]
+    # The lexer would shorten a line's end, and it leaves out the space that `{{-` strips.
+    source, end = text.replace("\r", " "), 0
+    return [(kind, start := source.index(word, end), end := start + len(word)) for _, kind, word in _JINJA.lex(source)]
+
+
+def _parses(value: Any) -> bool:
+    """Braces may also stand in text that is never filled in, such as a title."""
+    try:
+        return is_template(value) and bool(_JINJA.parse(value))
+    except TemplateSyntaxError:
+        return False
 
 
 def is_template(value: Any) -> bool:

@@ -11,20 +11,22 @@ from conformance.profiles.redaction import Redactor
 from conformance.profiles.schema import Fragments, ProfileDocument
 
 # Nothing in these sections is ever secret, and verdicts depend on them to the letter.
-_JUDGING_SECTIONS = ("resource", "roles", "pods", "status")
+_JUDGING_SECTIONS = ("resource", "roles", "pods", "status", "audit")
 
 
 def profile_yaml(profile: Profile, redactor: Redactor) -> str:
     """With `extends` resolved. The values of `--set` are in the report."""
     original = {key: value for key, value in profile.document.to_json().items() if key != "extends"}
     declared = redacted_document(profile, redactor).to_json()
-    stored = {key: value if key in _JUDGING_SECTIONS else redactor.data(value) for key, value in original.items()}
+    stored = {key: value if key in _JUDGING_SECTIONS else redactor.templates(value) for key, value in original.items()}
     stored["contract"] = declared["contract"]
     stored["policies"] = {
-        name: policy | {part: redactor.data(policy[part]) for part in Fragments.model_fields}
+        name: policy | {part: redactor.templates(policy[part]) for part in Fragments.model_fields}
         for name, policy in declared["policies"].items()
     }
-    stored["variables"] |= {key: value for key, value in original["variables"].items() if key in profile.judges_with}
+    defaults = original["variables"]
+    stored["variables"] = defaults | redactor.variables({name: value for name, value in defaults.items() if value})
+    _restore_expressions(stored["workload"], original["workload"])
     _restore_names(stored, original)
     return yaml.dump(stored, Dumper=getattr(yaml, "CSafeDumper", yaml.SafeDumper), sort_keys=False, width=120)
 
@@ -35,6 +37,14 @@ def redacted_document(profile: Profile, redactor: Redactor) -> ProfileDocument:
     sources = {"source": redactor.text(terms.source), "sources": redactor.data(terms.sources)}
     policies = {n: p.model_copy(update={"source": redactor.text(p.source)}) for n, p in document.policies.items()}
     return document.model_copy(update={"contract": terms.model_copy(update=sources), "policies": policies})
+
+
+def _restore_expressions(stored: Json, original: Json) -> None:
+    """Those of `workload` that are JMESPath."""
+    if "submitter" in original:
+        stored["submitter"]["workId"] = original["submitter"]["workId"]
+    for role, pods in original["creates"].items():
+        stored["creates"][role]["template"] = pods["template"]
 
 
 def _restore_names(stored: Json, original: Json) -> None:

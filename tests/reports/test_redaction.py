@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from conformance.model.history_format import parse_history
@@ -35,6 +37,17 @@ KEY = "PRIVATE KEY-----"
         f'{{"name":"HF_TOKEN","value":"{SECRET}"}}',
         f'{{"data":{{"any":"{SECRET}"}},"kind":"Secret"}}',
         f"&Secret{{Data:map[string][]byte{{any: {SECRET}}}}}",
+        f"WANDB_KEY={SECRET} train",
+        f"train --wandb_key={SECRET}",
+        f"train --wandb-key {SECRET}",
+        f"train --wandb_key '{SECRET}'",
+        f"DB_PASS={SECRET}; MYSQL_PWD={SECRET}; dbPass={SECRET}",
+        f'{{"wandb_key": "{SECRET}"}}',
+        f"postgres://app:{SECRET}/{SECRET}@db/x",
+        f"postgres://app:12/{SECRET}@db/x",
+        f"redis://:a@{SECRET}#?'{SECRET}@db",
+        f"posting to https://hooks.chat.test/services/T0/B0/{SECRET}",
+        f"posting to https://chat.test/api/webhooks/1234/{SECRET}",
     ],
 )
 def test_a_secret_is_known_by_its_form(text):
@@ -51,6 +64,10 @@ def test_a_secret_is_known_by_its_form(text):
         "automountServiceAccountToken",
         "--token-file=/var/run/file secretName=cert",
         "Requeuing key=default/job",
+        "automountServiceAccountToken=true",
+        "topologyKey=zone bypass=1",
+        "docker-pullable://registry.test:5000/operator@sha256:" + "ab" * 32,
+        'Post "https://webhook.system.svc:443/validate-example-test-v1-fit?timeout=10s": EOF',
     ],
 )
 def test_ordinary_text_stays(text):
@@ -76,6 +93,46 @@ def test_a_secret_is_known_by_its_value(monkeypatch):
     assert redactor.text("saw from-the-environment, of-the-cluster") == "saw REDACTED, REDACTED"
 
 
+def with_note(tmp_path, note, **variables):
+    job = {"pod": {"metadata": {"annotations": {"note": note}}}}
+    profile = {"extends": "reference", "variables": dict.fromkeys(variables), "job": job}
+    (tmp_path / "mine.yaml").write_text(json.dumps(profile))
+    return Redactor.for_run(load_profile(str(tmp_path / "mine.yaml"), variables))
+
+
+@pytest.mark.parametrize(
+    ("password", "text", "clean"),
+    [
+        ("pw123", "train pw123 /pw123x cHcxMjM=", "train REDACTED /REDACTEDx REDACTED="),
+        ("admin", "as admin, the administrator", "as REDACTED, the administrator"),
+        ("test", "login test of job-conformance.test/job", "login REDACTED of job-conformance.test/job"),
+        ("2027", "pin 2027 at 2027-01-01", "pin REDACTED at 2027-01-01"),
+        ("7", "mysql -p7 on 7 pods", "mysql REDACTED on 7 pods"),
+        ("a{{b}}c", "saw a{{b}}c", "saw REDACTED"),
+    ],
+)
+def test_any_password_is_hidden_and_the_words_that_resemble_it_are_not(tmp_path, password, text, clean):
+    assert with_note(tmp_path, "mysql -p{{ dbPassword }}", dbPassword=password).text(text) == clean
+
+
+@pytest.mark.parametrize("note", ["--token={{ any }}", "X_KEY={{ any | trim }} run", "https://me:{{ any }}@a.test"])
+def test_a_variable_that_is_filled_in_where_text_has_a_secret_is_one(tmp_path, note):
+    redactor = with_note(tmp_path, note + " {{ other }}", any=SECRET, other="plain")
+    assert redactor.variables({"any": SECRET, "other": "plain"}) == {"any": "REDACTED", "other": "plain"}
+    assert redactor.text(f"saw {SECRET}") == "saw REDACTED"
+
+
+def test_the_password_of_a_url_is_hidden_without_the_url(tmp_path):
+    redactor = with_note(tmp_path, "", dsn="postgres://app:Zm9v%2FYmFy@db/x")
+    assert redactor.text("password Zm9v/YmFy refused") == "password REDACTED refused"
+
+
+def test_a_label_that_the_profile_reads_is_no_secret_whatever_its_name(tmp_path):
+    (tmp_path / "mine.yaml").write_text("extends: reference\npods: {job: metadata.labels.job_key}")
+    clean = Redactor.for_run(load_profile(str(tmp_path / "mine.yaml"))).data({"job_key": "a", "other_key": "b"})
+    assert clean == {"job_key": "a", "other_key": "REDACTED"}
+
+
 def test_the_command_holds_no_secret():
     variables = {"licenseKey": SECRET, "manifests": f"https://me:{SECRET}@example.test/a.yaml", "image": "a:1"}
     command = command_line(Settings(operator="any", variables=variables), Redactor())
@@ -86,5 +143,5 @@ def test_the_command_holds_no_secret():
 def test_a_history_without_secrets_is_unchanged_even_by_a_password_that_is_one_of_our_words(run):
     history = parse_history(run.history(FAILING).read_text(), FAILING)
     assert Redactor().history(history) == history
-    clean = Redactor(["job-conformance.test/v1"]).history(history)
+    clean = Redactor(["job-conformance.test/v1", "test", "pod", "True", "never", "added", "2027"]).history(history)
     assert clean == history

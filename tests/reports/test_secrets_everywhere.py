@@ -111,3 +111,23 @@ def test_no_command_writes_or_prints_a_secret(command, tmp_path):
     } == {}
     history = (tmp_path / "results/mine-replay/histories/try-1.jsonl").read_text()
     assert json.dumps({"team": "REDACTED"}, separators=",:")[1:-1] in history
+
+
+def test_short_secrets_and_those_inside_text_are_hidden_and_the_run_verifies(command, tmp_path):
+    note = "WANDB_KEY=abc123def456 train --wandb_key=abc123def456 {{ dbPassword }}"
+    pod = {"metadata": {"annotations": {"cmd": note}}, "spec": "{{ dict(automountServiceAccountToken=true) }}"}
+    profile = {"extends": "reference-http", "variables": {"dsn": None, "dbPassword": None}, "job": {"pod": pod}}
+    (tmp_path / "mine.yaml").write_text(yaml.safe_dump(profile))
+    variables = ["--set", "dbPassword=pw123", "--set", "dsn=postgres://app:Zm9v/YmFy@db/x"]
+    # `verify` fills in the stored templates to see that the second case does not apply.
+    cases = ["--case=denial-is-explained", "--case=one-worker-finishes-early[failed]"]
+    ran = command("run", "--operator=mine.yaml", "--cluster=embedded", *variables, *cases, "--out=run")
+    assert ran.returncode == 0, ran.stdout + ran.stderr
+    verified = command("verify", "run")
+    assert verified.returncode == 0, verified.stdout + verified.stderr
+
+    outputs = {str(path): path.read_text() for path in (tmp_path / "run").rglob("*") if path.is_file()}
+    assert any("WANDB_KEY=REDACTED train --wandb_key=REDACTED REDACTED" in text for text in outputs.values())
+    outputs["printed"] = ran.stdout + ran.stderr + verified.stdout
+    secrets = ("pw123", "abc123def456", "Zm9v", "YmFy")
+    assert [(name, secret) for name, text in outputs.items() for secret in secrets if secret in text] == []

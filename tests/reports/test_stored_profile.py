@@ -1,10 +1,15 @@
+import json
+
 import pytest
 import yaml
 
+from conformance.model.history import Submission
+from conformance.model.shape import JobShape
 from conformance.profiles.loading import load_profile, shipped_names
 from conformance.profiles.profile import Profile
 from conformance.profiles.redaction import Redactor
 from conformance.profiles.schema import ProfileDocument
+from conformance.profiles.workload_pod import Placement
 from conformance.reports.stored_profile import profile_yaml
 
 
@@ -60,3 +65,34 @@ def test_a_variable_that_an_expression_uses_is_kept_and_any_other_secret_is_not(
     assert expressions(stored) == expressions(profile)
     assert "5ecret" not in str(stored.document.to_json())
     assert Redactor.for_run(profile).text("job_name 5ecret-one 5ecret-two") == "job_name REDACTED REDACTED"
+
+
+@pytest.mark.parametrize(
+    ("template", "filled"),
+    [
+        ("{{ dict(automountServiceAccountToken=true) }}", {"automountServiceAccountToken": True}),
+        ("{{ dict(token=name, cache_key=sizes.Worker) }}", {"token": "j", "cache_key": 2}),
+        ("{{ dict(password='5ecret', user='me') }}", {"password": "REDACTED", "user": "me"}),
+        ("{{ {'data': {'size': number} } }}", {"data": {"size": 1}}),
+        ("{{ ['--token=' ~ name, 'b'] }}", ["--token=j", "b"]),
+        ("{{ 'X_KEY=5ecret\\'s' }}", "REDACTED"),
+        ("TOKEN={{ name }} X_KEY=5ecret\r\n {{- number }}", "TOKEN=j X_KEY=REDACTED1"),
+        ("{% if number %}password=5ecret{% endif %}{# token=5ecret #}", "password=REDACTED"),
+        ("https://me:5ecret@{{ name }}/", "https://REDACTED@j/"),
+        ({"token": "{{ binary or '5ecret' }}"}, {"token": "REDACTED"}),
+    ],
+)
+def test_a_template_loses_its_secrets_and_can_still_be_filled_in(written, template, filled):
+    stored = as_verify_reads_it(
+        written(json.dumps({"extends": "reference", "job": {"manifest": {"spec": {"note": template}}}}))
+    )
+    submission = Submission(job=1, namespace="n", name="j", shape=JobShape(roles={"Worker": 2}))
+    assert stored.render(submission, Placement()).job["spec"]["note"] == filled
+    assert "5ecret" not in str(stored.document.to_json())
+
+
+def test_jmespath_that_names_a_token_is_stored_whole(written):
+    test = "spec.token=='a'"
+    workload = {"creates": {"Server": {"template": f"{test} || spec.roles.Server.template"}}}
+    profile = written(json.dumps({"extends": "reference-driver", "audit": {"needsNoWork": test}, "workload": workload}))
+    assert as_verify_reads_it(profile).document == profile.document.model_copy(update={"extends": None})
