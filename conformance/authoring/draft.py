@@ -41,7 +41,6 @@ def draft_profile(api: JobApi, manifests: str) -> str:
     if template.is_one_child_job:
         pods["job"] = 'metadata.labels."job-name"'
         pods["index"] = 'metadata.annotations."batch.kubernetes.io/job-completion-index"'
-    status = guess_status(api, list(template.roles))
     sections = [
         _section(
             "A draft. `job-conformance doctor --operator FILE` tries its expressions on real jobs, and suggests\n"
@@ -62,17 +61,21 @@ def draft_profile(api: JobApi, manifests: str) -> str:
             "`reactionTime: 60`: it polls. `runningMeans: deployed`: it says Running before a pod does.\n"
             "These ask more, so add each that holds: `retryRestarts: replica`, `afterVerdict: frozen`,\n"
             "`onDeletion: keeps-status`, `orderedConditions: true`.",
-            {"contract": _contract(api, template, status)},
+            {"contract": _contract(template)},
         ),
         _section(
             "The sample, with retries off and the suite's workload in place of its pods. `role` is filled in for each\n"
-            "role, and the results go into `manifest` as `rolesByName` or `roleList`.",
+            "role, and the results go into `manifest` as `rolesByName` or `roleList`." + _left_out(template),
             {"job": template.job},
         ),
         _comment("What your operator promises beyond the core. Each line that you uncomment adds cases.\nfeatures:")
         + "".join(_feature_lines(api)),
         _section("JMESPath, from a pod. A CRD does not name its pods' labels, so these are guesses.", {"pods": pods}),
-        _section("JMESPath, from a job. What you leave out is not checked.", {"status": status}),
+        _section(
+            "JMESPath, from a job. Where the CRD and the sample show nothing, these are the usual fields. Delete one\n"
+            "only if your API has no such thing: what you leave out is not checked.",
+            {"status": guess_status(api, list(template.roles))},
+        ),
         _section(
             "`--set binary=PATH` runs `process` on the embedded cluster: add the flags that your program needs.\n"
             "Without a webhook's `port` and `certDir`, tell it to use {{ webhookPort }} and {{ certDir }}.\n"
@@ -84,15 +87,19 @@ def draft_profile(api: JobApi, manifests: str) -> str:
     return "\n".join(sections)
 
 
-def _contract(api: JobApi, template: JobTemplate, status: Json) -> Json:
-    contract: Json = {"source": f"the CRD {api.crd['metadata']['name']}"}
+def _contract(template: JobTemplate) -> Json:
+    contract: Json = {"source": "guessed by `job-conformance init` from a sample job"}
     if template.deciders:
         contract["success"] = [{"roles": [name]} for name in template.deciders]
     if template.has_child_jobs and not template.is_one_child_job:
         contract["countUnit"] = "child"
-    if "completionTime" not in status:
-        contract["completionTimeOn"] = []
     return contract
+
+
+def _left_out(template: JobTemplate) -> str:
+    """The contract is that of a job that chooses nothing."""
+    heading = "\nLeft out, since they choose how a job ends. To test such a job, describe it under `policies`."
+    return "\n  ".join([heading, *map(jmespath_to, template.policies)]) if template.policies else ""
 
 
 def _feature_lines(api: JobApi) -> Iterator[str]:

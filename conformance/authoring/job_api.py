@@ -11,7 +11,7 @@ from conformance.model.text import listing
 from conformance.operators.manifests import CRD
 from conformance.operators.sources import Release, read_manifests
 from conformance.profiles.yaml_source import MOST_BYTES, parse_documents, read_text
-from conformance.session.checkup.paths import Place, at, walk_schema
+from conformance.session.checkup.paths import Each, Named, Place, at, walk_schema
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,27 @@ class JobApi:
     def fields(self) -> dict[Place, Json]:
         schema = at(self.version, ["schema", "openAPIV3Schema"])
         return dict(walk_schema(schema or at(self.crd, ["spec", "validation", "openAPIV3Schema"])))
+
+    def requires(self, place: Place) -> bool:
+        holder = self._declared(place[:-1])
+        return len(holder) == len(place) - 1 and place[-1] in (at(self.fields.get(holder), ["required"]) or ())
+
+    def leaves_open(self, place: Place) -> bool:
+        """Whether a job may have a field here of which the CRD says nothing."""
+        holder = self._declared(place)
+        schema = self.fields.get(holder, {})
+        is_open = "properties" not in schema or schema.get("x-kubernetes-preserve-unknown-fields")
+        return len(holder) < len(place) and bool(is_open)
+
+    def _declared(self, place: Place) -> Place:
+        """As much of the place as the schema has, in the schema's steps."""
+        declared: Place = ()
+        for step in place:
+            steps = (step, Each.ITEM if isinstance(step, int | Named) else Each.KEY)
+            if (known := next((each for each in steps if (*declared, each) in self.fields), None)) is None:
+                break
+            declared = (*declared, known)
+        return declared
 
 
 def read_job_api(crd_source: str, sample_path: Path) -> JobApi:

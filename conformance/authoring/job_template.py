@@ -1,6 +1,5 @@
 """Turn a sample job into a profile's `roles` and `job`."""
 
-import copy
 import json
 import re
 from collections.abc import Collection
@@ -8,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from conformance.authoring.job_api import JobApi
+from conformance.authoring.sample_settings import SampleSettings, pod_templates
 from conformance.errors import UsageError
 from conformance.model.base import Json
 from conformance.profiles.templates import is_template
@@ -26,6 +26,7 @@ class JobTemplate:
     roles: dict[str, Json]
     deciders: list[str]  # empty: all work decides
     job: Json
+    policies: list[Place]  # the sample's own, which `job` does not have
 
     @property
     def has_child_jobs(self) -> bool:
@@ -38,10 +39,8 @@ class JobTemplate:
 
 def derive_template(api: JobApi) -> JobTemplate:
     body = {key: value for key, value in api.sample.items() if key not in ("apiVersion", "kind", "metadata", "status")}
-    annotations = at(api.sample, ["metadata", "annotations"]) or {}
-    if settings := {key: value for key, value in annotations.items() if "kubernetes.io/" not in key}:
-        body["metadata"] = {"annotations": settings}
-    pods = [place for place, value in walk(body) if isinstance(at(value, ["spec", "containers", 0]), dict)]
+    body["metadata"] = {"annotations": at(api.sample, ["metadata", "annotations"]) or {}}
+    pods = pod_templates(body)
     if not pods:
         raise UsageError(
             "The sample job holds no pod template (`spec.containers`), so there is no place for the suite's workload. "
@@ -49,7 +48,7 @@ def derive_template(api: JobApi) -> JobTemplate:
         )
     depth = _depth_of_roles(api, body, pods)
     if depth is None:
-        return _with_one_role(body, pods[0])
+        return _with_one_role(SampleSettings(api, body, ()), pods[0])
 
     holder = pods[0][:depth]
     is_list = isinstance(pods[0][depth], int)
@@ -62,7 +61,10 @@ def derive_template(api: JobApi) -> JobTemplate:
     named_for_success = [
         value for place, value in walk(body) if "success" in str(place).lower() and isinstance(value, str)
     ]
-    roles = _roles(list(pod_of), [name for name in pod_of if name in named_for_success])
+    entries = {name: at(body, pod[: depth + 1]) for name, pod in pod_of.items()}
+    roles = _roles(entries, [name for name in pod_of if name in named_for_success])
+    settings = SampleSettings(api, body, roles)
+    body = settings.body
     *_, main = (name for name, role in roles.items() if role["does"] == "work")
     inner = pod_of[main][depth + 1 :]
     entry = _copy(at(body, pod_of[main][: depth + 1]), {inner: "{{ pod }}"}, "replicas", [])
@@ -87,11 +89,11 @@ def derive_template(api: JobApi) -> JobTemplate:
         "role": entry,
     }
     leaders = [name for name in roles if roles[name]["does"] == "work" and vocabulary.LEADING_ROLE.search(name)]
-    return JobTemplate(roles, [] if child is not None else leaders, job)
+    return JobTemplate(roles, [] if child is not None else leaders, job, settings.policies)
 
 
-def _with_one_role(body: Json, pod: Place) -> JobTemplate:
-    size, body = f"sizes.{_ONLY_ROLE}", copy.deepcopy(body)
+def _with_one_role(settings: SampleSettings, pod: Place) -> JobTemplate:
+    size, body = f"sizes.{_ONLY_ROLE}", settings.body
     child = at(body, pod[:-2])
     is_wrapped = len(pod) > 2 and at(child, ["apiVersion"]) == "batch/v1" and at(child, ["kind"]) == "Job"
     holes = {pod: f"{{{{ rolesByName.{_ONLY_ROLE}.template }}}}"}
@@ -105,7 +107,7 @@ def _with_one_role(body: Json, pod: Place) -> JobTemplate:
         "manifest": _copy(body, holes, size, []),
         "role": {"template": "{{ pod }}"},
     }
-    return JobTemplate({_ONLY_ROLE: {"does": "work"}}, [], job)
+    return JobTemplate({_ONLY_ROLE: {"does": "work"}}, [], job, settings.policies)
 
 
 def _name_field(item: object) -> str | None:
@@ -131,20 +133,27 @@ def _depth_of_roles(api: JobApi, body: Json, pods: list[Place]) -> int | None:
     return None
 
 
-def _roles(names: list[str], named_for_success: list[str]) -> dict[str, Json]:
+def _roles(entries: Json, named_for_success: list[str]) -> dict[str, Json]:
     """Support first, and the role that grows with a job last."""
+    names = list(entries)
     work = (
         named_for_success
         or list(filter(vocabulary.LAUNCHER_ROLE.search, names))
         or [name for name in names if not vocabulary.SUPPORT_ROLE.search(name)]
         or names[-1:]
     )
-    lone = list(filter(vocabulary.LONE_ROLE.search, names))
+    lone = [name for name in names if vocabulary.LONE_ROLE.search(name) and not _has_several(entries[name])]
+    if len(names) == 1:
+        lone = []  # on its name alone, no case would try a job of several workers
     usual = {"usual": True} if len(names) > 1 else {}  # the sample stands for the jobs that users run
     return {
         name: {"does": "work" if name in work else "support", **({"max": 1} if name in lone else {}), **usual}
         for name in sorted(names, key=lambda name: (name in work, name not in lone))
     }
+
+
+def _has_several(entry: Json) -> bool:
+    return any(vocabulary.SIZE.fullmatch(key) and type(size) is int and size > 1 for key, size in entry.items())
 
 
 def _container(body: Json, pods: list[Place]) -> str:
@@ -168,6 +177,8 @@ def _copy(value: Any, holes: dict[Place, str], size: str | None, roles: list[str
         return f"{{{{ {size} }}}}"
     if key == "minAvailable":
         return f"{{{{ {size or 'sizes.values() | sum'} }}}}"
+    if type(value) is int and vocabulary.QUORUM.fullmatch(str(key)):  # one that the CRD requires
+        return f"{{{{ {size or 'sizes[workRoles[-1]]'} }}}}"
     if vocabulary.RETRY_LIMIT.fullmatch(_own_name(key)):
         return "0" if isinstance(value, str) else 0
     return "Never" if key == "restartPolicy" else _literal(value)

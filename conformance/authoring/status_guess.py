@@ -1,11 +1,15 @@
-"""Guess a profile's `status` from a CRD's schema, and from the status of a job where there is one."""
+"""Guess a profile's `status` from a CRD's schema, and from the status of a job where there is one.
+
+Only the schema can show that a job has no count or time. Where it does not, the usual field is guessed, so that
+`doctor` looks for it: what a profile leaves out is never checked.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
 
 from conformance.authoring.job_api import JobApi
 from conformance.model.base import Json
-from conformance.model.status import OUTCOMES, State
+from conformance.model.status import OUTCOMES, Counter, State
 from conformance.session.checkup import vocabulary
 from conformance.session.checkup.paths import (
     Each,
@@ -45,7 +49,7 @@ def guess_status(api: JobApi, roles: Sequence[str]) -> Json:
     has_verdict_type = any(vocabulary.word_for(vocabulary.STATES[outcome], types) for outcome in OUTCOMES)
     status: Json = {"conditions": jmespath_to(_CONDITIONS)} if typed or not state_field else {}
     if has_verdict_type or not state_field:
-        status["conditionTypes"] = _state_words(types, words)
+        status["conditionTypes"] = ({} if types else {"running": "Running"}) | _state_words(types, words)
     if state_field:
         values = [*(fields.get(state_field, {}).get("enum") or []), at(api.sample, state_field)]
         named = {"running": "Running", **_state_words(values, words)}
@@ -54,15 +58,25 @@ def guess_status(api: JobApi, roles: Sequence[str]) -> Json:
     if column := _column(api, state_field, status):
         status["column"] = column
 
-    counts = {name: vocabulary.place_of(wanted, numbers) for name, wanted in vocabulary.COUNTS.items()}
-    # A total for the whole job would be taken for each role's count.
-    status["counts"] = {
-        n: jmespath_to(p) for n, p in counts.items() if p and (is_of_each_role(p) or (is_single(p) and len(roles) == 1))
-    }
+    status["counts"] = _counts(api, numbers, roles)
     for key, wanted in vocabulary.TIMES.items():
-        if place := vocabulary.place_of(wanted, [place for place in texts if is_single(place)]):
-            status[key] = jmespath_to(place)
+        found = vocabulary.place_of(wanted, [place for place in texts if is_single(place)])
+        if found or api.leaves_open(("status", key)):
+            status[key] = jmespath_to(found or ("status", key))
     return status
+
+
+def _counts(api: JobApi, numbers: list[Place], roles: Sequence[str]) -> dict[Counter, str]:
+    # A total for the whole job would be taken for each role's count.
+    usable = [place for place in numbers if is_of_each_role(place) or (is_single(place) and len(roles) == 1)]
+    found = {name: vocabulary.place_of(wanted, usable) for name, wanted in vocabulary.COUNTS.items()}
+    usual: Place = ("status",) if len(roles) == 1 else ("status", "replicaStatuses", Each.KEY)
+    holder = next((place[:-1] for place in found.values() if place), usual)
+    return {
+        name: jmespath_to(place or (*holder, name))
+        for name, place in found.items()
+        if place or api.leaves_open((*holder, name))
+    }
 
 
 def _for_each_role(place: Place, fields: Mapping[Place, Json], roles: Sequence[str]) -> Place:

@@ -7,12 +7,14 @@ from functools import partial
 from conformance.authoring.tools import check_tools
 from conformance.errors import SetupError, UsageError
 from conformance.host.signals import Interruptions
+from conformance.model.features import Feature
 from conformance.model.status import OUTCOMES
 from conformance.model.text import counted, one_line, printable
 from conformance.plugin.options import add_run_options, settings_from
 from conformance.profiles.redaction import Redactor
 from conformance.reports.command import command_line
 from conformance.session.case_runner import CaseRunner
+from conformance.session.checkup.contract_trials import try_contract
 from conformance.session.checkup.diagnosis import Diagnosis, Reading
 from conformance.session.checkup.probe import probe
 from conformance.session.coordinator import Coordinator
@@ -49,8 +51,8 @@ def execute(options: Namespace) -> int:
         parts = [each.read, f"write  {each.fix}" if each.fix else each.advice]
         say(one_line(f"{each.mark:8} {each.key:{width}}  {redactor.text('; '.join(filter(None, parts)))}").rstrip())
     if problems := sum(each.is_problem for each in readings):
-        say(f"\n{counted(problems, 'expression')} read nothing or the wrong thing, or are missing.")
-        say("Correct the profile. If an expression is right, the operator is not, and a run will say how.")
+        say(f"\nThe profile is not ready: it has {counted(problems, 'problem')}.")
+        say("Correct it. Where it is right, the operator is not, and a run will say how.")
         return _PROFILE_IS_WRONG
     say(
         printable(
@@ -66,9 +68,16 @@ def _try(plan: Plan) -> list[Reading]:
             environment.start(say)
             if not plan.profile.document.has_job_api:
                 return []
-            say("Running one job whose pods all succeed, and one whose pods all fail\n")
-            runner = CaseRunner(Coordinator(environment))
-            sightings = [probe(runner, outcome) for outcome in OUTCOMES]
+            say("Running a few jobs, to see what the profile reads and how they end\n")
+            return _examine(CaseRunner(Coordinator(environment)))
         finally:
             interruptions.ignore()  # so that the cluster is left clean
-    return Diagnosis(plan.profile, sightings).readings()
+
+
+def _examine(runner: CaseRunner) -> list[Reading]:
+    sightings = [probe(runner, outcome) for outcome in OUTCOMES]
+    suspended = probe(runner, "suspended") if Feature.SUSPEND in runner.profile.contract.features else None
+    readings = Diagnosis(runner.profile, sightings, suspended).readings()
+    if any(each.mark in ("NOTHING", "WRONG") for each in readings):
+        return [*readings, Reading("contract", "untried", "it needs expressions that read what they should")]
+    return [*readings, *try_contract(runner)]

@@ -36,7 +36,10 @@ def execute(options: Namespace) -> int:
     draft = draft_profile(replace(api, sample=redactor.data(api.sample)), redactor.text(source))
     _write_new(out, draft)
     if HIDDEN in draft:
-        print(f"Secrets were left out. Put a variable, such as {{{{ apiToken }}}}, wherever the draft says {HIDDEN}.")
+        print(
+            f"The draft says {HIDDEN} for each URL of the sample, and for what looked like a secret. Delete each, or "
+            "put a variable such as {{ apiToken }} there. Its other values were copied: read `job` before you share it."
+        )
     try:
         load_profile(str(out.absolute()))
     except UsageError as error:

@@ -1,4 +1,6 @@
 import re
+from copy import copy
+from dataclasses import replace
 
 import pytest
 
@@ -7,6 +9,7 @@ from conformance.cli import main
 from conformance.model.status import OUTCOMES
 from conformance.profiles.loading import load_profile
 from conformance.session.case_runner import CaseRunner
+from conformance.session.checkup.contract_trials import try_contract
 from conformance.session.checkup.diagnosis import Diagnosis
 from conformance.session.checkup.probe import probe
 from conformance.session.coordinator import Coordinator
@@ -16,6 +19,15 @@ from tests.existing.guest import Guest
 @pytest.fixture(scope="module")
 def sightings(reference_environment):
     return [probe(CaseRunner(Coordinator(reference_environment)), outcome) for outcome in OUTCOMES]
+
+
+@pytest.fixture
+def variant(tmp_path):
+    def write(text):
+        (tmp_path / "mine.yaml").write_text(f"extends: reference\n{text}")
+        return str(tmp_path / "mine.yaml")
+
+    return write
 
 
 def test_doctors_lines_turn_a_draft_into_a_profile_that_passes(reference_environment, tmp_path):
@@ -51,7 +63,20 @@ def test_every_expression_of_the_reference_profile_reads_something(sightings):
         ("status: {states: {succeeded: status.terminalState}}", "status.states.succeeded", "WRONG", "== 'Succeeded'"),
         ("status: {counts: {failed: status.failed}}", "status.counts.failed", "NOTHING", '"{{ role }}".failed'),
         ("status: {startTime: status.phase}", "status.startTime", "WRONG", "startTime: status.startTime"),
-        ("status: {completionTime: null}", "status.completionTime", "unused", "status.completionTime"),
+        ("status: {completionTime: null}", "status.completionTime", "UNREAD", "status.completionTime"),
+        ("status: {startTime: null}", "status.startTime", "UNREAD", "startTime: status.startTime"),
+        ("status: {counts: {active: null}}", "status.counts.active", "UNREAD", '"{{ role }}".active'),
+        ("status: {events: {failed: null}}", "status.events.failed", "UNREAD", "failed: [JobFailed]"),
+        ("status: {conditionTypes: {created: null}}", "status.conditionTypes.created", "UNREAD", "created: Created"),
+        ("status: {conditionTypes: {failed: null}}", "status.conditionTypes.failed", "UNREAD", "failed: Failed"),
+        (
+            "status: {conditions: null, conditionTypes: null, states: {running: status.phase == 'Running'}}",
+            "status.conditions",
+            "UNREAD",
+            "conditions: status.conditions",
+        ),
+        ("contract: {completionTimeOn: []}", "contract.completionTimeOn", "UNREAD", "[succeeded, failed]"),
+        ("contract: {completionTimeOn: [succeeded]}", "contract.completionTimeOn", "UNREAD", "[succeeded, failed]"),
         ("status: {column: {name: Phase}}", "status.column", "NOTHING", '"State": "Failed"'),
         ("status: {events: {failed: [Broke]}}", "status.events.failed", "NOTHING", "JobFailed"),
         (
@@ -65,12 +90,42 @@ def test_every_expression_of_the_reference_profile_reads_something(sightings):
         ("pods: {role: metadata.name}", "pods.role", "WRONG", "/role"),
     ],
 )
-def test_one_bad_expression_is_singled_out(sightings, tmp_path, text, key, mark, advice):
-    (tmp_path / "mine.yaml").write_text(f"extends: reference\n{text}")
-    readings = Diagnosis(load_profile(str(tmp_path / "mine.yaml")), sightings).readings()
+def test_one_bad_expression_is_singled_out(sightings, variant, text, key, mark, advice):
+    readings = Diagnosis(load_profile(variant(text)), sightings).readings()
     (reading,) = [each for each in readings if each.mark not in ("ok", "untried")]
     assert (reading.key, reading.mark) == (key, mark)
     assert advice in reading.advice
+    assert reading.is_problem
+
+
+def test_what_a_shipped_profile_leaves_out_is_no_problem(sightings):
+    readings = Diagnosis(load_profile("reference-phase"), sightings).readings()
+    assert [each.key for each in readings if each.mark == "unused"] == ["status.conditions"]
+    assert not any(each.is_problem for each in readings)
+
+
+def test_a_job_that_the_first_worker_ends_and_an_unread_suspension_are_not_ready(
+    reference_environment, variant, tmp_path
+):
+    profile = variant("job: {manifest: {spec: {minSuccess: 1}}}\nstatus: {conditionTypes: {suspended: null}}")
+    status, output = Guest(reference_environment.cluster, tmp_path).run(command="doctor", operator=profile)
+    assert status == 1, output
+    assert re.search(r"(?m)^WRONG +contract\.success +The job reported Succeeded while .*spec\.minSuccess$", output)
+    assert re.search(r"(?m)^UNREAD +status\.conditionTypes\.suspended .*write  suspended: Suspended$", output)
+
+
+@pytest.mark.parametrize(
+    ("text", "marks"),
+    [
+        ("title: Right", ["ok", "ok"]),
+        ("job: {manifest: {spec: {minSuccess: 3}}}", ["WRONG", "WRONG"]),
+        ("policies: null\ncontract: {success: [{roles: [Worker], replicas: first}]}", ["WRONG", "ok", "ok"]),
+    ],
+)
+def test_jobs_are_held_to_the_contract(reference_environment, variant, text, marks):
+    environment = copy(reference_environment)
+    environment.plan = replace(environment.plan, profile=load_profile(variant(text)))
+    assert [each.mark for each in try_contract(CaseRunner(Coordinator(environment), hasty=True))] == marks
 
 
 def test_with_no_way_to_run_a_cluster_each_remedy_is_given(command, tmp_path):

@@ -3,6 +3,7 @@ import re
 from pathlib import Path
 
 import pytest
+import yaml
 
 from conformance.assets import MANIFESTS
 from conformance.cli import main
@@ -26,12 +27,12 @@ def fields(**properties):
     return {"type": "object", "properties": properties}
 
 
-def init(spec, status=None, version="v1", encoding="utf-8", metadata=None):
+def init(spec, status=None, version="v1", encoding="utf-8", metadata=None, spec_schema=None):
     columns = [{"name": "Status", "type": "string", "jsonPath": ".status.phase"}]
     served = {
         "name": "v1",
         "additionalPrinterColumns": columns,
-        "schema": {"openAPIV3Schema": fields(status=status or {})},
+        "schema": {"openAPIV3Schema": fields(spec=spec_schema or {}, status=status or {})},
     }
     crd = {
         "apiVersion": "apiextensions.k8s.io/v1",
@@ -140,6 +141,100 @@ def test_roles_and_counts_in_lists_that_name_them_otherwise():
 def test_a_launcher_does_the_work_and_its_workers_support_it():
     assert init({"roles": {name: {"replicas": 1, "template": POD} for name in ("Launcher", "Worker")}}) == 0
     assert load_profile("fit.yaml").contract.roles_that("support") == ["Worker"]
+
+
+@pytest.mark.parametrize("has_run", [False, True])
+def test_what_neither_the_crd_nor_the_sample_shows_is_still_asked_for(has_run):
+    sample = {key: value for key, value in yaml.safe_load(SAMPLE.read_text()).items() if has_run or key != "status"}
+    Path("job.yaml").write_text(yaml.safe_dump(sample))
+    assert main(["init", *REFERENCE[:3], "job.yaml"]) == 0
+    draft = load_profile("referencejob.yaml")
+    assert draft.contract.terms.completion_time_on == ["succeeded", "failed"]
+    assert "CRD" not in draft.contract.terms.source
+    times = {"startTime": "2026-03-02T10:00:00Z", "completionTime": "2026-03-02T10:20:00Z"}
+    counts = {"active": 1, "succeeded": 2, "failed": 3}
+    shown = {**times, "replicaStatuses": {"Worker": counts}, "conditions": [{"type": "Running", "status": "True"}]}
+    status = draft.reader.status({"metadata": {}, "status": shown})
+    assert (status.completed - status.started).seconds == 1200
+    assert {name: status.count("Worker", name) for name in counts} == counts
+    assert status.states == {"running"}
+
+
+def test_what_the_crd_rules_out_is_not_read_and_no_promise_is_lowered():
+    assert init({"template": POD}, fields(phase={"type": "string"}, finishedTime={"type": "string"})) == 0
+    document = load_profile("fit.yaml").document
+    assert (document.status.start_time, document.status.completion_time) == (None, "status.finishedTime")
+    assert (document.status.counts, document.contract.completion_time_on) == ({}, ["succeeded", "failed"])
+
+
+@pytest.mark.parametrize("sizes", [{"master": 3, "worker": 1}, {"master": 1}])
+def test_a_name_alone_does_not_limit_the_work_to_one_replica(sizes):
+    assert init({"roles": {name: {"replicas": size, "template": POD} for name, size in sizes.items()}}) == 0
+    assert load_profile("fit.yaml").contract.roles["master"].max is None
+
+
+POLICIES = {
+    "minSuccess": 1,
+    "successPolicy": {"rules": [{"succeededCount": 1}]},
+    "failurePolicy": {"maxRestarts": 3, "rules": [{"action": "Restart"}]},
+    "podFailurePolicy": {"rules": [{"action": "Ignore"}]},
+    "policies": [{"event": "TaskCompleted", "action": "CompleteJob"}],
+    "elasticPolicy": {"minReplicas": 1},
+    "minReplicas": 1,
+    "maxFailedIndexes": 2,
+    "backoffLimitPerIndex": 1,
+    "frameworkAttemptCompletionPolicy": {"minSucceededTaskCount": 1},
+    "restartPolicy": {"type": "OnFailure"},
+    "faultTolerant": True,
+}
+
+
+def test_the_samples_policies_are_in_no_job_and_the_draft_names_them():
+    role = {"name": "fit", "replicas": 4, "minAvailable": 1, "template": POD, **POLICIES}
+    assert init({"tasks": [role], "queue": "q", "minAvailable": 1, "parallelism": 1, **POLICIES}) == 0
+    job = rendered(fit=3)
+    (task,) = job.pop("tasks")
+    assert job == {"queue": "q", "minAvailable": 3}
+    assert task == {"name": "fit", "replicas": 3, "minAvailable": 3, "template": task["template"]}
+    named = re.findall(r"(?m)^#   (spec\.\S+)$", Path("fit.yaml").read_text())
+    assert {"spec.parallelism", *(f"spec.{at}{key}" for key in POLICIES for at in ("", "tasks[0]."))} == set(named)
+
+
+def test_a_job_without_roles_loses_its_policies_too():
+    assert init({"replicas": 4, "template": POD, **POLICIES}) == 0
+    assert rendered(Worker=2).keys() == {"replicas", "template"}
+
+
+@pytest.mark.parametrize(
+    ("given", "kept"),
+    [
+        ({"operator": "Any", "targets": ["failover"], "count": 1}, {"operator": "All", "targets": ["failover"]}),
+        ("AllWorkers", "AllWorkers"),
+        ("ChiefWorker", None),
+    ],
+)
+def test_a_success_policy_is_kept_as_far_as_it_asks_for_all_work(given, kept):
+    roles = {name: {"replicas": 2, "template": POD} for name in ("server", "failover")}
+    assert init({"successPolicy": given, "roles": roles}) == 0
+    assert rendered(server=1, failover=2).get("successPolicy") == kept
+
+
+def test_a_quorum_that_the_crd_requires_is_all_the_workers():
+    spec = {"minSuccess": 1, "roles": {name: {"replicas": 2, "template": POD} for name in ("server", "fit")}}
+    assert init(spec, spec_schema={"required": ["minSuccess"]}) == 0
+    assert rendered(server=1, fit=3)["minSuccess"] == 3
+
+
+def test_no_url_and_no_annotation_of_another_tool_is_copied(capsys):
+    notes = {"chat.test/notify": "https://chat.test/5ecret", "owner": "5ecret", "example.test/queue": "q"}
+    hook = "curl https://ci.test/5ecret"
+    role = {"replicas": 1, "metadata": {"annotations": notes}, "template": POD}
+    metadata = {"annotations": {**notes, "example.test/after": hook}}
+    assert init({"roles": {"fit": role}, "notify": [hook]}, metadata=metadata) == 0
+    assert "5ecret" not in Path("fit.yaml").read_text()
+    assert rendered(fit=1)["roles"]["fit"]["metadata"] == {"annotations": {"example.test/queue": "q"}}
+    assert rendered(fit=1)["notify"] == ["curl REDACTED"]
+    assert "Its other values were copied" in capsys.readouterr().out
 
 
 def test_the_samples_text_stays_text():

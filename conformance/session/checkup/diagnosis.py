@@ -3,18 +3,20 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
+from conformance.assets import PROFILES
 from conformance.model.status import OUTCOMES, State, parse_time
 from conformance.model.text import listing
+from conformance.profiles.lineage import departures
 from conformance.profiles.profile import Profile
 from conformance.profiles.reading import Expression
 from conformance.session.checkup import vocabulary
 from conformance.session.checkup.probe import Sighting
-from conformance.session.checkup.suggestions import Line, Suggestions, are_the_replicas
+from conformance.session.checkup.suggestions import Line, Suggestions, are_the_replicas, policy_advice
 
 Mark = Literal["ok", "NOTHING", "WRONG", "UNREAD", "untried", "unused"]
-_UNTRIED: tuple[State, ...] = ("restarting", "suspended")
 
 
 @dataclass(frozen=True)
@@ -34,16 +36,18 @@ class Reading:
 
 
 class Diagnosis:
-    def __init__(self, profile: Profile, sightings: Sequence[Sighting]) -> None:
+    def __init__(self, profile: Profile, sightings: Sequence[Sighting], suspended: Sighting | None = None) -> None:
+        self._profile = profile
         self._status = profile.document.status
         self._reader = profile.reader
         self._sightings = sightings
+        self._suspended = suspended
         self._versions = [version for each in sightings for version in each.versions]
         self._suggest = Suggestions(sightings)
 
     def readings(self) -> list[Reading]:
         parts = (self._pods, self._conditions, self._states, self._counts, self._times, self._column, self._events)
-        return [reading for part in (*parts, self._queue) for reading in part()]
+        return [reading for part in (*parts, self._promised_times, self._queue) for reading in part()]
 
     def _pods(self) -> Iterator[Reading]:
         reader = self._reader
@@ -54,40 +58,59 @@ class Diagnosis:
 
     def _conditions(self) -> Iterator[Reading]:
         if self._reader.conditions is None:
+            if lines := [line for outcome in OUTCOMES if (line := self._suggest.condition_type(outcome, by_name=True))]:
+                shown = f"the jobs have conditions, for `conditionTypes` such as {listing(lines)}"
+                yield self._unread("status.conditions", shown, self._suggest.conditions())
             return
         conditions = [each for version in self._versions for each in self._reader.status(version).conditions]
         yield _reading("status.conditions", [each.type for each in conditions], self._suggest.conditions())
         for state in vocabulary.STATES:
             name, key = self._status.condition_types.get(state), f"status.conditionTypes.{state}"
+            sightings = self._that_may_be(state)
+            advice = Suggestions(sightings).condition_type(state, by_name=not name)
             if name:
-                holders = [each for each in self._sightings if name in self._true_conditions(each)]
-                yield self._state(key, state, f"{name}=True", holders, self._suggest.condition_type(state))
-            elif state not in self._status.states and (advice := self._suggest.condition_type(state)):
-                yield Reading(key, "unused", "", advice)
+                holders = [each for each in sightings if name in self._true_conditions(each)]
+                yield self._state(key, state, f"{name}=True", holders, advice)
+            elif advice and (state in OUTCOMES or state not in self._status.states):
+                yield self._unread(key, "a condition shows it", advice)
 
     def _states(self) -> Iterator[Reading]:
         for state, test in self._reader.states.items():
-            holders = [each for each in self._sightings if any(map(test.read, each.versions))]
-            yield self._state(test.key, state, "true", holders, self._suggest.state_test(state))
-        always_shown: tuple[State, ...] = ("running", *OUTCOMES)
-        for state in always_shown:
+            sightings = self._that_may_be(state)
+            holders = [each for each in sightings if any(map(test.read, each.versions))]
+            yield self._state(test.key, state, "true", holders, Suggestions(sightings).state_test(state))
+        shown: tuple[State, ...] = ("running", "suspended", *OUTCOMES)
+        for state in shown:
             # A field that repeats a verdict can contradict its condition. One that repeats Running only adds to it.
-            is_read = state in self._status.states or (state == "running" and self._reader.reads(state))
-            if not is_read and (advice := self._suggest.state_test(state)):
-                yield Reading(f"status.states.{state}", "UNREAD", "a field shows it", advice)
+            is_read = state in self._status.states or (state not in OUTCOMES and self._reader.reads(state))
+            if not is_read and (advice := Suggestions(self._that_may_be(state)).state_test(state)):
+                yield self._unread(f"status.states.{state}", "a field shows it", advice)
+
+    def _that_may_be(self, state: State) -> Sequence[Sighting]:
+        return [self._suspended] if state == "suspended" and self._suspended else self._sightings
 
     def _state(self, key: str, state: State, text: str, holders: list[Sighting], advice: str | None) -> Reading:
-        if not holders and state in _UNTRIED:
-            return Reading(key, "untried", f"neither job was {state}")
+        if not holders and (state == "restarting" or (state == "suspended" and not self._suspended)):
+            return Reading(key, "untried", f"no job was {state}")
         if state in OUTCOMES and (others := [each.outcome for each in holders if each.outcome != state]):
             return Reading(key, "WRONG", f"{text} on the job whose pods all {others[0]}", advice)
+        if state in OUTCOMES and not advice:
+            advice = f"if the job never {state}, {policy_advice(self._profile)}"
         return _reading(key, [text] if holders else [], advice)
+
+    def _unread(self, key: str, shown: str, advice: str | None) -> Reading:
+        return Reading(key, "unused" if self._is_as_shipped else "UNREAD", shown, advice)
+
+    @cached_property
+    def _is_as_shipped(self) -> bool:
+        """A shipped profile leaves out a field that has a usual name and another meaning."""
+        return any(each.path.parent == PROFILES for each in self._profile.sources) and not departures(self._profile)
 
     def _counts(self) -> Iterator[Reading]:
         for name in vocabulary.COUNTS:
             key, advice = f"status.counts.{name}", self._suggest.count(name)
             if name not in self._status.counts:
-                yield from [Reading(key, "unused", "", advice)] if advice else []
+                yield from [self._unread(key, "a field shows it", advice)] if advice else []
                 continue
             statuses = [self._reader.status(version) for version in self._versions]
             if odd := next((each.unreadable for each in statuses if key in (each.unreadable or "")), None):
@@ -107,7 +130,15 @@ class Diagnosis:
                 values = self._values(expression)
                 yield _reading(f"status.{key}", values[:1], advice, is_right=all(map(parse_time, values)))
             elif advice:
-                yield Reading(f"status.{key}", "unused", "", advice)
+                yield self._unread(f"status.{key}", "a field shows it", advice)
+
+    def _promised_times(self) -> Iterator[Reading]:
+        """The line does not follow what the jobs did, since a missing time may be the operator's defect."""
+        promised, time = self._profile.contract.terms.completion_time_on, self._reader.completion_time
+        timed = [each.outcome for each in self._sightings if time and any(map(time.read, each.versions))]
+        if more := [outcome for outcome in timed if outcome not in promised]:
+            shown = f"the job that {more[0]} has a completion time, and nothing asks for one"
+            yield self._unread("contract.completionTimeOn", shown, Line("completionTimeOn: [succeeded, failed]"))
 
     def _column(self) -> Iterator[Reading]:
         if self._status.column:
@@ -116,16 +147,16 @@ class Diagnosis:
             shown = f"`kubectl get` shows {json.dumps([each.columns[-1] for each in self._sightings])}"
             yield _reading("status.column", [state[0] for state in printed if state], shown, is_right=right)
         elif advice := self._suggest.column():
-            yield Reading("status.column", "UNREAD", "`kubectl get` prints the state", advice)
+            yield self._unread("status.column", "`kubectl get` prints the state", advice)
 
     def _events(self) -> Iterator[Reading]:
         for each in self._sightings:
+            key = f"status.events.{each.outcome}"
             if each.outcome in self._status.events:
-                uid = each.versions[0]["metadata"]["uid"]
-                events = [event for event in each.events if (event.get("involvedObject") or {}).get("uid") == uid]
-                matched = [event["reason"] for event in events if self._reader.event_outcome(event) == each.outcome]
-                reasons = ", ".join(dict.fromkeys(str(event.get("reason")) for event in events)) or "none"
-                yield _reading(f"status.events.{each.outcome}", matched, f"the job's Event reasons: {reasons}")
+                matched = [r for r in each.reasons if self._reader.event_outcome({"reason": r}) == each.outcome]
+                yield _reading(key, matched, f"the job's Event reasons: {', '.join(each.reasons) or 'none'}")
+            elif advice := self._suggest.event(each.outcome):
+                yield self._unread(key, "an Event announces it", advice)
 
     def _queue(self) -> Iterator[Reading]:
         for test in self._reader.queue.values():

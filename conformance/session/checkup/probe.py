@@ -12,23 +12,30 @@ from conformance.kube.waiting import wait_until
 from conformance.model.base import Json
 from conformance.model.case import CaseInfo
 from conformance.model.history import JOB_LABEL, History, Observation, Submission, Trouble
-from conformance.model.shape import JobShape
-from conformance.model.status import JobStatus, Outcome, PodStatus
+from conformance.model.shape import JobOptions, JobShape
+from conformance.model.status import JobStatus, PodStatus, State
 from conformance.profiles.arranging import arrange
 from conformance.session.case_runner import CaseRunner
 
 
 @dataclass
 class Sighting:
-    outcome: Outcome  # what every pod was told to do
+    outcome: State  # what every pod was told to do, or `suspended` for a job that was submitted so
     submission: Submission
     versions: list[Json] = field(default_factory=list)
     columns: list[Json] = field(default_factory=list)
     pods: dict[str, Json] = field(default_factory=dict)  # the newest version of each
     events: list[Json] = field(default_factory=list)
 
+    @property
+    def reasons(self) -> list[str]:
+        """Of the job's own Events."""
+        uid = self.versions[0]["metadata"]["uid"]
+        own = [event for event in self.events if (event.get("involvedObject") or {}).get("uid") == uid]
+        return list(dict.fromkeys(str(event.get("reason")) for event in own))
 
-def probe(runner: CaseRunner, outcome: Outcome) -> Sighting:
+
+def probe(runner: CaseRunner, outcome: State) -> Sighting:
     """Raises SetupError if the job could not be taken to its end."""
     steps = _Probe(outcome)
     run = runner.run_case(Case(CaseInfo(f"to-have-{outcome}", None, "", "", ()), steps.play))
@@ -41,8 +48,8 @@ def probe(runner: CaseRunner, outcome: Outcome) -> Sighting:
 class _Probe:
     """It waits on the recorder's raw entries, since the trace is only as good as the expressions."""
 
-    def __init__(self, outcome: Outcome) -> None:
-        self._outcome: Outcome = outcome
+    def __init__(self, outcome: State) -> None:
+        self._outcome: State = outcome
         self.is_complete = False
 
     def play(self, trial: Trial) -> None:
@@ -51,17 +58,25 @@ class _Probe:
             trial.waiter.recorder,
             trial.timeouts,
         )
-        shape = JobShape(roles=arrange(trial.contract, workers=3, support=True, others="every-role"))
+        roles = arrange(trial.contract, workers=3, support=True, others="every-role")
+        shape = JobShape(roles=roles, options=JobOptions(suspend=True if self._outcome == "suspended" else None))
         submission = Submission(job=1, namespace=trial.namespace, name=f"to-have-{self._outcome}", shape=shape)
         self._recorder.record(submission)
         self._job_client.submit(submission)
-        pods = self._await_pods(shape)
+        if self._outcome == "suspended":
+            is_read = self._job_client.profile.reader.reads("suspended")
+            seconds = self._timeouts.reaction if is_read else self._timeouts.catch_up
+            self._await_status(lambda status: "suspended" in status.states, seconds)
+        else:
+            self._end(self._await_pods(shape))
+        self.is_complete = not any(isinstance(entry, Trouble) for entry in self._recorder.history.entries)
+
+    def _end(self, pods: list[Json]) -> None:
         self._await_status(_is_running, self._timeouts.catch_up)
         for pod in pods:
             with suppress(SetupError):  # the operator may have deleted it, since another has ended
                 self._job_client.tell(pod, "exit/0" if self._outcome == "succeeded" else "exit/1")
         self._await_status(lambda status: status.outcomes, self._timeouts.reaction)
-        self.is_complete = not any(isinstance(entry, Trouble) for entry in self._recorder.history.entries)
 
     @property
     def _seen(self) -> Sighting:
@@ -89,6 +104,8 @@ class _Probe:
         """Wait for the test, which a wrong expression never passes, and then for the status to rest."""
         recorder = self._recorder
         with recorder.changed:
+            if not recorder.changed.wait_for(lambda: self._seen.versions, self._timeouts.request):
+                raise SetupError("The API server does not show the job. Check the profile's `resource` and `job`.")
             recorder.changed.wait_for(
                 lambda: test(self._job_client.profile.reader.status(self._seen.versions[-1])), seconds
             )
@@ -101,7 +118,7 @@ class _Probe:
         return max(each.seconds for each in entries if isinstance(each, Observation) and each.resource == "job")
 
 
-def _sighting(outcome: Outcome, history: History) -> Sighting:
+def _sighting(outcome: State, history: History) -> Sighting:
     seen = Sighting(outcome, next(entry for entry in history.entries if isinstance(entry, Submission)))
     for entry in (each for each in history.entries if isinstance(each, Observation)):
         metadata = entry.object["metadata"]

@@ -7,6 +7,9 @@ import jmespath
 import yaml
 
 from conformance.model.status import OUTCOMES, Counter, State, parse_time
+from conformance.model.text import listing
+from conformance.profiles.profile import Profile
+from conformance.profiles.templates import is_template
 from conformance.session.checkup import vocabulary
 from conformance.session.checkup.paths import at, is_of_each_role, is_single, jmespath_to, status_values, walk
 from conformance.session.checkup.probe import Sighting
@@ -19,6 +22,18 @@ def are_the_replicas(key: str, values: Sequence[object], sighting: Sighting) -> 
     due = [{"job": submission.name, "role": each.role, "index": each.number}[key] for each in replicas]
     read, wanted = (Tally(str(value).lower() for value in side) for side in (values, due))
     return read.keys() == wanted.keys() and read >= wanted  # a pod may have been replaced
+
+
+def policy_advice(profile: Profile) -> str:
+    """For a job that did not end as the contract says."""
+    job = profile.document.job
+    fixed = [
+        f"job.{jmespath_to(place)}"
+        for place, value in walk({"manifest": job.manifest, "role": job.role})
+        if not (isinstance(value, dict | list) or is_template(value) or value in (0, "Never"))
+    ]
+    suspects = f", or move the field that chooses this to `policies`: every job has {listing(fixed, most=12)}"
+    return "correct `contract` or `roles`" + (suspects if fixed else "")
 
 
 class Line(str):
@@ -51,7 +66,8 @@ class Suggestions:
         typed = (place[:-2] for place, _ in self._all_values if place[-1] == "type" and isinstance(place[-2], int))
         return _line("conditions", jmespath_to(place)) if (place := next(typed, None)) else self._fields()
 
-    def condition_type(self, state: State) -> str | None:
+    def condition_type(self, state: State, *, by_name: bool = False) -> str | None:
+        """Unless `by_name`, any condition that only one of the jobs has will do for that job's verdict."""
         held = {
             each.outcome: {
                 value["type"]: None
@@ -66,7 +82,8 @@ class Suggestions:
             word = vocabulary.word_for(vocabulary.STATES[state], every)
         else:
             own = [name for outcome in held if outcome == state for name in held[outcome] if every.count(name) == 1]
-            word = vocabulary.word_for(vocabulary.STATES[state], own) or (own[-1] if own and len(held) > 1 else None)
+            other = own[-1] if own and len(held) > 1 and not by_name else None
+            word = vocabulary.word_for(vocabulary.STATES[state], own) or other
         return _line(state, word) if word else None
 
     def state_test(self, state: State) -> str | None:
@@ -82,11 +99,16 @@ class Suggestions:
             words = {o: vocabulary.word_for(vocabulary.STATES[o], [cells.get(name)]) for o, cells in last.items()}
             if len(words) == len(OUTCOMES) and all(words.values()):
                 column = {"name": name, **{str(outcome): [word] for outcome, word in words.items()}}
-                return Line(
-                    "column: "
-                    + yaml.safe_dump(column, default_flow_style=True, sort_keys=False, width=1_000_000).strip()
-                )
+                return _line("column", column)
         return None
+
+    def event(self, outcome: State) -> str | None:
+        """A reason that is about the job, and not about a pod, as PodFailed is."""
+        kind = self._sightings[0].versions[0]["kind"]
+        wanted = [subject + word for word in vocabulary.STATES[outcome] for subject in ("", "Job", kind)]
+        own = {reason for each in self._sightings if each.outcome == outcome for reason in each.reasons}
+        others = {reason for each in self._sightings if each.outcome != outcome for reason in each.reasons}
+        return _line(outcome, [word]) if (word := vocabulary.word_for(wanted, own - others)) else None
 
     def count(self, name: Counter) -> str | None:
         numbers = [place for place, value in self._all_values if type(value) is int and value]
@@ -104,5 +126,9 @@ class Suggestions:
         return f"the status has no conditions, but: {', '.join(names) or 'nothing'}; test a field under `states`"
 
 
-def _line(key: str, value: str) -> Line:
+def _line(key: str, value: object) -> Line:
+    if not isinstance(value, str):
+        return Line(
+            f"{key}: {yaml.safe_dump(value, default_flow_style=True, sort_keys=False, width=1_000_000).strip()}"
+        )
     return Line(yaml.safe_dump({key: value}, width=1_000_000).strip())

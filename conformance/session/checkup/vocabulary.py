@@ -19,9 +19,15 @@ COUNTS: dict[Counter, tuple[str, ...]] = {
     "succeeded": ("succeeded", "completed"),
     "failed": ("failed",),
 }
+_TIME_SUFFIXES = ("Time", "At", "Timestamp")
+# The usual name first.
 TIMES = {
-    "startTime": ("startTime", "startedAt"),
-    "completionTime": ("completionTime", "endTime", "finishTime", "finishedAt", "completedAt", "terminationTime"),
+    "startTime": [stem + suffix for stem in ("start", "started") for suffix in _TIME_SUFFIXES],
+    "completionTime": [
+        stem + suffix
+        for stem in ("completion", "complete", "completed", "end", "ended", "finish", "finished", "termination")
+        for suffix in _TIME_SUFFIXES
+    ],
 }
 STATE_FIELDS = ("phase", "state", "terminalState")
 ROLE_FIELDS = ("name", "role", "type", "replicaType")
@@ -33,6 +39,13 @@ RETRY_LIMIT = re.compile(
 )
 DEADLINE = re.compile(r"\w*deadline\w*|(run|job|max)?(timeout|runTime)(Seconds)?", re.IGNORECASE)
 TTL = re.compile(r"ttl\w*|\w+TTL\w*|timeToLive\w*|(keep|retain|retention)\w*Seconds", re.IGNORECASE)
+QUORUM = re.compile(r"min(Success|Succeeded)\w*|(min|max)(Replicas|Workers|Nodes|Instances)", re.IGNORECASE)
+# A field with which a job chooses when it succeeds, fails or is retried. A grace period only says how soon.
+POLICY = re.compile(
+    r"^(?!.*GracePeriod).*(succe(ss|ed)|fail|toleran|exitCodes|elastic(?!search)|dynamic(Allocation|Worker)"
+    rf"|(completion|finish|retry)Policy|PerIndex$)|^(policies|dependsOn|min(Finish|Complet)\w*|{QUORUM.pattern})$",
+    re.IGNORECASE,
+)
 
 SUPPORT_ROLE = re.compile(r"scheduler|server|^ps$|coordinator|evaluator|^head$", re.IGNORECASE)
 LEADING_ROLE = re.compile(r"master|chief|leader|launcher|driver", re.IGNORECASE)
