@@ -14,7 +14,8 @@ from conformance.model.base import Json
 from conformance.model.status import parse_time
 from conformance.profiles.workload_pod import ABSENT
 
-_RETRY_SECONDS = 0.1  # until it looks again for a ConfigMap or a Secret
+# Until it looks again for a ConfigMap or a Secret. It backs off, since a hundred pods may be waiting for one.
+_RETRY_SECONDS = (0.05, 0.1, 0.2, 0.5, 1)
 
 
 class PodWorker:
@@ -27,6 +28,7 @@ class PodWorker:
         self._configuration = Configuration(api, pod)
         self._is_mounted = False
         self._mount_failure: str | None = None
+        self._retries = iter(_RETRY_SECONDS)
         self._host_address = host_address
         self._address = host_address if pod["spec"].get("hostNetwork") else address
         inits = pod["spec"].get("initContainers") or []
@@ -152,7 +154,7 @@ class PodWorker:
 
     def _seconds_to_next_timer(self) -> float | None:
         if not self._kill_at and (self._mount_failure or any(each.lacks_configuration for each in self._containers)):
-            return _RETRY_SECONDS
+            return next(self._retries, _RETRY_SECONDS[-1])
         left = self._kill_at - time.monotonic() if self._kill_at else self._seconds_to_deadline()
         return None if left is None or self._ended() else max(left, 0.01)
 
