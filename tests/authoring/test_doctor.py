@@ -128,6 +128,12 @@ def test_jobs_are_held_to_the_contract(reference_environment, variant, text, mar
     assert [each.mark for each in try_contract(CaseRunner(Coordinator(environment), hasty=True))] == marks
 
 
+def test_a_profile_whose_work_reports_over_http_is_ready(command):
+    done = command("doctor", "--operator=reference-submitter", "--cluster=embedded")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert re.search(r"(?m)^ok +contract\.success", done.stdout)
+
+
 def test_with_no_way_to_run_a_cluster_each_remedy_is_given(command, tmp_path):
     (tmp_path / "file").touch()
     done = command("doctor", env={"PATH": str(tmp_path), "JOB_CONFORMANCE_CACHE": str(tmp_path / "file" / "cache")})

@@ -1,5 +1,6 @@
 """A case that runs a job to its end without trusting a profile's expressions, for all that its history shows."""
 
+import json
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from conformance.model.history import JOB_LABEL, History, Observation, Submissio
 from conformance.model.shape import JobOptions, JobShape
 from conformance.model.status import JobStatus, PodStatus, State
 from conformance.profiles.arranging import arrange
+from conformance.profiles.workload_pod import API_VARIABLE
 from conformance.session.case_runner import CaseRunner
 
 
@@ -73,10 +75,16 @@ class _Probe:
 
     def _end(self, pods: list[Json]) -> None:
         self._await_status(_is_running, self._timeouts.catch_up)
+        for pod in filter(_hosts_work, pods):
+            wait_until(partial(self._has_work, pod), self._timeouts.canary, "the operator to submit the work")
+        code = int(self._outcome != "succeeded")
         for pod in pods:
             with suppress(SetupError):  # the operator may have deleted it, since another has ended
-                self._job_client.tell(pod, "exit/0" if self._outcome == "succeeded" else "exit/1")
+                self._job_client.tell(pod, f"work-api/end/{self._outcome}" if _hosts_work(pod) else f"exit/{code}")
         self._await_status(lambda status: status.outcomes, self._timeouts.reaction)
+
+    def _has_work(self, pod: Json) -> bool:
+        return any(answer["submissions"] for answer in json.loads(self._job_client.tell(pod, "work-api/answers/0")))
 
     @property
     def _seen(self) -> Sighting:
@@ -130,6 +138,11 @@ def _sighting(outcome: State, history: History) -> Sighting:
         elif entry.resource == "event":
             seen.events.append(entry.object)
     return seen
+
+
+def _hosts_work(pod: Json) -> bool:
+    """Such a pod outlives its work, whose end its API reports."""
+    return any(each["name"] == API_VARIABLE for main in pod["spec"]["containers"] for each in main.get("env") or [])
 
 
 def _is_running(status: JobStatus) -> bool:
