@@ -1,5 +1,7 @@
 """The wrong outcome, or none."""
 
+from typing import ClassVar
+
 from reference_operator.accountant import Accountant
 from reference_operator.client import Json
 from reference_operator.defects.registry import defect
@@ -115,9 +117,15 @@ class NamePrefixFindsPods(Observer):
 
 @defect("leftover-pod-adopted")
 class LeftoverPodAdopted(Observer):
+    _jobs: ClassVar[dict[tuple[str, str], Json | None]] = {}  # as each one's present pass read it
+
+    def job(self, namespace: str, name: str) -> Json | None:
+        self._jobs[namespace, name] = super().job(namespace, name)
+        return self._jobs[namespace, name]
+
     def pods(self, namespace: str, name: str) -> list[Pod]:
         """A deleted job's pod keeps its finalizer while it runs, so its end is always seen."""
-        has_job = self.job(namespace, name) is not None
+        has_job = self._jobs[namespace, name] is not None
         return [pod for pod in super().pods(namespace, name) if has_job or pod.stopped]
 
     def belongs(self, pod: Pod, job: Json) -> bool:
