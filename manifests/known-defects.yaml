@@ -150,7 +150,7 @@
   rules: [start-time-is-set]
   release: *paddle
   what: A job that never had all its pods running at once has no start time.
-  case: ends-before-seen-running
+  case: init-container-fails
 - profiles: [paddle-operator]
   rules: [finished-job-starts-no-pods, finished-work-is-not-rerun]
   release: *paddle

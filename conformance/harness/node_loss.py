@@ -18,6 +18,7 @@ from conformance.rules.pod_life import PodLife
 from conformance.rules.trace import JobTrace
 
 LOST_NODE = "job-conformance-lost"
+_ADDRESS = "127.127.0.1"  # on loopback, so that nothing that dials it leaves its own host
 
 
 class StrandedPod:
@@ -33,6 +34,8 @@ class StrandedPod:
             [_condition(name, "True") for name in ("Initialized", "ContainersReady", "Ready")],
             phase="Running",
             startTime=now(),
+            hostIP=_ADDRESS,
+            podIP=_ADDRESS,
             containerStatuses=[_container(each, running) for each in spec["containers"]],
             initContainerStatuses=[
                 _container(each, running if each.get("restartPolicy") else done)

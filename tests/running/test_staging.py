@@ -99,6 +99,19 @@ def test_a_case_that_its_deadline_overtook_is_staged_once_more_with_a_longer_one
     assert next(each for each in history.entries if isinstance(each, Submission)).shape.options.deadline == 6
 
 
+def test_a_job_that_is_deleted_has_had_no_quiet_window(reference_environment):
+    def play(trial):
+        job = trial.submit(workers=1)
+        job.wait_until_running()
+        job.finish_work()
+        job.reports("succeeded")
+        job.delete()
+        job.settles()
+
+    history = run(Coordinator(reference_environment), own_case(play)).history
+    assert [each.quiet for each in history.entries if each.type == "checkpoint"] == [0]
+
+
 def test_a_scenario_whose_step_cannot_be_taken_names_it(reference_environment):
     steps = [{"do": "exit", "replica": "worker 0"}, {"do": "fail-pod", "replica": "worker 0"}]
     result = result_of(Coordinator(reference_environment), scenario_case(Scenario(steps=steps), "mine"))
