@@ -40,6 +40,18 @@ def run_to(job: Job, outcome: Outcome) -> None:
     job.ends(outcome)
 
 
+def start_all_but_the_last(job: Job) -> None:
+    """Of a held job. The first worker never waits: a case acts on it, and it may create the others."""
+    job.gets_pods()
+    first = job.fatal_workers[0].id
+    *others, last = sorted(job.replicas, key=lambda replica: replica.id != first)
+    for replica in others:
+        replica.release()
+    for replica in others:
+        replica.await_running()
+    last.await_creation()
+
+
 def run_as_room_allows(job: Job) -> None:
     """Each worker that gets a node succeeds. A gang scheduler may give none a node."""
     while worker := job.next_scheduled_worker():

@@ -17,7 +17,7 @@ from conformance.api import (
     Variant,
     case,
 )
-from conformance.cases.common import roomy_deadline, roomy_ttl
+from conformance.cases.common import roomy_deadline, roomy_ttl, start_all_but_the_last
 
 
 class Route(NamedTuple):
@@ -70,11 +70,7 @@ ROUTES = {
 
 def fail_with_a_pending_pod(trial: Trial, take: Callable[[Job], None]) -> Job:
     job = trial.submit()
-    job.gets_pods()
-    for replica in job.replicas[:-1]:
-        replica.release()
-    for replica in job.replicas[:-1]:
-        replica.await_running()
+    start_all_but_the_last(job)
     take(job)
     job.reports("failed", extra_seconds=job.trace.shape.options.deadline or 0)
     return job

@@ -14,7 +14,7 @@ from conformance.api import (
     case,
     injecting,
 )
-from conformance.cases.common import bring_about
+from conformance.cases.common import bring_about, start_all_but_the_last
 
 NEEDS = [Feature.QUEUEING, Feature.SUSPEND]
 
@@ -85,9 +85,7 @@ def test_queue_preempts_job(trial: Trial, throttled: bool) -> None:
 def test_queue_waits_for_every_pod(trial: Trial) -> None:
     """A job's pods are not ready while one of them has no node."""
     job = trial.submit()
-    job.gets_pods()
-    for replica in job.replicas[:-1]:
-        replica.await_running()
+    start_all_but_the_last(job)
     job.stays_as_it_is()
     job.wait_until_running()
     holds_its_quota(job)
