@@ -10,9 +10,11 @@ TEST := $(BIN)/pytest
 .PHONY: conformance test test-kind test-browser test-frameworks test-upstream lint styles mutants bench compare soak docs lock setup
 
 # Every operator is run; the first status that is not 0 is the result. Kubernetes' known defects do not fail it.
+# Under one --out, each further operator gets a folder beside it.
 conformance: $(READY)
-	@worst=0; for operator in $(OPERATOR); do \
-		$(BIN)/job-conformance run --operator "$$operator" --cluster "$(CLUSTER)" --known-defects $(ARGS); status=$$?; \
+	@worst=0; apart=; for operator in $(OPERATOR); do \
+		$(BIN)/job-conformance run --operator "$$operator" --cluster "$(CLUSTER)" --known-defects $$apart $(ARGS); status=$$?; \
+		apart=$(if $(findstring --out,$(ARGS)),--new-folder); \
 		[ $$status -ne 130 ] || exit 130; [ $$worst -ne 0 ] || worst=$$status; \
 	done; exit $$worst
 
