@@ -28,6 +28,7 @@ from conformance.session.environment import Environment
 from conformance.session.plan import Plan, make_plan
 from conformance.session.scheduling import default_at_once, for_second_cluster, outages_first
 
+ENDED_EARLY = "The run ended before this case did."
 _LONGEST_EXCERPT_LINE = 4000  # a longer one is left out, since a cut could split a secret before it is redacted
 
 
@@ -93,7 +94,7 @@ class Run:
         self._progress.case_ended(ended.result, "" if is_told_below else ended.view.explanation)
         return ended
 
-    def finish(self, why_not_run: str = "The run ended before this case did.") -> Report | None:
+    def finish(self, why_not_run: str = ENDED_EARLY) -> Report | None:
         """Write the reports. None if that failed, and `failure` says why."""
         self._interruptions.ignore()
         self.record.stop_storing()

@@ -5,10 +5,11 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import closing
 
 from conformance.cli import INTERRUPTED, complain
+from conformance.model.verdict import Verdict
 from conformance.plugin.options import add_run_options, settings_from
 from conformance.reports.overall import exit_status
 from conformance.reports.progress import TerminalProgress
-from conformance.run import Run
+from conformance.run import ENDED_EARLY, Run
 
 _MOST_AT_ONCE = 256
 
@@ -22,21 +23,26 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="N",
         help="cases at once (default: the profile's casesAtOnce); 0 is serial",
     )
+    parser.add_argument("--fail-fast", action="store_true", help="end the run at the first failure that is not known")
 
 
 def execute(options: Namespace) -> int:
-    was_interrupted = False
+    was_interrupted, why_not_run = False, ENDED_EARLY
     with closing(Run(settings_from(options), TerminalProgress(sys.stdout), options.at_once)) as run:
         run.open()
         try:
             run.start(run.cases)
             for _ in run.cases:
-                if not run.failure:
-                    run.next_ended()
+                if run.failure:
+                    break
+                result = run.next_ended().result
+                if options.fail_fast and result.verdict is Verdict.FAIL and not result.known:
+                    why_not_run = f"--fail-fast ended the run when {result.id} failed."
+                    break
         except KeyboardInterrupt:
             was_interrupted = True
         finally:
-            report = run.finish()
+            report = run.finish(why_not_run)
     if run.failure:
         status = complain(run.failure)
         return 1 if report and exit_status(report) == 1 else status

@@ -71,6 +71,17 @@ def test_short_windows_pass_no_run_and_no_replay(command, tmp_path):
     assert (done.returncode, "try 1: pass" in done.stdout) == (3, True), done.stdout
 
 
+def test_fail_fast_ends_at_the_first_new_failure_and_passes_no_case_that_did_not_run(command, tmp_path):
+    known, new = "worker-only[others-zero-succeeded]", "worker-only[others-zero-failed]"
+    later = "operator-restart-after-completion[failed]"
+    (tmp_path / "known.txt").write_text(known)
+    options = ["--set=defect=empty-role-succeeds", "--known-failures=known.txt", "--fail-fast", "-n0"]
+    done = command("run", "--operator=reference", *EMBEDDED, *options, *(f"--case={c}" for c in (known, new, later)))
+    assert (done.returncode, verdicts_in(tmp_path)) == (1, {known: "fail", new: "fail", later: "inconclusive"})
+    assert f"--fail-fast ended the run when {new} failed." in (tmp_path / "out/summary.md").read_text()
+    assert main(["verify", str(tmp_path / "out")]) == 0
+
+
 def test_a_count_that_is_no_number_makes_its_case_inconclusive(command, tmp_path):
     (tmp_path / "odd.yaml").write_text("extends: reference\nstatus: {counts: {failed: 'status.conditions[].type'}}")
     assert command("run", "--operator=./odd.yaml", *EMBEDDED, ONE_CASE).returncode == 3
