@@ -77,7 +77,7 @@ def test_an_operator_out_of_reach_is_judged_and_never_stopped(started, operator)
 
 def test_an_outage_that_another_controller_cuts_short_is_no_evidence(guest, started):
     with guest.granted("disrupt", OPERATOR), started(allow_disruption=True) as environment:
-        environment.stop_operator(None)
+        environment.operator.stop(None)
         guest.api.patch(SCALE, {"spec": {"replicas": 1}})
         with pytest.raises(SetupError, match="Something scaled"):
             environment.operator.start()

@@ -19,7 +19,8 @@ RUN = ("--operator", "reference", "--cluster", "embedded", "--level", "core", "-
 
 def verdicts(run):
     cases = json.loads((run.out / "report.json").read_text())["cases"]
-    return {case["verdict"] for case in cases}, " ".join(case.get("reason", "") for case in cases)
+    seen = {case["verdict"] for case in cases} - {"not-applicable"}  # which takes no cluster to know
+    return seen, " ".join(case.get("reason", "") for case in cases)
 
 
 @pytest.mark.parametrize(

@@ -78,7 +78,7 @@ def test_fail_fast_ends_at_the_first_new_failure_and_passes_no_case_that_did_not
     options = ["--set=defect=empty-role-succeeds", "--known-failures=known.txt", "--fail-fast", "-n0"]
     done = command("run", "--operator=reference", *EMBEDDED, *options, *(f"--case={c}" for c in (known, new, later)))
     assert (done.returncode, verdicts_in(tmp_path)) == (1, {known: "fail", new: "fail", later: "inconclusive"})
-    assert f"--fail-fast ended the run when {new} failed." in (tmp_path / "out/summary.md").read_text()
+    assert f"--fail-fast ended the run when {new} failed." in [c.get("reason") for c in report_in(tmp_path)["cases"]]
     assert main(["verify", str(tmp_path / "out")]) == 0
 
 
