@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from itertools import repeat
-from typing import Any
 
-from conformance.errors import NotApplicable, OperatorSilent, SetupError
+from conformance.errors import NotApplicable, SetupError
 from conformance.harness.catching_up import catch_up
 from conformance.harness.children import delete_each_kind
 from conformance.harness.editing import JobEditor
@@ -353,28 +352,6 @@ class Job:
         """Like `expect`, for a goal without which the case cannot go on."""
         if not self.expect(goal, outcome, extra_seconds):
             raise CannotGoOn(f"The job did not reach the goal {goal.value!r}.")
-
-    def run_as_canary(self, seconds: float) -> None:
-        """An operator that has counted this job's exit has seen every pod change before it."""
-        job = self.trace
-
-        def counted() -> bool:
-            return job.verdict is not None or any(counts.succeeded for counts in job.status.counts.values())
-
-        def await_reaction(test: Any, what: str) -> None:
-            if not self._waiter.await_operator(test, seconds, f"the operator to {what} a fresh job. Does it hang?"):
-                raise OperatorSilent(
-                    f"The operator did not {what} a fresh job within {seconds:.0f} s, so its silence proves "
-                    "nothing. `job-conformance doctor` shows whether the profile reads its jobs."
-                )
-
-        await_reaction(lambda: job.verdict or all(each.is_live for each in self.replicas), "start")
-        if job.verdict is None:
-            last = self.replicas if self._contract.terms.success_waits_for_support else self.workers
-            for replica in sorted(last, key=lambda each: each.id in self._contract.deciders(job.shape).replicas):
-                if replica.is_live and job.verdict is None:
-                    replica.begin_exit(0)
-            await_reaction(counted, "notice the end of")
 
     def awaits_cleanup(self) -> None:
         if self._contract.features.intersection(CLEANUP_FEATURES.values()):

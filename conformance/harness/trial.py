@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from conformance.errors import NotApplicable, SetupError
+from conformance.harness.canary import run_as_canary
 from conformance.harness.job import Job
 from conformance.harness.job_client import JobClient
 from conformance.harness.recorder import Recorder
@@ -152,7 +153,7 @@ class Trial:
         # An operator may serve namespaces in turn, so only a canary beside the job queues behind it.
         namespace = self._spare_namespace if self.is_interfered_with else self.namespace
         canary = self._submit(self._simplest, name, namespace, canary=True)
-        canary.run_as_canary(self.timeouts.canary + extra_seconds)
+        run_as_canary(self.waiter, canary, self.timeouts.canary + extra_seconds)
 
     def start_standby(self) -> None:
         self.waiter.run_client.start_standby()

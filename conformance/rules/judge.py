@@ -47,6 +47,10 @@ def judge(
         return Judgement(verdict=Verdict.FAIL, violations=violations, advisories=advisories, matched=matched)
     skip = next((entry for entry in history.entries if isinstance(entry, Skip)), None)
     if skip and not doubt:
+        # A fault also finds no write to strike when the job's timer was quicker than the case.
+        late = None if skip.left_out else _timed_miss(history, jobs)
+        if late:
+            return Judgement(verdict=Verdict.INCONCLUSIVE, advisories=advisories, reason=late, matched=matched)
         return Judgement(verdict=Verdict.NOT_APPLICABLE, reason=skip.detail, left_out=skip.left_out)
     reason = doubt.detail if doubt else next(chain(errors, _what_was_not_seen(history, trace, ledgers)), None)
     verdict = Verdict.INCONCLUSIVE if reason else Verdict.PASS
@@ -57,8 +61,8 @@ def was_too_slow(history: History, contract: Contract, reader: Reader) -> bool:
     """Whether a job's own timer overtook the case's steps, and left it inconclusive."""
     if TIMED.isdisjoint(history.header.premise):
         return False
-    missed = premises.misses(history, replay(history, contract, reader).judged_jobs, [])
-    return any(miss.is_timed for miss in missed) and judge(history, contract, reader).verdict is Verdict.INCONCLUSIVE
+    late = _timed_miss(history, replay(history, contract, reader).judged_jobs)
+    return late is not None and judge(history, contract, reader).verdict is Verdict.INCONCLUSIVE
 
 
 def broken_rules(job: JobTrace) -> set[str]:
@@ -82,6 +86,10 @@ def replay(history: History, contract: Contract, reader: Reader) -> Trace:
             job.awaited.add(entry.goal)
             job.unmet += [] if goals.is_reached(job, entry) else [(at, entry)]
     return trace
+
+
+def _timed_miss(history: History, jobs: list[JobTrace]) -> str | None:
+    return next((miss.reason for miss in premises.misses(history, jobs, []) if miss.is_timed), None) if jobs else None
 
 
 def _violation(rule: Rule, level: Level, subjects: list[Subject], entries: int) -> Violation | None:

@@ -5,7 +5,7 @@ from functools import partial
 import pytest
 
 from conformance.cases.catalogue import all_cases
-from conformance.model.history import Action, End, History, Step
+from conformance.model.history import Action, End, History, Skip, Step
 from conformance.model.premise import TIMED, Premise
 from conformance.profiles.loading import load_profile
 from conformance.rules.judge import judge, was_too_slow
@@ -97,6 +97,15 @@ def test_each_kind_of_premise_can_miss(premise):
     assert (judgement.verdict, judgement.reason.startswith(MISSED)) == ("inconclusive", True)
     profile = load_profile("reference")
     assert was_too_slow(history, profile.contract, profile.reader) is (premise in TIMED)
+
+
+def test_a_fault_that_came_too_late_to_strike_does_not_make_its_case_not_applicable():
+    history = claiming(played("ttl-passes.succeeded"), Action.ARM_FAULT, Premise.STEPS_BEFORE_TTL)
+    header, (submission, *rest, end) = history.header, history.entries
+    armed, idle = Step(action=Action.ARM_FAULT), Skip(detail="It did not strike.", seconds=end.seconds)
+    assert judged(History(header, [submission, armed, *rest, idle])).verdict == "not-applicable"
+    assert judged(History(header, [submission, *rest, armed, idle])).verdict == "inconclusive"
+    assert judged(History(header, [idle])).verdict == "not-applicable"
 
 
 def test_a_step_that_was_never_taken_is_a_miss():
