@@ -125,8 +125,12 @@ class LeftoverPodAdopted(Observer):
 
     def pods(self, namespace: str, name: str) -> list[Pod]:
         """A deleted job's pod keeps its finalizer while it runs, so its end is always seen."""
-        has_job = self._jobs[namespace, name] is not None
-        return [pod for pod in super().pods(namespace, name) if has_job or pod.stopped]
+        job, pods = self._jobs[namespace, name], super().pods(namespace, name)
+        if job is None:
+            return [pod for pod in pods if pod.stopped]
+        for pod in pods:
+            pod.deleting &= job["metadata"]["uid"] in pod.owners  # or the adopted pod's work would be written off
+        return pods
 
     def belongs(self, pod: Pod, job: Json) -> bool:
         return True
