@@ -3,11 +3,14 @@ import signal
 import subprocess
 import sys
 from contextlib import closing
+from copy import copy
+from dataclasses import replace
 
 import pytest
 
 from conformance.host.ports import ReservedPort
 from conformance.model.settings import Settings
+from conformance.profiles.loading import load_profile
 from conformance.session.environment import Environment
 from conformance.session.plan import make_plan
 
@@ -43,6 +46,17 @@ def command(tmp_path):
 
 
 @pytest.fixture
+def variant(tmp_path):
+    """Writes a profile whose first line extends the reference profile, and gives its path."""
+
+    def write(text):
+        (tmp_path / "mine.yaml").write_text(f"extends: reference\n{text}\n")
+        return str(tmp_path / "mine.yaml")
+
+    return write
+
+
+@pytest.fixture
 def closed_pipe():
     """What `| head` leaves a program to write to."""
     reading, writing = os.pipe()
@@ -66,3 +80,15 @@ def reference_environment():
         yield environment
     finally:
         environment.close()
+
+
+@pytest.fixture
+def variant_environment(reference_environment, variant):
+    """Gives the same cluster and operator under a variant of the profile."""
+
+    def make(text):
+        environment = copy(reference_environment)
+        environment.plan = replace(environment.plan, profile=load_profile(variant(text)))
+        return environment
+
+    return make

@@ -90,8 +90,9 @@ def _of_contract(contract: Contract) -> Iterator[Relaxation]:
 
 
 def _laxer(given: Model, strictest: Model) -> Iterator[tuple[str, str]]:
+    values = given.model_dump(mode="json")
     for name, field in type(given).model_fields.items():
-        key, value = field.alias or name, given.model_dump(mode="json")[name]
+        key, value = field.alias or name, values[name]
         if name not in _NEUTRAL and getattr(given, name) != getattr(strictest, name):
             shown = value if isinstance(value, str) else json.dumps(value)
             yield key, _MEANINGS[key].format(value=shown) if key in _MEANINGS else f"{shown}: {field.description}"

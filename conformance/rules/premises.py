@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from conformance.model.history import Action, History, Step
 from conformance.model.premise import TIMED, Premise
+from conformance.model.shape import ReplicaId
 from conformance.rules import causes
 from conformance.rules.ledger import Ledger
 from conformance.rules.pod_life import Taken
@@ -83,8 +84,12 @@ def _has_exit(*kinds: str) -> Callable[[JobTrace], bool]:
     return lambda job: any(exit_.kind in kinds for exit_ in causes.exits(job))
 
 
+def _replicas_that_ran(job: JobTrace, before: float = float("inf")) -> set[ReplicaId | None]:
+    return {pod.replica for pod in job.pods.values() if pod.running_at is not None and pod.running_at < before}
+
+
 def _pods_ran(job: JobTrace) -> bool:
-    ran = {pod.replica for pod in job.pods.values() if pod.running_at is not None}
+    ran = _replicas_that_ran(job)
     return bool(ran) and ran >= set(job.submission.shape.replicas())
 
 
@@ -95,8 +100,7 @@ def _a_replica_waited(job: JobTrace) -> bool:
     moments += [job.verdict.at] if job.verdict else []
     if (first := min(moments, default=None)) is None:
         return False
-    ran = {pod.replica for pod in job.pods.values() if pod.running_at is not None and pod.running_at < first}
-    return not ran >= set(job.submission.shape.replicas())
+    return not _replicas_that_ran(job, first) >= set(job.submission.shape.replicas())
 
 
 def _pods_were_denied(job: JobTrace) -> bool:

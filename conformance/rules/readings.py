@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from conformance.model.status import OUTCOMES
 from conformance.rules.trace import Doubt, JobTrace
 
 
@@ -22,9 +21,8 @@ def _matches(job: JobTrace) -> Iterator[tuple[str, bool]]:
     if reader.reads("created") and job.contract.terms.ordered_conditions:
         conditions = (each for version in job.versions for each in version.status.conditions)
         yield "status.conditionTypes.created", any(each.state == "created" for each in conditions)
-    for outcome in OUTCOMES:
-        if outcome == job.outcome and reader.reads("succeeded-event" if outcome == "succeeded" else "failed-event"):
-            yield f"status.events.{outcome}", any(reader.event_outcome(each.raw) == outcome for each in job.notices)
+    if (outcome := job.outcome) and reader.reads("succeeded-event" if outcome == "succeeded" else "failed-event"):
+        yield f"status.events.{outcome}", any(reader.event_outcome(each.raw) == outcome for each in job.notices)
 
 
 def misreadings(job: JobTrace) -> Iterator[Doubt]:

@@ -1,6 +1,4 @@
 import re
-from copy import copy
-from dataclasses import replace
 
 import pytest
 
@@ -19,15 +17,6 @@ from tests.existing.guest import Guest
 @pytest.fixture(scope="module")
 def sightings(reference_environment):
     return [probe(CaseRunner(Coordinator(reference_environment)), outcome) for outcome in OUTCOMES]
-
-
-@pytest.fixture
-def variant(tmp_path):
-    def write(text):
-        (tmp_path / "mine.yaml").write_text(f"extends: reference\n{text}")
-        return str(tmp_path / "mine.yaml")
-
-    return write
 
 
 def test_doctors_lines_turn_a_draft_into_a_profile_that_passes(reference_environment, tmp_path):
@@ -122,9 +111,8 @@ def test_a_job_that_the_first_worker_ends_and_an_unread_suspension_are_not_ready
         ("policies: null\ncontract: {success: [{roles: [Worker], replicas: first}]}", ["WRONG", "ok", "ok"]),
     ],
 )
-def test_jobs_are_held_to_the_contract(reference_environment, variant, text, marks):
-    environment = copy(reference_environment)
-    environment.plan = replace(environment.plan, profile=load_profile(variant(text)))
+def test_jobs_are_held_to_the_contract(variant_environment, text, marks):
+    environment = variant_environment(text)
     assert [each.mark for each in try_contract(CaseRunner(Coordinator(environment), hasty=True))] == marks
 
 

@@ -1,12 +1,10 @@
 """A profile whose expressions match nothing neither passes a case nor accuses the operator."""
 
-from copy import copy
 from dataclasses import replace
 
 import pytest
 
 from conformance.errors import UsageError
-from conformance.profiles.loading import load_profile
 from conformance.session.case_runner import CaseRunner
 from conformance.session.checkup import vetting
 from conformance.session.checkup.probe import probe
@@ -23,14 +21,12 @@ def finished_job(reference_environment):
 
 
 @pytest.fixture
-def vet(reference_environment, variant, finished_job, monkeypatch):
+def vet(variant_environment, finished_job, monkeypatch):
     """One real job serves every profile, since they all submit the same."""
 
     def run(text, sighting=finished_job):
         monkeypatch.setattr(vetting, "probe", lambda *_: sighting)
-        environment = copy(reference_environment)
-        environment.plan = replace(environment.plan, profile=load_profile(variant(text)))
-        vetting.vet_profile(environment)
+        vetting.vet_profile(variant_environment(text))
 
     return run
 

@@ -1,8 +1,6 @@
 """A case that was not staged as it says is no pass, and an operator that is only behind is not accused."""
 
 import json
-from copy import copy
-from dataclasses import replace
 
 import pytest
 import yaml
@@ -17,7 +15,6 @@ from conformance.model.history import Submission
 from conformance.model.premise import Premise
 from conformance.model.scenario import Scenario
 from conformance.model.settings import Settings
-from conformance.profiles.loading import load_profile
 from conformance.session.case_runner import CaseRunner
 from conformance.session.coordinator import Coordinator
 from conformance.session.plan import make_plan
@@ -48,15 +45,6 @@ import reference_operator.__main__
 """
 
 
-@pytest.fixture
-def profile_file(tmp_path):
-    def write(**keys):
-        (tmp_path / "mine.yaml").write_text(yaml.safe_dump({"extends": "reference", **keys}))
-        return str(tmp_path / "mine.yaml")
-
-    return write
-
-
 def own_case(play, **declared):
     return Case(CaseInfo("mine", None, "", "", (), **declared), play)
 
@@ -77,10 +65,8 @@ def own_case(play, **declared):
         ),
     ],
 )
-def test_a_job_without_what_its_case_is_about_is_no_evidence(reference_environment, profile_file, keys, case, reason):
-    environment = copy(reference_environment)
-    environment.plan = replace(environment.plan, profile=load_profile(profile_file(**keys)))
-    result = result_of(Coordinator(environment), CASES[case])
+def test_a_job_without_what_its_case_is_about_is_no_evidence(variant_environment, keys, case, reason):
+    result = result_of(Coordinator(variant_environment(yaml.safe_dump(keys))), CASES[case])
     assert (result.verdict, reason in result.reason) == ("inconclusive", True), result
 
 
@@ -133,12 +119,11 @@ def test_an_eviction_whose_pod_was_replaced_is_not_blamed_for_a_later_success(re
 
 
 @pytest.mark.parametrize(("queues", "delays"), [("namespace", [6]), ("job", [2.5, 6])])
-def test_an_operator_that_is_behind_is_not_accused_of_silence(reference_environment, profile_file, queues, delays):
+def test_an_operator_that_is_behind_is_not_accused_of_silence(reference_environment, variant, queues, delays):
     command = ["{{ python }}", "-B", "-c", "{% raw %}" + BACKLOGGED + "{% endraw %}", queues]
     plan = reference_environment.plan
-    reference_environment.replace_operator(
-        make_plan(Settings(profile_file(install={"process": {"command": command}}), "embedded"))
-    )
+    profile = variant(yaml.safe_dump({"install": {"process": {"command": command}}}))
+    reference_environment.replace_operator(make_plan(Settings(profile, "embedded")))
 
     def play(trial):
         job = trial.submit(workers=1, name=f"late-{delays.pop(0)}")
@@ -154,10 +139,10 @@ def test_an_operator_that_is_behind_is_not_accused_of_silence(reference_environm
     assert {each.verdict for each in results} == {"pass"}, results
 
 
-def test_a_reading_that_never_matches_is_no_pass_and_what_is_not_read_is_not_described(command, profile_file, tmp_path):
+def test_a_reading_that_never_matches_is_no_pass_and_what_is_not_read_is_not_described(command, variant, tmp_path):
     status = {"column": {"name": "Stat"}, "events": {"succeeded": ["JobSuceeded"]}, "completionTime": None}
     options = ("--cluster=embedded", "--out=out", "--case=all-succeed[one-worker]")
-    done = command("run", f"--operator={profile_file(status=status)}", *options)
+    done = command("run", f"--operator={variant(yaml.safe_dump({'status': status}))}", *options)
     assert (done.returncode, json.loads((tmp_path / "out/report.json").read_text())["result"]) == (3, "inconclusive")
     assert "`status.column` in the profile matched nothing" in done.stdout
     assert "Not read, and so not judged: completionTime, column, events.succeeded." in done.stdout
