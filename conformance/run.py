@@ -22,8 +22,8 @@ from conformance.reports.known_failures import marked
 from conformance.reports.progress import Progress
 from conformance.reports.run_record import RunRecord
 from conformance.session.case_runner import CaseRunner
-from conformance.session.checkup.vetting import vet_profile
 from conformance.session.coordinator import Coordinator
+from conformance.session.doctor.preflight import vet_profile
 from conformance.session.environment import Environment
 from conformance.session.plan import Plan, make_plan
 from conformance.session.scheduling import default_at_once, for_second_cluster, outages_first

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from conformance.audit.assembly import Assembly, fragment_of
+from conformance.audit.fragments import ObjectAssembler, fragment_of
 from conformance.audit.objects import NotAnObject, Origin
 from conformance.profiles.yaml_stream import MOST_DEPTH, TOO_DEEP, Document, Malformed, yaml_documents
 
@@ -17,7 +17,9 @@ _FIELD = re.compile(r"[a-z]\w*")
 CUT_OFF = "The text seems cut off: save it again."
 
 
-def add_documents(text: str, lines_before: int, origin: Origin, assembly: Assembly, is_passage: bool = False) -> None:
+def add_documents(
+    text: str, lines_before: int, origin: Origin, assembly: ObjectAssembler, is_passage: bool = False
+) -> None:
     is_json = bool(_JSON_START.match(text))
     end = text.rstrip()
     last_line = lines_before + end.count("\n") + 1

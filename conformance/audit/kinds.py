@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterable
 from functools import cache
 
-from conformance.audit.fitting import Fitting
+from conformance.audit.job_contract import ContractResolver
 from conformance.model.base import Json
 from conformance.profiles.loading import load_profile, shipped_names
 from conformance.profiles.profile import Profile
@@ -20,7 +20,7 @@ class Kinds:
         self.profiles: dict[ApiKind, Profile] = {}
         for profile in (*named, *_shipped()):
             self.profiles.setdefault((profile.document.resource.api_version, profile.document.resource.kind), profile)
-        self.fitting = cache(lambda kind: Fitting(self.profiles[kind]))
+        self.resolver = cache(lambda kind: ContractResolver(self.profiles[kind]))
 
     def of(self, obj: Json) -> Profile | None:
         return self.profiles.get((obj["apiVersion"], obj["kind"]))

@@ -4,7 +4,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from conformance.audit.auditing import Audit, Gap, JobAudit, audit
+from conformance.audit.judge import Audit, Gap, JobAudit, audit
 from conformance.audit.kinds import Kinds
 from conformance.audit.objects import Capture, NotAnObject, objects_in
 from conformance.errors import UsageError

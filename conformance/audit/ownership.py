@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from conformance.audit.fitting import Fit
+from conformance.audit.job_contract import JobContract
 from conformance.audit.objects import NO_NAME, Capture
 from conformance.model.base import Json
 from conformance.model.shape import ReplicaId
@@ -16,20 +16,20 @@ _MOST_OWNERS = 4  # a pod of a Job of a JobSet of a TrainJob of an AppWrapper
 _AFTER_THE_ROLE = re.compile(r"(?:-(\d{1,9}))?(?:-\d{1,9})?(?:-[a-z0-9]{5})?")
 
 
-class Sighting(NamedTuple):
+class ListedObject(NamedTuple):
     listing: int
     obj: Json
 
 
 class Ownership:
-    def __init__(self, capture: Capture, jobs: list[Json], pods: list[Sighting]) -> None:
+    def __init__(self, capture: Capture, jobs: list[Json], pods: list[ListedObject]) -> None:
         whole = {pod["metadata"]["name"] for _, pod in pods if capture.origin(pod).age is None}
         self.pods = [each for each in pods if capture.origin(each.obj).age is None or _name(each.obj) not in whole]
         self._has_one_job = len(jobs) == 1
         self._job_names = {_name(job) for job in jobs}
-        self._by_name: dict[str, dict[str | None, dict[str | None, list[Sighting]]]] = {}
+        self._by_name: dict[str, dict[str | None, dict[str | None, list[ListedObject]]]] = {}
         owners = {obj["metadata"].get("uid"): _owner(obj) for listing in capture.listings for obj in listing}
-        self._by_owner: dict[str, list[Sighting]] = defaultdict(list)
+        self._by_owner: dict[str, list[ListedObject]] = defaultdict(list)
         for each in self.pods:
             owner = _owner(each.obj)
             for _ in range(_MOST_OWNERS):
@@ -37,7 +37,7 @@ class Ownership:
                     self._by_owner[uid].append(each)
                     owner = owners.get(uid, {})
 
-    def pods_of(self, job: Sighting, profile: Profile, status: JobStatus) -> Iterator[Json]:
+    def pods_of(self, job: ListedObject, profile: Profile, status: JobStatus) -> Iterator[Json]:
         owned = {id(pod): pod for _, pod in self._by_owner.get(job.obj["metadata"].get("uid"), [])}
         yield from owned.values()
         for listing, pod in self._named(job.obj, profile):
@@ -48,7 +48,7 @@ class Ownership:
             if id(pod) not in owned and in_time and _may_belong(pod, job.obj, profile):
                 yield pod
 
-    def _named(self, job: Json, profile: Profile) -> list[Sighting]:
+    def _named(self, job: Json, profile: Profile) -> list[ListedObject]:
         """The pods that name the job. A name or namespace that is left out fits any, if there is no choice."""
         if profile.name not in self._by_name:
             self._by_name[profile.name] = defaultdict(lambda: defaultdict(list))
@@ -78,15 +78,15 @@ class Ownership:
         return NO_NAME if name == NO_NAME else next((stem for stem in stems if stem in self._job_names), None)
 
 
-def replica_of(pod: Json, job: Json, fit: Fit) -> ReplicaId | None:
+def replica_of(pod: Json, job: Json, resolved: JobContract) -> ReplicaId | None:
     """By its labels, or else by its name, which operators make of the job's, the role and the index."""
-    reader, name, sizes = fit.profile.reader, _name(pod), fit.spec.sizes
+    reader, name, sizes = resolved.profile.reader, _name(pod), resolved.spec.sizes
     if reader.job_name(pod) is not None and (labelled := reader.replica(pod)):
         return labelled
     only = reader.replica({})  # an API with one role leaves it out of the name
     if name == NO_NAME:
         return ReplicaId(next(iter(sizes)), 0) if list(sizes.values()) == [1] else None
-    for role in [only.role] if only else fit.contract.roles:
+    for role in [only.role] if only else resolved.contract.roles:
         stem = _name(job) if only else f"{_name(job)}-{role.lower()}"
         rest = _AFTER_THE_ROLE.fullmatch(name, len(stem)) if name.startswith(stem) else None
         # Five digits are more likely to be a random suffix than an index.

@@ -11,8 +11,8 @@ from conformance.authoring.job_template import JobTemplate, derive_template
 from conformance.authoring.status_guess import guess_status
 from conformance.model.base import Json
 from conformance.model.features import PROMISES, Feature
-from conformance.session.checkup import vocabulary
-from conformance.session.checkup.paths import at, is_single, jmespath_to, nest
+from conformance.session.doctor import vocabulary
+from conformance.session.doctor.paths import at, is_single, jmespath_to, nest
 
 # A feature, the names of the field that asks for it, and that field's value.
 _FEATURE_FIELDS = [

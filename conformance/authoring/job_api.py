@@ -11,7 +11,7 @@ from conformance.model.text import listing
 from conformance.operators.manifests import CRD
 from conformance.operators.sources import Release, read_manifests
 from conformance.profiles.yaml_source import MOST_BYTES, parse_documents, read_text
-from conformance.session.checkup.paths import Each, Named, Place, at, walk_schema
+from conformance.session.doctor.paths import Each, Named, Place, at, walk_schema
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from conformance.authoring.sample_settings import SampleSettings, pod_templates
 from conformance.errors import UsageError
 from conformance.model.base import Json
 from conformance.profiles.templates import is_template
-from conformance.session.checkup import vocabulary
-from conformance.session.checkup.paths import Each, Place, at, walk
+from conformance.session.doctor import vocabulary
+from conformance.session.doctor.paths import Each, Place, at, walk
 
 _ONLY_ROLE = "Worker"
 # Cases choose these, through the profile's features.

@@ -7,8 +7,8 @@ from typing import Any
 from conformance.authoring.job_api import JobApi
 from conformance.model.base import Json
 from conformance.profiles.redaction import HIDDEN
-from conformance.session.checkup import vocabulary
-from conformance.session.checkup.paths import Place, at, walk
+from conformance.session.doctor import vocabulary
+from conformance.session.doctor.paths import Place, at, walk
 
 _URL = re.compile(r"\bhttps?://[^\s\"']+", re.IGNORECASE)
 

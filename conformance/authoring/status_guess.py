@@ -10,8 +10,8 @@ from collections.abc import Mapping, Sequence
 from conformance.authoring.job_api import JobApi
 from conformance.model.base import Json
 from conformance.model.status import OUTCOMES, Counter, State
-from conformance.session.checkup import vocabulary
-from conformance.session.checkup.paths import (
+from conformance.session.doctor import vocabulary
+from conformance.session.doctor.paths import (
     Each,
     Named,
     Place,

@@ -4,11 +4,11 @@ import json
 import re
 from argparse import ArgumentParser, Namespace
 
-from conformance.audit.auditing import audit
+from conformance.audit.judge import audit
 from conformance.audit.kinds import Kinds
+from conformance.audit.kubectl_output import read_saved
 from conformance.audit.live import audit_live
-from conformance.audit.saved import read_saved
-from conformance.audit.wording import describe
+from conformance.audit.text_report import describe
 from conformance.errors import UsageError
 from conformance.profiles.loading import load_profile
 from conformance.profiles.redaction import Redactor

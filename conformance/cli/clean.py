@@ -4,7 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import closing
 
-from conformance.authoring.leftovers import Finding, Leftover, in_cluster, on_this_machine
+from conformance.authoring.orphans import Orphan, Resource, in_cluster, on_this_machine
 from conformance.clusters.existing.cluster import connect
 from conformance.errors import SetupError
 from conformance.host import run_registry
@@ -20,27 +20,27 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def execute(options: Namespace) -> int:
     live, dead = run_registry.read_runs()
-    findings: list[Finding] = []
+    resources: list[Resource] = []
     with closing(Workspace()) as workspace:
         if options.context:
             api, _ = connect(options.context, workspace, REAL_NODES.request)
-            findings += in_cluster(api, live, dead)
-        findings += on_this_machine(live, dead, options.context)
-        failed = _carry_out(findings, dry_run=options.dry_run)
-    if not any(isinstance(each, Leftover) for each in findings):
+            resources += in_cluster(api, live, dead)
+        resources += on_this_machine(live, dead, options.context)
+        failed = _carry_out(resources, dry_run=options.dry_run)
+    if not any(isinstance(each, Orphan) for each in resources):
         print("Nothing to remove." + ("" if options.context else " To clean an existing cluster, give --context NAME."))
-    outstanding = {each.run_id for each in findings if not isinstance(each, Leftover) and each.is_outstanding}
+    outstanding = {each.run_id for each in resources if not isinstance(each, Orphan) and each.is_outstanding}
     for run in [] if options.dry_run else dead:
         if run.run_id not in failed | outstanding:
             run_registry.forget(run.run_id)
     return SetupError.exit_status if failed else 0
 
 
-def _carry_out(findings: list[Finding], *, dry_run: bool) -> set[str]:
+def _carry_out(resources: list[Resource], *, dry_run: bool) -> set[str]:
     """The runs whose clean-up failed. Each stops at its first failure, so that it can be taken up again."""
     failed: set[str] = set()
-    for each in findings:
-        if not isinstance(each, Leftover):
+    for each in resources:
+        if not isinstance(each, Orphan):
             print(printable(f"Left alone: {each.what}: {each.why}."))
         elif dry_run:
             print(printable(f"Would {each.action}."))

@@ -10,11 +10,10 @@ from conformance.model.results import Report
 from conformance.model.text import counted, listing
 from conformance.model.verdict import Verdict
 from conformance.reports.comparison import Difference, Trend, changed_conditions, differences
-from conformance.reports.overall import short_windows
 from conformance.reports.progress import print_lines
-from conformance.verify.specifications import specification_of
+from conformance.reports.run_result import short_windows
+from conformance.verify.specifications import checked_report, specification_of
 from conformance.verify.stored_run import open_run
-from conformance.verify.summing_up import checked_report
 
 # If only one run has a finding; if both have; if the other did not judge all of its cases.
 _WORDS = {

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from contextlib import closing
 from functools import partial
 
-from conformance.authoring.tools import check_tools
+from conformance.authoring.prerequisites import check_tools
 from conformance.errors import SetupError, UsageError
 from conformance.host.signals import Interruptions
 from conformance.model.features import Feature
@@ -14,10 +14,10 @@ from conformance.plugin.options import add_run_options, settings_from
 from conformance.profiles.redaction import Redactor
 from conformance.reports.command import command_line
 from conformance.session.case_runner import CaseRunner
-from conformance.session.checkup.contract_trials import try_contract
-from conformance.session.checkup.diagnosis import Diagnosis, Reading
-from conformance.session.checkup.probe import probe
 from conformance.session.coordinator import Coordinator
+from conformance.session.doctor.contract_trials import try_contract
+from conformance.session.doctor.diagnosis import Diagnosis, Reading
+from conformance.session.doctor.probe import probe
 from conformance.session.environment import Environment
 from conformance.session.plan import Plan, make_plan
 

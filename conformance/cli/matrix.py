@@ -10,8 +10,8 @@ from conformance.reports.bundle import PAGE, REPORT
 from conformance.reports.folder import OutputFolder, holds_scenarios
 from conformance.reports.matrix import Column, matrix_html, matrix_markdown
 from conformance.reports.progress import print_lines
+from conformance.verify.specifications import checked_report
 from conformance.verify.stored_run import open_run
-from conformance.verify.summing_up import checked_report
 
 _FILES = {"matrix.html": matrix_html, "matrix.md": matrix_markdown}
 

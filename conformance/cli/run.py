@@ -7,8 +7,8 @@ from contextlib import closing
 from conformance.cli import INTERRUPTED, complain
 from conformance.model.verdict import Verdict
 from conformance.plugin.options import add_run_options, settings_from
-from conformance.reports.overall import exit_status
 from conformance.reports.progress import TerminalProgress
+from conformance.reports.run_result import exit_status
 from conformance.run import ENDED_EARLY, Run
 
 _MOST_AT_ONCE = 256

@@ -12,7 +12,7 @@ from conformance.plugin.options import RUN_OPTIONS, add_run_options, settings_fr
 from conformance.profiles.loading import load_profile
 from conformance.reports.command import command_line, in_a_new_folder
 from conformance.reports.explanation import explanation, story_of
-from conformance.reports.overall import short_windows
+from conformance.reports.run_result import short_windows
 from conformance.session.case_runner import CaseRun
 from conformance.session.plan import Plan, make_plan
 

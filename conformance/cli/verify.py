@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from conformance.model.text import counted
-from conformance.reports.overall import standing, tally_in_words
 from conformance.reports.progress import print_lines
+from conformance.reports.run_result import standing, tally_in_words
 from conformance.rules.catalogue import SPECIFICATION_VERSION
 from conformance.verify.inspection import Inspection
 from conformance.verify.stored_run import DamagedReport, open_run

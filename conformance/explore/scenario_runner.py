@@ -16,8 +16,8 @@ from conformance.model.history import History
 from conformance.model.results import CaseResult
 from conformance.model.scenario import Scenario
 from conformance.session.case_runner import CaseRun, CaseRunner
-from conformance.session.checkup.vetting import vet_profile
 from conformance.session.coordinator import Coordinator, Store
+from conformance.session.doctor.preflight import vet_profile
 from conformance.session.environment import Environment
 from conformance.session.plan import Plan
 from conformance.session.scheduling import default_at_once

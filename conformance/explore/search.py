@@ -37,7 +37,7 @@ class _Try(NamedTuple):
 
 
 @dataclass
-class Finding:
+class Counterexample:
     """One cause: the rules that a confirmed scenario breaks."""
 
     attempt: Attempt
@@ -74,7 +74,7 @@ class Search:
     on_attempt: Callable[[str, Attempt], None]
     on_finding: Callable[[], None]  # when a pursuit has ended, and `findings` are final
     most_findings: int | None = None
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[Counterexample] = field(default_factory=list)
     verdicts: Counter[Verdict] = field(default_factory=Counter)
     unconfirmed: int = 0
     unpursued: int = 0  # suspicions for which no time was left, or that an interruption cut off
@@ -167,7 +167,7 @@ class Search:
 
         def keep(attempt: Attempt, *, is_shrunk: bool) -> None:
             new = [r for r in attempt.rules if not any(known.explains(attempt.scenario, r) for known in earlier)]
-            finding = Finding(attempt, sorted(new, key=lambda each: each != rule), found_after, is_shrunk)
+            finding = Counterexample(attempt, sorted(new, key=lambda each: each != rule), found_after, is_shrunk)
             self.findings[:] = [*earlier, finding] if rule in new else earlier
 
         def still_fails(candidate: Scenario) -> bool:

@@ -8,7 +8,7 @@ from conformance.model.fault import Effect, Target
 from conformance.model.features import Feature
 from conformance.model.scenario import Scenario, ScenarioJob, ScenarioStep
 from conformance.model.shape import JobShape
-from conformance.profiles.arranging import arrange, policy_shape
+from conformance.profiles.job_shapes import arrange, policy_shape
 
 Writes = Sequence[Sequence[Target]]  # for each step, the writes that answered it
 

@@ -7,7 +7,7 @@ from conformance.errors import NoAnswer, NotApplicable, OperatorSilent, SetupErr
 from conformance.harness.programs import creator_at_work, lacks_pod
 from conformance.harness.waiter import CannotGoOn, PodGone, Waiter
 from conformance.kube.client import NODES, ApiError, Unreachable
-from conformance.kube.obstacles import why_waiting
+from conformance.kube.pending_pods import why_waiting
 from conformance.kube.waiting import wait_until
 from conformance.kube.workload import bind_pod
 from conformance.model.base import Json

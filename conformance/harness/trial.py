@@ -20,7 +20,7 @@ from conformance.model.case import CaseInfo, Company
 from conformance.model.history import Action, Checkpoint, Step, Submission
 from conformance.model.ledger import WorkPlan
 from conformance.model.shape import JobShape
-from conformance.profiles.arranging import arrange, policy_shape, shapes_for
+from conformance.profiles.job_shapes import arrange, policy_shape, shapes_for
 from conformance.profiles.refusals import explain_refusal
 from conformance.rules.ledger import Ledger
 

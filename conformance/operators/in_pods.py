@@ -9,7 +9,7 @@ from contextlib import suppress
 from conformance.clusters.base import Cluster, StaticPod
 from conformance.errors import SetupError
 from conformance.kube.client import DEPLOYMENTS, PODS, ApiError, Forbidden
-from conformance.kube.obstacles import Obstacles, why_waiting
+from conformance.kube.pending_pods import Obstacles, why_waiting
 from conformance.kube.rerouting import Route, reroute
 from conformance.kube.waiting import wait_until
 from conformance.model.base import Json

@@ -8,7 +8,7 @@ from conformance.clusters.base import Cluster
 from conformance.errors import SetupError
 from conformance.host.workspace import tail
 from conformance.kube.client import PODS, Api, ApiError
-from conformance.kube.obstacles import Obstacles, refusal_in, why_waiting
+from conformance.kube.pending_pods import Obstacles, refusal_in, why_waiting
 from conformance.kube.waiting import Say, wait_until
 from conformance.model.base import Json
 

@@ -20,8 +20,8 @@ from conformance.model.verdict import Verdict
 from conformance.plugin.options import settings_among
 from conformance.profiles.redaction import Redactor
 from conformance.reports.case_view import CaseView
-from conformance.reports.overall import exit_status
 from conformance.reports.progress import Progress, closing_lines, finding_lines
+from conformance.reports.run_result import exit_status
 from conformance.run import EndedCase, Run
 from conformance.session.scheduling import starting_order
 

@@ -9,7 +9,7 @@ from conformance.model.features import Feature
 from conformance.model.history import Submission
 from conformance.model.shape import JobShape
 from conformance.model.timeouts import EMBEDDED
-from conformance.profiles.arranging import shapes_for
+from conformance.profiles.job_shapes import shapes_for
 from conformance.profiles.profile import Profile
 from conformance.profiles.workload_pod import Placement
 

@@ -12,9 +12,9 @@ from conformance.model.contract import Contract, Terms
 from conformance.model.features import Feature
 from conformance.model.history import Submission
 from conformance.model.shape import CLEANUP_FEATURES, RESTART_FEATURES, JobOptions, JobShape, ReplicaId
-from conformance.profiles.arranging import arrange, policy_shape
 from conformance.profiles.created_pods import created_pod
 from conformance.profiles.defects import check_defect
+from conformance.profiles.job_shapes import arrange, policy_shape
 from conformance.profiles.profile import STANDARD_VARIABLES, Profile
 from conformance.profiles.schema import ProfileDocument
 from conformance.profiles.templates import TemplateMistake, merge

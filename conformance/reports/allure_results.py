@@ -13,7 +13,7 @@ from conformance.model.verdict import Verdict
 from conformance.reports.explanation import Story
 from conformance.reports.facts import facts
 from conformance.reports.markdown import plain
-from conformance.reports.overall import standing
+from conformance.reports.run_result import standing
 
 ALLURE = "allure-results"
 _INCONCLUSIVE = "Inconclusive: not the operator's fault"

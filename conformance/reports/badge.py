@@ -2,7 +2,7 @@
 
 from conformance.model.results import Report, Result
 from conformance.reports.markup import render
-from conformance.reports.overall import standing
+from conformance.reports.run_result import standing
 
 _LABEL = "job conformance"
 _COLOURS = {Result.NONCONFORMANT: "#c62828", Result.INCONCLUSIVE: "#9a6700"}

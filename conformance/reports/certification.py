@@ -7,7 +7,7 @@ from conformance.model.results import Relaxation, Report, Support
 from conformance.model.text import printable
 from conformance.model.verdict import Level, Verdict
 from conformance.reports.facts import exempt_core_cases, unmatched
-from conformance.reports.overall import blind_keys
+from conformance.reports.run_result import blind_keys
 
 
 def certification_yaml(report: Report) -> str:

@@ -9,8 +9,8 @@ from conformance.model.text import counted
 from conformance.model.verdict import Verdict
 from conformance.reports.markdown import table
 from conformance.reports.markup import render
-from conformance.reports.overall import standing, tally_in_words
 from conformance.reports.page import URGENCY
+from conformance.reports.run_result import standing, tally_in_words
 from conformance.reports.summary import SIGNS
 from conformance.rules.catalogue import RULES
 

@@ -14,7 +14,7 @@ from conformance.reports.facts import broken_rules, doubts, facts, promises
 from conformance.reports.findings import findings_of
 from conformance.reports.known_failures import defects_seen, no_longer_failing
 from conformance.reports.markup import render
-from conformance.reports.overall import coverage, standing
+from conformance.reports.run_result import coverage, standing
 from conformance.rules.catalogue import FAMILIES
 
 URGENCY = [Verdict.FAIL, Verdict.INCONCLUSIVE, Verdict.PASS, Verdict.NOT_APPLICABLE]

@@ -16,7 +16,7 @@ from conformance.reports.case_view import CaseView
 from conformance.reports.command import for_one_case
 from conformance.reports.finding_text import FINDING_FILE, heading, story_of_finding
 from conformance.reports.known_failures import defects_seen, no_longer_failing
-from conformance.reports.overall import coverage, tally_in_words
+from conformance.reports.run_result import coverage, tally_in_words
 
 _LINES_FOR_FINDINGS = 100
 _LINES_AROUND_A_TIMELINE = 5

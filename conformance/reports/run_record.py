@@ -16,7 +16,7 @@ from conformance.model.results import CaseResult, ClusterFacts, OperatorFacts, R
 from conformance.model.selection import parse_shard
 from conformance.model.text import printable
 from conformance.model.verdict import Judgement, Verdict
-from conformance.profiles.lineage import closest_shipped, departures
+from conformance.profiles.departures import closest_shipped, departures
 from conformance.profiles.redaction import Redactor
 from conformance.profiles.relaxations import relaxations
 from conformance.reports import bundle
@@ -28,7 +28,7 @@ from conformance.reports.explanation import Story
 from conformance.reports.folder import OutputFolder, encoded, folder_for
 from conformance.reports.known_defects import failures_by_defects
 from conformance.reports.known_failures import read_known_failures
-from conformance.reports.overall import concluded
+from conformance.reports.run_result import concluded
 from conformance.reports.stored_profile import profile_yaml, redacted_document
 from conformance.rules.catalogue import SPECIFICATION_VERSION
 from conformance.session.environment import Environment

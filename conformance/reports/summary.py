@@ -11,7 +11,7 @@ from conformance.reports.facts import broken_rules, doubts, facts, promises
 from conformance.reports.finding_text import heading, story_of_finding
 from conformance.reports.known_failures import defects_seen, no_longer_failing
 from conformance.reports.markdown import fenced, plain, table
-from conformance.reports.overall import coverage, standing
+from conformance.reports.run_result import coverage, standing
 
 SIGNS = {Result.CONFORMANT: "✅", Result.NONCONFORMANT: "❌", Result.INCONCLUSIVE: "❓", Result.PARTIAL: "◐"}
 # A GitHub issue holds 65,536 characters.

@@ -7,8 +7,8 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING, Self
 
 from conformance.clusters.base import Cluster
-from conformance.clusters.choosing import new_cluster
 from conformance.clusters.existing.cluster import ExistingCluster
+from conformance.clusters.factory import new_cluster
 from conformance.errors import ConformanceError, NotApplicable, SetupError
 from conformance.harness.job_client import JobClient
 from conformance.host.run_registry import RegistryEntry, RunResources

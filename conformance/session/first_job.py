@@ -9,14 +9,14 @@ from conformance.errors import SetupError, after_stall
 from conformance.harness.job_client import JobClient
 from conformance.host.workspace import tail
 from conformance.kube.client import EVENTS, PODS, ApiError
-from conformance.kube.obstacles import Obstacles, refusal_in, why_waiting
+from conformance.kube.pending_pods import Obstacles, refusal_in, why_waiting
 from conformance.kube.waiting import Say, wait_until
 from conformance.model.base import Json
 from conformance.model.history import JOB_LABEL, Submission
 from conformance.model.shape import JobShape
 from conformance.model.status import PodStatus
 from conformance.operators.base import Operator
-from conformance.profiles.arranging import arrange
+from conformance.profiles.job_shapes import arrange
 from conformance.profiles.refusals import explain_refusal
 
 _RESTARTS_AT_START = 2

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from conformance.clusters.capabilities import CAPABILITIES, Capabilities
-from conformance.clusters.choosing import checked_settings, choose_cluster
+from conformance.clusters.factory import checked_settings, choose_cluster
 from conformance.model.settings import ClusterKind, Settings
 from conformance.operators.installation import Installation, plan_installation
 from conformance.profiles.loading import load_profile

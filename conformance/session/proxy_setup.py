@@ -8,7 +8,7 @@ from conformance.clusters.base import Cluster
 from conformance.errors import SetupError
 from conformance.harness.job_client import JobClient
 from conformance.kube.client import PODS
-from conformance.kube.obstacles import Obstacles, why_waiting
+from conformance.kube.pending_pods import Obstacles, why_waiting
 from conformance.kube.rerouting import Route
 from conformance.kube.waiting import Say, wait_until
 from conformance.model.shape import JobOptions

@@ -9,7 +9,7 @@ from conformance.model.history import History
 from conformance.model.history_format import parse_history
 from conformance.model.results import CaseResult
 from conformance.model.verdict import Judgement, Verdict
-from conformance.profiles.lineage import closest_shipped
+from conformance.profiles.departures import closest_shipped
 from conformance.profiles.profile import Profile
 from conformance.profiles.relaxations import relaxations
 from conformance.profiles.schema import ProfileDocument

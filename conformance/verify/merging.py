@@ -16,7 +16,7 @@ from conformance.reports.bundle import FILES, OPERATOR_LOG, PROFILE, write_bundl
 from conformance.reports.case_view import CaseView
 from conformance.reports.command import for_one_case, options_in, without
 from conformance.reports.folder import OutputFolder
-from conformance.reports.overall import concluded
+from conformance.reports.run_result import concluded
 from conformance.verify.inspection import Inspection
 from conformance.verify.stored_run import open_run
 

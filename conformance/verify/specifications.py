@@ -6,6 +6,7 @@ a record in manifests/specifications, which speaks for it once the code has move
 """
 
 import json
+import sys
 from dataclasses import replace
 from functools import cache
 
@@ -16,16 +17,18 @@ from conformance.model.base import Model
 from conformance.model.features import Feature
 from conformance.model.history import Action
 from conformance.model.premise import Premise
-from conformance.model.results import Report
+from conformance.model.results import CaseResult, Report
 from conformance.model.selection import dealt, is_named
-from conformance.model.verdict import Level
-from conformance.profiles.lineage import departures
+from conformance.model.text import one_line
+from conformance.model.verdict import Level, Verdict
+from conformance.profiles.departures import departures
 from conformance.profiles.loading import load_profile, shipped_names
 from conformance.profiles.profile import Profile
 from conformance.reports.digests import digest
-from conformance.reports.overall import concluded
+from conformance.reports.run_result import concluded, standing
 from conformance.rules.catalogue import RULES, SPECIFICATION_VERSION
 from conformance.rules.rule import Rule
+from conformance.verify.stored_run import StoredRun
 
 RECORDS = MANIFESTS / "specifications"
 # For each earlier version, the rules that may now judge one of its histories otherwise.
@@ -156,3 +159,23 @@ def _identify(profile: Profile) -> ShippedProfile:
     text = json.dumps([judging, list(document.roles), expressions], sort_keys=True)
     kind = f"{document.resource.api_version} {document.resource.kind}"
     return ShippedProfile(kind=kind, fingerprint=digest(text.encode()))
+
+
+def checked_report(run: StoredRun) -> Report:
+    """A stored report with the result that its cases give, for commands that read no histories.
+
+    A case that the run had to have, and lacks, counts as inconclusive.
+    """
+    said = run.report()
+    specification, present = specification_of(said.specification_version), {case.id for case in said.cases}
+    absent = {"verdict": Verdict.INCONCLUSIVE, "reason": "The report lacks it.", "summary": "", "seconds": 0}
+    dropped = [
+        CaseResult.model_validate({"id": case.id, "level": case.level, "family": "Missing", **absent})
+        for case in specification.required_of(said)
+        if case.id not in present
+    ]
+    found = specification.concluded(said.model_copy(update={"cases": [*said.cases, *dropped]}))
+    if standing(found) != standing(said):
+        note = f"{run.path} says {standing(said)}. Its cases give {standing(found)}, which is used. Try `verify`."
+        print(one_line(note), file=sys.stderr)
+    return found

@@ -4,9 +4,9 @@ import json
 from datetime import UTC, datetime, timedelta
 from functools import cache
 
-from conformance.audit.auditing import audit
+from conformance.audit.judge import audit
 from conformance.audit.kinds import Kinds
-from conformance.audit.saved import parse_saved
+from conformance.audit.kubectl_output import parse_saved
 from conformance.profiles.loading import load_profile
 
 END = 300

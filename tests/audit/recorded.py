@@ -2,7 +2,7 @@
 
 import json
 
-from conformance.audit.auditing import audit
+from conformance.audit.judge import audit
 from conformance.audit.kinds import Kinds
 from conformance.audit.objects import Capture
 from conformance.model.history import JOB_LABEL, Observation, Submission

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from conformance.audit.references import case_for
+from conformance.audit.judge import case_for
 from conformance.cases.catalogue import all_cases
 from conformance.model.features import Feature
 from conformance.profiles.loading import shipped_names

@@ -7,8 +7,8 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from conformance.audit import saved
-from conformance.audit.auditing import audit
+from conformance.audit import kubectl_output
+from conformance.audit.judge import audit
 from conformance.audit.kinds import Kinds
 from conformance.errors import UsageError
 from tests.audit.fixtures import audit_text, kubectl_list, tfjob, tfpod
@@ -34,7 +34,7 @@ SAVINGS = {
 
 def audit_file(tmp_path, data):
     (tmp_path / "saved").write_bytes(data)
-    return audit(saved.read_saved(str(tmp_path / "saved"), Kinds()), Kinds())
+    return audit(kubectl_output.read_saved(str(tmp_path / "saved"), Kinds()), Kinds())
 
 
 @pytest.fixture(scope="module")
@@ -131,7 +131,7 @@ def test_bad_input_is_refused_with_its_cause(text, error):
 
 
 def test_a_file_past_the_size_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(saved, "MOST_BYTES", 1 << 20)
+    monkeypatch.setattr(kubectl_output, "MOST_BYTES", 1 << 20)
     with pytest.raises(UsageError, match="past the limit of 1 MiB"):
         audit_file(tmp_path, YAML.encode() + b" " * (1 << 20))
 

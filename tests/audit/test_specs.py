@@ -2,12 +2,12 @@
 
 import pytest
 
-from conformance.audit.blueprint import Blueprint
-from conformance.audit.fitting import Fitting
+from conformance.audit.job_contract import ContractResolver
 from conformance.audit.kinds import Kinds
+from conformance.audit.spec_reader import SpecReader
 from conformance.model.history import Submission
 from conformance.model.shape import JobOptions, JobShape
-from conformance.profiles.arranging import policy_shape
+from conformance.profiles.job_shapes import policy_shape
 from conformance.profiles.workload_pod import Placement
 from tests.audit.fixtures import END, batch_job, broken, condition, judged, left_open, obj, pod, template
 
@@ -27,18 +27,18 @@ OPTIONS = [
 def test_a_job_that_wraps_another_is_not_taken_for_a_plain_one():
     profile = PROFILES["appwrapper"]
     submission = Submission(job=7, namespace="ml", name="mnist", shape=JobShape(roles={"Worker": 3}))
-    spec = Blueprint(profile).read(profile.render(submission, Placement()).job)
+    spec = SpecReader(profile).read(profile.render(submission, Placement()).job)
     assert "sizes that are kept in another object" in spec.own_settings
 
 
 @pytest.mark.parametrize("name", sorted(PROFILES.keys() - {"appwrapper"}))
 def test_what_a_shipped_profile_writes_is_read_back(name):
-    profile, blueprint = PROFILES[name], Blueprint(PROFILES[name])
+    profile, spec_reader = PROFILES[name], SpecReader(PROFILES[name])
     sizes = {role: limits.max or 3 for role, limits in profile.contract.roles.items()}
     for options in (each for each in OPTIONS if profile.contract.features.issuperset(each.features())):
         shape = JobShape(roles=sizes, options=options)
         rendered = profile.render(Submission(job=7, namespace="ml", name="mnist", shape=shape), Placement())
-        spec = blueprint.read(rendered.job)
+        spec = spec_reader.read(rendered.job)
         if (name, options.ttl) == ("rayjob", 0):  # its time to live stands in a list of rules, which is not taken apart
             assert (spec.sizes, spec.ttl, spec.own_settings) == (sizes, None, ["spec.deletionStrategy"])
             continue
@@ -120,7 +120,7 @@ def test_a_job_with_a_listed_policy_is_read_under_its_contract(name, policy):
     profile = PROFILES[name]
     shape = policy_shape(profile.contract, policy)
     job = profile.render(Submission(job=7, namespace="ml", name="mnist", shape=shape), Placement()).job
-    fit, promised = Fitting(profile).fit(job), profile.contract.under(policy)
+    fit, promised = ContractResolver(profile).resolve(job), profile.contract.under(policy)
     assert fit.spec.own_settings == []
     assert fit.contract.deciders(shape).needed == promised.deciders(shape).needed
     assert fit.spec.retries == (promised.policy.restart != "never")

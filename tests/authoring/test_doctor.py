@@ -7,10 +7,10 @@ from conformance.cli import main
 from conformance.model.status import OUTCOMES
 from conformance.profiles.loading import load_profile
 from conformance.session.case_runner import CaseRunner
-from conformance.session.checkup.contract_trials import try_contract
-from conformance.session.checkup.diagnosis import Diagnosis
-from conformance.session.checkup.probe import probe
 from conformance.session.coordinator import Coordinator
+from conformance.session.doctor.contract_trials import try_contract
+from conformance.session.doctor.diagnosis import Diagnosis
+from conformance.session.doctor.probe import probe
 from tests.existing.guest import Guest
 
 

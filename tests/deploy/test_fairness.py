@@ -9,7 +9,7 @@ from conformance.errors import NotApplicable
 from conformance.model.history import Crash, Trouble
 from conformance.model.history_format import parse_history
 from conformance.operators.base import incident
-from conformance.profiles.arranging import arrange, shapes_for
+from conformance.profiles.job_shapes import arrange, shapes_for
 from conformance.profiles.loading import load_profile
 from conformance.rules.judge import judge
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from conformance.authoring import leftovers
+from conformance.authoring import orphans
 from conformance.cli import main
 from conformance.clusters.existing import marker
 from conformance.host.run_registry import RegistryEntry, RunResources, read_runs
@@ -65,7 +65,7 @@ def test_only_a_dead_runs_kind_cluster_is_deleted(tmp_path, monkeypatch, capsys)
 
 def test_another_machines_run_is_removed_only_once_its_heart_has_stopped(guest, monkeypatch):
     monkeypatch.setenv("KUBECONFIG", str(guest.kubeconfig))
-    monkeypatch.setattr(leftovers, "PRESUMED_DEAD_AFTER", timedelta(seconds=-60))  # all that exists is old by now
+    monkeypatch.setattr(orphans, "PRESUMED_DEAD_AFTER", timedelta(seconds=-60))  # all that exists is old by now
     soon = (datetime.now(UTC) + timedelta(hours=1)).isoformat()
     namespaces = {
         "jc-aaaaaa": {"labels": {RUN_LABEL: "aaaaaa"}, "annotations": {marker.HEARTBEAT: soon}},

@@ -6,9 +6,9 @@ import pytest
 
 from conformance.errors import UsageError
 from conformance.session.case_runner import CaseRunner
-from conformance.session.checkup import vetting
-from conformance.session.checkup.probe import probe
 from conformance.session.coordinator import Coordinator
+from conformance.session.doctor import preflight
+from conformance.session.doctor.probe import probe
 from tests.existing.guest import Guest
 
 COUNTS = "counts: {active: status.a, succeeded: status.s, failed: status.f}"
@@ -25,8 +25,8 @@ def vet(variant_environment, finished_job, monkeypatch):
     """One real job serves every profile, since they all submit the same."""
 
     def run(text, sighting=finished_job):
-        monkeypatch.setattr(vetting, "probe", lambda *_: sighting)
-        vetting.vet_profile(variant_environment(text))
+        monkeypatch.setattr(preflight, "probe", lambda *_: sighting)
+        preflight.vet_profile(variant_environment(text))
 
     return run
 

@@ -1,7 +1,7 @@
 import pytest
 
 from conformance.errors import UsageError
-from conformance.profiles.lineage import departures
+from conformance.profiles.departures import departures
 from conformance.profiles.loading import load_profile
 
 

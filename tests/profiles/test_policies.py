@@ -8,8 +8,8 @@ from conformance.errors import NotApplicable, UsageError
 from conformance.model.features import Feature
 from conformance.model.history import Submission
 from conformance.model.shape import JobOptions, JobShape, ReplicaId
-from conformance.profiles.arranging import policy_shape
-from conformance.profiles.lineage import departures
+from conformance.profiles.departures import departures
+from conformance.profiles.job_shapes import policy_shape
 from conformance.profiles.loading import load_profile
 from conformance.profiles.workload_pod import Placement
 

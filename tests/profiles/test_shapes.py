@@ -7,7 +7,7 @@ import pytest
 from conformance.errors import NotApplicable
 from conformance.model.history import Submission
 from conformance.model.shape import JobOptions, JobShape
-from conformance.profiles.arranging import arrange, other_shapes
+from conformance.profiles.job_shapes import arrange, other_shapes
 from conformance.profiles.loading import load_profile
 from conformance.profiles.workload_pod import Placement
 

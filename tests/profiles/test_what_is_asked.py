@@ -8,7 +8,7 @@ from conformance.model.contract import Terms
 from conformance.model.features import Feature
 from conformance.profiles import relaxations as relaxing
 from conformance.profiles.applicability import why_not_applicable
-from conformance.profiles.lineage import departures
+from conformance.profiles.departures import departures
 from conformance.profiles.loading import load_profile, shipped_names
 from conformance.profiles.relaxations import relaxations
 from conformance.rules.judge import judge

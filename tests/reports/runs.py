@@ -16,7 +16,7 @@ from conformance.reports.case_view import case_view
 from conformance.reports.digests import SUMS, digest, parse_sums, suite_digest, sums_text
 from conformance.reports.explanation import story_of
 from conformance.reports.folder import OutputFolder
-from conformance.reports.overall import concluded
+from conformance.reports.run_result import concluded
 from conformance.rules.judge import judge
 from conformance.verify.specifications import current_specification
 

@@ -9,7 +9,7 @@ from conformance.errors import UsageError
 from conformance.model.results import CaseResult, KnownFailure, Report
 from conformance.model.settings import Settings, flag_for
 from conformance.reports.known_failures import marked, no_longer_failing, read_known_failures
-from conformance.reports.overall import exit_status
+from conformance.reports.run_result import exit_status
 from conformance.verify.stored_run import open_run
 from tests.reports.runs import FAILING, PASSING, RULE, Run
 

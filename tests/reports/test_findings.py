@@ -6,8 +6,8 @@ import yaml
 from conformance.cases.catalogue import all_cases
 from conformance.model.results import CaseResult, Report
 from conformance.model.verdict import Judgement, Violation
-from conformance.reports.overall import concluded
 from conformance.reports.progress import finding_lines
+from conformance.reports.run_result import concluded
 from conformance.rules.catalogue import RULES
 from conformance.rules.consequences import root_causes
 from conformance.verify.inspection import Inspection

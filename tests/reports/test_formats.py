@@ -18,9 +18,9 @@ from conformance.profiles.loading import load_profile
 from conformance.reports.allure_results import run_wide_files
 from conformance.reports.bundle import views
 from conformance.reports.explanation import Story, explanation, story_of
-from conformance.reports.overall import concluded
 from conformance.reports.picture.drawing import draw
 from conformance.reports.progress import TerminalProgress
+from conformance.reports.run_result import concluded
 from conformance.reports.schemas import history_schema, report_schema
 from conformance.reports.timeline import Moment
 from conformance.verify.specifications import current_specification

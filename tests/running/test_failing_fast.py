@@ -13,7 +13,7 @@ from conformance.errors import SetupError
 from conformance.harness.job_client import JobClient
 from conformance.kube.client import ApiError
 from conformance.kube.namespaces import NamespaceContents
-from conformance.kube.obstacles import Obstacles, obstacle_of
+from conformance.kube.pending_pods import Obstacles, obstacle_of
 from conformance.model.settings import Settings
 from conformance.session.coordinator import Coordinator
 from conformance.session.environment import Environment

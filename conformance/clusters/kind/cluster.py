@@ -15,7 +15,6 @@ from conformance.assets import MANIFESTS, WORKLOAD
 from conformance.clusters.base import Cluster, ClusterAccess
 from conformance.clusters.kind.engine import engine, inotify_advice
 from conformance.clusters.kind.images import KindImages
-from conformance.clusters.kind.tuning import SCHEDULE_IN_BATCHES
 from conformance.errors import SetupError, UsageError
 from conformance.host.ports import ReservedPort
 from conformance.host.workspace import Process, Workspace, tail
@@ -35,6 +34,12 @@ _MANAGER = "kube-controller-manager"
 # $1 is a signal and $2 a container id, which the cgroup of each of the container's processes names.
 _SIGNAL_SCRIPT = """
 for file in $(grep -l "$2" /proc/[0-9]*/cgroup); do kill -"$1" "$(echo "$file" | cut -d/ -f3)"; done
+true
+"""
+# With SCHED_BATCH a process that wakes waits its turn, which halves the context switches of a busy node. The pods
+# inherit it. It only saves time: a node works without it.
+_SCHEDULE_IN_BATCHES = """
+for process in /proc/[0-9]*; do chrt --all-tasks --batch --pid 0 "${process#/proc/}"; done
 true
 """
 
@@ -132,7 +137,7 @@ class KindCluster(Cluster):
                 lambda: f"kind: {tail(creation.log_text(), 1).strip(' •.')}",
                 self.say,
             )
-        self.on_node(self.control_plane_node, SCHEDULE_IN_BATCHES)
+        self.on_node(self.control_plane_node, _SCHEDULE_IN_BATCHES)
 
     def _kind(self, *arguments: str) -> None:
         with self._running_kind(*arguments):

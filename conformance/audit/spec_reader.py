@@ -36,7 +36,7 @@ _NEUTRAL = frozenset(
 )
 
 
-class Blueprint:
+class SpecReader:
     def __init__(self, profile: Profile) -> None:
         self.profile = profile
         self._job = cache(lambda sizes, policy: self._render(dict(sizes), JobOptions(policy=policy)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from conformance.audit.auditing import Audit, Finding, JobAudit
+from conformance.audit.judge import Audit, AuditFinding, JobAudit
 from conformance.model.text import counted, listing
 from conformance.model.verdict import Level
 
@@ -34,7 +34,7 @@ def describe(result: Audit, *, strict: bool) -> Iterator[str]:
         yield f"{counted(total, 'job')} judged by {by}: {outcome}. {whose} judged.{rest}"
 
 
-def _explanation(finding: Finding, profile: str) -> Iterator[str]:
+def _explanation(finding: AuditFinding, profile: str) -> Iterator[str]:
     yield f"  The rule: {finding.statement}"
     yield f"  Why it matters: {finding.reason}"
     if finding.case:

@@ -1,19 +1,23 @@
 """From a capture to findings."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Self
 
-from conformance.audit.gathering import Gathering
 from conformance.audit.kinds import Kinds, get_command, resource_of
 from conformance.audit.objects import Capture
-from conformance.audit.references import case_for, known_for
+from conformance.audit.snapshots import SnapshotBuilder
+from conformance.cases.catalogue import all_cases
 from conformance.errors import UsageError
 from conformance.model.base import Model
+from conformance.model.features import Feature
 from conformance.model.status import Outcome
 from conformance.model.text import counted, listing
 from conformance.model.verdict import Level
+from conformance.profiles.defects import defects_of
+from conformance.profiles.loading import load_profile
 from conformance.profiles.profile import Profile
-from conformance.reports.known_defects import KnownDefect
+from conformance.reports.known_defects import KnownDefect, known_defects
 from conformance.rules.catalogue import RULES
 from conformance.rules.rule import Broken, Rule, Undecided
 from conformance.rules.snapshot import Snapshot
@@ -35,7 +39,7 @@ _OF_THE_OUTCOME = {
 _RANK = {rule: position for position, rule in enumerate(RULES)}
 
 
-class Finding(Model):
+class AuditFinding(Model):
     rule: str
     level: Level
     message: str
@@ -74,7 +78,7 @@ class JobAudit(Model):
     profile: str
     pods: int
     outcome_judged: bool  # whether the snapshot settles that the verdict, or its absence, is right or wrong
-    findings: list[Finding]
+    findings: list[AuditFinding]
     not_judged: list[Gap]
     command: str  # that prints the whole job with its pods
 
@@ -90,22 +94,22 @@ class Audit(Model):
 
 
 def audit(capture: Capture, kinds: Kinds) -> Audit:
-    gathering = Gathering(capture, kinds)
-    gathered = gathering.jobs()
-    jobs = [_judge(snapshot, profile, capture.namespace) for profile, snapshot in gathered]
+    builder = SnapshotBuilder(capture, kinds)
+    snapshots = builder.jobs()
+    jobs = [_judge(snapshot, profile, capture.namespace) for profile, snapshot in snapshots]
     notes = [*capture.notes, *(f"Not read: {problem}" for problem in capture.unread)]
-    if others := listing((f"{kind} ({version})" for version, kind in gathering.passed_over), most=8):
-        notes.append(f"Passed over {counted(gathering.passed_over.total(), 'object')} that no profile reads: {others}.")
+    if others := listing((f"{kind} ({version})" for version, kind in builder.passed_over), most=8):
+        notes.append(f"Passed over {counted(builder.passed_over.total(), 'object')} that no profile reads: {others}.")
     if not jobs:
         remedy = "`job-conformance list operators` shows the kinds that can be judged, and --operator adds yours."
-        if gathering.stray_pods and not gathering.passed_over:
+        if builder.stray_pods and not builder.passed_over:
             remedy = f"It holds only pods. Their job is printed with them by: {capture.command}"
         raise UsageError(" ".join([f"There is no job in {capture.source}.", *notes, remedy]))
-    if strays := list(gathering.stray_pods.values()):
+    if strays := list(builder.stray_pods.values()):
         notes.append(f"Passed over {counted(len(strays), 'pod')} of none of these jobs: {listing(strays)}.")
     if capture.may_be_cut_off and any(job.findings for job in jobs):
         notes.append("The text ends in the middle of a line. If it was cut off, a finding may be due to that.")
-    unreadable = sum(any(status.unreadable for status in snapshot.statuses) for _, snapshot in gathered)
+    unreadable = sum(any(status.unreadable for status in snapshot.statuses) for _, snapshot in snapshots)
     return Audit(jobs=jobs, notes=notes, unreadable=unreadable + len(capture.unread))
 
 
@@ -130,7 +134,9 @@ def _judge(job: Snapshot, profile: Profile, likely_namespace: str | None) -> Job
         profile=profile.name,
         pods=len(job.pods),
         outcome_judged=bool(broken.keys() & _OF_THE_OUTCOME) or not undecided.keys() & _OF_THE_OUTCOME,
-        findings=[Finding.of(RULES[rule], broken[rule], profile) for rule in sorted(broken, key=_RANK.__getitem__)],
+        findings=[
+            AuditFinding.of(RULES[rule], broken[rule], profile) for rule in sorted(broken, key=_RANK.__getitem__)
+        ],
         not_judged=[Gap(reason=reason, rules=rules) for reason, rules in gaps.items()],
         command=get_command(resource_of(profile), metadata.get("namespace") or likely_namespace),
     )
@@ -156,3 +162,20 @@ def _remarks(job: Snapshot) -> Iterator[tuple[str, Broken | Undecided]]:
                 yield rule.id, set_aside if own and not rule.holds_under_any_policy else remark
         except OverflowError:
             yield rule.id, Undecided("One of the job's times is at the very edge of the calendar.")
+
+
+def known_for(profile: str, rule: str) -> list[KnownDefect]:
+    return [defect for defect in known_defects() if profile in defect.profiles and rule in defect.rules]
+
+
+@cache
+def case_for(rule: str, features: frozenset[Feature]) -> str | None:
+    """One that has caught such a defect of the reference operator, or else one that is about the rule."""
+    cases = [case.info for case in all_cases() if features.issuperset(case.info.needs)]
+    proven = [
+        each.case.partition("[")[0] for each in defects_of(load_profile("reference")).values() if each.rule == rule
+    ]
+    names = {info.name for info in cases}
+    return next(
+        (name for name in (*proven, *(info.name for info in cases if rule in info.headline)) if name in names), None
+    )

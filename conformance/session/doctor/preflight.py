@@ -2,12 +2,12 @@
 
 from conformance.assets import PROFILES
 from conformance.errors import SetupError, UsageError
-from conformance.profiles.lineage import departures
+from conformance.profiles.departures import departures
 from conformance.profiles.profile import Profile
 from conformance.session.case_runner import CaseRunner
-from conformance.session.checkup.diagnosis import Diagnosis, Reading
-from conformance.session.checkup.probe import probe
 from conformance.session.coordinator import Coordinator
+from conformance.session.doctor.diagnosis import Diagnosis, Reading
+from conformance.session.doctor.probe import probe
 from conformance.session.environment import Environment
 
 _TIMES = ("status.startTime", "status.completionTime")

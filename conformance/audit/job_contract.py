@@ -1,11 +1,11 @@
-"""Fit a profile to one job: to the policy that it chose, and to roles with names of the user's choosing."""
+"""The contract of one job: its profile's, under the policy that it chose and with the role names that it uses."""
 
 import re
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
-from conformance.audit.blueprint import Blueprint
+from conformance.audit.spec_reader import SpecReader
 from conformance.model.base import Json
 from conformance.model.contract import Contract, Role
 from conformance.model.seen import Spec
@@ -20,43 +20,43 @@ _MOST_ROLES = 32
 Roles = tuple[tuple[str, bool], ...]  # each name, and whether it does work
 
 
-class Fit(NamedTuple):
+class JobContract(NamedTuple):
     profile: Profile
     contract: Contract
     spec: Spec
 
 
-class Fitting:
+class ContractResolver:
     def __init__(self, profile: Profile) -> None:
         self._profile = profile
-        self._plain = Blueprint(profile)
-        self._blueprint = cache(self._make_blueprint)
+        self._plain = SpecReader(profile)
+        self._spec_reader = cache(self._make_spec_reader)
 
-    def fit(self, job: Json) -> Fit:
+    def resolve(self, job: Json) -> JobContract:
         """The first reading under which the job has no settings of its own, or else that with the default policy."""
         spec = self._plain.read(job)
         if not spec.own_settings:
-            return Fit(self._profile, self._profile.contract, spec)
+            return JobContract(self._profile, self._profile.contract, spec)
         roles = self._plain.chosen_roles(job)
-        default = self._under(None, roles, job) or Fit(self._profile, self._profile.contract, spec)
+        default = self._under(None, roles, job) or JobContract(self._profile, self._profile.contract, spec)
         others = (self._under(policy, roles, job) for policy in self._profile.contract.policies)
-        exact = (fit for fit in others if fit and not fit.spec.own_settings)
+        exact = (each for each in others if each and not each.spec.own_settings)
         return next(exact, default) if default.spec.own_settings else default
 
-    def _under(self, policy: str | None, roles: Roles, job: Json) -> Fit | None:
-        if (blueprint := self._blueprint(policy, roles)) is None:
+    def _under(self, policy: str | None, roles: Roles, job: Json) -> JobContract | None:
+        if (spec_reader := self._spec_reader(policy, roles)) is None:
             return None
-        profile, contract = blueprint.profile, blueprint.profile.contract.under(policy)
+        profile, contract = spec_reader.profile, spec_reader.profile.contract.under(policy)
         if policy is None:
-            return Fit(profile, contract, blueprint.read(job))
+            return JobContract(profile, contract, spec_reader.read(job))
         reading = {key: expression.read(job) for key, expression in profile.reader.policies[policy].items()}
         is_recognised = reading["when"] not in (None, "", [], {}) and reading["when"] is not False if reading else None
-        if is_recognised is False or (is_recognised is None and not blueprint.holds_fragments(job, policy)):
+        if is_recognised is False or (is_recognised is None and not spec_reader.holds_fragments(job, policy)):
             return None
         numbers = {key: whole_number(value) for key, value in reading.items() if key != "when"}
         if None in numbers.values() or numbers.get("successes_needed") == 0:
             return None
-        chosen, spec = contract.policy.model_copy(update=numbers), blueprint.read(job, policy)
+        chosen, spec = contract.policy.model_copy(update=numbers), spec_reader.read(job, policy)
         if chosen.restart != "never":
             # Where the role retries too, the status counts only the policy's retries.
             retries = spec.retries or bool(chosen.retry_limit)
@@ -65,9 +65,9 @@ class Fitting:
         if roles:
             clauses = [clause.model_copy(update={"roles": contract.roles_that("work")}) for clause in terms.success]
             terms = terms.model_copy(update={"success": clauses})
-        return Fit(profile, replace(contract, terms=terms, policy=chosen), spec)
+        return JobContract(profile, replace(contract, terms=terms, policy=chosen), spec)
 
-    def _make_blueprint(self, policy: str | None, chosen: Roles) -> Blueprint | None:
+    def _make_spec_reader(self, policy: str | None, chosen: Roles) -> SpecReader | None:
         document = self._profile.document
         if len(chosen) > _MOST_ROLES or not all(_ROLE_NAME.fullmatch(name) for name, _ in chosen):
             return None
@@ -81,6 +81,6 @@ class Fitting:
         profile = replace(self._profile, document=document.model_copy(update=changes))
         try:
             _ = profile.reader
-            return Blueprint(profile)
+            return SpecReader(profile)
         except TemplateMistake:
             return None

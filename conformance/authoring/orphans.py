@@ -24,65 +24,65 @@ _TEMPORARY_CLUSTER = re.compile(rf"{kind.NAME_PREFIX}-[0-9a-f]+")
 
 
 @dataclass(frozen=True)
-class Leftover:
+class Orphan:
     run_id: str
     action: str  # in the imperative
     undo: Callable[[], object]
 
 
 @dataclass(frozen=True)
-class Spared:
+class Retained:
     run_id: str | None
     what: str
     why: str
     is_outstanding: bool = False  # its run's entry in the registry is still needed
 
 
-Finding = Leftover | Spared
+Resource = Orphan | Retained
 
 
-def in_cluster(api: Api, live: list[RunResources], dead: list[RunResources]) -> Iterator[Finding]:
+def in_cluster(api: Api, live: list[RunResources], dead: list[RunResources]) -> Iterator[Resource]:
     for run in runs_in(api):
         what = f"the namespaces of run {run.id}"
         if any(each.run_id == run.id for each in live):
-            yield Spared(run.id, what, "it is running on this machine")
+            yield Retained(run.id, what, "it is running on this machine")
         elif not any(each.run_id == run.id for each in dead) and (why := _why_it_may_live(run)):
-            yield Spared(run.id, what, why)
+            yield Retained(run.id, what, why)
         else:
             # The operator first: it has finalizers to remove, and the marker is the only record of its size.
             if run.restoration and api.find(DEPLOYMENTS.path(*run.restoration[:2], "scale")):
-                yield Leftover(run.id, _describe(run.restoration), partial(run.restoration.carry_out, api))
+                yield Orphan(run.id, _describe(run.restoration), partial(run.restoration.carry_out, api))
             for name in run.namespaces:
-                yield Leftover(run.id, f"delete the namespace {name}", partial(remove_namespace, api, name))
+                yield Orphan(run.id, f"delete the namespace {name}", partial(remove_namespace, api, name))
 
 
-def on_this_machine(live: list[RunResources], dead: list[RunResources], context: str | None) -> Iterator[Finding]:
+def on_this_machine(live: list[RunResources], dead: list[RunResources], context: str | None) -> Iterator[Resource]:
     for run in dead:
         folder = Path(run.folder)
         if folder.name.startswith("jc-") and folder.is_dir() and folder.lstat().st_uid == os.getuid():
-            yield Leftover(run.run_id, f"delete the folder {folder}", partial(shutil.rmtree, folder))
+            yield Orphan(run.run_id, f"delete the folder {folder}", partial(shutil.rmtree, folder))
         if run.context and run.context != context:
             why = f"run `job-conformance clean --context {run.context}`"
-            yield Spared(run.run_id, f"what run {run.run_id} left in another cluster", why, is_outstanding=True)
+            yield Retained(run.run_id, f"what run {run.run_id} left in another cluster", why, is_outstanding=True)
     for link in spare.waiting():
-        yield Leftover(link.name, "stop the control plane that --keep left", partial(spare.dismiss, link))
+        yield Orphan(link.name, "stop the control plane that --keep left", partial(spare.dismiss, link))
     yield from _kind_clusters(live, dead)
 
 
-def _kind_clusters(live: list[RunResources], dead: list[RunResources]) -> Iterator[Finding]:
+def _kind_clusters(live: list[RunResources], dead: list[RunResources]) -> Iterator[Resource]:
     owners = {run.kind_cluster: run for run in [*dead, *live] if run.kind_cluster}
     if missing := missing_tool():
         for name, run in owners.items():
-            yield Spared(run.run_id, f"the kind cluster {name}", missing.partition(":")[0], is_outstanding=True)
+            yield Retained(run.run_id, f"the kind cluster {name}", missing.partition(":")[0], is_outstanding=True)
         return
     for name in _kind("get", "clusters").split():
         owner, what = owners.get(name), f"the kind cluster {name}"
         if owner in live:
-            yield Spared(None, what, "a run is using it")
+            yield Retained(None, what, "a run is using it")
         elif owner and _TEMPORARY_CLUSTER.fullmatch(name):
-            yield Leftover(owner.run_id, f"delete {what}", partial(_kind, "delete", "cluster", f"--name={name}"))
+            yield Orphan(owner.run_id, f"delete {what}", partial(_kind, "delete", "cluster", f"--name={name}"))
         elif name.startswith(kind.NAME_PREFIX):
-            yield Spared(None, what, f"it was kept, or is another user's (`kind delete cluster --name {name}`)")
+            yield Retained(None, what, f"it was kept, or is another user's (`kind delete cluster --name {name}`)")
 
 
 def _why_it_may_live(run: SeenRun) -> str | None:

@@ -10,8 +10,8 @@ from conformance.harness.trial import Trial
 from conformance.model.case import CaseInfo
 from conformance.model.verdict import Verdict
 from conformance.session.case_runner import CaseRunner
-from conformance.session.checkup.diagnosis import Reading
-from conformance.session.checkup.suggestions import policy_advice
+from conformance.session.doctor.diagnosis import Reading
+from conformance.session.doctor.suggestions import policy_advice
 
 # One more than a probe's job has, so that no fixed number of successes is right for both.
 _WORKERS = 4

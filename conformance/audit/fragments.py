@@ -21,7 +21,7 @@ class _Fragment(NamedTuple):
 
 
 @dataclass
-class Assembly:
+class ObjectAssembler:
     capture: Capture
     kinds: Kinds
     _fragments: list[_Fragment] = field(default_factory=list)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from conformance.model.status import Counter, State
-from conformance.session.checkup.paths import Place, is_of_each_role
+from conformance.session.doctor.paths import Place, is_of_each_role
 
 STATES: dict[State, tuple[str, ...]] = {
     "created": ("Created",),

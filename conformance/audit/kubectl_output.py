@@ -6,12 +6,11 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from conformance.audit import descriptions
-from conformance.audit.advice import command_for, looks_like, namespace_in
-from conformance.audit.assembly import Assembly
-from conformance.audit.descriptions import Spelling
+from conformance.audit import kubectl_describe
 from conformance.audit.documents import CUT_OFF, MOST_VALUES, add_documents
-from conformance.audit.kinds import ApiKind, Kinds
+from conformance.audit.fragments import ObjectAssembler
+from conformance.audit.kinds import ApiKind, Kinds, get_command, resource_of
+from conformance.audit.kubectl_describe import Spelling
 from conformance.audit.objects import Capture, NotAnObject, Origin
 from conformance.audit.passages import ELLIPSIS, Passage, passages
 from conformance.audit.pod_rows import pods_in_rows
@@ -24,6 +23,14 @@ MOST_BYTES = 256 << 20
 _DOCUMENT_START = re.compile(r"^---$", re.MULTILINE)
 _DOCUMENT_END = re.compile(r"^\.\.\.$(?=\n{0,9}(---|\Z))", re.MULTILINE)
 _MOST_PROBLEMS = 5
+_LOOKS = {
+    "a table from `kubectl get`, which has no status": r"^\s*(NAMESPACE\s+)?NAME {2,}[A-Z]|kubectl get \w",
+    "a list of Events": r"^\s*(LAST SEEN\s|Type\s+Reason\s+Age)",
+    "a log": r'^([IWEF]\d{4} \d\d:|Traceback |time="|\{"level"|\d{4}-\d\d-\d\d[T ]\d\d:)',
+    "a status as a program printed it": r"'(active|succeeded|conditions)': |map\[\w+:",
+}
+_NAMESPACE = re.compile(r"kubectl(?=.{0,99} (?:get|describe) ).{0,200}? (?:-n ?|--namespace[ =])([a-z0-9-]{1,63})\b")
+_MOST_READ = 1 << 16
 
 
 def read_saved(name: str, kinds: Kinds) -> Capture:
@@ -49,19 +56,19 @@ def parse_saved(text: str, source: str, kinds: Kinds) -> Capture:
     return capture
 
 
-def _assemble(text: str, source: str, kinds: Kinds) -> tuple[Assembly, list[Malformed]]:
+def _assemble(text: str, source: str, kinds: Kinds) -> tuple[ObjectAssembler, list[Malformed]]:
     """As one stream of documents if it is one, and else passage by passage."""
     as_a_whole = None
     if not ELLIPSIS.search(text):
         try:
-            add_documents(text, 0, Origin(), assembly := Assembly(Capture(source), kinds))
+            add_documents(text, 0, Origin(), assembly := ObjectAssembler(Capture(source), kinds))
         except Malformed as error:
             as_a_whole = error
         else:
             return assembly, []
-    assembly = Assembly(Capture(source), kinds)
+    assembly = ObjectAssembler(Capture(source), kinds)
     problems: list[Malformed] = []
-    spelling = cache(lambda kind: descriptions.spelling_of(kinds.profiles[kind]))
+    spelling = cache(lambda kind: kubectl_describe.spelling_of(kinds.profiles[kind]))
     for passage in passages(text):
         if passage.is_unclosed:
             problems.append(Malformed(text.rstrip().count("\n") + 1, f"the Markdown fence is never closed. {CUT_OFF}"))
@@ -96,7 +103,7 @@ def _read(name: str, source: str) -> bytes:
     return data
 
 
-def _add_passage(passage: Passage, assembly: Assembly, spelling: Callable[[ApiKind], Spelling]) -> None:
+def _add_passage(passage: Passage, assembly: ObjectAssembler, spelling: Callable[[ApiKind], Spelling]) -> None:
     origin, first = Origin(passage.moment, passage.omissions), passage.lines_before + 1
     if passage.is_interrupted:
         line = first + passage.text.count("\n") + 1
@@ -113,16 +120,47 @@ def _add_passage(passage: Passage, assembly: Assembly, spelling: Callable[[ApiKi
         raise Malformed(first, f"looks like `kubectl describe` output, but {error}.") from error
 
 
-def _add_description(passage: Passage, assembly: Assembly, spelling: Callable[[ApiKind], Spelling]) -> None:
-    root, omissions, kinds = descriptions.parse_description(passage.text), passage.omissions, assembly.kinds
+def _add_description(passage: Passage, assembly: ObjectAssembler, spelling: Callable[[ApiKind], Spelling]) -> None:
+    root, omissions, kinds = kubectl_describe.parse_description(passage.text), passage.omissions, assembly.kinds
     kind = root["API Version"].value, root["Kind"].value
     if root["Pods Statuses"].label:
-        document, omissions = descriptions.batch_job(root), omissions | {"spec", "fields"}
+        document, omissions = kubectl_describe.batch_job(root), omissions | {"spec", "fields"}
     elif root["Containers"].label:
-        document = descriptions.pod(root)
+        document = kubectl_describe.pod(root)
     elif kind in kinds.profiles or (likely := assembly.likely_kind()) is None or all(kind):
-        document = descriptions.custom_object(root, spelling(kind) if kind in kinds.profiles else Spelling({}, set()))
+        document = kubectl_describe.custom_object(
+            root, spelling(kind) if kind in kinds.profiles else Spelling({}, set())
+        )
         omissions |= set() if root["Events"].label else {"fields"}
     else:
-        document = descriptions.custom_object(root, spelling(likely))
+        document = kubectl_describe.custom_object(root, spelling(likely))
     assembly.add(document, passage.lines_before + 1, Origin(passage.moment, omissions))
+
+
+def looks_like(text: str) -> str | None:
+    return next((what for what, sign in _LOOKS.items() if re.search(sign, text[:_MOST_READ], re.MULTILINE)), None)
+
+
+def namespace_in(text: str) -> str | None:
+    found = _NAMESPACE.search(text[:_MOST_READ])
+    return found[1] if found else None
+
+
+def command_for(text: str, kinds: Kinds) -> str:
+    """With the kind and the namespace that the text names."""
+    return get_command(_resource(text[:_MOST_READ].lower(), kinds), namespace_in(text))
+
+
+def _resource(text: str, kinds: Kinds) -> str:
+    if kinds.assumed:
+        return resource_of(kinds.assumed)
+    # A group or a long name says more than "job" does.
+    for (version, kind), profile in sorted(kinds.profiles.items(), key=lambda item: -len(item[0][1])):
+        is_meant = version.split(".")[-2] in text if kind == "Job" and "." in version else kind.lower() in text
+        if is_meant and version != "batch/v1":
+            return resource_of(profile)
+    return (
+        "jobs.batch"
+        if re.search(r"(get|describe) jobs?\b|kind: job\b|job-controller|type: complete\b", text)
+        else "KIND"
+    )

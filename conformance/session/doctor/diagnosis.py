@@ -9,12 +9,12 @@ from typing import Literal
 from conformance.assets import PROFILES
 from conformance.model.status import OUTCOMES, State, parse_time
 from conformance.model.text import listing
-from conformance.profiles.lineage import departures
+from conformance.profiles.departures import departures
 from conformance.profiles.profile import Profile
 from conformance.profiles.reading import Expression
-from conformance.session.checkup import vocabulary
-from conformance.session.checkup.probe import Sighting
-from conformance.session.checkup.suggestions import Line, Suggestions, are_the_replicas, policy_advice
+from conformance.session.doctor import vocabulary
+from conformance.session.doctor.probe import Sighting
+from conformance.session.doctor.suggestions import Line, Suggestions, are_the_replicas, policy_advice
 
 Mark = Literal["ok", "NOTHING", "WRONG", "UNREAD", "untried", "unused"]
 

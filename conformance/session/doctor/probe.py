@@ -15,7 +15,7 @@ from conformance.model.case import CaseInfo
 from conformance.model.history import JOB_LABEL, History, Observation, Submission, Trouble
 from conformance.model.shape import JobOptions, JobShape
 from conformance.model.status import JobStatus, PodStatus, State
-from conformance.profiles.arranging import arrange
+from conformance.profiles.job_shapes import arrange
 from conformance.profiles.workload_pod import API_VARIABLE
 from conformance.session.case_runner import CaseRunner
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, NamedTuple, get_args
 
-from conformance.audit.fitting import Fit
+from conformance.audit.job_contract import JobContract
 from conformance.audit.kinds import ApiKind, Kinds
 from conformance.audit.objects import Capture, Omission
-from conformance.audit.ownership import Ownership, Sighting, replica_of
+from conformance.audit.ownership import ListedObject, Ownership, replica_of
 from conformance.audit.pods import see_pod
 from conformance.model.base import Json
 from conformance.model.seen import SeenPod
@@ -26,7 +26,7 @@ _TIMES: frozenset[Readable] = frozenset({"start-time", "completion-time"})
 _HEARTBEATS = ("lastUpdateTime", "lastProbeTime", "lastReconcileTime")
 
 
-class Gathered(NamedTuple):
+class ProfiledSnapshot(NamedTuple):
     profile: Profile
     snapshot: Snapshot
 
@@ -37,11 +37,11 @@ class _Versions:
     oldest_first: list[Json] = field(default_factory=list)
 
     @property
-    def newest(self) -> Sighting:
-        return Sighting(self.listing, self.oldest_first[-1])
+    def newest(self) -> ListedObject:
+        return ListedObject(self.listing, self.oldest_first[-1])
 
 
-class Gathering:
+class SnapshotBuilder:
     def __init__(self, capture: Capture, kinds: Kinds) -> None:
         self._capture, self._kinds = capture, kinds
         self._seen: dict[ApiKind, dict[object, _Versions]] = defaultdict(dict)
@@ -57,7 +57,7 @@ class Gathering:
         self._ownership = Ownership(capture, jobs, self._newest(_POD))
         self.stray_pods = {id(pod): pod["metadata"]["name"] for _, pod in self._ownership.pods}
 
-    def jobs(self) -> list[Gathered]:
+    def jobs(self) -> list[ProfiledSnapshot]:
         return [each for kind in list(self._seen) if kind in self._kinds.profiles for each in self._jobs_of(kind)]
 
     def _add(self, obj: Json, listing: int) -> None:
@@ -75,43 +75,43 @@ class Gathering:
             seen.oldest_first.append(obj)
             seen.listing = listing
 
-    def _newest(self, kind: ApiKind) -> list[Sighting]:
+    def _newest(self, kind: ApiKind) -> list[ListedObject]:
         return [versions.newest for versions in self._seen.get(kind, {}).values()]
 
-    def _jobs_of(self, kind: ApiKind) -> Iterator[Gathered]:
+    def _jobs_of(self, kind: ApiKind) -> Iterator[ProfiledSnapshot]:
         profile = self._kinds.profiles[kind]
-        fitting = self._kinds.fitting(kind)
+        resolver = self._kinds.resolver(kind)
         # One listing's jobs of one kind in one namespace have one operator, and one moment.
         peers: dict[tuple[int, str | None], list[Snapshot]] = defaultdict(list)
         for each in self._seen[kind].values():
             listing, job = each.newest
-            fit = fitting.fit(job)
-            snapshot = self._snapshot(each.oldest_first, fit)
-            snapshot.pods = list(self._pods(each.newest, fit, snapshot))
+            resolved = resolver.resolve(job)
+            snapshot = self._snapshot(each.oldest_first, resolved)
+            snapshot.pods = list(self._pods(each.newest, resolved, snapshot))
             peers[listing, job["metadata"].get("namespace")].append(snapshot)
         for group in peers.values():
             last_write = max((time for job in group for time in _write_times(job)), default=None)
             for snapshot in group:
                 snapshot.operator_seen = last_write
-                yield Gathered(profile, snapshot)
+                yield ProfiledSnapshot(profile, snapshot)
 
-    def _snapshot(self, versions: list[Json], fit: Fit) -> Snapshot:
-        job, reader = versions[-1], fit.profile.reader
+    def _snapshot(self, versions: list[Json], resolved: JobContract) -> Snapshot:
+        job, reader = versions[-1], resolved.profile.reader
         omissions = self._capture.origin(job).omissions
         if any(self._capture.origin(each).omissions & {"status", "fields"} for each in versions):
             versions = [job]  # what one of them lacks would seem to have been withdrawn
         statuses = [reader.status(version) for version in versions]
-        unseen = "spec" in omissions or (not job.get("spec") and not fit.spec.sizes)
+        unseen = "spec" in omissions or (not job.get("spec") and not resolved.spec.sizes)
         read = {key: expression.read(job) for key, expression in reader.audit.items()}
         absent = None if omissions & {"status", "fields"} else 0
         numbers = {key: absent if value is None else whole_number(value) for key, value in read.items()}
-        lacks = _lacks(job, statuses[-1], fit.profile, omissions)
+        lacks = _lacks(job, statuses[-1], resolved.profile, omissions)
         return Snapshot(
             reader=reader,
-            contract=fit.contract,
+            contract=resolved.contract,
             versions=versions,
             statuses=statuses,
-            spec=replace(fit.spec, own_settings=["a spec that is not shown in full"]) if unseen else fit.spec,
+            spec=replace(resolved.spec, own_settings=["a spec that is not shown in full"]) if unseen else resolved.spec,
             pods=[],
             events=self._events.get(job["metadata"].get("uid"), []),
             lacks=lacks | _TIMES if read.get("between_writes") else lacks,
@@ -121,14 +121,14 @@ class Gathering:
             may_need_no_work=bool(read.get("needs_no_work")),
         )
 
-    def _pods(self, job: Sighting, fit: Fit, snapshot: Snapshot) -> Iterator[SeenPod]:
-        for pod in self._ownership.pods_of(job, fit.profile, snapshot.status):
-            replica = replica_of(pod, job.obj, fit)
-            if replica is None and fit.profile.reader.job_name(pod) is None:
+    def _pods(self, job: ListedObject, resolved: JobContract, snapshot: Snapshot) -> Iterator[SeenPod]:
+        for pod in self._ownership.pods_of(job, resolved.profile, snapshot.status):
+            replica = replica_of(pod, job.obj, resolved)
+            if replica is None and resolved.profile.reader.job_name(pod) is None:
                 continue
             self.stray_pods.pop(id(pod), None)
-            main_decides = fit.contract.main_container_decides
-            job_template, role = fit.profile.document.job, fit.contract.role_of(replica)
+            main_decides = resolved.contract.main_container_decides
+            job_template, role = resolved.profile.document.job, resolved.contract.role_of(replica)
             container = job_template.container_of.get(replica.role if replica else "", job_template.container)
             seen = see_pod(pod, replica, container, main_decides=main_decides)
             if role.hosts_work or role.kept_up:

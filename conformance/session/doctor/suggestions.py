@@ -10,9 +10,9 @@ from conformance.model.status import OUTCOMES, Counter, State, parse_time
 from conformance.model.text import listing
 from conformance.profiles.profile import Profile
 from conformance.profiles.templates import is_template
-from conformance.session.checkup import vocabulary
-from conformance.session.checkup.paths import at, is_of_each_role, is_single, jmespath_to, status_values, walk
-from conformance.session.checkup.probe import Sighting
+from conformance.session.doctor import vocabulary
+from conformance.session.doctor.paths import at, is_of_each_role, is_single, jmespath_to, status_values, walk
+from conformance.session.doctor.probe import Sighting
 
 
 def are_the_replicas(key: str, values: Sequence[object], sighting: Sighting) -> bool:
