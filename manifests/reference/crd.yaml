@@ -39,7 +39,8 @@ spec:
                       restartPolicy:
                         description: >-
                           OnFailure restarts the container, Replace makes a new pod, and ExitCode does so for
-                          codes from 128. A pod that is stopped from outside is always replaced, at no cost.
+                          codes from 128. A pod that is stopped from outside is replaced at no cost, except in the
+                          style patient, where its replica has then failed for good.
                         type: string
                         enum: [Never, OnFailure, Replace, ExitCode]
                         default: Never
@@ -49,7 +50,10 @@ spec:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
                 retryLimit: {type: integer, minimum: 0, description: One failure more than this fails the job.}
-                retryLimitPer: {type: string, enum: [Job, Replica], description: By default the job shares its limit.}
+                retryLimitPer:
+                  description: By default the job shares its limit. In the style patient, each replica always has its own.
+                  type: string
+                  enum: [Job, Replica]
                 minSuccess: {type: integer, minimum: 1, description: So many Workers are enough. The others may fail.}
                 parallelism: {type: integer, minimum: 1, description: The most pods that are live at once.}
                 deadlineSeconds: {type: integer, minimum: 1, description: Counted from the last resumption.}

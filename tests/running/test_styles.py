@@ -34,7 +34,14 @@ CAUGHT = {
 }
 # `make mutants` has the defects of these.
 SUBMITTING = ["all-succeed[every-role]", "suspended-mid-run[once-then-fails]", "live-pod-is-lost", "pods-stay-pending"]
+STARTS_AND_ENDS = ["all-succeed[every-role]", "missing-data-file[last-worker]", "suspended-mid-run[once]"]
 OWN_SAMPLES = {
+    "reference-leader-first": [*STARTS_AND_ENDS, "live-pod-is-lost", "retry-beside-finished-worker"],
+    "reference-patient": [
+        *STARTS_AND_ENDS,
+        *("live-pod-is-lost[worker-failed-by-node]", "retry-limit-is-exceeded[in-place-limit-0]"),
+        *("retry-limit-is-exceeded[replace-limit-0]", "deadline-passes[pending]"),
+    ],
     "reference-http": [*SUBMITTING, "work-api-is-unreachable", "work-is-stopped", "crash-heals[replace]"],
     "reference-submitter": [*SUBMITTING, "submitter-hangs", "submitter-is-lost"],
     "reference-driver": [*SUBMITTING, "support-fails[last]", "quota-denies-pods[some]", "crash-heals[replace]"],

@@ -74,11 +74,10 @@ class PodWorker:
             container.note_exit()
         deleting = bool(self._pod["metadata"].get("deletionTimestamp"))
         overdue = (left := self._seconds_to_deadline()) is not None and left <= 0
-        if overdue and not self._ended():
-            self._failure = {
-                "reason": "DeadlineExceeded",
-                "message": "Pod was active longer than its deadline",
-            }
+        if overdue and not self._ended() and not self._failure:
+            message = "Pod was active on the node longer than the specified deadline"
+            self._failure = {"reason": "DeadlineExceeded", "message": message}
+            self._announce("Normal", **self._failure)
         if deleting or self._failure or self._has_result():
             self._stop_containers()
         elif self._mount_volumes():
@@ -103,17 +102,17 @@ class PodWorker:
         if not self._is_mounted:
             failure = self._configuration.mount_failure()
             if failure and failure != self._mount_failure:
-                self._warn("FailedMount", failure)  # nothing in the pod's status says so
+                self._announce("Warning", "FailedMount", failure)  # nothing in the pod's status says so
             self._is_mounted, self._mount_failure = not failure, failure
         return self._is_mounted
 
-    def _warn(self, reason: str, message: str) -> None:
+    def _announce(self, level: str, reason: str, message: str) -> None:
         pod = {key: self._pod["metadata"][key] for key in ("namespace", "name", "uid")}
         event = {
             "metadata": {"generateName": "kubelet-"},
             "involvedObject": {"apiVersion": "v1", "kind": "Pod", **pod},
             "source": {"component": "kubelet", "host": self._pod["spec"]["nodeName"]},
-            "type": "Warning",
+            "type": level,
             "reason": reason,
             "message": message,
             "firstTimestamp": now(),

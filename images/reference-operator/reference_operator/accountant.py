@@ -10,9 +10,14 @@ def decision(outcome: str, reason: str, message: str) -> Json:
     return {"outcome": outcome, "reason": reason, "message": message}
 
 
+def failures_in(entry: Json) -> int:
+    return int(entry["failures"] + entry["crashes"])
+
+
 class Accountant:
     def __init__(self, job: Job) -> None:
         self.job = job
+        self._known_failures = {name: failures_in(entry) for name, entry in job.status.get("ledger", {}).items()}
 
     def account(self) -> None:
         job = self.job
@@ -26,15 +31,19 @@ class Accountant:
 
     def enter(self, pod: Pod, entry: Json) -> None:
         entry["crashes"] = max(entry["crashes"], pod.crashes)
+        if pod.crash_code:
+            entry["exitCode"] = pod.crash_code
         if pod.deleting and not pod.stopped and pod.exit_code is None:
             entry["interrupted"] = pod.attempt  # once it has ended, it looks like a finished pod that was collected
-        was_interrupted = pod.stopped and entry.get("interrupted") == pod.attempt
-        if pod.was_lost or was_interrupted or (pod.live and pod.exit_code is None and self.is_to_be_stopped(pod)):
+        if self.is_lost(pod, entry) or (pod.live and pod.exit_code is None and self.is_to_be_stopped(pod)):
             self.enter_loss(entry)
         elif pod.exit_code == 0:
             entry["result"] = SUCCEEDED
         elif pod.exit_code is not None:
             self.enter_failure(pod.replica, pod.exit_code, entry)
+
+    def is_lost(self, pod: Pod, entry: Json) -> bool:
+        return pod.was_lost or (pod.stopped and entry.get("interrupted") == pod.attempt)
 
     def is_to_be_stopped(self, pod: Pod) -> bool:
         """Its attempt is written off first, since its program may answer SIGTERM with any exit code."""
@@ -44,16 +53,17 @@ class Accountant:
         self.next_attempt(entry)
 
     def enter_failure(self, replica: Replica, code: int, entry: Json) -> None:
+        entry["exitCode"] = code
         if self.is_retryable(replica, code):
             entry["failures"] += 1
             self.next_attempt(entry)
         else:
-            entry |= {"result": FAILED, "exitCode": code}
+            entry["result"] = FAILED
 
     def next_attempt(self, entry: Json) -> None:
         entry |= {
             "attempt": entry["attempt"] + 1,
-            "failures": entry["failures"] + entry["crashes"],
+            "failures": failures_in(entry),
             "crashes": 0,
         }
 
@@ -80,20 +90,30 @@ class Accountant:
         can_succeed = len(results) - results.count(FAILED) >= self.successes_needed()
         for replica in self.fatal_replicas():
             if self.job.result(replica) == FAILED and not (replica in self.job.workers and can_succeed):
-                return decision(
-                    FAILED, "ReplicaFailed", f"{replica} exited with {self.job.entry(replica)['exitCode']}."
-                )
+                return decision(FAILED, "ReplicaFailed", self.cause(str(replica)))
         return None
 
+    def cause(self, name: str) -> str:
+        code = self.job.status["ledger"][name].get("exitCode")
+        return f"{name} lost its pod." if code is None else f"{name} exited with {code}."
+
     def retries_used(self) -> int:
-        used = [entry["failures"] + entry["crashes"] for entry in self.job.status.get("ledger", {}).values()]
+        used = [failures_in(entry) for entry in self.job.status.get("ledger", {}).values()]
         return int(max(used, default=0) if self.job.spec.get("retryLimitPer") == "Replica" else sum(used))
 
     def exhaustion(self) -> Json | None:
         limit = self.job.spec.get("retryLimit")
         if limit is not None and self.retries_used() > limit:
-            return decision(FAILED, "RetryLimitExceeded", f"Replicas failed more than {limit} times.")
+            return decision(
+                FAILED, "RetryLimitExceeded", f"The retry limit was exceeded. {self.cause(self.last_to_fail())}"
+            )
         return None
+
+    def last_to_fail(self) -> str:
+        """If none has just failed, the limit was lowered, and it is the one that failed most."""
+        ledger: Json = self.job.status["ledger"]
+        counts = {name: failures_in(entry) for name, entry in ledger.items()}
+        return max(counts, key=lambda name: (counts[name] > self._known_failures.get(name, 0), counts[name]))
 
     def successes_needed(self) -> int:
         return int(self.job.spec.get("minSuccess", len(self.job.workers)))
@@ -102,7 +122,7 @@ class Accountant:
         return sum(self.job.result(worker) == SUCCEEDED for worker in self.job.workers) >= self.successes_needed()
 
     def success(self) -> Json | None:
-        return decision(SUCCEEDED, "WorkDone", "The workers exited with 0.") if self.work_is_done() else None
+        return decision(SUCCEEDED, "WorkDone", "Enough workers exited with 0.") if self.work_is_done() else None
 
     def seconds_to_deadline(self) -> float | None:
         deadline, started = self.job.spec.get("deadlineSeconds"), self.job.status.get("startTime")

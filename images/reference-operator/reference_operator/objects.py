@@ -99,6 +99,13 @@ class Pod:
         return sum(map(self.crashes_of, [self._main, *self._init_steps]))
 
     @property
+    def crash_code(self) -> int | None:
+        """The exit code of the latest of those failures."""
+        for container in filter(self.crashes_of, [self._main, *self._init_steps]):
+            return _exit_code(container) or _exit_code(container, "lastState")
+        return None
+
+    @property
     def init_crashes(self) -> int:
         return sum(map(self.crashes_of, self._init_steps))
 
@@ -108,8 +115,8 @@ class Pod:
         return int(container.get("restartCount", 0)) + bool(is_down)
 
 
-def _exit_code(container: Json) -> int | None:
-    code: int | None = container.get("state", {}).get("terminated", {}).get("exitCode")
+def _exit_code(container: Json, state: str = "state") -> int | None:
+    code: int | None = container.get(state, {}).get("terminated", {}).get("exitCode")
     return code
 
 
@@ -123,6 +130,7 @@ class Job:
         self.name: str = raw["metadata"]["name"]
         self.namespace: str = raw["metadata"]["namespace"]
         self.uid: str = raw["metadata"]["uid"]
+        self.generation: int = raw["metadata"]["generation"]
         self.path = job_path(self.namespace, self.name)
         self.spec: Json = raw.get("spec", {})
         self.roles: Json = self.spec.get("roles", {})

@@ -3,6 +3,8 @@
 from reference_operator.client import Json
 from reference_operator.objects import FAILED, SUCCEEDED, Job, Pod, stamp
 
+CONDITION_TYPES = (FAILED, SUCCEEDED, "Blocked", "Suspended", "Running", "Created")
+
 
 class Reporter:
     def __init__(self, job: Job) -> None:
@@ -11,6 +13,7 @@ class Reporter:
 
     def report(self) -> None:
         job = self.job
+        self.report_generation()
         if job.finished:
             self.revisit()
             return
@@ -29,7 +32,13 @@ class Reporter:
         self.status["phase"] = self.phase()
 
     def revisit(self) -> None:
-        """A finished job's status is left alone."""
+        """The rest of a finished job's status is left alone."""
+
+    def report_generation(self) -> None:
+        """Also for a finished job, since `kubectl wait` passes over a condition of an earlier generation."""
+        ours = [each for each in self.status.get("conditions", []) if each["type"] in CONDITION_TYPES]
+        for part in (self.status, *ours):
+            part["observedGeneration"] = self.job.generation
 
     def report_start(self) -> None:
         if self.job.suspended:
@@ -76,6 +85,9 @@ class Reporter:
         return not any(not pod.stopped and (pod.deleting or stops_live_pods) for pod in self.job.pods)
 
     def report_verdict(self, decision: Json) -> None:
+        self.withdraw("Blocked", "NoPodsNeeded")
+        if not self.job.suspended:
+            self.withdraw("Suspended", "Resumed")
         self.withdraw("Running", "Finished")
         self.set_condition(decision["outcome"], True, decision["reason"], decision["message"])
         self.status["completionTime"] = stamp(self.job.now)
@@ -93,9 +105,9 @@ class Reporter:
         conditions = self.status.setdefault("conditions", [])
         if any((c["type"], c["status"], c.get("reason")) == (name, str(holds), reason) for c in conditions):
             return
-        new = {"type": name, "status": str(holds), "reason": reason, "message": message}
+        new: Json = {"type": name, "status": str(holds), "reason": reason, "message": message}
         conditions[:] = [*(c for c in conditions if c["type"] != name), new]
-        new["lastTransitionTime"] = stamp(self.job.now)
+        new |= {"lastTransitionTime": stamp(self.job.now), "observedGeneration": self.job.generation}
 
     def condition(self, name: str) -> Json | None:
         return next((each for each in self.status.get("conditions", []) if each["type"] == name), None)

@@ -5,7 +5,9 @@ from reference_operator.client import Json
 from reference_operator.created_pods import LeavesServersToTheWorker, OnlyCountsServers
 from reference_operator.executor import Executor
 from reference_operator.hosted_work import AsksTheHost, SubmitsTheWork
-from reference_operator.objects import FAILED, SUCCEEDED, Replica
+from reference_operator.objects import Replica
+from reference_operator.patient import AwaitsTheSiblings, LeavesTheDeadlineToTheNodes
+from reference_operator.reporter import CONDITION_TYPES
 from reference_operator.status_format import StatusFormat
 
 POLL_SECONDS = 2
@@ -15,13 +17,12 @@ _NOT_YET = "NotYet"
 class EarlyConditions(StatusFormat):
     """As Kubernetes' API conventions advise."""
 
-    _TYPES = (FAILED, SUCCEEDED, "Blocked", "Suspended", "Running", "Created")
-
     def written(self, status: Json, job: Json) -> Json:
         known = {each["type"]: each for each in status.get("conditions", [])}
         since = job["metadata"]["creationTimestamp"]
         blank = {"status": "Unknown", "reason": _NOT_YET, "message": "Not known yet.", "lastTransitionTime": since}
-        return {**status, "conditions": [known.get(name, {"type": name, **blank}) for name in self._TYPES]}
+        blank["observedGeneration"] = job["metadata"]["generation"]
+        return {**status, "conditions": [known.get(name, {"type": name, **blank}) for name in CONDITION_TYPES]}
 
     def read(self, status: Json) -> Json:
         return {**status, "conditions": [c for c in status.get("conditions", []) if c.get("reason") != _NOT_YET]}
@@ -75,6 +76,16 @@ class AwaitsTheOldPods(Executor):
         return super().starts_pods() and all(pod.stopped or self.job.pod(pod.replica) is pod for pod in self.job.pods)
 
 
+class AwaitsTheLeader(Executor):
+    """The leader is the first replica of the first role that has any: Coordinator, Server, Worker."""
+
+    def needs_pod(self, replica: Replica) -> bool:
+        leader = min(self.job.replicas)
+        pod = self.job.pod(leader)
+        may_start = replica == leader or bool(self.job.result(leader)) or (pod is not None and pod.running)
+        return may_start and super().needs_pod(replica)
+
+
 def _renamed(status: Json, old: str, new: str) -> list[Json]:
     return [{**each, "type": new} if each["type"] == old else each for each in status.get("conditions", [])]
 
@@ -86,6 +97,8 @@ STYLES: dict[str, list[type]] = {
     "phase": [PhaseOnly],
     "listed": [ListedCounts],
     "whole-job": [RestartsEveryReplica, AwaitsTheOldPods],
+    "leader-first": [AwaitsTheLeader],
+    "patient": [AwaitsTheSiblings, LeavesTheDeadlineToTheNodes],
     "http": [AsksTheHost, SubmitsTheWork],
     "driver": [OnlyCountsServers, LeavesServersToTheWorker],
     "polling": [],  # the controller watches nothing

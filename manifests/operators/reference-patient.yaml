@@ -1,0 +1,5 @@
+extends: reference
+title: The reference operator, letting each replica run to its own end
+contract: {failure: after-all-end, evictionMayFail: true}
+install:
+  args: ["--defect={{ defect }}", --style=patient]
