@@ -1,7 +1,9 @@
 """All that a case or a rule imports, the shipped cases included. docs/own-cases.md is its manual."""
 
+from conformance.declaring import Case, Variant, case
 from conformance.errors import NotApplicable, SetupError
-from conformance.harness.declaring import Case, Variant, case
+from conformance.expected.ledger import Ledger
+from conformance.expected.trace import JobTrace
 from conformance.harness.faults import Faults, injecting
 from conformance.harness.job import Job
 from conformance.harness.replica import Replica
@@ -25,10 +27,8 @@ from conformance.model.shape import (
 )
 from conformance.model.status import OUTCOMES, Outcome
 from conformance.model.timeouts import NEXT_SECOND, Timeouts
-from conformance.rules.ledger import Ledger
 from conformance.rules.own import rule
 from conformance.rules.rule import Finding, Findings
-from conformance.rules.trace import JobTrace
 
 __all__ = [
     "CLEANUP_FEATURES",

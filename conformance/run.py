@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from conformance.cases.added import added_cases
 from conformance.cases.catalogue import all_cases, select
+from conformance.declaring import Case
 from conformance.errors import ConformanceError, SetupError
-from conformance.harness.declaring import Case
 from conformance.host.signals import Interruptions
 from conformance.model.results import CaseResult, Report
 from conformance.model.settings import Settings

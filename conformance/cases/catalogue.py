@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 
 from conformance.assets import CASES
+from conformance.declaring import Case
 from conformance.errors import UsageError, nearest
-from conformance.harness.declaring import Case
 from conformance.model.case import CaseInfo
 from conformance.model.selection import dealt, is_named, parse_shard
 from conformance.model.settings import Settings

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import yaml
 
+from conformance.declaring import Case
 from conformance.errors import UsageError, nearest
-from conformance.harness.declaring import Case
 from conformance.harness.scenario_player import play
 from conformance.model.case import CaseInfo, Company
 from conformance.model.fault import CRASHES

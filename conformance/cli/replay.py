@@ -14,9 +14,9 @@ from conformance.cli.scenario_runs import (
     status_without_failure,
     whole_number,
 )
+from conformance.declaring import Case
 from conformance.errors import UsageError, nearest
 from conformance.explore.scenario_runner import ScenarioRunner, as_case, open_scenario_runner
-from conformance.harness.declaring import Case
 from conformance.model.features import Feature
 from conformance.model.text import indented
 from conformance.model.verdict import Verdict

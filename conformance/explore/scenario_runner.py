@@ -7,7 +7,7 @@ from functools import partial
 from itertools import count
 
 from conformance.cases.scenarios import scenario_case
-from conformance.harness.declaring import Case
+from conformance.declaring import Case
 from conformance.harness.scenario_player import play
 from conformance.host.signals import Interruptions
 from conformance.model.case import Company

@@ -2,11 +2,11 @@
 
 from collections import Counter
 
+from conformance.expected import causes
+from conformance.expected.trace import JobTrace
 from conformance.harness.waiter import Waiter
 from conformance.model.base import Json
 from conformance.model.history import Checkpoint
-from conformance.rules import causes
-from conformance.rules.trace import JobTrace
 
 
 def catch_up(waiter: Waiter, job: JobTrace) -> None:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from conformance.expected.trace import JobTrace
 from conformance.harness.waiter import Waiter
 from conformance.kube.client import Api, ApiError, Kind
 from conformance.kube.workload import unless_gone
 from conformance.model.base import Json
 from conformance.model.history import Action, Step
-from conformance.rules.trace import JobTrace
 
 _NEVER_OWNED = ("events",)
 

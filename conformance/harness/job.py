@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from itertools import repeat
 
 from conformance.errors import NotApplicable, SetupError
+from conformance.expected import causes
 from conformance.harness.catching_up import catch_up
 from conformance.harness.children import delete_each_kind
 from conformance.harness.editing import JobEditor
@@ -18,7 +19,6 @@ from conformance.model.status import Outcome
 from conformance.model.timeouts import NEXT_SECOND
 from conformance.profiles.refusals import explain_refusal
 from conformance.profiles.workload_pod import has_native_sidecar
-from conformance.rules import causes
 
 
 class Job:

@@ -7,6 +7,8 @@ in tainteviction, and markFailedAndDeletePodWithCondition (podgc).
 
 from collections.abc import Callable
 
+from conformance.expected.pod_life import PodLife
+from conformance.expected.trace import JobTrace
 from conformance.harness.waiter import Waiter
 from conformance.kube.client import PODS, STRATEGIC_PATCH, Api
 from conformance.kube.workload import bind_pod, now, unless_gone
@@ -14,8 +16,6 @@ from conformance.model.base import Json
 from conformance.model.fault import NodeLoss
 from conformance.model.features import Feature
 from conformance.model.history import Expectation, Goal
-from conformance.rules.pod_life import PodLife
-from conformance.rules.trace import JobTrace
 
 LOST_NODE = "job-conformance-lost"
 _ADDRESS = "127.127.0.1"  # on loopback, so that nothing that dials it leaves its own host

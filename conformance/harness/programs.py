@@ -11,14 +11,14 @@ from contextlib import contextmanager
 from functools import partial
 
 from conformance.errors import SetupError
+from conformance.expected.pod_life import PodLife
+from conformance.expected.trace import JobTrace
 from conformance.harness.job_client import JobClient
 from conformance.harness.recorder import Recorder
 from conformance.kube.client import PODS, ApiError
 from conformance.model.history import Action, Answer, Step
 from conformance.model.shape import ReplicaId
 from conformance.profiles.created_pods import created_pod
-from conformance.rules.pod_life import PodLife
-from conformance.rules.trace import JobTrace
 
 _ROUND_SECONDS = 0.2
 Task = tuple[PodLife, Callable[[], None]]  # and the pod whose program it is

@@ -7,13 +7,13 @@ from functools import partial
 from typing import Literal
 
 from conformance.errors import PodStuck, SetupError
+from conformance.expected.trace import Trace
 from conformance.harness.job_client import JobClient
 from conformance.kube.client import BATCH_JOBS, EVENTS, PODS, Kind
 from conformance.kube.pending_pods import Obstacles, obstacle_of, refusal_in
 from conformance.kube.watch import Change, Watch
 from conformance.model.base import Json
 from conformance.model.history import JOB_LABEL, Entry, Header, History, Observation, Trouble
-from conformance.rules.trace import Trace
 
 Resource = Literal["job", "pod", "event", "child"]
 

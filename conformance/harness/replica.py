@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from functools import partial
 
 from conformance.errors import NotPermitted, SetupError
+from conformance.expected import causes
+from conformance.expected.pod_life import PodLife
 from conformance.harness.catching_up import catch_up
 from conformance.harness.node_loss import lose_node
 from conformance.harness.preemption import preempting
@@ -14,8 +16,6 @@ from conformance.harness.waiter import CannotGoOn
 from conformance.kube.client import BATCH_JOBS, PODS, ApiError
 from conformance.model.fault import NodeLoss
 from conformance.model.history import Action, Checkpoint, Expectation, Goal
-from conformance.rules import causes
-from conformance.rules.pod_life import PodLife
 
 _OUT_OF_MEMORY = 128 + signal.SIGKILL
 _SIGNALLED = (128 + signal.SIGKILL, 128 + signal.SIGTERM)

@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager, nullcontext
 from functools import partial
 
 from conformance.errors import NoAnswer, NotApplicable
+from conformance.expected import causes
 from conformance.harness.faults import Faults, injecting
 from conformance.harness.job import Job
 from conformance.harness.replica import Replica
@@ -14,7 +15,6 @@ from conformance.model.case import Company
 from conformance.model.fault import EFFECTS, Target
 from conformance.model.history import Action, Goal, Step
 from conformance.model.scenario import LOSS_VERBS, OPERATOR_VERBS, WATCH_VERBS, Scenario, ScenarioStep
-from conformance.rules import causes
 
 # What the history holds of a step that was taken. Most verbs are their action's name.
 _ACTIONS: dict[str, Action] = {

@@ -4,6 +4,9 @@ from collections.abc import Callable
 from functools import partial
 
 from conformance.errors import NoAnswer, NotApplicable, OperatorSilent, SetupError
+from conformance.expected import causes
+from conformance.expected.pod_life import PodLife
+from conformance.expected.trace import JobTrace
 from conformance.harness.programs import creator_at_work, lacks_pod
 from conformance.harness.waiter import CannotGoOn, PodGone, Waiter
 from conformance.kube.client import NODES, ApiError, Unreachable
@@ -14,9 +17,6 @@ from conformance.model.base import Json
 from conformance.model.history import Action, Expectation, Goal, Step
 from conformance.model.shape import ReplicaId
 from conformance.profiles.workload_pod import ABSENT
-from conformance.rules import causes
-from conformance.rules.pod_life import PodLife
-from conformance.rules.trace import JobTrace
 
 _MOST_STRAY_PODS = 2
 

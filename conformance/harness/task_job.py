@@ -7,11 +7,11 @@ from functools import cache
 from pydantic import TypeAdapter, ValidationError
 
 from conformance.errors import NotApplicable, SetupError
+from conformance.expected.ledger import Ledger, read_ledgers
 from conformance.harness.driver_runs import LEDGER_LIMIT_BYTES, DriverRun, start_driver
 from conformance.harness.waiter import Waiter
 from conformance.host.workspace import describe_exit, tail
 from conformance.model.ledger import DriverEntry, DriverLine, WorkPlan
-from conformance.rules.ledger import Ledger, read_ledgers
 
 _POLL_SECONDS = 0.2
 

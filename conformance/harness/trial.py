@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from conformance.errors import NotApplicable, SetupError
+from conformance.expected.ledger import Ledger
 from conformance.harness.canary import run_as_canary
 from conformance.harness.job import Job
 from conformance.harness.job_client import JobClient
@@ -22,7 +23,6 @@ from conformance.model.ledger import WorkPlan
 from conformance.model.shape import JobShape
 from conformance.profiles.job_shapes import arrange, policy_shape, shapes_for
 from conformance.profiles.refusals import explain_refusal
-from conformance.rules.ledger import Ledger
 
 if TYPE_CHECKING:
     from conformance.session.coordinator import RunClient

@@ -5,14 +5,14 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
 from conformance.errors import PodStuck, SetupError
+from conformance.expected import goals
+from conformance.expected.trace import JobTrace
 from conformance.harness.job_client import JobClient
 from conformance.harness.recorder import Recorder
 from conformance.kube.waiting import LongWait
 from conformance.model.history import Checkpoint, Entry, Expectation, Goal
 from conformance.model.shape import ReplicaId
-from conformance.rules import goals
 from conformance.rules.judge import broken_rules
-from conformance.rules.trace import JobTrace
 
 if TYPE_CHECKING:
     from conformance.session.coordinator import RunClient

@@ -33,4 +33,5 @@ class Judgement(Model):
     reason: str | None = None  # why the case is inconclusive or not applicable
     left_out: bool = False  # not applicable only for want of a permission
     matched: dict[str, bool] = {}  # by key of the profile: it was due to read something here, and whether it did
+    exercised: list[str] = []  # the rules whose situation came about
     by_specification: "Judgement | None" = None  # without the user's own rules, where they made a difference

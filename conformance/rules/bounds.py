@@ -2,10 +2,10 @@
 
 from bisect import bisect_left
 
+from conformance.expected import causes
+from conformance.expected.trace import JobTrace, Version
 from conformance.model.history import Action
 from conformance.model.status import Outcome
-from conformance.rules import causes
-from conformance.rules.trace import JobTrace, Version
 
 
 class UpperBounds:

@@ -3,16 +3,17 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
+from conformance.expected import goals
+from conformance.expected.ledger import Ledger, read_ledgers
+from conformance.expected.trace import Doubt, JobTrace, Trace
 from conformance.model.contract import Contract
 from conformance.model.history import End, Expectation, History, Skip, Trouble
 from conformance.model.premise import TIMED
 from conformance.model.status import Reader
 from conformance.model.verdict import Judgement, Level, Verdict, Violation
-from conformance.rules import goals, premises, readings
+from conformance.rules import premises, readings
 from conformance.rules.catalogue import RULES
-from conformance.rules.ledger import Ledger, read_ledgers
 from conformance.rules.rule import Finding, Rule, Subject
-from conformance.rules.trace import Doubt, JobTrace, Trace
 
 
 def judge(

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import overload
 
 from conformance.errors import UsageError
+from conformance.expected.trace import JobTrace
 from conformance.model.features import Feature
 from conformance.model.verdict import Level
 from conformance.rules.catalogue import RULES
 from conformance.rules.rule import Check, Rule, rule_from
-from conformance.rules.trace import JobTrace
 
 FAMILY = "Your own"
 OWN_RULES: dict[str, Rule] = {}

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
+from conformance.expected import causes
+from conformance.expected.ledger import Ledger
+from conformance.expected.pod_life import Taken
+from conformance.expected.trace import JobTrace
 from conformance.model.history import Action, History, Step
 from conformance.model.premise import TIMED, Premise
 from conformance.model.shape import ReplicaId
-from conformance.rules import causes
-from conformance.rules.ledger import Ledger
-from conformance.rules.pod_life import Taken
-from conformance.rules.trace import JobTrace
 
 _EXITS = (Action.EXIT, Action.EXIT_INIT, Action.EXIT_SIDECAR)
 _EDITS = (Action.SUSPEND, Action.RESUME, Action.RESIZE)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from conformance.rules.trace import Doubt, JobTrace
+from conformance.expected.trace import Doubt, JobTrace
 
 
 def matches(jobs: list[JobTrace]) -> dict[str, bool]:

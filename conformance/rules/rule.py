@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeVar
 
+from conformance.expected.ledger import Ledger
+from conformance.expected.trace import JobTrace
 from conformance.model.contract import Contract
 from conformance.model.features import Feature
 from conformance.model.history import Expectation, Goal
 from conformance.model.verdict import Level
-from conformance.rules.ledger import Ledger
 from conformance.rules.snapshot import Snapshot
 from conformance.rules.sources import Source
-from conformance.rules.trace import JobTrace
 
 
 class Finding(NamedTuple):

@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
 
+from conformance.expected.trace import JobTrace, Notice, Version
 from conformance.model.base import Json
 from conformance.model.contract import Contract
 from conformance.model.features import Feature
@@ -12,7 +13,6 @@ from conformance.model.history import Checkpoint, Submission
 from conformance.model.seen import SeenPod, Spec
 from conformance.model.shape import JobShape, ReplicaId
 from conformance.model.status import JobStatus, Outcome, Readable, Reader
-from conformance.rules.trace import JobTrace, Notice, Version
 
 # Times come from several machines' clocks, and a kubelet reports an exit a moment after it.
 CLOCK_SLACK = 5

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from conformance.clusters.base import ClusterAccess
+from conformance.declaring import Case
 from conformance.errors import NotApplicable, NotPermitted, OperatorSilent, PodStuck, SetupError, after_stall
-from conformance.harness.declaring import Case
 from conformance.harness.job_client import JobClient
 from conformance.harness.programs import playing_programs
 from conformance.harness.recorder import Recorder

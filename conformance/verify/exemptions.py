@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from conformance.cases.catalogue import all_cases
 from conformance.clusters.capabilities import CAPABILITIES
-from conformance.harness.declaring import Case
+from conformance.declaring import Case
 from conformance.model.features import Feature
 from conformance.model.history import Action, History, Observation, Step, Submission
 from conformance.model.ledger import WorkPlan

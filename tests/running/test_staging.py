@@ -9,7 +9,7 @@ from conformance.cases.catalogue import all_cases
 from conformance.cases.common import run_to, short_deadline
 from conformance.cases.scenarios import scenario_case
 from conformance.cli import main
-from conformance.harness.declaring import Case
+from conformance.declaring import Case
 from conformance.model.case import CaseInfo, JobRequest
 from conformance.model.history import Submission
 from conformance.model.premise import Premise

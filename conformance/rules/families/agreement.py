@@ -2,12 +2,12 @@ from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
 
+from conformance.expected.trace import JobTrace
 from conformance.model.status import OUTCOMES, Condition
 from conformance.model.text import listing
 from conformance.rules.rule import Family, Finding, Findings, Remarks, as_remarks
 from conformance.rules.snapshot import Snapshot
 from conformance.rules.sources import api_conventions, batch_api, kubeflow_api, tfjob_api, upstream_report
-from conformance.rules.trace import JobTrace
 
 family = Family(
     "Status agrees with itself",

@@ -1,9 +1,9 @@
+from conformance.expected import explanations
+from conformance.expected.trace import JobTrace
 from conformance.model.features import Feature
 from conformance.model.history import Action, Goal
-from conformance.rules import explanations
 from conformance.rules.rule import Family, Finding, Findings, missed
 from conformance.rules.sources import upstream_report
-from conformance.rules.trace import JobTrace
 
 family = Family(
     "Blocked jobs say why",

@@ -1,12 +1,13 @@
+from conformance.expected import causes, goals
+from conformance.expected.trace import JobTrace
 from conformance.model.features import Feature
 from conformance.model.history import Action, Goal
 from conformance.model.shape import CLEANUP_FEATURES
 from conformance.model.text import listing
-from conformance.rules import causes, evidence, goals
+from conformance.rules import evidence
 from conformance.rules.rule import Family, Finding, Findings, Remarks, missed
 from conformance.rules.snapshot import Snapshot
 from conformance.rules.sources import job_guide, kubeflow_api, upstream_report
-from conformance.rules.trace import JobTrace
 
 family = Family("Cleanup follows policy", "On every route to a verdict, the right pods go and the right ones stay.")
 

@@ -2,16 +2,17 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
+from conformance.expected import causes
+from conformance.expected.trace import JobTrace
 from conformance.model.features import Feature
 from conformance.model.history import Action, Goal
 from conformance.model.status import OUTCOMES, Counts, JobStatus
 from conformance.model.text import counted
-from conformance.rules import causes, evidence
+from conformance.rules import evidence
 from conformance.rules.bounds import UpperBounds
 from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, missed
 from conformance.rules.snapshot import Snapshot, clearly_before
 from conformance.rules.sources import batch_api, kubeflow_api
-from conformance.rules.trace import JobTrace
 
 family = Family("Counters are true", "Each replica is counted once, in the right bucket, also after it is gone.")
 

@@ -1,10 +1,11 @@
+from conformance.expected import causes
+from conformance.expected.trace import JobTrace
 from conformance.model.features import Feature
 from conformance.model.history import Action
-from conformance.rules import causes, evidence
+from conformance.rules import evidence
 from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, Undecided
 from conformance.rules.snapshot import CLOCK_SLACK, Snapshot, clearly_before
 from conformance.rules.sources import kubeflow_api, upstream_report
-from conformance.rules.trace import JobTrace
 
 family = Family("No false failure", "Retryable, tolerated or merely unobserved events do not fail the job.")
 

@@ -1,12 +1,12 @@
 from dataclasses import replace
 from itertools import pairwise
 
+from conformance.expected import causes
+from conformance.expected.trace import JobTrace
 from conformance.model.status import JobStatus
 from conformance.model.text import listing
-from conformance.rules import causes
 from conformance.rules.rule import Family, Finding, Findings
 from conformance.rules.sources import batch_api, upstream_report
-from conformance.rules.trace import JobTrace
 
 family = Family("Terminal is final", "Nothing rewrites a verdict or its times, and no Event contradicts it.")
 

@@ -1,13 +1,14 @@
 from itertools import dropwhile
 
+from conformance.expected import causes
+from conformance.expected.trace import JobTrace
 from conformance.model.features import Feature
 from conformance.model.history import Action, Goal
 from conformance.model.text import listing
-from conformance.rules import causes, evidence
+from conformance.rules import evidence
 from conformance.rules.rule import Family, Finding, Findings, Remarks, missed
 from conformance.rules.snapshot import Snapshot
 from conformance.rules.sources import batch_api, kubeflow_api, upstream_report
-from conformance.rules.trace import JobTrace
 
 family = Family("Live state is true", "Running, Suspended and the active counts match what the pods are doing.")
 

@@ -1,11 +1,12 @@
+from conformance.expected import causes, goals
+from conformance.expected.trace import JobTrace
 from conformance.model.features import Feature
 from conformance.model.history import Action, Goal
 from conformance.model.text import listing
-from conformance.rules import causes, evidence, goals
+from conformance.rules import evidence
 from conformance.rules.rule import Family, Finding, Findings, Remarks, missed
 from conformance.rules.snapshot import Snapshot
 from conformance.rules.sources import api_conventions, batch_api, job_guide, upstream_report
-from conformance.rules.trace import JobTrace
 
 family = Family("Progress to a verdict", "The job does not wedge: once its outcome is decided, it says so.")
 

@@ -1,9 +1,9 @@
+from conformance.expected.trace import JobTrace, Version
 from conformance.model.features import Feature
 from conformance.model.history import ADMISSION_SELECTOR, ADMISSION_TOLERATION, Action, Goal
 from conformance.model.text import listing
 from conformance.rules.rule import Family, Finding, Findings, missed
 from conformance.rules.sources import kueue_interface, kueue_reconciler, upstream_report
-from conformance.rules.trace import JobTrace, Version
 
 family = Family("Safe under a queue", "What a queue reads of a job is true, and what it sets reaches the pods.")
 

@@ -1,9 +1,10 @@
+from conformance.expected import causes
+from conformance.expected.trace import JobTrace
 from conformance.model.history import Action
-from conformance.rules import causes, evidence
+from conformance.rules import evidence
 from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, Undecided
 from conformance.rules.snapshot import Snapshot, clearly_before
 from conformance.rules.sources import job_guide, rayjob_controller, upstream_report
-from conformance.rules.trace import JobTrace
 
 family = Family("No re-execution", "Work that is finished, or already under way, is not started again.")
 

@@ -1,16 +1,17 @@
 from collections import defaultdict
 from datetime import datetime, timedelta
 
+from conformance.expected import causes
+from conformance.expected.trace import JobTrace
 from conformance.model.features import Feature
 from conformance.model.history import Action, Goal
 from conformance.model.seen import SeenPod
 from conformance.model.shape import RESTART_FEATURES, ReplicaId
 from conformance.model.text import counted
-from conformance.rules import causes, evidence
+from conformance.rules import evidence
 from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, missed
 from conformance.rules.snapshot import Snapshot, clearly_before, finishing_order
 from conformance.rules.sources import batch_api, job_guide, kubeflow_api
-from conformance.rules.trace import JobTrace
 
 family = Family("Retry budget is exact", "Restarts follow the policy, stop at the limit, and only failures use it up.")
 

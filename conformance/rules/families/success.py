@@ -1,12 +1,13 @@
+from conformance.expected import causes
+from conformance.expected.trace import JobTrace
 from conformance.model.features import Feature
 from conformance.model.history import Action
 from conformance.model.shape import ReplicaId
 from conformance.model.text import listing
-from conformance.rules import causes, evidence
+from conformance.rules import evidence
 from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, Undecided
 from conformance.rules.snapshot import Snapshot, clearly_before
 from conformance.rules.sources import batch_api, kubeflow_api
-from conformance.rules.trace import JobTrace
 
 family = Family("No false success", "Success is reported only once the declared success rule is met.")
 

@@ -1,6 +1,6 @@
+from conformance.expected.trace import JobTrace
 from conformance.rules.rule import Family, Finding, Findings
 from conformance.rules.sources import upstream_report
-from conformance.rules.trace import JobTrace
 
 family = Family("Operator survives", "No job crashes the operator.")
 

@@ -1,6 +1,6 @@
+from conformance.expected.ledger import Ledger
 from conformance.model.features import Feature
 from conformance.model.ledger_text import name_records
-from conformance.rules.ledger import Ledger
 from conformance.rules.rule import Family, Finding, Findings
 from conformance.rules.sources import elasticdl_design, upstream_report
 

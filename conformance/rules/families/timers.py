@@ -1,10 +1,11 @@
+from conformance.expected import causes
+from conformance.expected.trace import JobTrace
 from conformance.model.features import Feature
 from conformance.model.history import Action, Goal
-from conformance.rules import causes, evidence
+from conformance.rules import evidence
 from conformance.rules.rule import Family, Finding, Findings, Remarks, missed
 from conformance.rules.snapshot import Snapshot, clearly_before
 from conformance.rules.sources import batch_api, job_guide
-from conformance.rules.trace import JobTrace
 
 family = Family("Timers fire unaided", "Deadline and TTL act on time, with no other event to wake the operator.")
 

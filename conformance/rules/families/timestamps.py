@@ -1,12 +1,13 @@
 from datetime import datetime, timedelta
 from itertools import pairwise
 
+from conformance.expected import causes
+from conformance.expected.trace import JobTrace
 from conformance.model.history import Action
-from conformance.rules import causes, evidence
+from conformance.rules import evidence
 from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, Undecided, as_remarks
 from conformance.rules.snapshot import Snapshot, clearly_before
 from conformance.rules.sources import batch_api, kubeflow_api
-from conformance.rules.trace import JobTrace
 
 family = Family("Timestamps are sound", "Start and end times are set on every route, and do not run backwards.")
 

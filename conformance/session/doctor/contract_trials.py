@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from itertools import repeat
 
+from conformance.declaring import Case
 from conformance.errors import SetupError
-from conformance.harness.declaring import Case
 from conformance.harness.job import Job
 from conformance.harness.trial import Trial
 from conformance.model.case import CaseInfo

@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
+from conformance.declaring import Case
 from conformance.errors import SetupError
-from conformance.harness.declaring import Case
 from conformance.harness.trial import Trial
 from conformance.kube.waiting import wait_until
 from conformance.model.base import Json

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from conformance.expected.pod_life import PodLife, Taken
+from conformance.expected.trace import JobTrace
 from conformance.model.features import Feature
 from conformance.model.history import Action, Goal
 from conformance.model.shape import FIRST_RETRYABLE_EXIT_CODE, ReplicaId
-from conformance.rules.pod_life import PodLife, Taken
-from conformance.rules.trace import JobTrace
 
 # Start times are cut to whole seconds, so a timer that is based on one may fire this much early.
 TIMER_SLACK = 1.0

@@ -6,6 +6,7 @@ Positions (`at`, `*_at`) index the history's entries.
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from conformance.expected.pod_life import PodLife, Taken, add_answer, follow, mischief_of
 from conformance.model.base import Json
 from conformance.model.contract import Contract
 from conformance.model.history import (
@@ -24,7 +25,6 @@ from conformance.model.history import (
 )
 from conformance.model.shape import Cleanup, JobShape, ReplicaId
 from conformance.model.status import JobStatus, Outcome, PodStatus, Reader
-from conformance.rules.pod_life import PodLife, Taken, add_answer, follow, mischief_of
 
 
 class Version(NamedTuple):

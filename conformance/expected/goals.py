@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Callable
 
+from conformance.expected import causes, explanations
+from conformance.expected.pod_life import PodLife
+from conformance.expected.trace import JobTrace
 from conformance.model.history import Expectation, Goal
 from conformance.model.shape import ReplicaId
-from conformance.rules import causes, explanations
-from conformance.rules.pod_life import PodLife
-from conformance.rules.trace import JobTrace
 
 
 def is_reached(job: JobTrace, expectation: Expectation) -> bool:

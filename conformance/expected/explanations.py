@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from conformance.rules.trace import JobTrace
+from conformance.expected.trace import JobTrace
 
 _Statements = Callable[[JobTrace], Iterator[str]]
 _OF_A_QUOTA = re.compile("quota|forbidden", re.IGNORECASE)

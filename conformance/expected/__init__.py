@@ -1,0 +1,1 @@
+"""What any correct operator may say, and must have done, at each point of a history."""
