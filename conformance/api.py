@@ -4,6 +4,13 @@ from conformance.declaring import Case, Variant, case
 from conformance.errors import NotApplicable, SetupError
 from conformance.expected.ledger import Ledger
 from conformance.expected.trace import JobTrace
+from conformance.faults.leader import LeaderChange
+from conformance.faults.node_loss import LostNode
+from conformance.faults.outage import Outage
+from conformance.faults.pod_loss import Eviction, PodDeletion, PodFailure, Preemption
+from conformance.faults.quota import PodQuota
+from conformance.faults.watches import WatchExpiry, WatchHold
+from conformance.faults.writes import WriteFault
 from conformance.harness.faults import Faults, injecting
 from conformance.harness.job import Job
 from conformance.harness.replica import Replica
@@ -42,6 +49,7 @@ __all__ = [
     "Company",
     "Contract",
     "Effect",
+    "Eviction",
     "Faults",
     "Feature",
     "Finding",
@@ -53,10 +61,17 @@ __all__ = [
     "JobRequest",
     "JobShape",
     "JobTrace",
+    "LeaderChange",
     "Ledger",
+    "LostNode",
     "NodeLoss",
     "NotApplicable",
+    "Outage",
     "Outcome",
+    "PodDeletion",
+    "PodFailure",
+    "PodQuota",
+    "Preemption",
     "Premise",
     "Refused",
     "Replica",
@@ -67,8 +82,11 @@ __all__ = [
     "Timeouts",
     "Trial",
     "Variant",
+    "WatchExpiry",
+    "WatchHold",
     "Watched",
     "WorkPlan",
+    "WriteFault",
     "case",
     "injecting",
     "rule",

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ import pytest
 
 from conformance.assets import CASES
 from conformance.errors import UsageError, nearest
+from conformance.faults.base import AnyFault, company_for
 from conformance.harness.trial import Trial
 from conformance.model.case import CaseInfo, Company, JobRequest, Requirement
 from conformance.model.features import Feature
@@ -33,6 +34,7 @@ class Variant:
     def __init__(
         self,
         *needs: Feature,
+        faults: Sequence[AnyFault] = (),
         job: JobRequest | None = None,
         applies: Sequence[Requirement] = (),
         premise: Sequence[Premise | Action] = (),
@@ -41,6 +43,7 @@ class Variant:
         **arguments: Any,
     ) -> None:
         self.needs = needs
+        self.faults = faults
         self.job = job or JobRequest()
         self.applies = applies
         self.premise = premise
@@ -52,6 +55,7 @@ class Variant:
 def case(
     *headline: str,
     needs: Sequence[Feature] = (),
+    faults: Sequence[AnyFault] = (),
     job: JobRequest | None = None,
     applies: Sequence[Requirement] = (),
     premise: Sequence[Premise | Action] = (),
@@ -75,19 +79,22 @@ def case(
         named: Mapping[str, Variant] = variants or {"": Variant()}
         cases = [
             Case(
-                CaseInfo(
-                    name=name,
-                    variant=label or None,
-                    summary=summary,
-                    family=FAMILY if is_own else rules[headline[0]].family,
-                    headline=headline,
-                    needs=tuple(dict.fromkeys([*needs, *variant.needs])),
-                    company=variant.company or company,
-                    slow=slow or variant.slow,
-                    is_own=is_own,
-                    job=(job or JobRequest()) | variant.job,
-                    applies=(*applies, *variant.applies),
-                    premise=tuple(dict.fromkeys([*premise, *variant.premise])),
+                with_faults(
+                    CaseInfo(
+                        name=name,
+                        variant=label or None,
+                        summary=summary,
+                        family=FAMILY if is_own else rules[headline[0]].family,
+                        headline=headline,
+                        needs=tuple(dict.fromkeys([*needs, *variant.needs])),
+                        company=variant.company or company,
+                        slow=slow or variant.slow,
+                        is_own=is_own,
+                        job=(job or JobRequest()) | variant.job,
+                        applies=(*applies, *variant.applies),
+                        premise=tuple(dict.fromkeys([*premise, *variant.premise])),
+                    ),
+                    [*faults, *variant.faults],
                 ),
                 partial(body, **variant.arguments),
             )
@@ -96,6 +103,16 @@ def case(
         return as_test(cases, body)
 
     return declare
+
+
+def with_faults(info: CaseInfo, faults: Sequence[AnyFault]) -> CaseInfo:
+    """The case needs what its faults need, and must show their evidence. They choose its company, unless it has."""
+    return replace(
+        info,
+        needs=tuple(dict.fromkeys([*info.needs, *(need for fault in faults for need in fault.needs)])),
+        premise=tuple(dict.fromkeys([*info.premise, *(part for fault in faults for part in fault.evidence)])),
+        company=company_for(faults) if info.company is Company.SHARED else info.company,
+    )
 
 
 def as_test(cases: Sequence[Case], original: Body) -> Body:

@@ -8,15 +8,13 @@ from pathlib import Path
 
 import yaml
 
-from conformance.declaring import Case
+from conformance.declaring import Case, with_faults
 from conformance.errors import UsageError, nearest
+from conformance.faults.of_steps import faults_of
 from conformance.harness.scenario_player import play
-from conformance.model.case import CaseInfo, Company
-from conformance.model.fault import CRASHES
-from conformance.model.features import Feature
-from conformance.model.history import Action
+from conformance.model.case import CaseInfo
 from conformance.model.premise import Premise
-from conformance.model.scenario import OPERATOR_VERBS, WATCH_VERBS, Scenario
+from conformance.model.scenario import Scenario
 from conformance.profiles.validation import mistake, validate
 from conformance.profiles.yaml_source import read_document
 from conformance.rules.catalogue import RULES
@@ -49,19 +47,16 @@ def format_scenario(scenario: Scenario) -> str:
 
 
 def scenario_case(scenario: Scenario, name: str) -> Case:
-    disturbs = any(step.do in (*CRASHES, *WATCH_VERBS, *OPERATOR_VERBS) for step in scenario.steps)
-    stops = any(step.do in ("stop-operator", "restart-operator") for step in scenario.steps)
     info = CaseInfo(
         name=CASE_NAME,
         variant=re.sub(r"[^A-Za-z0-9_.-]", "_", name),
         summary=scenario.summary or "A scenario file.",
         family=FAMILY,
         headline=tuple(scenario.rules),
-        needs=(*scenario.features(), *[Feature.API_FAULTS] * scenario.needs_proxy),
-        company=Company.ALONE if disturbs else Company.SHARED,
-        premise=(Premise.EVERY_STEP_TAKEN, Premise.EVERY_FAULT_STRUCK, *[Action.OPERATOR_STOPPED] * stops),
+        needs=tuple(scenario.features()),
+        premise=(Premise.EVERY_STEP_TAKEN, Premise.EVERY_FAULT_STRUCK),
     )
-    return Case(info, partial(play, scenario))
+    return Case(with_faults(info, faults_of(scenario)), partial(play, scenario))
 
 
 def scenario_cases(paths: Iterable[Path], policies: Collection[str] = ()) -> list[Case]:

@@ -1,25 +1,31 @@
+from typing import get_args
+
 from conformance.api import (
-    Action,
-    Company,
     Effect,
     Feature,
     JobRequest,
     Outcome,
     Premise,
-    Target,
     Trial,
     Variant,
     Watched,
+    WatchExpiry,
+    WatchHold,
+    WriteFault,
     case,
     injecting,
 )
 from conformance.cases.common import EACH_OUTCOME, bring_about, run_to
 
-NEEDS = [Feature.API_FAULTS]
 STARTS_ONCE = ("one-pod-per-replica", "replicas-are-started", "failure-needs-a-cause")
+REFUSALS: tuple[Effect, ...] = ("lose-reply", "error", "throttle")
 
 
-@case(*STARTS_ONCE, needs=NEEDS, company=Company.STALE_PODS, premise=[Action.HOLD_WATCH, Premise.WORK_SUCCEEDED])
+def _at_first_pod(effect: Effect) -> Variant:
+    return Variant(faults=[WriteFault(effect, of="child")], effect=effect)
+
+
+@case(*STARTS_ONCE, faults=[WatchHold("pods")], premise=[Premise.WORK_SUCCEEDED])
 def test_stale_pods(trial: Trial) -> None:
     """An operator that does not yet see the pods that it created neither repeats them nor misses them."""
     with injecting(trial) as faults:
@@ -34,10 +40,10 @@ def test_stale_pods(trial: Trial) -> None:
     "finished-work-is-not-rerun",
     "counts-are-not-inflated",
     "counts-are-kept",
-    needs=[*NEEDS, Feature.STALE_STATUS],
-    company=Company.STALE_JOB,
+    needs=[Feature.STALE_STATUS],
+    faults=[WatchHold("job")],
     job=JobRequest(workers=3),
-    premise=[Action.HOLD_WATCH, Premise.WORK_SUCCEEDED],
+    premise=[Premise.WORK_SUCCEEDED],
 )
 def test_stale_job(trial: Trial) -> None:
     """An operator that does not yet see its own status writes counts each exit once."""
@@ -57,10 +63,11 @@ def test_stale_job(trial: Trial) -> None:
 
 @case(
     "reaches-a-verdict",
-    needs=NEEDS,
-    company=Company.ALONE,
-    premise=[Action.EXPIRE_WATCH, Premise.REPLICA_FAILED],
-    variants={watched: Variant(watched=watched) for watched in ("pods", "job")},
+    premise=[Premise.REPLICA_FAILED],
+    variants={
+        watched: Variant(faults=[WatchHold(watched), WatchExpiry(watched)], watched=watched)
+        for watched in get_args(Watched)
+    },
 )
 def test_watch_expires(trial: Trial, watched: Watched) -> None:
     """An operator whose watch ends with 410 Gone finds what it missed."""
@@ -76,9 +83,8 @@ def test_watch_expires(trial: Trial, watched: Watched) -> None:
 @case(
     "reaches-a-verdict",
     "exits-are-counted",
-    needs=NEEDS,
     job=JobRequest(workers=1),
-    premise=[Action.FAULT],
+    faults=[WriteFault("conflict", of="job")],
     variants=EACH_OUTCOME,
 )
 def test_status_conflict(trial: Trial, outcome: Outcome) -> None:
@@ -93,9 +99,8 @@ def test_status_conflict(trial: Trial, outcome: Outcome) -> None:
 
 @case(
     *STARTS_ONCE,
-    needs=NEEDS,
-    premise=[Action.FAULT, Premise.WORK_SUCCEEDED],
-    variants={effect: Variant(effect=effect) for effect in ("lose-reply", "error", "throttle")},
+    premise=[Premise.WORK_SUCCEEDED],
+    variants={effect: _at_first_pod(effect) for effect in REFUSALS},
 )
 def test_pod_creation_goes_wrong(trial: Trial, effect: Effect) -> None:
     """Whether or not a failed request did create the pod, its replica ends up with exactly one."""
@@ -109,19 +114,17 @@ def test_pod_creation_goes_wrong(trial: Trial, effect: Effect) -> None:
 
 @case(
     *STARTS_ONCE,
-    needs=NEEDS,
-    company=Company.ALONE,
     job=JobRequest(workers=1),
-    premise=[Action.FAULT, Premise.WORK_SUCCEEDED],
+    premise=[Premise.WORK_SUCCEEDED],
     variants={
-        "before-the-first-pod": Variant(effect="crash-before", of="child"),
-        "between-pods-and-status": Variant(effect="crash-after", of="child"),
+        "before-the-first-pod": _at_first_pod("crash-before"),
+        "between-pods-and-status": _at_first_pod("crash-after"),
     },
 )
-def test_crash_while_starting_job(trial: Trial, effect: Effect, of: Target) -> None:
+def test_crash_while_starting_job(trial: Trial, effect: Effect) -> None:
     """An operator that is killed halfway through starting a job finishes starting it."""
     with injecting(trial) as faults:
-        faults.arm(effect, of=of)
+        faults.arm(effect, of="child")
         job = trial.submit()
         faults.await_idle(or_strike=True)
         run_to(job, "succeeded")
@@ -132,10 +135,9 @@ def test_crash_while_starting_job(trial: Trial, effect: Effect, of: Target) -> N
     "completion-time-is-set",
     "exits-are-counted",
     "reaches-a-verdict",
-    needs=NEEDS,
-    company=Company.ALONE,
+    faults=[WriteFault("crash-after", of="job")],
     job=JobRequest(workers=1),
-    premise=[Action.FAULT, Premise.WORK_SUCCEEDED],
+    premise=[Premise.WORK_SUCCEEDED],
 )
 def test_crash_while_ending_job(trial: Trial) -> None:
     """An operator that is killed after its first write about the last exit finishes the report."""

@@ -7,6 +7,7 @@ from conformance.api import (
     Feature,
     Goal,
     JobRequest,
+    LeaderChange,
     Outcome,
     Premise,
     Requirement,
@@ -164,18 +165,16 @@ def test_delete_and_recreate(trial: Trial, first: Outcome | None) -> None:
 @case(
     "one-pod-per-replica",
     "reaches-a-verdict",
-    needs=[Feature.LEADER_ELECTION],
-    company=Company.ALONE,
+    faults=[LeaderChange()],
     slow=True,
     job=JobRequest(workers=3),
-    premise=[Action.CHANGE_LEADER, Premise.WORK_SUCCEEDED],
+    premise=[Premise.WORK_SUCCEEDED],
 )
 def test_leader_change(trial: Trial) -> None:
     """A second replica of the operator stands by, and then carries on where the leader died."""
-    trial.start_standby()
-    job = trial.submit()
-    job.wait_until_running()
-    if job.has_spare_worker:
-        job.spare_worker.exit(0)
-    trial.kill_leader()
+    with trial.during(LeaderChange()):
+        job = trial.submit()
+        job.wait_until_running()
+        if job.has_spare_worker:
+            job.spare_worker.exit(0)
     job.succeeds()

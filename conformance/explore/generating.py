@@ -8,11 +8,16 @@ from conformance.explore.sweep import exit_step, replica_names
 from conformance.model.contract import Contract
 from conformance.model.fault import EFFECTS, NodeLoss, Target, Watched
 from conformance.model.features import Feature
-from conformance.model.scenario import OPERATOR_VERBS, WATCH_VERBS, Scenario, ScenarioJob, ScenarioStep
+from conformance.model.scenario import OPERATOR_VERBS, QUOTA_VERBS, WATCH_VERBS, Scenario, ScenarioJob, ScenarioStep
 from conformance.model.shape import CLEANUP_FEATURES, RESTART_FEATURES
 
 _MOST_STEPS = 10
-_UNDOES = {"release-watch": "hold-watch", "start-operator": "stop-operator", "resume": "suspend"}
+_UNDOES = {
+    "release-watch": "hold-watch",
+    "start-operator": "stop-operator",
+    "resume": "suspend",
+    "allow-pods": "deny-pods",
+}
 _EXIT_CODES = (0, 0, 0, 1, 137)
 _SUBMIT = ScenarioStep(do="submit")
 
@@ -104,6 +109,7 @@ class Generator:
             "annotate",
             "delete-children",
             *["suspend", "suspend", "resume"] * (Feature.SUSPEND in self._claims),
+            *QUOTA_VERBS * (Feature.QUOTA in self._claims),
             *["resize"] * (Feature.RESIZE in self._claims and not job.policy),
             *["await-timers"] * 3 * (job.deadline or job.ttl),
         ]

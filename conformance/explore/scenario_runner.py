@@ -12,6 +12,7 @@ from conformance.harness.scenario_player import play
 from conformance.host.signals import Interruptions
 from conformance.model.case import Company
 from conformance.model.fault import Target
+from conformance.model.features import Feature
 from conformance.model.history import History
 from conformance.model.results import CaseResult
 from conformance.model.scenario import Scenario
@@ -70,8 +71,9 @@ class ScenarioRunner:
 
 def as_case(scenario: Scenario, name: str) -> Case:
     # The user asked for these faults, whatever the profile claims.
-    info = replace(scenario_case(scenario, name).info, needs=tuple(scenario.features()), company=Company.ALONE)
-    return Case(info, partial(play, scenario))
+    info = scenario_case(scenario, name).info
+    needs = tuple(need for need in info.needs if need is not Feature.API_FAULTS)
+    return Case(replace(info, needs=needs, company=Company.ALONE), partial(play, scenario))
 
 
 def _searched(scenario: Scenario, name: str, writes: list[tuple[Target, ...]] | None = None) -> Case:

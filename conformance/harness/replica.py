@@ -3,14 +3,14 @@
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 
-from conformance.errors import NotPermitted, SetupError
+from conformance.errors import SetupError
 from conformance.expected import causes
 from conformance.expected.pod_life import PodLife
+from conformance.faults.base import Fault, Victim
+from conformance.faults.node_loss import LostNode
+from conformance.faults.pod_loss import Eviction, PodDeletion, PodFailure, Preemption
 from conformance.harness.catching_up import catch_up
-from conformance.harness.node_loss import lose_node
-from conformance.harness.preemption import preempting
 from conformance.harness.starting import StartingReplica
 from conformance.harness.waiter import CannotGoOn
 from conformance.kube.client import BATCH_JOBS, PODS, ApiError
@@ -139,40 +139,25 @@ class Replica(StartingReplica):
             self._expect(Goal.SUBMITTED, self._waiter.timeouts.backoff)
         return self._job.verdict is None
 
+    def inject(self, fault: Fault[Victim], pod: PodLife | None = None) -> None:
+        """Into its present pod, in whatever state that is."""
+        fault.start(Victim(self._waiter, self._job, pod or self.pod))
+
     def delete_pod(self) -> None:
-        pod = self.await_ready()
-        self._step(Action.DELETE_POD, pod)
-        self._api.delete(self._path(pod), preconditions={"uid": pod.uid})
-        self._waiter.await_cluster(lambda: pod.deleting_at, lambda: f"pod {pod.name} to be deleted")
+        self.inject(PodDeletion(), self.await_ready())
 
     def evict_pod(self) -> None:
-        pod = self.await_ready()
-        self._step(Action.EVICT_POD, pod)
-        metadata = {"name": pod.name, "namespace": self._job.submission.namespace}
-        version = "policy/v1" if self._waiter.job_client.access.minor >= 22 else "policy/v1beta1"
-        self._api.create(self._path(pod, "eviction"), {"apiVersion": version, "kind": "Eviction", "metadata": metadata})
-        self._waiter.await_cluster(lambda: pod.deleting_at, lambda: f"pod {pod.name} to be evicted")
+        self.inject(Eviction(), self.await_ready())
 
     def preempt_pod(self) -> None:
-        """The scheduler takes its place for a pod of higher priority."""
-        self._require_own_nodes()
-        pod = self.await_ready()
-        self._step(Action.PREEMPT_POD, pod)
-        with preempting(self._api, self._raw(pod), self._waiter.job_client.access.placement):
-            self._waiter.await_cluster(lambda: pod.deleting_at, lambda: f"pod {pod.name} to be pre-empted")
+        self.inject(Preemption(), self.await_ready())
+
+    def fail_pod(self) -> None:
+        self.inject(PodFailure(), self.await_ready())
 
     def lose_node(self, loss: NodeLoss) -> None:
         """For a held pod. It is seen to run on a node, which then stops answering."""
-        self._require_own_nodes()
-        pod = self.pod
-        lose_node(self._waiter, self._job, pod, loss, partial(self._step, Action.LOSE_NODE, pod, None))
-
-    def fail_pod(self) -> None:
-        """The node fails the pod as a whole, as it does when it shuts down or runs short."""
-        pod = self.await_ready()
-        self._step(Action.FAIL_POD, pod)
-        self._api.patch(self._path(pod), {"spec": {"activeDeadlineSeconds": 1}})
-        self._await_stop(pod)
+        self.inject(LostNode(loss))
 
     def remove_pod(self) -> None:
         """Delete a finished pod, as the pod garbage collector does."""
@@ -221,10 +206,6 @@ class Replica(StartingReplica):
             self._step(Action.OBEY_SIGTERM, pod, code=code)
             self._tell(pod, f"exit/{code}")
             self._waiter.await_cluster(lambda: pod.is_down, lambda: f"pod {pod.name} to end")
-
-    def _require_own_nodes(self) -> None:
-        if self._waiter.job_client.access.can.is_shared:
-            raise NotPermitted("On a cluster that is shared, the suite neither pre-empts pods nor speaks for a node.")
 
     def _exit(self, code: int, command: str, detail: str | None = None) -> None:
         self.await_exit(self.begin_exit(code, command, detail))

@@ -1,11 +1,18 @@
 """Take a scenario's steps, and then let the job run to its end."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from functools import partial
 
 from conformance.errors import NoAnswer, NotApplicable
 from conformance.expected import causes
+from conformance.faults.base import Fault, Injector
+from conformance.faults.leader import LeaderChange
+from conformance.faults.of_steps import POD_FAULTS, operator_fault
+from conformance.faults.outage import Outage
+from conformance.faults.quota import PodQuota
+from conformance.faults.watches import WatchExpiry, WatchHold
+from conformance.faults.writes import WriteFault
 from conformance.harness.faults import Faults, injecting
 from conformance.harness.job import Job
 from conformance.harness.replica import Replica
@@ -14,7 +21,7 @@ from conformance.harness.waiter import CannotGoOn
 from conformance.model.case import Company
 from conformance.model.fault import EFFECTS, Target
 from conformance.model.history import Action, Goal, Step
-from conformance.model.scenario import LOSS_VERBS, OPERATOR_VERBS, WATCH_VERBS, Scenario, ScenarioStep
+from conformance.model.scenario import LOSS_VERBS, Scenario, ScenarioStep
 
 # What the history holds of a step that was taken. Most verbs are their action's name.
 _ACTIONS: dict[str, Action] = {
@@ -25,14 +32,14 @@ _ACTIONS: dict[str, Action] = {
     **{str(effect): Action.ARM_FAULT for effect in EFFECTS},
 }
 # An earlier step that needed the operator may have brought these forward.
-_UNDOING_VERBS = ("resume", "start-operator", "release-watch")
+_UNDOING_VERBS = ("resume", "start-operator", "release-watch", "allow-pods")
+# While one of these lasts, the operator owes no new pod.
+_HINDRANCES = (Outage, WatchHold, PodQuota)
 
 
 def play(scenario: Scenario, trial: Trial, writes: list[tuple[Target, ...]] | None = None) -> None:
     """`writes` gets, for each step, the writes with which the operator answered it."""
-    is_scoped_outage = trial.company is Company.SCOPED and any(step.do in OPERATOR_VERBS for step in scenario.steps)
-    watches = scenario.needs_proxy or writes is not None or is_scoped_outage
-    with injecting(trial) if watches else nullcontext() as faults:
+    with injecting(trial) if scenario.needs_proxy or writes is not None else nullcontext() as faults:
         player, seen = _Player(scenario, trial, faults), 0
         submits = any(step.do == "submit" for step in scenario.steps)
         steps = scenario.steps if submits else [ScenarioStep(do="submit"), *scenario.steps]
@@ -45,7 +52,7 @@ def play(scenario: Scenario, trial: Trial, writes: list[tuple[Target, ...]] | No
                 trial.waiter.record(Step(action=Action.PASS_OVER, detail=f"step {number} ({what})"))
             if faults and writes is not None:
                 faults.await_idle()
-                writes.append(faults.traffic().writes[seen:])
+                writes.append(faults.traffic.read().writes[seen:])
                 seen += len(writes[-1])
         player.finish()
 
@@ -59,9 +66,9 @@ class _Player:
         self._scenario = scenario
         self._trial = trial
         self._faults = faults
-        self._outage: ExitStack | None = None
-        self._owed: list[Callable[[], object]] = []  # what the operator must do once it can see again
-        self._answered = True
+        self._injector = trial.injector
+        self._reactions_due: list[Callable[[], object]] = []  # what the operator must do once it is free to
+        self._operator_is_idle = True
         self._has_awaited_a_timer = False
 
     @contextmanager
@@ -78,25 +85,17 @@ class _Player:
                 raise
 
     def take(self, step: ScenarioStep) -> None:
-        faults = self._faults
-        if faults:
-            faults.await_restart()
-        if faults and step.do in EFFECTS:
-            self._let_operator_rest()  # so that the same write is the Nth each time
-            faults.arm(step.do, step.write, step.of)
-            return
-        if faults and step.do in WATCH_VERBS and step.watch:
-            self._start_operator()
-            if step.do == "hold-watch":
-                self._let_operator_rest()
-            {"hold-watch": faults.hold, "release-watch": faults.release, "expire-watch": faults.expire}[step.do](
-                step.watch
-            )
-        elif step.do in OPERATOR_VERBS:
-            if step.do != "start-operator":
-                self._stop_operator()
-            if step.do != "stop-operator":
-                self._start_operator()
+        self._await_restart()
+        if fault := operator_fault(step):
+            self._start_fault(fault)
+            if isinstance(fault, WriteFault):
+                return
+            if step.do in ("restart-operator", "change-leader"):
+                self._injector.end_each(type(fault))
+        elif step.do == "release-watch" and step.watch:
+            self._injector.end(WatchHold(step.watch))
+        elif step.do in ("start-operator", "allow-pods"):
+            self._injector.end_each(Outage if step.do == "start-operator" else PodQuota)
         elif step.do == "submit":
             self._submit()
         elif step.do == "await-timers":
@@ -107,10 +106,10 @@ class _Player:
             self._act_on_job(step)
         elif replica := self._replica(step.replica):
             self._act_on_replica(step, replica)
-        self._answered = False
-        if faults and faults.holds_a_watch and step.do != "hold-watch":
-            self._let_operator_rest()
-        self._collect_debts()
+        self._operator_is_idle = False
+        if self._injector.active_of(WatchHold) and step.do != "hold-watch":
+            self._await_idle_operator()
+        self._await_reactions()
 
     def has_taken(self, step: ScenarioStep, since: int) -> bool:
         if step.do == "submit":
@@ -127,7 +126,7 @@ class _Player:
     def finish(self) -> None:
         job, options = self.job, self.job.trace.shape.options
         with self.unless_job_ends():
-            self._restore_sight()
+            self._free_operator()
             self._resume()
             if not options.hindrance and (options.policy or not self._is_over()):
                 job.finish_work()
@@ -149,7 +148,9 @@ class _Player:
         job.stays_as_it_is()
 
     def _submit(self) -> None:
-        self._start_operator()  # its webhooks may be needed
+        self._injector.end_each(Outage)  # its webhooks may be needed
+        if self._scenario.job.deadline or self._scenario.job.ttl:
+            self._await_company()
         wish, options = self._scenario.job, self._scenario.options(self._trial.timeouts)
         if wish.policy is None:
             self.job = self._trial.submit(
@@ -158,7 +159,7 @@ class _Player:
         else:
             self.job = self._trial.submit_policy(wish.policy, **options.model_dump(exclude={"restart", "retry_limit"}))
         if options.hindrance != "no-room":  # a gang that does not fit may get no pods
-            self._owed.append(self.job.gets_pods if self._starts_by_steps() else self.job.wait_until_running)
+            self._reactions_due.append(self.job.gets_pods if self._starts_by_steps() else self.job.wait_until_running)
 
     def _await_timers(self) -> None:
         options, self._has_awaited_a_timer = self.job.trace.shape.options, True
@@ -170,7 +171,7 @@ class _Player:
             self._has_awaited_a_timer = False
 
     def _act_on_job(self, step: ScenarioStep) -> None:
-        self._restore_sight()
+        self._free_operator()
         job = self.job
         if step.do == "annotate":
             job.annotate()
@@ -193,20 +194,20 @@ class _Player:
         if step.do == "collect-pod":
             pod = job.trace.pod(replica.id)
             if pod and replica.looks_lost_once_collected:
-                self._restore_sight()
+                self._free_operator()
             if pod and pod is replica.pod and pod.ended_at is not None and pod.deleting_at is None:
                 replica.remove_pod()
             return
         if bool(self._scenario.job.hindrance) != (step.do == "reject-pod"):
             return
-        if self._owed or causes.is_suspended(job.trace) or step.do == "lose-node":
-            self._restore_sight()
+        if self._reactions_due or causes.is_suspended(job.trace) or step.do == "lose-node":
+            self._free_operator()
             self._resume()
         if not self._is_over():
             if replica.is_live:
                 self._act_on_live_replica(step, replica)
         elif step.do == "exit" and not job.trace.shape.options.sidecar:
-            if self._is_blind():
+            if self._operator_is_hindered():
                 replica.exit_if_live(step.code)
             else:
                 job.exit_in_turn([replica], step.code)
@@ -225,20 +226,18 @@ class _Player:
             "exit": partial(replica.exit_if_live, step.code),
             "fail-init": replica.fail_init,
             "fail-sidecar": replica.fail_sidecar if not pod.taken(Action.EXIT_SIDECAR) else lambda: None,
-            "delete-pod": replica.delete_pod,
-            "evict-pod": replica.evict_pod,
-            "preempt-pod": replica.preempt_pod,
-            "fail-pod": replica.fail_pod,
             "reject-pod": replica.release,
-            "lose-node": partial(replica.lose_node, step.loss),
         }
-        actions[step.do]()
+        if step.do in POD_FAULTS:
+            replica.inject(POD_FAULTS[step.do](step), pod if step.do == "lose-node" else replica.await_ready())
+        else:
+            actions[step.do]()
         if step.do == "exit" and job.trace.shape.options.sidecar:
             replica.exit_sidecar()
         if step.do in LOSS_VERBS:
-            self._owed.append(partial(job.gets_over_loss, replica))
+            self._reactions_due.append(partial(job.gets_over_loss, replica))
         elif step.do != "fail-sidecar" and causes.was_retrying(job.trace, self._trial.waiter.recorder.trace.length):
-            self._owed.append(replica.is_retried)
+            self._reactions_due.append(replica.is_retried)
 
     def _replica(self, name: str) -> Replica | None:
         kind, _, number = name.partition(" ")
@@ -249,8 +248,7 @@ class _Player:
 
     def _resume(self) -> None:
         if causes.is_suspended(self.job.trace) and not self.job.trace.verdict:
-            if self._faults:
-                self._faults.await_restart()
+            self._await_restart()
             self.job.resume()
             if self._scenario.job.hindrance is None:
                 self.job.is_resumed()
@@ -270,36 +268,42 @@ class _Player:
     def _was_resized_to_end(self) -> bool:
         return bool(self.job.trace.taken(Action.RESIZE)) and self.job.is_decided
 
-    def _is_blind(self) -> bool:
-        return self._outage is not None or bool(self._faults and self._faults.holds_a_watch)
+    def _operator_is_hindered(self) -> bool:
+        return any(self._injector.active_of(kind) for kind in _HINDRANCES)
 
-    def _let_operator_rest(self) -> None:
-        if self._faults and not self._answered and self._outage is None:
+    def _await_idle_operator(self) -> None:
+        if self._faults and not self._operator_is_idle and not self._injector.active_of(Outage):
             self._faults.await_idle()
-            self._answered = True
+            self._operator_is_idle = True
 
-    def _collect_debts(self) -> None:
-        while self._owed and not self._is_blind():
-            debt = self._owed.pop(0)
+    def _await_reactions(self) -> None:
+        while self._reactions_due and not self._operator_is_hindered():
+            await_reaction = self._reactions_due.pop(0)
             if not self._is_over():
-                debt()
+                await_reaction()
 
-    def _restore_sight(self) -> None:
-        self._start_operator()
+    def _free_operator(self) -> None:
+        for kind in _HINDRANCES:
+            self._injector.end_each(kind)
+        self._await_restart()
+        self._await_reactions()
+
+    def _await_restart(self) -> None:
         if self._faults:
-            self._faults.release()
-            self._faults.await_restart()
-        self._collect_debts()
+            self._faults.traffic.await_restart()
 
-    def _stop_operator(self) -> None:
-        if self._outage is None:
-            if self._faults:
-                self._faults.release()  # the next process starts with a fresh cache
-            self._outage = ExitStack()
-            scoped = self._faults if self._trial.company is Company.SCOPED else None
-            self._outage.enter_context(scoped.outage() if scoped else self._trial.operator_down())
+    def _await_company(self) -> None:
+        if self._trial.company is not Company.SHARED:
+            self._trial.await_company()
 
-    def _start_operator(self) -> None:
-        outage, self._outage = self._outage, None
-        if outage:
-            outage.close()
+    def _start_fault(self, fault: Fault[Injector]) -> None:
+        if isinstance(fault, Outage | LeaderChange):
+            self._injector.end_each(WatchHold)  # the next process starts with a fresh cache
+        if isinstance(fault, WatchHold | WatchExpiry | LeaderChange):
+            self._injector.end_each(Outage)
+        if isinstance(fault, WriteFault | WatchHold):
+            self._await_idle_operator()  # so that the fault meets the same write each time
+        if isinstance(fault, PodQuota):
+            self._injector.end_each(PodQuota)
+        if not (isinstance(fault, Outage) and self._injector.active_of(Outage)):
+            self._injector.start(fault)

@@ -1,22 +1,23 @@
 """What a case is given: a way to submit jobs, and to do things to the operator and the namespace."""
 
 import secrets
-import signal
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from conformance.errors import NotApplicable, SetupError
 from conformance.expected.ledger import Ledger
+from conformance.faults.base import Fault, Injector
+from conformance.faults.outage import Outage
+from conformance.faults.quota import PodQuota
 from conformance.harness.canary import run_as_canary
 from conformance.harness.job import Job
 from conformance.harness.job_client import JobClient
 from conformance.harness.recorder import Recorder
 from conformance.harness.task_job import run_task_job
 from conformance.harness.waiter import CannotGoOn, Waiter
-from conformance.kube.client import QUOTAS, ApiError
-from conformance.kube.waiting import wait_until
+from conformance.kube.client import ApiError
 from conformance.model.case import CaseInfo, Company
 from conformance.model.history import Action, Checkpoint, Step, Submission
 from conformance.model.ledger import WorkPlan
@@ -28,7 +29,6 @@ if TYPE_CHECKING:
     from conformance.session.coordinator import RunClient
 
 _LONGEST_NAME = 253
-_QUOTA = "pods"
 
 
 class Refused(SetupError):
@@ -42,12 +42,10 @@ class Trial:
         self.waiter = Waiter(job_client, recorder, run_client, self.run_canary)
         self.jobs: list[Job] = []
         self.company = case.company
-        self.is_interfered_with = False  # a quota or a fault in its namespace would hold up a canary too
+        self.injector = Injector(self.waiter, case.company, lambda: self.namespace)
         self._declared_job = case.job
         self._submitted = 0
         self._mark = secrets.token_hex(3)
-        self._has_stopped_operator = False
-        self._company_is_ready = False
 
     @cached_property
     def namespace(self) -> str:
@@ -112,31 +110,18 @@ class Trial:
 
     def await_company(self) -> None:
         """Returns once the other cases are ready for the outage or the hold. A timer is best started after that."""
-        if not self._company_is_ready:
-            self._company_is_ready = True
-            self.waiter.run_client.together(lambda: None)
+        self.injector.await_company()
 
     @contextmanager
-    def operator_down(self) -> Iterator[None]:
-        """The operator sees all that happens inside this block at once, when it starts again."""
-        if self.company not in (Company.SIGKILL, Company.SIGTERM, Company.ALONE):
-            raise ValueError("a case that stops the operator needs the company SIGKILL, SIGTERM or ALONE")
-        if self._has_stopped_operator and self.company is not Company.ALONE:
-            raise ValueError("a case that stops the operator twice needs the company ALONE")
-        self._has_stopped_operator = True
-        # An existing cluster's nodes are out of reach, so its operator always gets SIGTERM.
-        gently = self.company is Company.SIGTERM or self.waiter.job_client.access.can.is_shared
-        how = signal.SIGTERM if gently else signal.SIGKILL
-        self.await_company()
-        self.waiter.record(Step(action=Action.STOP_OPERATOR, detail=how.name))
-        self.waiter.run_client.stop_operator(how)
-        self.waiter.operator_is_down = True
-        self.waiter.recorder.sync()
-        self.waiter.record(Step(action=Action.OPERATOR_STOPPED))
+    def during(self, fault: Fault[Injector]) -> Iterator[None]:
+        """If the case stops inside the block, the run ends the fault before it admits other cases."""
+        self.injector.start(fault)
         yield
-        self.waiter.record(Step(action=Action.START_OPERATOR))
-        self.waiter.run_client.start_operator()
-        self.waiter.operator_is_down = False
+        self.injector.end(fault)
+
+    def operator_down(self) -> AbstractContextManager[None]:
+        """The operator sees all that happens inside this block at once, when it starts again."""
+        return self.during(Outage("SIGTERM" if self.company is Company.SIGTERM else "SIGKILL"))
 
     def restart_operator(self) -> None:
         with self.operator_down():
@@ -151,31 +136,15 @@ class Trial:
         """Returns once the operator has taken a fresh job to its end."""
         name = self.own_name(f"canary{self._submitted}")
         # An operator may serve namespaces in turn, so only a canary beside the job queues behind it.
-        namespace = self._spare_namespace if self.is_interfered_with else self.namespace
+        namespace = self._spare_namespace if self.injector.hinders_namespace else self.namespace
         canary = self._submit(self._simplest, name, namespace, canary=True)
         run_as_canary(self.waiter, canary, self.timeouts.canary + extra_seconds)
 
-    def start_standby(self) -> None:
-        self.waiter.run_client.start_standby()
-
-    def kill_leader(self) -> None:
-        """Returns once the standby has had the time to take over."""
-        self.waiter.record(Step(action=Action.CHANGE_LEADER))
-        self.waiter.run_client.promote_standby()
-        self.run_canary(self.timeouts.failover)
-
     def deny_pods(self, allowed: int = 0) -> None:
-        """Put a quota on the namespace."""
-        self.is_interfered_with = True
-        api, hard = self.waiter.job_client.api, {"pods": str(allowed)}
-        api.create(QUOTAS.path(self.namespace), {"metadata": {"name": _QUOTA}, "spec": {"hard": hard}})
-        path = QUOTAS.path(self.namespace, _QUOTA)
-        wait_until(lambda: api.get(path).get("status", {}).get("used"), self.timeouts.pod, "a quota to be counted")
-        self.waiter.record(Step(action=Action.DENY_PODS, code=allowed))
+        self.injector.start(PodQuota(allowed))
 
     def allow_pods(self) -> None:
-        self.waiter.record(Step(action=Action.ALLOW_PODS))
-        self.waiter.job_client.api.delete(QUOTAS.path(self.namespace, _QUOTA))
+        self.injector.end_each(PodQuota)
 
     @cached_property
     def _spare_namespace(self) -> str:

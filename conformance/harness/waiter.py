@@ -38,7 +38,7 @@ class PodGone(CannotGoOn):
 
 class Waiter:
     def __init__(
-        self, job_client: JobClient, recorder: Recorder, run_client: "RunClient", run_canary: Callable[[], None]
+        self, job_client: JobClient, recorder: Recorder, run_client: "RunClient", run_canary: Callable[..., None]
     ) -> None:
         self.job_client = job_client
         self.recorder = recorder

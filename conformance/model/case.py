@@ -25,7 +25,7 @@ class Company(StrEnum):
     STALE_PODS = "stale-pods"  # these share one hold of the operator's watch of pods
     STALE_JOB = "stale-job"
     ALONE = "alone"
-    # For a search. An outage, a crash or a hold concerns only the case's own namespace, and restarts are shared.
+    # For a search. A crash or a hold concerns only the case's own namespace, and outages are shared as they come.
     SCOPED = "scoped"
 
 

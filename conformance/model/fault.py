@@ -1,4 +1,4 @@
-"""What the fault proxy can do to an operator's writes and watches. A real cluster can do each of them."""
+"""The words for faults, which scenario files, the fault proxy and conformance/faults share."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -9,6 +9,8 @@ Target = Literal["any", "job", "child"]
 Watched = Literal["pods", "job"]
 # evicted: the pod stays Terminating until it is collected. marked-failed: it stays, with its containers "running".
 NodeLoss = Literal["evicted", "marked-failed", "force-deleted"]
+
+StopSignal = Literal["SIGKILL", "SIGTERM"]
 
 CRASHES: tuple[Effect, ...] = ("crash-before", "crash-after")
 
@@ -23,7 +25,9 @@ EFFECTS: dict[Effect, str] = {
 
 
 @dataclass(frozen=True)
-class WriteFault:
+class WriteTrigger:
+    """What the proxy is to do, and at which write."""
+
     effect: Effect
     write: int = 1  # counted from when the fault is armed, among the writes of this target
     of: Target = "any"

@@ -5,7 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from conformance.model.base import Json, Model
-from conformance.model.fault import EFFECTS, Effect, NodeLoss, Target, Watched
+from conformance.model.fault import EFFECTS, Effect, NodeLoss, StopSignal, Target, Watched
 from conformance.model.features import Feature
 from conformance.model.shape import Cleanup, JobOptions, Restart
 from conformance.model.timeouts import EMBEDDED, Timeouts
@@ -34,25 +34,33 @@ Verb = Literal[
     "restart-operator",
     "stop-operator",
     "start-operator",
+    "change-leader",
+    "deny-pods",
+    "allow-pods",
     "hold-watch",
     "release-watch",
     "expire-watch",
 ]
 WATCH_VERBS = ("hold-watch", "release-watch", "expire-watch")
 OPERATOR_VERBS = ("restart-operator", "stop-operator", "start-operator")
+QUOTA_VERBS = ("deny-pods", "allow-pods")
 LOSS_VERBS = ("delete-pod", "evict-pod", "preempt-pod", "fail-pod", "reject-pod", "lose-node")
 
-# The keys that each verb takes. The first is required, except of a fault.
+# The keys that each verb takes. The first is required, unless it has a default.
 _KEYS: dict[str, tuple[str, ...]] = {
     "exit": ("replica", "code"),
     **dict.fromkeys((*LOSS_VERBS, "fail-init", "fail-sidecar", "collect-pod"), ("replica",)),
     "lose-node": ("replica", "loss"),
+    "delete-pod": ("replica", "force"),
     "resize": ("by",),
+    "deny-pods": ("allowed",),
+    **dict.fromkeys(("stop-operator", "restart-operator"), ("signal",)),
     **dict.fromkeys(WATCH_VERBS, ("watch",)),
     **dict.fromkeys(EFFECTS, ("write", "of")),
 }
+# A fault states its own needs.
 _NEEDS = {
-    **dict.fromkeys(LOSS_VERBS, Feature.POD_LOSS),
+    "reject-pod": Feature.POD_LOSS,
     "resize": Feature.RESIZE,
     "collect-pod": Feature.POD_COLLECTION,
     "suspend": Feature.SUSPEND,
@@ -73,6 +81,9 @@ class ScenarioStep(Model):
     write: int = Field(1, ge=1)
     of: Target = "any"
     loss: NodeLoss = "evicted"
+    force: bool = False
+    signal: StopSignal = "SIGKILL"
+    allowed: int = Field(0, ge=0)
     by: int | None = Field(None, ge=-10, le=10)
 
     @model_validator(mode="after")
@@ -117,7 +128,7 @@ class Scenario(Model):
         if verbs.count("submit") > 1:
             raise ValueError("a scenario submits one job; remove the second `submit`")
         for step in self.steps[: verbs.index("submit") if "submit" in verbs else 0]:
-            if not step.needs_proxy and step.do not in OPERATOR_VERBS:
+            if not step.needs_proxy and step.do not in (*OPERATOR_VERBS, "change-leader", *QUOTA_VERBS):
                 raise ValueError(f"`{step.do}` comes before `submit`; move it down")
         for verb, (key, value) in _JOB_NEEDED.items():
             if verb in verbs and getattr(self.job, key) != value:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from conformance.model.fault import CRASHES, EFFECTS, Effect, Target, Traffic, Watched, WriteFault
+from conformance.model.fault import CRASHES, EFFECTS, Effect, Target, Traffic, Watched, WriteTrigger
 from conformance.profiles.schema import ProfileDocument
 from conformance.proxy.calls import Call
 
@@ -16,7 +16,7 @@ _TARGETS: dict[Watched | None, Target] = {"job": "job", "pods": "child", None: "
 
 @dataclass
 class _Namespace:
-    armed: list[WriteFault] = field(default_factory=list)
+    armed: list[WriteTrigger] = field(default_factory=list)
     writes: list[Target] = field(default_factory=list)
     strikes: list[str] = field(default_factory=list)
     is_scoped: bool = False  # a crash cuts this namespace off, and the kill comes later
@@ -54,11 +54,14 @@ class FaultTable:
             self._namespaces.pop(namespace, None)
         self.on_watch_change()
 
-    def arm(self, namespace: str, fault: WriteFault | None) -> None:
-        """None disarms."""
+    def arm(self, namespace: str, trigger: WriteTrigger) -> None:
+        with self._lock:
+            self._namespaces[namespace].armed.append(trigger)
+
+    def disarm(self, namespace: str, effect: Effect) -> None:
         with self._lock:
             state = self._namespaces[namespace]
-            state.armed = [*state.armed, fault] if fault else []
+            state.armed = [each for each in state.armed if each.effect != effect]
 
     def traffic(self, namespace: str) -> Traffic:
         with self._lock:
@@ -89,9 +92,6 @@ class FaultTable:
             held = [name.encode() for name, state in self._namespaces.items() if watched in state.held]
         kept = [event for event in events if any(name in event for name in held)]
         return [event for event in events if event not in kept], kept
-
-    def cut_off(self, namespace: str) -> None:
-        self._namespaces[namespace].is_cut_off = True
 
     def is_cut_off(self, namespace: str) -> bool:
         state = self._namespaces.get(namespace)
@@ -142,7 +142,7 @@ class FaultTable:
             self.is_dying = self.is_restarting = True
         return due.effect
 
-    def _can_strike(self, fault: WriteFault, call: Call, target: Target) -> bool:
+    def _can_strike(self, fault: WriteTrigger, call: Call, target: Target) -> bool:
         """A fault that cannot strike at its write waits for the next."""
         if fault.effect == "conflict":
             return target == "job" and call.method in ("PUT", "PATCH")

@@ -125,6 +125,7 @@ class CaseRunner:
             except BaseException as error:  # never the operator's fault; sys.exit and pytest.fail raise no Exception
                 recorder.record(Trouble(detail=f"The case itself failed, which is a bug in it: {error!r}"))
             finally:
+                trial.injector.stop_observing()
                 recorder.close()
             jobs = recorder.trace.jobs.values()
             with suppress(SetupError):

@@ -6,8 +6,7 @@ from collections.abc import Callable
 from functools import cached_property
 
 from conformance.errors import NotApplicable, SetupError
-from conformance.model.case import CaseInfo
-from conformance.model.fault import Traffic
+from conformance.model.case import CaseInfo, Company
 from conformance.operators.base import Incident
 from conformance.proxy.fault_table import FaultTable
 from conformance.session.backlog import Backlog
@@ -62,6 +61,8 @@ class Coordinator:
 
     def start_operator(self) -> None:
         self.operator_is_down = False
+        if self.environment.proxy:
+            self.environment.proxy.fault_table.reconnect()
         with self._mutex:
             self.environment.operator.start()
         self.environment.await_serving()  # unlocked: a fault that is still armed may crash it meanwhile
@@ -116,6 +117,7 @@ class RunClient:
         self._scheduler = coordinator.scheduler
         self._info = info
         self.backlog = coordinator.backlog
+        self.is_in_outage = False
         self._incidents_known = 0
 
     @property
@@ -165,29 +167,22 @@ class RunClient:
 
     def stop_operator(self, how: signal.Signals) -> None:
         self._scheduler.together(self._info.id, lambda: self._coordinator.stop_operator(how))
+        self.is_in_outage = True
 
     def start_operator(self) -> None:
         def start() -> None:
             self._coordinator.start_operator()
+            if self._environment.proxy and self._info.company is Company.SCOPED:
+                self._environment.proxy.fault_table.note_restart()
             self._scheduler.end_outage()
 
+        self.is_in_outage = False
         self._scheduler.together(self._info.id, start)
 
     def share_a_restart(self) -> None:
-        """For a case whose namespace is cut off. It waits until those of all other cases are too."""
-
-        def restart() -> None:
-            self._coordinator.stop_operator(signal.SIGKILL)
-            self.fault_table.reconnect()
-            self._coordinator.start_operator()
-            self.fault_table.note_restart()
-            self._scheduler.end_outage()
-
-        self.together(restart)
-
-    def traffic(self, namespace: str) -> Traffic:
-        self.check_run()
-        return self._coordinator.fault_table.traffic(namespace)
+        """For a case whose namespace a crash has cut off. It joins the next outage."""
+        self.stop_operator(signal.SIGKILL)
+        self.start_operator()
 
     def start_standby(self) -> None:
         self._environment.operator.check_stoppable()

@@ -3,7 +3,7 @@ import threading
 from contextlib import closing
 
 from conformance.kube.waiting import wait_until
-from conformance.model.fault import WriteFault
+from conformance.model.fault import WriteTrigger
 from conformance.model.settings import Settings
 from conformance.session.coordinator import Coordinator
 from conformance.session.environment import Environment
@@ -24,7 +24,7 @@ def test_a_crash_that_strikes_while_the_operator_is_being_started_is_recovered_f
             if not armed.is_set():
                 armed.set()
                 fault_table.observe(namespace)
-                fault_table.arm(namespace, WriteFault("crash-before"))
+                fault_table.arm(namespace, WriteTrigger("crash-before"))
                 struck.append(namespace)
             return job_client
 

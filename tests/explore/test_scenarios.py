@@ -5,7 +5,7 @@ from typing import get_args
 import pytest
 
 from conformance.assets import MANIFESTS
-from conformance.cases.scenarios import format_scenario, read_scenario, scenario_cases
+from conformance.cases.scenarios import format_scenario, read_scenario, scenario_case, scenario_cases
 from conformance.errors import UsageError
 from conformance.explore.generating import Generator
 from conformance.explore.shrinking import shrink
@@ -76,12 +76,12 @@ def test_random_scenarios_ask_only_for_what_is_there():
     contract = load_profile("tfjob-v1alpha2").contract
     for scenario in islice(Generator(contract, 1, with_proxy=False), 30):
         assert not scenario.needs_proxy
-        assert set(scenario.features()) <= contract.features
+        assert set(scenario_case(scenario, "").info.needs) <= contract.features
 
 
 def test_random_scenarios_reach_every_step_and_every_key_of_a_job():
     scenarios = list(islice(Generator(REFERENCE, 1, with_proxy=True), 1000))
-    assert {step.do for each in scenarios for step in each.steps} == {*get_args(Verb), *EFFECTS}
+    assert {step.do for each in scenarios for step in each.steps} == {*get_args(Verb), *EFFECTS} - {"change-leader"}
     keys = {key for each in scenarios for key in each.job.model_dump(exclude_defaults=True)}
     assert keys == ScenarioJob.model_fields.keys()
 

@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from conformance.harness.node_loss import StrandedPod
+from conformance.faults.node_loss import StrandedPod
 from conformance.kube.client import PODS
 from conformance.model.settings import Settings
 from conformance.model.shape import JobOptions

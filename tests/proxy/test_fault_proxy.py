@@ -11,7 +11,7 @@ from itertools import count
 import pytest
 
 from conformance.kube.client import NAMESPACES, PODS, Api, ApiError, Unreachable
-from conformance.model.fault import WriteFault
+from conformance.model.fault import WriteTrigger
 from conformance.model.history import HOLDING_SCHEDULER, Submission
 from conformance.model.shape import JobOptions, JobShape
 from conformance.proxy.fault_table import FaultTable
@@ -78,7 +78,7 @@ def test_it_serves_only_loopback_and_only_the_holder_of_its_certificate(bench):
 def test_a_fault_strikes_at_the_nth_write(bench, effect, error, applied, kills):
     killed = threading.Event()
     bench.proxy.on_crash = killed.set
-    bench.fault_table.arm(bench.namespace, WriteFault(effect, write=2, of="child"))
+    bench.fault_table.arm(bench.namespace, WriteTrigger(effect, write=2, of="child"))
     bench.create_pod()
     with pytest.raises(error):
         bench.create_pod()
@@ -93,7 +93,7 @@ def test_a_fault_strikes_at_the_nth_write(bench, effect, error, applied, kills):
 
 
 def test_a_throttled_client_that_waits_as_told_gets_through(bench):
-    bench.fault_table.arm(bench.namespace, WriteFault("throttle"))
+    bench.fault_table.arm(bench.namespace, WriteTrigger("throttle"))
     bench.create_pod()
     traffic = bench.fault_table.traffic(bench.namespace)
     assert (traffic.writes, traffic.strikes) == (("child", "child"), ("429 Too Many Requests answers POST pods",))
@@ -104,7 +104,7 @@ def test_a_conflict_is_a_real_one(bench):
     submission = Submission(job=1, namespace=bench.namespace, name="job", shape=shape)
     bench.job_client.submit(submission)
     path = bench.job_client.job_path(submission)
-    bench.fault_table.arm(bench.namespace, WriteFault("conflict"))
+    bench.fault_table.arm(bench.namespace, WriteTrigger("conflict"))
     with pytest.raises(ApiError) as refusal:
         bench.api.open("PUT", f"{path}/status", bench.api.get(path))
     assert refusal.value.status == 409
@@ -189,7 +189,7 @@ def test_a_scoped_crash_cuts_off_one_namespace_and_kills_nothing(bench):
     kills, elsewhere = [], PODS.path(bench.job_client.new_namespace())
     bench.proxy.on_crash = lambda: kills.append("kill")
     bench.fault_table.observe(bench.namespace, scoped=True)
-    bench.fault_table.arm(bench.namespace, WriteFault("crash-after"))
+    bench.fault_table.arm(bench.namespace, WriteTrigger("crash-after"))
     with pytest.raises(Unreachable):
         bench.create_pod()
     with pytest.raises(ApiError, match="503"):

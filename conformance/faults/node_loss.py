@@ -5,17 +5,16 @@ and then the control plane would. In kubernetes/pkg/controller those are MarkPod
 in tainteviction, and markFailedAndDeletePodWithCondition (podgc).
 """
 
-from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 
-from conformance.expected.pod_life import PodLife
-from conformance.expected.trace import JobTrace
-from conformance.harness.waiter import Waiter
+from conformance.faults.base import Fault, Victim
 from conformance.kube.client import PODS, STRATEGIC_PATCH, Api
 from conformance.kube.workload import bind_pod, now, unless_gone
 from conformance.model.base import Json
 from conformance.model.fault import NodeLoss
 from conformance.model.features import Feature
-from conformance.model.history import Expectation, Goal
+from conformance.model.history import Action, Expectation, Goal
 
 LOST_NODE = "job-conformance-lost"
 _ADDRESS = "127.127.0.1"  # on loopback, so that nothing that dials it leaves its own host
@@ -64,28 +63,38 @@ class StrandedPod:
             self._api.write("PATCH", PODS.path_of(self._pod, "status"), body, STRATEGIC_PATCH)
 
 
-def lose_node(waiter: Waiter, job: JobTrace, pod: PodLife, loss: NodeLoss, step: Callable[[str], None]) -> None:
-    """On return the pod has stopped, or is being deleted with no grace period."""
-    stranded = StrandedPod(waiter.job_client.api, waiter.recorder.latest(pod.uid))
-    step("it is last seen running there")  # an operator may notice at once that there is no such node
-    stranded.run()
-    waiter.run_canary()
-    step("the pod is marked not ready")
-    stranded.mark_not_ready()
-    if loss == "evicted":
-        waiter.watch_quietly(job, by_canary=True)
-        step("the pod is evicted, and stays Terminating")
-        stranded.evict()
-        waiter.await_cluster(lambda: pod.deleting_at, lambda: f"pod {pod.name} to be deleted")
-        if Feature.TERMINATING_PODS in job.contract.features:
-            waiter.expect(Expectation(job=job.submission.job, goal=Goal.TERMINATING_UNCOUNTED))
-    if loss != "force-deleted":
-        step("the pod is marked Failed")
-        stranded.mark_failed()
-    if loss != "marked-failed":
-        step("the pod is deleted by force")
-        stranded.delete(gracePeriodSeconds=0)
-    waiter.await_cluster(lambda: not pod.live, lambda: f"pod {pod.name} to be given up")
+@dataclass(frozen=True)
+class LostNode(Fault[Victim]):
+    """For a held pod. Once it has started, the pod has stopped, or is being deleted with no grace period."""
+
+    loss: NodeLoss = "evicted"
+
+    needs = (Feature.POD_LOSS, Feature.PENDING_PODS)
+    evidence = (Action.LOSE_NODE,)
+
+    def start(self, victim: Victim) -> None:
+        victim.require_own_nodes()
+        waiter, job, stranded = victim.waiter, victim.job, StrandedPod(victim.api, victim.raw)
+        record = partial(victim.record, Action.LOSE_NODE)
+        record(detail="it is last seen running there")  # an operator may notice at once that there is no such node
+        stranded.run()
+        waiter.run_canary()
+        record(detail="the pod is marked not ready")
+        stranded.mark_not_ready()
+        if self.loss == "evicted":
+            waiter.watch_quietly(job, by_canary=True)
+            record(detail="the pod is evicted, and stays Terminating")
+            stranded.evict()
+            victim.await_pod(lambda pod: pod.deleting_at, "be deleted")
+            if Feature.TERMINATING_PODS in job.contract.features:
+                waiter.expect(Expectation(job=job.submission.job, goal=Goal.TERMINATING_UNCOUNTED))
+        if self.loss != "force-deleted":
+            record(detail="the pod is marked Failed")
+            stranded.mark_failed()
+        if self.loss != "marked-failed":
+            record(detail="the pod is deleted by force")
+            stranded.delete(gracePeriodSeconds=0)
+        victim.await_pod(lambda pod: not pod.live, "be given up")
 
 
 def _container(spec: Json, state: Json) -> Json:
