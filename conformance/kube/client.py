@@ -1,4 +1,7 @@
-"""Requests through the `kubernetes` package. Its typed models are not used: a history needs the raw objects."""
+"""Requests to an API server, as raw objects, which is what a history needs.
+
+They go through urllib3: the `kubernetes` package's client cannot be told to trust an intermediate authority.
+"""
 
 import json
 import re
@@ -7,7 +10,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote, urlencode
 
 import urllib3
 
@@ -18,10 +21,12 @@ FIELD_MANAGER = "job-conformance"
 MERGE_PATCH = "application/merge-patch+json"
 STRATEGIC_PATCH = "application/strategic-merge-patch+json"
 APPLY_PATCH = "application/apply-patch+yaml"
-_TOKEN = "BearerToken"
-_IMPORTING = threading.Lock()  # two threads that import `kubernetes` at once deadlock
 _MOST_IDLE_CONNECTIONS = 64
 _PROTOBUF = "application/vnd.kubernetes.protobuf"
+# A server that sheds load says when to come back, and has then done nothing.
+_RETRIES = urllib3.Retry(
+    total=5, connect=0, read=0, other=0, redirect=0, status_forcelist=[429], allowed_methods=None, raise_on_status=False
+)
 _DENIED_BY_AUTHORIZER = re.compile(rb"is forbidden: User .+ cannot \w+ resource")
 
 
@@ -95,7 +100,7 @@ class Api:
         self.endpoint = endpoint
         self.timeout = timeout
         self._kinds: dict[tuple[str, str], tuple[Kind, bool]] = {}
-        self._client = _client_for(endpoint)
+        self._pool = _pool_for(endpoint)
         self._is_closed = False
         self._renewing = threading.Lock()
 
@@ -121,7 +126,7 @@ class Api:
                 renewed = used.renew()
                 if renewed.server != used.server:
                     raise SetupError(f"The kubeconfig now names another server than {used.server}. Start again.")
-                self._client, self.endpoint = _client_for(renewed), renewed
+                self._pool, self.endpoint = _pool_for(renewed), renewed
         return self._send(method, path, body, query, headers, stream)
 
     def _send(
@@ -133,22 +138,28 @@ class Api:
         headers: dict[str, str] | None,
         stream: bool,
     ) -> urllib3.BaseHTTPResponse:
-        from kubernetes.client import ApiException
-
         if self._is_closed:
             raise SetupError("The run is over.")
-        client, sent = self._client, {"Content-Type": "application/json", **(headers or {})}
+        endpoint = self.endpoint
+        sent = {"User-Agent": FIELD_MANAGER, "Content-Type": "application/json", **(headers or {})}
+        if endpoint.authorization:
+            sent["Authorization"] = endpoint.authorization
         try:
-            _, url, sent, *_ = client.param_serialize(method, path, None, query, sent, auth_settings=[_TOKEN])
-            response: urllib3.BaseHTTPResponse = client.call_api(
-                method, url, sent, body, _request_timeout=(self.timeout, self.timeout)
-            ).response
+            response = self._pool.urlopen(
+                method,
+                endpoint.server + path + (f"?{urlencode(query)}" if query else ""),
+                redirect=False,
+                body=None if body is None else json.dumps(body),
+                headers=sent,
+                timeout=urllib3.Timeout(connect=self.timeout, read=self.timeout),
+                preload_content=False,
+            )
             if not stream:
                 response.read(cache_content=True)
             if response.status >= 300:
                 denied = response.status == 403 and _DENIED_BY_AUTHORIZER.search(response.data)
                 raise (Forbidden if denied else ApiError)(method, path, response.status, response.data)
-        except (urllib3.exceptions.HTTPError, ApiException) as error:
+        except urllib3.exceptions.HTTPError as error:
             cause = getattr(error, "reason", None) or error
             raise Unreachable(f"The API server did not answer {method} {path}: {cause}") from error
         return response
@@ -225,46 +236,34 @@ class Api:
 
     def close(self) -> None:
         self._is_closed = True
-        self._client.close()
+        self._pool.clear()
 
 
 def _json(response: urllib3.BaseHTTPResponse) -> Json:
     return dict(json.loads(response.data))
 
 
-def _client_for(endpoint: Endpoint) -> Any:
-    with _IMPORTING:
-        from kubernetes.client import ApiClient, Configuration  # slow to import, and most commands do without
-
-    configuration = Configuration(host=endpoint.server, proxy=endpoint.proxy or "", no_proxy="")
-    configuration.api_key = {_TOKEN: endpoint.authorization} if endpoint.authorization else {}
-    configuration.verify_ssl, configuration.tls_server_name = endpoint.verify, endpoint.server_name
-    configuration.connection_pool_maxsize = _MOST_IDLE_CONNECTIONS
-    # A server that sheds load says when to come back, and has then done nothing.
-    configuration.retries = urllib3.Retry(
-        total=5,
-        connect=0,
-        read=0,
-        other=0,
-        redirect=0,
-        status_forcelist=[429],
-        allowed_methods=None,
-        raise_on_status=False,
-    )
-    if endpoint.proxy and (login := urllib3.util.parse_url(endpoint.proxy).auth):
-        configuration.proxy_headers = urllib3.make_headers(proxy_basic_auth=unquote(login))
-    if not endpoint.verify:
-        urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)  # the kubeconfig asks for it
-    client = ApiClient(configuration)
-    client.user_agent = FIELD_MANAGER
+def _pool_for(endpoint: Endpoint) -> urllib3.PoolManager:
     try:
-        # Its configuration cannot trust an intermediate authority.
-        client.rest_client.pool_manager.connection_pool_kw["ssl_context"] = tls_context(endpoint)
+        context = tls_context(endpoint)
     except OSError as error:
         raise SetupError(
             f"Cannot load the certificates for {endpoint.server}: {error}. Check the kubeconfig."
         ) from error
-    return client
+    if not endpoint.verify:
+        urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)  # the kubeconfig asks for it
+    options: dict[str, Any] = {
+        "ssl_context": context,
+        "cert_reqs": context.verify_mode,
+        "server_hostname": endpoint.server_name,
+        "maxsize": _MOST_IDLE_CONNECTIONS,
+        "retries": _RETRIES,
+    }
+    if not endpoint.proxy:
+        return urllib3.PoolManager(**options)
+    if login := urllib3.util.parse_url(endpoint.proxy).auth:
+        options["proxy_headers"] = urllib3.make_headers(proxy_basic_auth=unquote(login))
+    return urllib3.ProxyManager(endpoint.proxy, **options)
 
 
 def tls_context(endpoint: Endpoint) -> ssl.SSLContext:

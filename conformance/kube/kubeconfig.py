@@ -2,12 +2,15 @@
 
 import json
 import os
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 from urllib.parse import urlsplit
+
+import yaml
 
 from conformance.errors import ConformanceError, UsageError, nearest
 from conformance.host.proxies import proxy_for
@@ -16,6 +19,24 @@ from conformance.kube.credential_plugin import log_in
 from conformance.model.base import Json
 
 _BEFORE_A_PLUGIN = ("auth-provider", "token", "tokenFile")
+_PATH_KEYS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
+_IMPORTING = threading.Lock()  # two threads that import `kubernetes` at once deadlock
+
+
+class _Entry(NamedTuple):
+    """A context, a cluster or a user."""
+
+    settings: Json
+    folder: Path  # of the file that it is in
+
+    def with_absolute_paths(self) -> Json:
+        return self.settings | {key: str(self.folder / path) for key in _PATH_KEYS if (path := self.settings.get(key))}
+
+
+class _Context(NamedTuple):
+    name: str
+    cluster: _Entry
+    user: _Entry
 
 
 def check_context(context: str, path: Path | None = None) -> None:
@@ -25,26 +46,29 @@ def check_context(context: str, path: Path | None = None) -> None:
 
 def read_kubeconfig(path: Path | None, context: str | None, scratch: Path) -> Endpoint:
     """Without a path, $KUBECONFIG or ~/.kube/config. Inline certificates go to `scratch`; the file is never written."""
-    from kubernetes.client import Configuration  # slow to import
+    with _IMPORTING:  # slow, and most commands do without
+        from kubernetes.client import Configuration
+        from kubernetes.config import load_kube_config_from_dict
 
-    (config, chosen), loaded = _load(path, context), Configuration()
+    chosen, loaded = _load(path, context), Configuration()
     loaded.proxy = None
     with _blaming_kubeconfig(path):
-        _replace_plugin(config, chosen["context"])
-        loader = _loader(config, chosen["name"], scratch)
-        loader.load_and_set(loaded)
+        document = _kubeconfig(chosen.cluster.with_absolute_paths(), _credentials(chosen))
+        load_kube_config_from_dict(
+            document, client_configuration=loaded, persist_config=False, temp_file_path=str(scratch)
+        )
         proxy = _proxy(loaded.proxy, loaded.host)
     return Endpoint(
         server=loaded.host.rstrip("/"),
         ca_file=loaded.ssl_ca_cert,
         cert_file=loaded.cert_file,
         key_file=loaded.key_file,
-        authorization=getattr(loader, "token", None),
+        authorization=loaded.api_key.get("BearerToken"),
         verify=loaded.verify_ssl,
         server_name=loaded.tls_server_name,
         proxy=proxy,
         # By name, so that a change of the current context cannot redirect a run.
-        renew=partial(read_kubeconfig, path, chosen["name"], scratch),
+        renew=partial(read_kubeconfig, path, chosen.name, scratch),
     )
 
 
@@ -54,7 +78,13 @@ def write_kubeconfig(endpoint: Endpoint, path: Path) -> Path:
     user = {"client-certificate": endpoint.cert_file, "client-key": endpoint.key_file}
     if endpoint.authorization and not endpoint.cert_file:
         user = {"token": endpoint.authorization.removeprefix("Bearer ")}
-    document = {
+    path.touch(mode=0o600)
+    path.write_text(json.dumps(_kubeconfig(cluster, user)), encoding="utf-8")
+    return path
+
+
+def _kubeconfig(cluster: Json, user: Json) -> Json:
+    return {
         "apiVersion": "v1",
         "kind": "Config",
         "current-context": "run",
@@ -62,50 +92,45 @@ def write_kubeconfig(endpoint: Endpoint, path: Path) -> Path:
         "clusters": [{"name": "run", "cluster": cluster}],
         "users": [{"name": "run", "user": user}],
     }
-    path.touch(mode=0o600)
-    path.write_text(json.dumps(document), encoding="utf-8")
-    return path
 
 
-def _load(path: Path | None, context: str | None) -> tuple[Any, Json]:
-    """The merged files, and the context in them."""
-    from kubernetes.config.kube_config import KubeConfigMerger
-
+def _load(path: Path | None, context: str | None) -> _Context:
+    """As for kubectl, the first file that sets a thing wins. The library has no public way to merge and not log in."""
+    location = _location(path)
     with _blaming_kubeconfig(path):
-        merged = KubeConfigMerger(_location(path)).config
-        if merged is None:
-            raise UsageError(f"There is no kubeconfig at {_location(path)}. Set KUBECONFIG to the path of yours.")
-        known = [str(each["name"]) for each in merged.value["contexts"]]
-        if context and context not in known:
-            remedy = nearest(context, known) or f" It has: {', '.join(known) or 'none'}."
-            raise UsageError(f"The kubeconfig {_location(path)} has no context {context!r}.{remedy}")
-        chosen = _loader(merged, context, None).current_context
-        user = _entry(merged, "user", chosen["context"])
+        paths = (Path(each).expanduser().absolute() for each in location.split(os.pathsep) if each)
+        files = {each: yaml.safe_load(each.read_bytes()) or {} for each in paths if each.exists()}
+        if not files:
+            raise UsageError(f"There is no kubeconfig at {location}. Set KUBECONFIG to the path of yours.")
+        contexts, clusters, users = (_entries(files, kind) for kind in ("context", "cluster", "user"))
+        name = context or next(filter(None, (each.get("current-context") for each in files.values())), "")
+        if name not in contexts:
+            remedy = nearest(name, list(contexts)) or f" It has: {', '.join(contexts) or 'none'}."
+            raise UsageError(f"The kubeconfig {location} has no context {name!r}.{remedy}")
+        cluster, user = (str(contexts[name].settings.get(kind)) for kind in ("cluster", "user"))
+        if cluster not in clusters:
+            raise ValueError(f"it has no cluster {cluster!r}, which the context {name!r} names")
+        chosen = _Context(name, clusters[cluster], users.get(user, _Entry({}, Path())))
         # The library would ignore this, and act with the rights of whoever impersonates.
-        if user and (user.value.get("user") or {}).get("as"):
-            raise UsageError(
-                f"The kubeconfig's user {user['name']} has `as`, and impersonation is not supported. Use a token."
-            )
-    return merged, chosen
+        if chosen.user.settings.get("as"):
+            raise UsageError(f"The kubeconfig's user {user} has `as`, and impersonation is not supported. Use a token.")
+    return chosen
 
 
-def _loader(config: Any, context: str | None, scratch: Path | None) -> Any:
-    from kubernetes.config.kube_config import KubeConfigLoader
-
-    return KubeConfigLoader(config, context, config_base_path=None, temp_file_path=scratch and str(scratch))
-
-
-def _entry(config: Any, kind: str, context: Json) -> Any:
-    """The context's user or cluster, if it has one."""
-    return next((each for each in config.value[f"{kind}s"] if each["name"] == context.get(kind)), None)
+def _entries(files: dict[Path, Json], kind: str) -> dict[str, _Entry]:
+    entries: dict[str, _Entry] = {}
+    for path, document in files.items():
+        for each in document.get(f"{kind}s") or []:
+            entries.setdefault(str(each["name"]), _Entry(each.get(kind) or {}, path.parent))
+    return entries
 
 
-def _replace_plugin(config: Any, context: Json) -> None:
-    """With the credentials that it gives, in memory."""
-    entry = _entry(config, "user", context)
-    user = (entry and entry.value.get("user")) or {}
+def _credentials(context: _Context) -> Json:
+    """The user's settings, with what a plugin gives in place of the plugin."""
+    user = context.user.with_absolute_paths()
     if (plugin := user.pop("exec", None)) and not any(map(user.get, _BEFORE_A_PLUGIN)):
-        user |= log_in(plugin, _entry(config, "cluster", context).value["cluster"], Path(entry.path).absolute().parent)
+        user |= log_in(plugin, context.cluster.settings, context.user.folder)
+    return user
 
 
 def _location(path: Path | None) -> str:

@@ -17,12 +17,12 @@ MOST_ALIASED_VALUES = 1_000_000
 TOO_DEEP = f"past the limit of {MOST_DEPTH} levels of nesting. Is it the right file?"
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-_RESOLVER = yaml.resolver.Resolver()
-_CONSTRUCTOR = yaml.constructor.SafeConstructor()
 _PREFIX = "tag:yaml.org,2002:"
 _TYPED_TAGS = {_PREFIX + name for name in ("null", "bool", "int", "float")}  # JSON has no dates
 _KNOWN_TAGS = {None, "!", *_TYPED_TAGS, *(_PREFIX + name for name in ("str", "timestamp", "binary", "map", "seq"))}
 _LONGEST_NUMBER = 40
+# Wider than what YAML takes for null, a boolean or a number. It spares the loader most names and times.
+_MAY_BE_TYPED = re.compile(r"|~|null|true|false|yes|no|on|off|[-+]?[0-9.][\w.:]*([-+][0-9]+)?", re.IGNORECASE)
 _JSON_ESCAPES = re.compile(r"\\\\|(\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})")
 
 # For each key or position of a value: its line, and the same for what it holds.
@@ -161,12 +161,10 @@ def _merge(value: _Value, parent: _Value) -> None:
 
 @lru_cache(maxsize=4096)
 def _typed(text: str, tag: str | None) -> Any:
-    tag = tag or _RESOLVER.resolve(yaml.ScalarNode, text, (True, False))  # type: ignore[no-untyped-call]
+    if not (tag in _TYPED_TAGS if tag else _MAY_BE_TYPED.fullmatch(text)):
+        return text
     try:
-        return (
-            _CONSTRUCTOR.yaml_constructors[tag](_CONSTRUCTOR, yaml.ScalarNode(tag, text))
-            if tag in _TYPED_TAGS
-            else text
-        )
-    except (ValueError, LookupError):
+        [value] = yaml.load(f"- !<{tag}> {json.dumps(text)}" if tag else f"- {text}", Loader=_Loader)
+    except (ValueError, LookupError, yaml.YAMLError):
         return text  # such as 0x_, which only looks like a number
+    return value if isinstance(value, int | float | None) else text

@@ -52,7 +52,7 @@ def wake_when_finished(module: ModuleType, queue: Any) -> None:
     """
 
     def is_finished() -> bool:
-        with queue._lock:
+        with queue._lock:  # neither has a public way to look under the lock
             return queue.finished()
 
     def sleep(seconds: float) -> None:

@@ -1,20 +1,14 @@
 """The program in every pod: it does nothing until a request tells it how to end.
 
-It speaks just enough HTTP for the API server's pod proxy. A run starts hundreds of these, so it imports only
-modules written in C: the wrappers `signal` and `socket` would double its start-up time.
+It speaks just enough HTTP for the API server's pod proxy. A run starts hundreds of these, so it imports little.
 """
 
-import _socket as socket
 import os
 import select
+import signal
+import socket
 import sys
 import time
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    import signal
-else:
-    import _signal as signal
 
 MISSING_FILE = "/data/train-labels.gz.missing"
 MOST_MEBIBYTES = 512
@@ -222,8 +216,8 @@ def main() -> None:
     servers = listen(api)
     # The stand-in node holds the other end of stdin, so the workload cannot outlive it.
     lifeline = [sys.stdin.fileno()] if "WORKLOAD_SOCKET" in os.environ else []
-    while (server := select.select([*servers, *lifeline], [], [])[0][0]) in servers:
-        client = socket.socket(fileno=server._accept()[0])  # type: ignore[union-attr]
+    while isinstance(server := select.select([*servers, *lifeline], [], [])[0][0], socket.socket):
+        client, _ = server.accept()
         try:
             serve(client, api)
         except (ConnectionError, TimeoutError):

@@ -143,6 +143,27 @@ def test_no_proxy_is_read_as_kubectl_reads_it(tmp_path, monkeypatch, host, no_pr
     assert endpoint.proxy == (None if is_direct else "http://127.0.0.1:1")
 
 
+def test_several_kubeconfigs_are_merged_as_kubectl_merges_them(tmp_path, monkeypatch):
+    def write(name, server, **more):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "token").write_text(name)
+        (tmp_path / name / "ca.crt").touch()
+        document = {
+            "current-context": name,
+            "contexts": [{"name": name, "context": {"cluster": "shared", "user": "me"}}],
+            "clusters": [{"name": "shared", "cluster": {"server": server, "certificate-authority": "ca.crt"}}],
+        }
+        (tmp_path / name / "config").write_text(json.dumps(document | more))
+        return tmp_path / name / "config"
+
+    first = write("first", "https://127.0.0.1:1")
+    second = write("second", "https://127.0.0.1:2", users=[{"name": "me", "user": {"tokenFile": "token"}}])
+    (tmp_path / "empty").touch()
+    monkeypatch.setenv("KUBECONFIG", f"{tmp_path / 'absent'}:{tmp_path / 'empty'}:{first}:{second}")
+    endpoint = read_kubeconfig(None, "second", tmp_path)
+    assert endpoint == Endpoint("https://127.0.0.1:1", str(first.parent / "ca.crt"), authorization="Bearer second")
+
+
 def test_impersonation_is_refused_and_not_ignored(guest):
     with pytest.raises(UsageError, match="impersonation"):
         endpoint_for(guest, {"token": guest.token, "as": "viewer"})

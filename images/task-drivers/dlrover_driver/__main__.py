@@ -18,6 +18,7 @@ PORT = 50001  # the network is this process's own
 
 
 def observe_service() -> None:
+    """DLRover has no public hook for a task. Its public `get` and `report` see only serialised messages."""
     get_task, report_task_result = MasterServicer._get_task, MasterServicer._report_task_result
 
     def observed_get(self, node_type, node_id, request):
