@@ -2,9 +2,9 @@
 
 import signal
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
-from conformance.errors import SetupError
+from conformance.errors import NoAnswer, SetupError
 from conformance.expected import causes
 from conformance.expected.pod_life import PodLife
 from conformance.faults.base import Fault, Victim
@@ -191,6 +191,21 @@ class Replica(StartingReplica):
         pod = self.await_ready()
         self._step(Action.IGNORE_SIGTERM, pod)
         self._tell(pod, "ignore-sigterm")
+
+    @property
+    def stubborn_pod(self) -> PodLife | None:
+        """The one that was told to ignore SIGTERM, until it has ended."""
+        pods = self._job.pods_of.get(self.id, ())
+        return next((pod for pod in pods if pod.taken(Action.IGNORE_SIGTERM) and not pod.is_down), None)
+
+    def stop_ignoring_sigterm(self) -> None:
+        """If it has ignored one already, it ends now."""
+        with suppress(NoAnswer):  # it has obeyed
+            if (pod := self.stubborn_pod) and pod.deleting_at is None:
+                self._tell(pod, "obey-sigterm")
+                self._waiter.recorder.sync()
+            if (pod := self.stubborn_pod) and pod.deleting_at:
+                self.obey_sigterm()
 
     def await_deletion(self) -> None:
         """Of a deleted job's pod. If that never comes, a rule says so."""

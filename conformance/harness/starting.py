@@ -64,6 +64,13 @@ class StartingReplica:
         """A container is running a moment before its workload listens."""
         return self._past_stray_pods(self._await_ready)
 
+    def await_init(self) -> PodLife:
+        """Returns once its init container takes commands. A held pod is released first."""
+        pod = self._placed_pod()
+        self._await_live(pod, lambda: pod.status.init_running, "run its init container")
+        self._await_listening(pod, sidecar=True)
+        return pod
+
     def await_creation(self) -> None:
         """Of a pod that another replica's program creates, once that runs."""
         if not self._role.created_by:
@@ -125,9 +132,7 @@ class StartingReplica:
             raise CannotGoOn(f"The job ended before {self.id} had its work.")
 
     def _exit_init(self, code: int) -> PodLife:
-        pod = self._placed_pod()
-        self._await_live(pod, lambda: pod.status.init_running, "run its init container")
-        self._await_listening(pod, sidecar=True)
+        pod = self.await_init()
         self._step(Action.EXIT_INIT, pod, code=code)
         self._tell(pod, f"exit/{code}", sidecar=True)
         return pod

@@ -94,6 +94,7 @@ class Action(StrEnum):
     RESIZE = "resize"
     ANNOTATE = "annotate"
     DELETE_JOB = "delete-job"
+    AWAIT_TIMER = "await-timer"  # nothing is touched until the job's deadline or TTL has passed
     REFUSED = "refused"
     DENY_PODS = "deny-pods"
     ALLOW_PODS = "allow-pods"

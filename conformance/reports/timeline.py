@@ -52,6 +52,7 @@ _STEPS = {
     Action.RESIZE: "the job is resized to {shape}",
     Action.ANNOTATE: "another client annotates the job",
     Action.DELETE_JOB: "the job is deleted",
+    Action.AWAIT_TIMER: "the case waits for the job's deadline or TTL",
     Action.REFUSED: "the API server refuses the job, or a change to it",
     Action.DENY_PODS: "a quota limits the namespace to {code} pods",
     Action.ALLOW_PODS: "the quota is lifted",

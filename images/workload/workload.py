@@ -206,6 +206,9 @@ def serve(client: socket.socket, api: WorkApi | None) -> None:
         case ["ignore-sigterm"]:
             signal.signal(signal.SIGTERM, signal.SIG_IGN)
             reply(client, "ignoring")
+        case ["obey-sigterm"]:
+            obey_sigterm()
+            reply(client, "obeying")
         case _:
             reply(client, "unknown command", "404 Not Found")
 
