@@ -7,7 +7,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 TEST := $(BIN)/pytest
 
-.PHONY: conformance test test-kind test-browser test-frameworks test-upstream lint styles mutants bench compare soak docs lock setup
+.PHONY: conformance test test-kind test-browser test-frameworks test-upstream lint styles mutants mutation bench compare soak docs lock setup
 
 # Every operator is run; the first status that is not 0 is the result. Kubernetes' known defects do not fail it.
 # Under one --out, each further operator gets a folder beside it.
@@ -34,7 +34,7 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-mutants bench compare soak docs: $(READY)
+mutants mutation bench compare soak docs: $(READY)
 	$(BIN)/python -m tools.$@ $(ARGS)
 
 lock:

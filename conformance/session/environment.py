@@ -109,14 +109,14 @@ class Environment:
             if self._registry_entry:
                 self._registry_entry.close(left_nothing=left_nothing)
 
-    def replace_operator(self, plan: Plan) -> None:
+    def replace_operator(self, plan: Plan, *, patience: float | None = None) -> None:
         """Run the same operator with other variables, in the cluster that is already up."""
         self.operator.close()
         self.plan = plan
         self.operator = install_operator(plan.installation, self.cluster, self.say)
         self.operator.start()
         self.tasks = prepare_task_layer(plan.profile, self.cluster, lambda _: None)
-        self.await_serving()
+        self.await_serving(patience=patience)
 
     def operator_log(self) -> str:
         """Each crash's whole report, and then the end of the log."""
