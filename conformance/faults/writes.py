@@ -14,7 +14,7 @@ class WriteFault(WriteTrigger, Fault[Injector]):
     """It is armed from its start until it strikes."""
 
     needs = (Feature.API_FAULTS,)
-    evidence = (Action.ARM_FAULT, Action.FAULT)
+    evidence = (Action.FAULT,)
 
     @property
     def company(self) -> Company:
