@@ -6,8 +6,9 @@ ARGS ?=
 BIN := .venv/bin
 READY := .venv/.ready
 TEST := $(BIN)/pytest
+USUAL := not kind and not browser and not frameworks and not upstream
 
-.PHONY: conformance test test-kind test-browser test-frameworks test-upstream lint styles mutants mutation bench compare soak docs lock setup
+.PHONY: conformance test test-fast test-kind test-browser test-frameworks test-upstream lint styles mutants mutation bench compare soak docs lock setup
 
 # Every operator is run; the first status that is not 0 is the result. Kubernetes' known defects do not fail it.
 # Under one --out, each further operator gets a folder beside it.
@@ -23,7 +24,10 @@ styles:
 		OPERATOR="$(basename $(notdir $(wildcard manifests/operators/reference-*.yaml)))"
 
 test: $(READY)
-	$(TEST) -m "not kind and not browser and not frameworks and not upstream" -n 4 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(TEST) -m "$(USUAL)" -n 4 --dist loadfile --no-loadscope-reorder $(ARGS)
+
+test-fast: $(READY)
+	$(TEST) -m "$(USUAL) and not cluster" -n auto --dist loadfile $(ARGS)
 
 test-kind test-browser test-frameworks test-upstream: test-%: $(READY)
 	$(TEST) -m $* $(ARGS)

@@ -20,6 +20,10 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 SLOW_FOLDERS = ("running", "explore", "existing")
 
 
+def pytest_configure(config):
+    config.pluginmanager.import_plugin("tests.no_cluster.plugin")
+
+
 def pytest_collection_modifyitems(items):
     """The longest files go first. Those that share a cluster go last, since it uses CPU until its worker ends."""
     sharing = {item.path for item in items if "reference_environment" in item.fixturenames}

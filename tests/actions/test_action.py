@@ -24,6 +24,7 @@ def failed_run(tmp_path_factory):
     return runner, runner.run("run")
 
 
+@pytest.mark.cluster
 def test_a_broken_rule_fails_the_step_and_still_gives_the_summary_and_the_result(failed_run):
     runner, done = failed_run
     assert done.returncode == 1, done.stdout
@@ -32,12 +33,14 @@ def test_a_broken_rule_fails_the_step_and_still_gives_the_summary_and_the_result
     assert "counts-are-kept" in runner.summary
 
 
+@pytest.mark.cluster
 def test_the_runner_takes_no_commands_from_the_runs_output(failed_run):
     first, *_, last = failed_run[1].stdout.splitlines()
     token = re.fullmatch(r"::stop-commands::([0-9a-f]{32})", first).group(1)
     assert last == f"::{token}::"
 
 
+@pytest.mark.cluster
 def test_the_matrix_step_packs_verifies_and_tabulates_the_runs(failed_run, tmp_path):
     runner = Runner(tmp_path, {}, PROGRAM=failed_run[0].context["steps.install.outputs.program"])
     run = runner.workspace / "matrix/runs/run-reference"

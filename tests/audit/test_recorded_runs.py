@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+import pytest
+
 from tests.audit.recorded import accusations, audited_cases
 
 UNAFFECTED = ["all-succeed[one-worker]", "missing-data-file[first-worker]", "crash-heals[replace]"]
@@ -11,6 +13,7 @@ AFFECTED = "scheduler-exits-early[before-a-worker-fails]"
 MORE_RUNS = [Path(each) for each in os.environ.get("AUDIT_RUNS", "").split(os.pathsep) if each]
 
 
+@pytest.mark.cluster
 def test_the_case_that_a_defect_breaks_is_accused_and_no_moment_of_a_passing_case_is(command, tmp_path):
     operator = ["--operator=reference", "--set=defect=scheduler-decides", "--cluster=embedded"]
     done = command("run", *operator, "-n0", "--out=run", *(f"--case={case}" for case in [*UNAFFECTED, AFFECTED]))

@@ -116,6 +116,7 @@ def test_jobs_are_held_to_the_contract(variant_environment, text, marks):
     assert [each.mark for each in try_contract(CaseRunner(Coordinator(environment), hasty=True))] == marks
 
 
+@pytest.mark.cluster
 def test_a_profile_whose_work_reports_over_http_is_ready(command):
     done = command("doctor", "--operator=reference-submitter", "--cluster=embedded")
     assert done.returncode == 0, done.stdout + done.stderr

@@ -26,6 +26,7 @@ def test_a_large_job_is_large_even_where_one_launcher_is_all_the_work(profile, r
     assert shapes_for(load_profile(profile).contract, replicas=100)[0].roles == roles
 
 
+@pytest.mark.cluster
 def test_a_job_that_fails_only_after_all_pods_end_may_keep_a_pod_that_its_node_failed(command, tmp_path):
     (tmp_path / "patient.yaml").write_text(
         "extends: batch-job\n"
@@ -75,6 +76,7 @@ def test_a_recorded_history_breaks_only_the_rules_that_its_operator_really_broke
     assert [violation.rule for violation in judgement.violations] == broken
 
 
+@pytest.mark.cluster
 def test_a_missing_event_proves_nothing_while_no_event_arrives(command, tmp_path):
     (tmp_path / "quiet.yaml").write_text("extends: reference\nstatus: {events: {succeeded: [NeverArrives]}}\n")
     case = "denial-is-explained"

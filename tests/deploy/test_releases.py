@@ -15,6 +15,8 @@ from conformance.model.timeouts import EMBEDDED
 from conformance.operators.installation import install_operator, plan_installation
 from conformance.profiles.loading import load_profile
 
+pytestmark = pytest.mark.cluster
+
 
 class WithoutControllers(EmbeddedCluster):
     """No Deployment gets a pod here, so no image is needed."""

@@ -2,6 +2,8 @@ import signal
 import threading
 from contextlib import closing
 
+import pytest
+
 from conformance.kube.waiting import wait_until
 from conformance.model.fault import WriteTrigger
 from conformance.model.settings import Settings
@@ -10,6 +12,7 @@ from conformance.session.environment import Environment
 from conformance.session.plan import make_plan
 
 
+@pytest.mark.cluster
 def test_a_crash_that_strikes_while_the_operator_is_being_started_is_recovered_from(monkeypatch):
     with closing(Environment(make_plan(Settings("reference", "embedded", proxy="on")))) as environment:
         environment.start()

@@ -11,6 +11,8 @@ from conformance.cli import main
 from conformance.reports.folder import OutputFolder
 from tests.running.processes import started
 
+pytestmark = pytest.mark.cluster
+
 OPTIONS = ("--operator=reference", "--set=defect=counts-wiped", "--seed=1")
 RULE = "counts-are-kept"
 

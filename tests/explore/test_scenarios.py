@@ -121,6 +121,7 @@ def test_shrinking_keeps_only_what_the_failure_needs():
     assert small.to_file() == {"schemaVersion": 1, "steps": [{"do": "error"}, {"do": "submit"}, exit_badly]}
 
 
+@pytest.mark.cluster
 def test_explore_finds_a_crash_window_and_replay_shows_it_again(command, tmp_path):
     operator = ("--operator", "reference", "--set", "defect=second-submission-fails")
     done = command("explore", *operator, "--max-findings", 1, "--seed", 1, "--out", "out")
@@ -136,6 +137,7 @@ def test_explore_finds_a_crash_window_and_replay_shows_it_again(command, tmp_pat
     assert (again.returncode, "Failed in 2 of 2 tries" in again.stdout) == (1, True), again.stdout + again.stderr
 
 
+@pytest.mark.cluster
 def test_a_folder_of_scenarios_joins_a_run(command, tmp_path):
     (tmp_path / "ours").mkdir()
     (tmp_path / "ours/scheduler first.yaml").write_text(BY_HAND)
@@ -151,12 +153,14 @@ def test_a_folder_of_scenarios_joins_a_run(command, tmp_path):
     assert command("verify", "out").returncode == 0
 
 
+@pytest.mark.cluster
 def test_a_killed_pod_is_collected_only_once_the_operator_can_have_seen_it(command):
     scenario = MANIFESTS.parent / "docs/scenarios/killed-pod-is-collected.yaml"
     done = command("replay", scenario, "--operator=reference", "--tries=2")
     assert (done.returncode, "Failed in 0 of 2 tries." in done.stdout) == (0, True), done.stdout + done.stderr
 
 
+@pytest.mark.cluster
 def test_a_findings_case_is_repeated_and_counted(command):
     case = "worker-only[others-zero-succeeded]"
     done = command("replay", "--case", case, "--operator=reference", "--set=defect=empty-role-succeeds", "--tries=2")

@@ -45,6 +45,7 @@ def test_each_success_clause_gets_a_job(tmp_path):
     assert other_shapes(contract, 3) == [{"Worker": 3}, {"Master": 1, "Worker": 3}]
 
 
+@pytest.mark.cluster
 def test_a_defect_in_the_usual_shape_is_told_from_the_other_shapes(command, tmp_path):
     """The profile says that a coordinator decides. The reference operator waits for its workers, with or without."""
     (tmp_path / "led.yaml").write_text(

@@ -58,6 +58,7 @@ def test_a_variable_is_not_parsed_as_a_template_or_as_yaml(variant):
     assert (spec.keys(), spec["note"]) == ({"roles", "note"}, note)
 
 
+@pytest.mark.cluster
 def test_a_command_and_its_environment_reach_the_program_as_they_are(variant, tmp_path):
     received, touched = tmp_path / "received", tmp_path / "touched"
     words = [f"$(touch {touched})", f"`touch {touched}`", f"; touch {touched}", "two words", "*", "$HOME", "'"]

@@ -16,6 +16,7 @@ def run(*command, **options):
     return done.stdout
 
 
+@pytest.mark.cluster
 @pytest.mark.parametrize(("origin", "operator"), [("wheel", "reference"), ("git", "batch-job")])
 def test_the_installed_package_runs_without_the_checkout(tmp_path, origin, operator):
     pip = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]

@@ -45,6 +45,7 @@ def test_each_listed_case_exists():
         assert set(defect.failing_cases) <= {case.info.id for case in all_cases()}
 
 
+@pytest.mark.cluster
 def test_make_conformance_names_the_defect_and_exits_0_beside_a_users_own_list(cli, command, tmp_path):
     (tmp_path / "mine.txt").write_text("longest-name")
     options = [f"--case={DEADLINE[0]}", "--case=longest-name", f"--out={tmp_path / 'out'}"]

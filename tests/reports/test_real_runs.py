@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 
+import pytest
 import yaml
 
 from conformance.model.text import printable
@@ -27,6 +28,7 @@ PROFILE = {
 }
 
 
+@pytest.mark.cluster
 def test_shards_with_known_failures_and_secrets_merge_into_one_run_that_verifies(command, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("CI_TOKEN", INHERITED)

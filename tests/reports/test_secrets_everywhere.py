@@ -5,11 +5,14 @@ import json
 import subprocess
 import sys
 
+import pytest
 import yaml
 
 from conformance.assets import MANIFESTS
 from tests.audit.fixtures import condition, tfjob
 from tests.reports.runs import FAILING
+
+pytestmark = pytest.mark.cluster
 
 MARK = "5ecret"
 GIVEN = f"given-{MARK}-value"

@@ -11,6 +11,8 @@ import pytest
 from conformance.cli import main
 from tests.running.processes import started
 
+pytestmark = pytest.mark.cluster
+
 OPERATOR = ("--operator=reference", "--cluster=embedded", "--set=defect=empty-role-succeeds")
 CASE = "--case=worker-only[others-zero-succeeded]"
 OUT = "results/reference"

@@ -104,6 +104,7 @@ def test_a_watch_that_is_cut_misses_nothing(reference_environment):
         watch.stop()
 
 
+@pytest.mark.cluster
 def test_controllers_wait_for_the_api_server_and_never_take_the_blame_for_it():
     with closing(Workspace()) as workspace:
         cluster = EmbeddedCluster(workspace, EMBEDDED, releases.DEFAULT_VERSION)
@@ -122,6 +123,7 @@ def test_controllers_wait_for_the_api_server_and_never_take_the_blame_for_it():
                 cluster.check_health()
 
 
+@pytest.mark.cluster
 def test_a_damaged_or_unfinished_download_is_done_again_and_once_for_two_runs(tmp_path, monkeypatch):
     monkeypatch.setenv("JOB_CONFORMANCE_CACHE", str(tmp_path))
     (tmp_path / "repodata").symlink_to(conda.user_cache_path("job-conformance") / "repodata")

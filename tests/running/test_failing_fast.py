@@ -25,6 +25,7 @@ from tests.running.processes import started
 RESTRICTED = {"pod-security.kubernetes.io/enforce": "restricted"}
 
 
+@pytest.mark.cluster
 def test_an_operator_that_hangs_is_named_while_it_does_and_stops_the_run_once(tmp_path):
     options = ("--operator=reference", "--cluster=embedded", "--level=core", "-n2", "--timeout-scale=0.4")
     with started(tmp_path, *options) as run:
@@ -37,6 +38,7 @@ def test_an_operator_that_hangs_is_named_while_it_does_and_stops_the_run_once(tm
     assert len(json.loads((run.out / "report.json").read_text())["cases"]) > 50
 
 
+@pytest.mark.cluster
 def test_a_pod_that_pod_security_refuses_is_named_and_not_held_against_the_operator(tmp_path):
     injected = "job: {pod: {spec: {initContainers: [{name: injected, image: any}]}}}"
     (tmp_path / "injecting.yaml").write_text(f"extends: reference\n{injected}")

@@ -23,6 +23,7 @@ def verdicts(run):
     return seen, " ".join(case.get("reason", "") for case in cases)
 
 
+@pytest.mark.cluster
 @pytest.mark.parametrize(
     ("number", "stage"),
     [
@@ -61,6 +62,7 @@ def test_ctrl_c_right_after_a_fork_leaves_no_child(monkeypatch):
     assert children[0].poll() == -signal.SIGKILL
 
 
+@pytest.mark.cluster
 @pytest.mark.parametrize(
     ("program", "number", "cause"),
     [
@@ -81,6 +83,7 @@ def test_a_broken_cluster_is_inconclusive_and_named(tmp_path, program, number, c
     assert cause in reasons
 
 
+@pytest.mark.cluster
 def test_ctrl_c_again_and_again_loses_no_report(tmp_path):
     with started(tmp_path, *RUN) as run:
         run.await_line("PASS")
@@ -92,6 +95,7 @@ def test_ctrl_c_again_and_again_loses_no_report(tmp_path):
     assert main(["verify", str(run.out)]) == 0
 
 
+@pytest.mark.cluster
 @pytest.mark.parametrize("front", [["conformance", "run"], ["pytest", "--noconftest"]], ids=" ".join)
 def test_a_closed_pipe_loses_neither_the_report_nor_the_failure(tmp_path, closed_pipe, front):
     options = ["--operator=reference", "--cluster=embedded", "--set=defect=scheduler-decides"]

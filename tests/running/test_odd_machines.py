@@ -42,6 +42,7 @@ def cases_in(folder):
     return json.loads((folder / "report.json").read_text())["cases"]
 
 
+@pytest.mark.cluster
 @needs_namespaces
 @pytest.mark.parametrize("workers", ["0", "2"])
 def test_a_full_disk_is_named_and_the_finished_cases_are_kept(tmp_path, small_disk, workers):
@@ -68,6 +69,7 @@ def test_a_disk_that_is_full_from_the_start_is_refused(small_disk, command):
     assert "No space left on device. Choose another folder with --out." in done.stderr
 
 
+@pytest.mark.cluster
 @needs_namespaces
 def test_a_warm_cache_needs_no_network_and_paths_may_have_spaces(tmp_path):
     releases.programs(releases.DEFAULT_VERSION)
@@ -79,6 +81,7 @@ def test_a_warm_cache_needs_no_network_and_paths_may_have_spaces(tmp_path):
     assert {case["verdict"] for case in cases_in(folder / "first try")} == {"pass"}
 
 
+@pytest.mark.cluster
 @pytest.mark.parametrize("front", [["conformance", "run"], ["pytest", "--noconftest"]], ids=" ".join)
 def test_an_ascii_locale_changes_no_result(tmp_path, front):
     profile = 'extends: reference\ntitle: Zoë’s\ninstall: {process: {files: {note.txt: "größer"}}}\n'  # noqa: RUF001

@@ -32,6 +32,7 @@ def report_in(folder):
     return report, {case["id"]: case for case in report["cases"]}
 
 
+@pytest.mark.cluster
 def test_the_manuals_example_runs_under_plain_pytest(pytester):
     pytester.makepyfile(test_mine=EXAMPLE)
     pytester.runpytest_subprocess("test_mine.py", *OPTIONS, "-n0").assert_outcomes(passed=1)
@@ -39,6 +40,7 @@ def test_the_manuals_example_runs_under_plain_pytest(pytester):
     assert (report["result"], cases["last-retry-fails"]["level"]) == ("partial", "own")
 
 
+@pytest.mark.cluster
 def test_own_rules_fail_the_command_and_leave_the_result(command, tmp_path):
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine/test_example.py").write_text(EXAMPLE)

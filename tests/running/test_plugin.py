@@ -54,6 +54,7 @@ def test_without_an_operator_it_only_skips_the_cases(pytester):
     assert not (pytester.path / "results").exists()
 
 
+@pytest.mark.cluster
 @pytest.mark.parametrize("allure_pytest", [[], ["-pno:allure_pytest"]], ids=["with-allure-pytest", "without"])
 def test_own_cases_run_side_by_side_beside_other_tests_and_heed_marks(pytester, monkeypatch, allure_pytest):
     monkeypatch.setenv("JOB_CONFORMANCE_CACHE", CACHE)

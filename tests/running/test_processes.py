@@ -72,6 +72,7 @@ def write_profile_that_runs(folder, script):
     (folder / "mine.yaml").write_text(f"extends: reference\ninstall: {{process: {{command: {command}}}}}")
 
 
+@pytest.mark.cluster
 def test_a_crashs_whole_report_outlives_the_restart(tmp_path):
     write_profile_that_runs(tmp_path, PANICKING)
     with started(tmp_path, "--operator=./mine.yaml", "--cluster=embedded", "--case=all-succeed[one-worker]") as run:
@@ -97,6 +98,7 @@ runpy.run_module("reference_operator", run_name="__main__")
 """
 
 
+@pytest.mark.cluster
 def test_a_finding_has_the_log_lines_that_later_ones_pushed_out(tmp_path):
     write_profile_that_runs(tmp_path, TALKATIVE)
     case = "--case=scheduler-exits-early[workers-succeed]"

@@ -50,6 +50,7 @@ def test_a_profile_must_allow_it(tmp_path):
     assert moved(operator=str(profile)) == set()
 
 
+@pytest.mark.cluster
 def test_its_death_costs_only_its_cases(tmp_path):
     with started(tmp_path, *RUN, "--timeout-scale=2") as run:
         run.await_line("Starting a second cluster")
@@ -62,6 +63,7 @@ def test_its_death_costs_only_its_cases(tmp_path):
     assert "kube-apiserver was ended by SIGKILL" in run.output
 
 
+@pytest.mark.cluster
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
 def test_a_signal_leaves_nothing_of_either_cluster(tmp_path, number):
     with started(tmp_path, *RUN) as run:

@@ -139,6 +139,7 @@ def test_an_operator_that_is_behind_is_not_accused_of_silence(reference_environm
     assert {each.verdict for each in results} == {"pass"}, results
 
 
+@pytest.mark.cluster
 def test_a_reading_that_never_matches_is_no_pass_and_what_is_not_read_is_not_described(command, variant, tmp_path):
     status = {"column": {"name": "Stat"}, "events": {"succeeded": ["JobSuceeded"]}, "completionTime": None}
     options = ("--cluster=embedded", "--out=out", "--case=all-succeed[one-worker]")

@@ -52,6 +52,7 @@ def test_every_style_is_tested():
     assert {name for name in shipped_names() if name.startswith("reference-")} == {*CAUGHT, *OWN_SAMPLES}
 
 
+@pytest.mark.cluster
 @pytest.mark.parametrize("style", [*CAUGHT, *OWN_SAMPLES])
 def test_a_correct_style_passes(command, tmp_path, style):
     sample = OWN_SAMPLES.get(style, SAMPLE)

@@ -8,6 +8,8 @@ import pytest
 
 from conformance.cli import main
 
+pytestmark = pytest.mark.cluster
+
 EMBEDDED = ("--cluster=embedded", "--out=out")
 ONE_CASE = "--case=all-succeed[one-worker]"
 OWN_CASES = """

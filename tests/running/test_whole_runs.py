@@ -10,6 +10,8 @@ from conformance.model.history import Action, Step
 from conformance.model.history_format import parse_history
 from tests.running.processes import started
 
+pytestmark = pytest.mark.cluster
+
 EMBEDDED = ("--cluster", "embedded")
 
 
