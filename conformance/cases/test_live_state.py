@@ -93,7 +93,7 @@ def test_pod_stays_terminating(trial: Trial) -> None:
     stuck = job.workers[-1]
     stuck.ignore_sigterm()
     stuck.delete_pod()
-    job.expect(Goal.TERMINATING_UNCOUNTED)
+    job.is_up_to_date()
     stuck.obey_sigterm()
     job.stays_as_it_is()
 

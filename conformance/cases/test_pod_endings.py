@@ -33,7 +33,7 @@ def start_all_but_one(job: Job) -> Replica:
 
 def runs_on_or_ends(job: Job, victim: Replica) -> None:
     if job.gets_over_loss(victim):
-        job.counts_what_ended()
+        job.is_up_to_date()
         run_to(job, "succeeded")
     else:
         job.ends(None)
@@ -127,7 +127,7 @@ def test_node_rejects_pod(trial: Trial) -> None:
     victim = job.fatal_workers[-1]
     victim.release()
     if job.gets_over_loss(victim):
-        job.waits_for_its_pods()
+        job.is_up_to_date()
     else:
         job.ends("failed")
 
@@ -265,5 +265,5 @@ def test_replacement_stays_pending(trial: Trial) -> None:
         victim.exit(KILLED)
         victim.is_retried()
     job.await_deleted_pods()
-    job.waits_for_its_pods()
+    job.is_up_to_date()
     return run_to(job, "succeeded")

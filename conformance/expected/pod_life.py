@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from conformance.expected.state import SECONDS_TO_SPARE, Expected
+from conformance.expected.units import AT_WORK
 from conformance.model.base import Json
 from conformance.model.history import (
     Action,
@@ -25,11 +27,13 @@ class PodLife:
     name: str
     replica: ReplicaId | None
     created_at: int
+    created_seconds: float
     owner: str | None  # the uid of its controller
     status: PodStatus
     spec: Json = field(default_factory=dict)  # as it was created
     previous: "PodLife | None" = None  # the replica's pod before this one
-    rivals: list["PodLife"] = field(default_factory=list)  # the replica's pods that were live at its creation
+    before_creation: Expected = field(kw_only=True, repr=False)
+    before_deletion: Expected | None = field(default=None, repr=False)
     running_at: int | None = None
     submitted_at: int | None = None  # to the work API that it hosts
     submitted_again_at: int | None = None  # under another id
@@ -46,29 +50,29 @@ class PodLife:
         return self.ended_at is None and self.deleting_at is None
 
     @property
-    def is_up(self) -> bool:
-        """It holds resources, as a pod does that outlives the work that it hosted."""
+    def holds_resources(self) -> bool:
+        """Also after the work that it hosted."""
         return not self.status.ended and self.deleting_at is None
 
     @property
-    def is_down(self) -> bool:
+    def is_terminated(self) -> bool:
         return self.status.ended or self.gone_at is not None
 
     @property
     def stopped(self) -> bool:
         return self.ended_at is not None or self.gone_at is not None
 
+    @property
+    def rival(self) -> "PodLife | None":
+        """The replica's earlier pod, if that was still at work when this one was created."""
+        earlier = self.previous
+        return earlier if earlier and self.before_creation.pods[earlier.uid].phase in AT_WORK else None
+
     def taken(self, *actions: Action) -> list[Taken]:
         return [taken for taken in self.steps if taken.step.action in actions]
 
     def failures(self, *actions: Action) -> list[Taken]:
         return [taken for taken in self.taken(*actions) if taken.step.code]
-
-    def was_at_work(self, at: int) -> bool:
-        """A pod whose container has exited is spent, even if a sidecar keeps it in phase Running."""
-        steps = [*self.taken(Action.EXIT, Action.LOSE_NODE), *self.failures(Action.EXIT_INIT, Action.EXIT_SIDECAR)]
-        ends = [self.ended_at, self.deleting_at, *(taken.at for taken in steps)]
-        return self.created_at <= at and all(end is None or end > at for end in ends)
 
     @property
     def was_told_to_exit(self) -> bool:
@@ -106,9 +110,12 @@ def add_answer(pod: PodLife, at: int, answer: Answer) -> None:
         pod.ended_at, pod.ended_seconds = at, answer.seconds
 
 
-def mischief_of(pod: PodLife) -> str | None:
-    """What the pod did that no step asked of it."""
+def unasked_ending(pod: PodLife, seconds: float) -> str | None:
+    """What the pod did that neither a step nor its job's deadline asked of it."""
     if pod.taken(Action.FAIL_POD, Action.REJECT_POD, Action.LOSE_NODE):
+        return None
+    own_deadline = pod.spec.get("activeDeadlineSeconds") if pod.before_creation.shape.options.deadline else None
+    if own_deadline and seconds - pod.created_seconds >= own_deadline - SECONDS_TO_SPARE:
         return None
     codes = [taken.step.code for taken in pod.taken(Action.EXIT)]
     status = pod.status

@@ -14,7 +14,7 @@ from conformance.kube.workload import bind_pod, now, unless_gone
 from conformance.model.base import Json
 from conformance.model.fault import NodeLoss
 from conformance.model.features import Feature
-from conformance.model.history import Action, Expectation, Goal
+from conformance.model.history import Action
 
 LOST_NODE = "job-conformance-lost"
 _ADDRESS = "127.127.0.1"  # on loopback, so that nothing that dials it leaves its own host
@@ -86,8 +86,7 @@ class LostNode(Fault[Victim]):
             record(detail="the pod is evicted, and stays Terminating")
             stranded.evict()
             victim.await_pod(lambda pod: pod.deleting_at, "be deleted")
-            if Feature.TERMINATING_PODS in job.contract.features:
-                waiter.expect(Expectation(job=job.submission.job, goal=Goal.TERMINATING_UNCOUNTED))
+            waiter.await_status(job)
         if self.loss != "force-deleted":
             record(detail="the pod is marked Failed")
             stranded.mark_failed()

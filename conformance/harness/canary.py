@@ -1,17 +1,15 @@
-"""Take a fresh job to its end. An operator that has counted its exit has seen every pod change before it."""
+"""Take a fresh job to its end."""
 
 from collections.abc import Callable
 
 from conformance.errors import OperatorSilent
+from conformance.expected.duties import is_served
 from conformance.harness.job import Job
 from conformance.harness.waiter import Waiter
 
 
 def run_as_canary(waiter: Waiter, canary: Job, seconds: float) -> None:
     job = canary.trace
-
-    def counted() -> bool:
-        return job.verdict is not None or any(counts.succeeded for counts in job.status.counts.values())
 
     def await_reaction(test: Callable[[], object], what: str) -> None:
         if not waiter.await_operator(test, seconds, f"the operator to {what} a fresh job. Does it hang?"):
@@ -26,4 +24,4 @@ def run_as_canary(waiter: Waiter, canary: Job, seconds: float) -> None:
         for replica in sorted(last, key=lambda each: each.id in job.contract.deciders(job.shape).replicas):
             if replica.is_live and job.verdict is None:
                 replica.begin_exit(0)
-        await_reaction(counted, "notice the end of")
+        await_reaction(lambda: is_served(job.now), "notice the end of")

@@ -2,17 +2,21 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
+from functools import partial
 from itertools import repeat
 
 from conformance.errors import NotApplicable, SetupError
-from conformance.expected import causes
+from conformance.expected.duties import shortfall
+from conformance.expected.steps import LOSSES
+from conformance.expected.units import Result
+from conformance.expected.work_duties import without_pod
 from conformance.harness.catching_up import catch_up
 from conformance.harness.children import delete_each_kind
 from conformance.harness.editing import JobEditor
 from conformance.harness.replica import Replica
+from conformance.harness.starting import await_pods
 from conformance.harness.waiter import CannotGoOn, Waiter
 from conformance.kube.client import PODS
-from conformance.model.features import Feature
 from conformance.model.history import Action, Checkpoint, Expectation, Goal, Step, Submission
 from conformance.model.shape import CLEANUP_FEATURES, ReplicaId
 from conformance.model.status import Outcome
@@ -70,7 +74,7 @@ class Job:
 
     @property
     def is_decided(self) -> bool:
-        return self.trace.verdict is not None or causes.verdict_is_due(self.trace)
+        return bool(self.trace.verdict or self.trace.expected.due)
 
     @property
     def name_labels(self) -> dict[str, str]:
@@ -80,9 +84,9 @@ class Job:
 
     def gets_pods(self, extra_seconds: float = 0) -> None:
         try:
-            self.reaches(Goal.PODS, extra_seconds=extra_seconds)
+            await_pods(self._waiter, self.trace, extra_seconds)
         except CannotGoOn as stop:
-            if reason := causes.refusal(self.trace):
+            if reason := self.trace.refusal:
                 raise SetupError(explain_refusal(self._waiter.job_client.profile, self.trace.shape, reason)) from stop
             raise
 
@@ -97,11 +101,7 @@ class Job:
         for worker in self.workers if self._contract.hosts_work else ():
             if worker.is_live:
                 worker.await_ready()
-        # A job that misreports these can still show the case's own bug.
-        if self.trace.reader.reads("running"):
-            self.expect(Goal.RUNNING)
-        if self.trace.reader.reads("active-count") and not causes.exits(self.trace):
-            self.expect(Goal.ACTIVE_COUNT)
+        self.is_up_to_date()
 
     def exit_together(self, replicas: Sequence[Replica], code: int = 0) -> None:
         pods = [replica.begin_exit(code) for replica in replicas]
@@ -113,7 +113,7 @@ class Job:
     def exit_in_turn(self, replicas: Sequence[Replica], code: int = 0) -> None:
         """One after another, even past the verdict. Those that the clean-up takes first are left out."""
         for replica in replicas:
-            if causes.verdict_is_due(self.trace) or self.trace.verdict:
+            if self.is_decided:
                 self.reaches(Goal.VERDICT)
                 self.awaits_cleanup()
             replica.exit_if_live(code)
@@ -129,7 +129,7 @@ class Job:
                 return
             worker = live[-1 if last_first else 0]
             worker.exit(code)
-            if causes.exits(self.trace)[-1].kind == "retry":
+            if self.trace.expected.was_retrying:
                 worker.is_retried()
             elif not self.is_decided:
                 self.stays_unfinished()
@@ -148,9 +148,12 @@ class Job:
         if self.trace.shape.options.policy:
             return self.end_workers(repeat(0), last_first=True)
         deciders = self._contract.deciders(self.trace.shape)
-        if causes.restarted_at(self.trace) >= 0 or not all(self.trace.pod(worker.id) for worker in self.workers):
+        state = self.trace.expected
+        if without_pod(state) and (
+            state.may_be_restarting or not all(self.trace.pod(each.id) for each in self.workers)
+        ):
             self.gets_pods()
-        done = causes.succeeded_replicas(self.trace)
+        done = {each.unit.id for each in self.trace.expected.in_spec() if each.has_succeeded}
         left = [worker for worker in self.workers if worker.is_live or worker.id not in done]
         deciding = [worker for worker in left if worker.id in deciders.replicas]
         bystanders = [worker for worker in left if worker.id not in deciders.replicas]
@@ -163,28 +166,20 @@ class Job:
 
     def gets_over_loss(self, victim: Replica) -> bool:
         """True if the replica got another pod, and False if the job has ended."""
-        lost = next(pod for pod in reversed(self.trace.pods_of[victim.id]) if pod.taken(*causes.LOSSES))
-        may_be_done = any(taken.step.pod == lost.uid for taken in causes.stops_like_successes(self.trace))
-
-        def may_be_result() -> bool:
-            return may_be_done or lost.deleting_at is None
-
-        if may_be_done or self._contract.terms.failure == "after-all-end":
-            # Such a job may keep the dead pod as its replica's result, and owes no verdict while others run.
+        lost = next(pod for pod in reversed(self.trace.pods_of[victim.id]) if pod.taken(*LOSSES))
+        if self.trace.expected.may_keep_losses:
+            # Such a job owes neither a pod nor a verdict while others run.
             self._waiter.await_cluster(lambda: lost.stopped, lambda: f"pod {lost.name} to end")
-            if may_be_result():
-                self.stays_as_it_is()
-            for other in self.replicas:
-                if victim.pod is lost and may_be_result() and not self.trace.verdict:
-                    self._end_bystander(other)
+            self.stays_as_it_is()
+            self._end_others_unless(victim, Goal.REPLACEMENT)
         if victim.is_replaced_or_job_fails() and self._contract.terms.retry_restarts != "replica":
             self.stays_as_it_is()  # the restart of the other replicas may still be to come
         return self.trace.verdict is None
 
     def release_verdict(self) -> None:
         """End the replicas that the contract says a verdict waits for."""
-        if not causes.verdict_is_due(self.trace) and self.trace.verdict is None:
-            failed = causes.first_fatal_exit(self.trace) is not None
+        if not self.is_decided:
+            failed = self.trace.expected.fatal is not None
             awaited = [each for each in (self.replicas if failed else self.support) if each.is_live]
             self.exit_together(awaited)
             for each in awaited if self.trace.shape.options.sidecar else ():
@@ -192,7 +187,9 @@ class Job:
 
     def reports(self, outcome: Outcome | None, extra_seconds: float = 0) -> None:
         """Wait for the verdict. With None, either will do."""
-        if causes.decided_at(self.trace) is not None:
+        if outcome == "failed":
+            self._use_up_retries()
+        if self.trace.expected.decided:
             self.release_verdict()
         self.reaches(Goal.VERDICT, outcome=outcome, extra_seconds=extra_seconds)
 
@@ -200,8 +197,6 @@ class Job:
         """Wait for the verdict and the clean-up, and watch on for second thoughts."""
         self.reports(outcome, extra_seconds)
         self.awaits_cleanup()
-        if Feature.QUEUEING in self._contract.features:
-            self.expect(Goal.FINISHED)
         self.settles()
 
     def settles(self) -> None:
@@ -218,17 +213,9 @@ class Job:
         if self.expect(Goal.PODS_GONE, extra_seconds=self._waiter.timeouts.backoff):
             self.stays_as_it_is()
 
-    def counts_what_ended(self) -> None:
-        """An unfinished job's counts follow its pods."""
-        self._uncounts_stopped_pods()
-        if self.trace.reader.reads("succeeded-count") and self._contract.terms.count_unit != "role":
-            self.expect(Goal.SUCCESSES_COUNTED)
-
-    def waits_for_its_pods(self) -> None:
-        """After its running pods have ended, and while their replacements are held."""
-        self.counts_what_ended()
-        if self.trace.reader.reads("running") and self._contract.terms.running_means == "a-pod-runs":
-            self.expect(Goal.NOT_RUNNING)
+    def is_up_to_date(self) -> None:
+        """Its status says all that the pods and the steps so far call for."""
+        self._waiter.await_status(self.trace)
 
     def cannot_start(self) -> None:
         """Returns once the nodes have said why no container starts."""
@@ -242,7 +229,7 @@ class Job:
 
     def stays_unfinished(self) -> None:
         """Watch on after an exit, which the operator has seen and must not take for the end."""
-        self.counts_what_ended()
+        self.is_up_to_date()
         self._waiter.pause(self._waiter.timeouts.quiet)
 
     def outlives(self, seconds: float) -> None:
@@ -257,7 +244,9 @@ class Job:
             pods = self.trace.pods.values()
             stubborn = (Action.IGNORE_SIGTERM,)
             return [
-                p.name for p in pods if p.deleting_at and not p.is_down and p.status.node and not p.taken(*stubborn)
+                p.name
+                for p in pods
+                if p.deleting_at and not p.is_terminated and p.status.node and not p.taken(*stubborn)
             ]
 
         self._waiter.await_cluster(lambda: not deleting(), lambda: f"the pods {deleting()} to stop")
@@ -281,17 +270,14 @@ class Job:
     def is_suspended(self) -> None:
         """Takes a second at least. A resumption in the second of the start would hide what becomes of `startTime`."""
         next_second = self._waiter.recorder.seconds() + NEXT_SECOND
-        if self.trace.reader.reads("suspended"):
-            self.expect(Goal.SUSPENDED)
         self.reaches(Goal.PODS_STOPPED)
         self.await_deleted_pods()
-        self._uncounts_stopped_pods()
+        self.is_up_to_date()
         self._waiter.pause(max(0, next_second - self._waiter.recorder.seconds()))
 
     def is_resumed(self) -> None:
         # A controller may back off, taking the pods that it stopped for failures.
         self.wait_until_running(self._waiter.timeouts.backoff)
-        self.expect(Goal.RESUMED)
 
     def resize(self, workers: int) -> None:
         role = self.workers[-1].id.role
@@ -358,15 +344,34 @@ class Job:
             self.expect(Goal.CLEANUP)
         self.await_deleted_pods()
 
-    def _uncounts_stopped_pods(self) -> None:
-        if self.trace.reader.reads("active-count"):
-            self.expect(Goal.STOPPED_UNCOUNTED)
+    def _use_up_retries(self) -> None:
+        """An operator may give each replica the whole retry limit, so the last one to fail goes on failing."""
+        while (
+            not self.trace.verdict and (last := self.trace.expected.last_ending) and last.result is Result.RETRY_OR_FAIL
+        ):
+            victim = Replica(self._waiter, self.trace, last.replica)
+            if not self._waiter.await_operator(partial(self._has_reached, Goal.RETRY, victim), victim.back_off):
+                self._end_others_unless(victim, Goal.RETRY)
+            victim.is_retried()
+            if not self.trace.verdict:
+                self.stays_as_it_is()  # a kubelet restarts a container whatever the operator thinks
+            if not self.trace.verdict:
+                victim.exit_if_live(last.code) if last.action is Action.EXIT else victim.fail_init(last.code)
+            if self.trace.expected.last_ending is last:
+                return
 
-    def _end_bystander(self, replica: Replica) -> None:
-        if self.trace.shape.options.hindrance != "wrong-node":
-            replica.exit_if_live(0)
-        elif replica.is_live:
-            replica.release()
+    def _has_reached(self, goal: Goal, replica: Replica) -> bool:
+        return shortfall(self.trace.now, goal, replica.id) == ""
+
+    def _end_others_unless(self, victim: Replica, goal: Goal) -> None:
+        """As long as the job may be waiting for them before it owes the victim that."""
+        for other in self.replicas:
+            if other.id == victim.id or not other.is_live or shortfall(self.trace.now, goal, victim.id) is not None:
+                continue
+            if self.trace.shape.options.hindrance == "wrong-node":
+                other.release()
+            else:
+                other.exit_if_live(0)
 
     def _require_native_sidecars(self) -> None:
         for pod in self.trace.pods.values():

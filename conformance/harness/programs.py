@@ -115,7 +115,7 @@ def lacks_pod(job: JobTrace, replica: ReplicaId, creator: PodLife) -> bool:
 
 
 def _runs(pod: PodLife) -> bool:
-    return pod.is_up and pod.status.running and not pod.taken(Action.LOSE_NODE)
+    return pod.holds_resources and pod.status.running and not pod.taken(Action.LOSE_NODE)
 
 
 @contextmanager

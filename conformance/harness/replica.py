@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from conformance.errors import NoAnswer, SetupError
-from conformance.expected import causes
 from conformance.expected.pod_life import PodLife
 from conformance.faults.base import Fault, Victim
 from conformance.faults.node_loss import LostNode
@@ -75,7 +74,7 @@ class Replica(StartingReplica):
         self._step(Action.SILENCE_API, pod)
         self._tell(pod, "work-api/silence")
         yield
-        if pod.is_up:
+        if pod.holds_resources:
             self._step(Action.RESTORE_API, pod)
             self._tell(pod, "work-api/restore")
 
@@ -125,8 +124,12 @@ class Replica(StartingReplica):
             self._await_stop(pod)
 
     def is_retried(self) -> None:
-        earlier_retries = sum(exit_.kind == "retry" for exit_ in causes.exits(self._job)) - 1
-        self._expect(Goal.RETRY, self._waiter.timeouts.backoff * 2 ** max(earlier_retries, 0))
+        self._expect(Goal.RETRY, self.back_off)
+
+    @property
+    def back_off(self) -> float:
+        """How long the operator may wait before the retry that is due."""
+        return self._waiter.timeouts.backoff * 2.0 ** max(self._job.expected.total("retries") - 1, 0)
 
     def is_replaced_or_job_fails(self) -> bool:
         """True if it was replaced."""
@@ -196,7 +199,7 @@ class Replica(StartingReplica):
     def stubborn_pod(self) -> PodLife | None:
         """The one that was told to ignore SIGTERM, until it has ended."""
         pods = self._job.pods_of.get(self.id, ())
-        return next((pod for pod in pods if pod.taken(Action.IGNORE_SIGTERM) and not pod.is_down), None)
+        return next((pod for pod in pods if pod.taken(Action.IGNORE_SIGTERM) and not pod.is_terminated), None)
 
     def stop_ignoring_sigterm(self) -> None:
         """If it has ignored one already, it ends now."""
@@ -217,10 +220,10 @@ class Replica(StartingReplica):
     def obey_sigterm(self, code: int = 128 + signal.SIGTERM) -> None:
         """End the pod that ignored SIGTERM."""
         pod = next(pod for pod in reversed(self._job.pods_of[self.id]) if pod.taken(Action.IGNORE_SIGTERM))
-        if not pod.is_down:
+        if not pod.is_terminated:
             self._step(Action.OBEY_SIGTERM, pod, code=code)
             self._tell(pod, f"exit/{code}")
-            self._waiter.await_cluster(lambda: pod.is_down, lambda: f"pod {pod.name} to end")
+            self._waiter.await_cluster(lambda: pod.is_terminated, lambda: f"pod {pod.name} to end")
 
     def _exit(self, code: int, command: str, detail: str | None = None) -> None:
         self.await_exit(self.begin_exit(code, command, detail))

@@ -5,7 +5,6 @@ from contextlib import contextmanager, nullcontext
 from functools import partial
 
 from conformance.errors import NoAnswer, NotApplicable
-from conformance.expected import causes
 from conformance.faults.base import Fault, Injector
 from conformance.faults.leader import LeaderChange
 from conformance.faults.of_steps import POD_FAULTS, operator_fault
@@ -181,12 +180,12 @@ class _Player:
             if step.do == "delete-children" and job.is_decided:
                 job.ends(None)
                 job.delete_children()
-        elif step.do == "suspend" and not causes.is_suspended(job.trace):
+        elif step.do == "suspend" and not job.trace.expected.is_suspended:
             job.suspend()
             job.is_suspended()
         elif step.do == "resize" and step.by and not self._scenario.job.hindrance:
             job.resize(max(job.trace.shape.roles[job.workers[-1].id.role] + step.by, 1))
-            if not causes.is_suspended(job.trace):
+            if not job.trace.expected.is_suspended:
                 job.reaches(Goal.RESIZED)
 
     def _act_on_replica(self, step: ScenarioStep, replica: Replica) -> None:
@@ -200,7 +199,7 @@ class _Player:
             return
         if bool(self._scenario.job.hindrance) != (step.do == "reject-pod"):
             return
-        if self._reactions_due or causes.is_suspended(job.trace) or step.do == "lose-node":
+        if self._reactions_due or job.trace.expected.is_suspended or step.do == "lose-node":
             self._free_operator()
             self._resume()
         if not self._is_over():
@@ -236,7 +235,7 @@ class _Player:
             replica.exit_sidecar()
         if step.do in LOSS_VERBS:
             self._reactions_due.append(partial(job.gets_over_loss, replica))
-        elif step.do != "fail-sidecar" and causes.was_retrying(job.trace, self._trial.waiter.recorder.trace.length):
+        elif step.do != "fail-sidecar" and job.trace.expected.was_retrying:
             self._reactions_due.append(replica.is_retried)
 
     def _replica(self, name: str) -> Replica | None:
@@ -247,7 +246,7 @@ class _Player:
         return replicas[int(number)] if int(number) < len(replicas) else None
 
     def _resume(self) -> None:
-        if causes.is_suspended(self.job.trace) and not self.job.trace.verdict:
+        if self.job.trace.expected.is_suspended and not self.job.trace.verdict:
             self._await_restart()
             self.job.resume()
             if self._scenario.job.hindrance is None:
@@ -260,10 +259,10 @@ class _Player:
         return options.held or options.init_container or options.hindrance is not None
 
     def _is_over(self) -> bool:
-        return self.job.is_decided or causes.first_fatal_exit(self.job.trace) is not None
+        return self.job.is_decided or self.job.trace.expected.fatal is not None
 
     def _is_late(self) -> bool:
-        return causes.deadline_may_have_passed(self.job.trace, self._trial.waiter.recorder.seconds())
+        return self.job.trace.expected.deadline_may_have_passed(self._trial.waiter.recorder.seconds())
 
     def _was_resized_to_end(self) -> bool:
         return bool(self.job.trace.taken(Action.RESIZE)) and self.job.is_decided

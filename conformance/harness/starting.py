@@ -4,9 +4,11 @@ from collections.abc import Callable
 from functools import partial
 
 from conformance.errors import NoAnswer, NotApplicable, OperatorSilent, SetupError
-from conformance.expected import causes
 from conformance.expected.pod_life import PodLife
+from conformance.expected.steps import LOSSES
 from conformance.expected.trace import JobTrace
+from conformance.expected.units import UnitState
+from conformance.expected.work_duties import may_await_its_leader, without_pod
 from conformance.harness.programs import creator_at_work, lacks_pod
 from conformance.harness.waiter import CannotGoOn, PodGone, Waiter
 from conformance.kube.client import NODES, ApiError, Unreachable
@@ -72,8 +74,9 @@ class StartingReplica:
         return pod
 
     def await_creation(self) -> None:
-        """Of a pod that another replica's program creates, once that runs."""
+        """Of a pod that the operator, or another replica's program, creates only once others run."""
         if not self._role.created_by:
+            self._start_leaders()
             return
         creator = StartingReplica(self._waiter, self._job, ReplicaId(self._role.created_by, 0))
         if creator.is_live:
@@ -86,6 +89,16 @@ class StartingReplica:
 
         self._waiter.await_cluster(is_settled, lambda: f"{creator.id} to create the pod of {self.id}")
 
+    def _start_leaders(self) -> None:
+        job, waiter = self._job, self._waiter
+        while job.pod(self.id) is None and self.id in without_pod(job.expected) and may_await_its_leader(job.expected):
+            if waiter.operator_is_down or job.shape.options.hindrance:
+                raise NotApplicable("The operator creates the job's other pods only once it has seen the first run.")
+            for each in job.shape.replicas():
+                if job.expected.state_of(each) is UnitState.STARTING:
+                    StartingReplica(waiter, job, each)._await_running()
+            await_pods(waiter, job)
+
     def _past_stray_pods(self, wait: Callable[[], PodLife]) -> PodLife:
         """A cluster that is removed for a retry or a suspension may replace a pod first, which then goes with it."""
         for _ in range(_MOST_STRAY_PODS if self._role.hosts_work or self._role.kept_up else 0):
@@ -93,8 +106,8 @@ class StartingReplica:
             try:
                 return wait()
             except PodGone:
-                was_used = pod.submitted_at or pod.taken(Action.EXIT, *causes.LOSSES)
-                if was_used or self._job.verdict or causes.is_suspended(self._job):
+                was_used = pod.submitted_at or pod.taken(Action.EXIT, *LOSSES)
+                if was_used or self._job.verdict or self._job.expected.is_suspended:
                     raise
             self._expect(Goal.PODS, self._waiter.timeouts.backoff)
         return wait()
@@ -179,6 +192,26 @@ class StartingReplica:
 
     def _raw(self, pod: PodLife) -> Json:
         return self._waiter.recorder.latest(pod.uid)
+
+
+def await_pods(waiter: Waiter, job: JobTrace, extra_seconds: float = 0) -> None:
+    """Until every replica has a pod, or the operator waits for one that only a step can start."""
+    options, timeouts = job.shape.options, waiter.timeouts
+
+    def has_them() -> object:
+        return job.verdict or not without_pod(job.expected)
+
+    if options.held or options.init_container or options.hindrance:
+        waiter.await_operator(
+            lambda: has_them() or may_await_its_leader(job.expected), timeouts.reaction + extra_seconds
+        )
+        if may_await_its_leader(job.expected) and not waiter.await_operator(has_them, timeouts.catch_up):
+            waiter.run_canary()
+            # A replacement may be backing off, but a first pod is not.
+            if not has_them() and not any(map(job.pod, without_pod(job.expected))):
+                return
+    if not waiter.expect(Expectation(job=job.submission.job, goal=Goal.PODS), extra_seconds):
+        raise CannotGoOn("The job did not get its pods.")
 
 
 def _takes(node: Json, pod: Json) -> bool:

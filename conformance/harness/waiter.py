@@ -1,18 +1,17 @@
 """Waiting fairly. A node that is slow is trouble; an operator is slow only once it has served a canary."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
 from conformance.errors import PodStuck, SetupError
-from conformance.expected import goals
+from conformance.expected import duties
 from conformance.expected.trace import JobTrace
+from conformance.expected.work_duties import WORK_DUTIES
 from conformance.harness.job_client import JobClient
 from conformance.harness.recorder import Recorder
 from conformance.kube.waiting import LongWait
 from conformance.model.history import Checkpoint, Entry, Expectation, Goal
 from conformance.model.shape import ReplicaId
-from conformance.rules.judge import broken_rules
 
 if TYPE_CHECKING:
     from conformance.session.coordinator import RunClient
@@ -22,6 +21,7 @@ _OUTLAST_VERDICT = (Goal.VERDICT, Goal.CLEANUP, Goal.EXPIRY, Goal.PODS_GONE, Goa
 _EXPLANATIONS = (Goal.BLOCK_EXPLAINED, Goal.INVALID_EXPLAINED)
 _CHECK_SECONDS = 2
 _TIMES_THE_SLOWEST = 3
+_MOST_PROOFS = 2  # one more for what fell due during the first; a status that keeps changing proves nothing
 
 
 class CannotGoOn(Exception):
@@ -46,6 +46,7 @@ class Waiter:
         self.timeouts = job_client.access.timeouts
         self.run_canary = run_canary
         self.operator_is_down = False
+        self.proves_every_silence = False  # for rules that the expected state does not know
         self.is_cut_off: Callable[[], bool] = lambda: False  # by a crash that is still to come
 
     def record(self, entry: Entry) -> None:
@@ -89,7 +90,7 @@ class Waiter:
 
         def over() -> bool:
             nonlocal met
-            if met or goals.is_reached(job, expectation):
+            if met or duties.shortfall(job.now, expectation.goal, expectation.replica) == "":
                 if not met:
                     self.record(expectation)  # under the recorder's lock, so nothing comes between
                 met = True
@@ -103,13 +104,11 @@ class Waiter:
             self._await_canarys_event(lambda: False, self.timeouts.catch_up)
         what = f"the operator to bring the job to the goal {expectation.goal.value!r}"
         due = self.recorder.seconds() + extra_seconds
-        if not self.await_operator(over, self.timeouts.reaction + extra_seconds, what, extra_seconds):
+        if not self._await_goal(job, over, what, extra_seconds):
             self.run_canary()
             if expectation.goal in _EXPLANATIONS and not self._await_canarys_event(over, self.timeouts.canary):
                 raise SetupError("No Event announced the end of a later job either, so a missing Event proves nothing.")
-            self.await_operator(over, self.timeouts.last_chance)
-            self._await_backlog(over, due)
-            self.vouch(over)
+            self._give_last_chance(over, due)
         if met:
             self.run_client.backlog.note(self.recorder.seconds() - due)
         with self.recorder.changed:
@@ -118,33 +117,63 @@ class Waiter:
             elif not met:
                 ending = f"had {job.outcome}" if job.verdict else "was deleted"
                 raise CannotGoOn(f"The job {ending} while the case waited for {expectation.goal.value!r}.")
+        if met and expectation.goal in WORK_DUTIES:
+            self.await_status(job)
         return met
+
+    def await_status(self, job: JobTrace, over: Callable[[], object] = lambda: False) -> None:
+        """Until the job's status says all that it owes at once, or the history proves that it does not."""
+
+        def is_true() -> object:
+            return over() or not self._is_behind(job)
+
+        for _ in range(_MOST_PROOFS):
+            began = self.recorder.seconds()
+            if self.await_operator(is_true, self.timeouts.reaction, "the job's status to follow its pods"):
+                return
+            self.run_canary()
+            self._give_last_chance(is_true, began)
+            with self.recorder.changed:
+                if not is_true():
+                    self.record(self._window(job, "canary"))
 
     def await_late_verdict(self, job: JobTrace) -> None:
         """None is owed, but one that comes is judged."""
         self.await_operator(lambda: job.verdict or job.deleted is not None, self.timeouts.reaction, "a verdict")
 
     def watch_quietly(self, job: JobTrace, *, by_canary: bool) -> None:
-        """Record a quiet window. One that would convict the operator is first backed by a canary."""
+        """Record a quiet window. One in which the job lacks something is backed by a canary."""
+        self.await_status(job)
         began = self.recorder.seconds()
-        if not by_canary:
+        if not by_canary and not self.proves_every_silence:
             self.pause(self.timeouts.quiet)
             with self.recorder.changed:
-                if not self._would_convict(checkpoint := self._window(job, "status")):
-                    return self.record(checkpoint)
+                if not duties.needs_amending(job):
+                    return self.record(self._window(job, "status"))
         self.run_canary()
         self.pause(self.timeouts.quiet)
-        self._await_backlog(lambda: not self._would_convict(self._window(job, "canary")), began)
-        self.vouch()
+        self._await_backlog(lambda: not self.proves_every_silence and not duties.needs_amending(job), began)
+        self.await_status(job)
+        self.confirm_evidence()
         with self.recorder.changed:
             return self.record(self._window(job, "canary"))
+
+    def conclude(self, job: JobTrace) -> None:
+        """At the end of a case, whatever it waited for."""
+        if self.operator_is_down or job.expected.is_deleted:
+            return
+        self.await_status(job)
+        at, last = job.checkpoints[-1] if job.checkpoints else (0, None)
+        is_proven = last and last.proof == "canary" and last.quiet and not (job.steps and job.steps[-1].at > at)
+        if (job.settled() and duties.needs_amending(job)) or (self.proves_every_silence and not is_proven):
+            self.watch_quietly(job, by_canary=True)
 
     def pause(self, seconds: float) -> None:
         """Only for what is defined by time: a quiet window, or a timer that must not fire."""
         self.recorder.wait(lambda: False, seconds)
 
-    def vouch(self, over: Callable[[], object] = lambda: False) -> None:
-        """Make sure that the history is complete, and that the cluster is a fit witness."""
+    def confirm_evidence(self, over: Callable[[], object] = lambda: False) -> None:
+        """Make sure that the history is complete, and that the cluster did not hold up the operator."""
         began = self.recorder.seconds()
         had_stalled = self.run_client.await_health()
         self.recorder.sync()
@@ -168,6 +197,26 @@ class Waiter:
             wait.goes_on()
         return True
 
+    def _is_behind(self, job: JobTrace) -> bool:
+        return not job.submission.canary and not self.operator_is_down and bool(duties.outstanding(job))
+
+    def _await_goal(self, job: JobTrace, over: Callable[[], object], what: str, extra_seconds: float) -> bool:
+        """The status must stay true all the while, as through a back-off."""
+        end = self.recorder.seconds() + self.timeouts.reaction + extra_seconds
+        while (left := end - self.recorder.seconds()) > 0:
+            if not self.await_operator(lambda: over() or self._is_behind(job), left, what, extra_seconds):
+                return False
+            self.await_status(job, over)
+            if self.recorder.wait(over, 0):
+                return True
+        return False
+
+    def _give_last_chance(self, over: Callable[[], object], due: float) -> None:
+        """Once the operator has served a canary."""
+        self.await_operator(over, self.timeouts.last_chance)
+        self._await_backlog(over, due)
+        self.confirm_evidence(over)
+
     def _await_backlog(self, over: Callable[[], object], due: float) -> None:
         """A canary can overtake a job, as in a queue with shards or priorities. Other cases' waits show by how much."""
 
@@ -190,10 +239,5 @@ class Waiter:
 
     def _window(self, job: JobTrace, proof: Literal["status", "canary"]) -> Checkpoint:
         """A job that was deleted meanwhile did not have the whole of it to amend its status."""
-        quiet = 0 if goals.is_deleted(job) else self.timeouts.quiet
+        quiet = 0 if job.expected.is_deleted else self.timeouts.quiet
         return Checkpoint(job=job.submission.job, proof=proof, quiet=quiet)
-
-    def _would_convict(self, checkpoint: Checkpoint) -> bool:
-        job, at = self.recorder.trace.jobs[checkpoint.job], self.recorder.trace.length
-        after = broken_rules(replace(job, checkpoints=[*job.checkpoints, (at, checkpoint)]))
-        return bool(after and after - broken_rules(job))

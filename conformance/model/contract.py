@@ -84,6 +84,9 @@ class Terms(Model):
     retry_restarts: Literal["replica", "job"] | None = Field(
         None, description="What is run again when a pod is replaced. Without this key, either may be."
     )
+    retry_limit_per: Literal["job", "replica"] | None = Field(
+        None, description="Whose failures use up the retry limit. Without this key, either's may."
+    )
     ordered_conditions: bool = Field(False, description="Clients read the job's state from the last of its conditions.")
     after_verdict: Literal["bookkeeping", "frozen"] = Field(
         "bookkeeping", description="bookkeeping: what the profile does not read may change. frozen: nothing may."
@@ -162,6 +165,10 @@ class Contract:
     @property
     def main_container_decides(self) -> bool:
         return self.terms.deciding_containers == "main" or Feature.MAIN_CONTAINER_DECIDES in self.features
+
+    @property
+    def retry_limit_per(self) -> Literal["job", "replica"] | None:
+        return self.terms.retry_limit_per if self.policy.retry_limit is None else self.policy.retry_limit_per
 
     @property
     def hosts_work(self) -> bool:

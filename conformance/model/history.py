@@ -149,6 +149,18 @@ class Goal(StrEnum):
     PODS_READY = "pods-ready"
     FINISHED = "finished"
     STARTED_OR_FINISHED = "started-or-finished"
+    START_TIME = "start-time"
+    BLOCK_WITHDRAWN = "block-withdrawn"
+    GENERATION_OBSERVED = "generation-observed"
+    READY_COUNT = "ready-count"  # and that of the pods that are terminating
+    INDEXES_LISTED = "indexes-listed"
+    FINAL_COUNTS = "final-counts"  # this and the rest are of a finished job
+    FINAL_ACTIVE_COUNT = "final-active-count"
+    FINAL_STATE = "final-state"
+    FINAL_SECOND_FIELD = "final-second-field"
+    FINAL_COLUMN = "final-column"
+    FINAL_START_TIME = "final-start-time"
+    COMPLETION_TIME = "completion-time"
 
 
 class Expectation(_Entry):

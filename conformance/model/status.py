@@ -45,6 +45,7 @@ class Condition:
     message: str = ""
     changed: datetime | None = None
     state: State | None = None  # what the profile says that this type means
+    observed_generation: int | None = field(default=None, compare=False)
 
     @property
     def holds(self) -> bool:
@@ -69,6 +70,19 @@ class QueueReadings:
 
 
 @dataclass(frozen=True)
+class Conventional:
+    """Fields that mean the same in every job API that has them, so a profile needs no key for them."""
+
+    generation: int | None = None
+    observed_generation: int | None = None
+    imminent: frozenset[Outcome] = frozenset()  # announced ahead of the verdict
+    # By role, from beside its active count.
+    ready: dict[str, int] = field(default_factory=dict)
+    terminating: dict[str, int] = field(default_factory=dict)
+    indexes: dict[tuple[str, Outcome], list[range]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class JobStatus:
     # A set, or a job that says both Succeeded and Failed would look like one of them.
     states: frozenset[State] = frozenset()
@@ -81,6 +95,7 @@ class JobStatus:
     field_outcomes: frozenset[Outcome] | None = None
     phase: str | None = field(default=None, compare=False)  # only to be shown
     queue: QueueReadings = field(default=QueueReadings(), compare=False)
+    conventional: Conventional = field(default=Conventional(), compare=False)
     unreadable: str | None = None  # why `counts` is not what the job says
 
     @property
@@ -103,6 +118,8 @@ class PodStatus:
     waiting: str | None = None  # the main container's reason
     init_running: bool = False
     init_restarts: int = 0
+    is_between_restarts: bool = False  # the kubelet will start a container again
+    ready: bool = False
 
     @property
     def ended(self) -> bool:
@@ -129,7 +146,15 @@ class PodStatus:
             waiting=(state.get("waiting") or {}).get("reason"),
             init_running="running" in (init.get("state") or {}),
             init_restarts=init.get("restartCount", 0),
+            is_between_restarts=spec.get("restartPolicy") == "OnFailure" and any(map(_has_failed, (main, init))),
+            ready=any((c.get("type"), c.get("status")) == ("Ready", "True") for c in status.get("conditions") or []),
         )
+
+
+def _has_failed(container: Json) -> bool:
+    state = container.get("state") or {}
+    last = state.get("terminated") or ("waiting" in state and (container.get("lastState") or {}).get("terminated"))
+    return bool(last and last.get("exitCode"))
 
 
 def _named(name: str | None, containers: list[Json] | None) -> Json:

@@ -21,6 +21,7 @@ from conformance.model.status import (
     State,
     parse_time,
 )
+from conformance.profiles.conventions import ConventionReader, integer
 from conformance.profiles.schema import ProfileDocument
 from conformance.profiles.templates import TemplateMistake, fill
 from conformance.profiles.yaml_source import Location
@@ -66,6 +67,9 @@ class ProfileReader:
             role: {name: expression(text, "status", "counts", name, role=role) for name, text in status.counts.items()}
             for role in roles
         }
+        self._conventions = ConventionReader(
+            {role: paths["active"].text for role, paths in self.counts.items() if "active" in paths}
+        )
         self.start_time = optional(status.start_time, "status", "startTime")
         self.completion_time = optional(status.completion_time, "status", "completionTime")
         self.queue = {key: expression(text, "status", "queue", to_camel(key)) for key, text in status.queue or ()}
@@ -117,6 +121,7 @@ class ProfileReader:
             states=frozenset({c.state for c in conditions if c.state and c.holds} | tested),
             conditions=conditions,
             queue=QueueReadings(**{key: bool(test.read(job)) for key, test in self.queue.items()}),
+            conventional=self._conventions.read(job, conditions),
             phase=phase if isinstance(phase := _PHASE.search(job), str) else None,
             counts={
                 role: Counts(**{name: numbers[path] or 0 for name, path in paths.items()})
@@ -174,6 +179,7 @@ class ProfileReader:
                 message=str(entry.get("message") or ""),
                 changed=parse_time(entry.get("lastTransitionTime")),
                 state=self._state_of_type.get(str(entry.get("type"))),
+                observed_generation=integer(entry.get("observedGeneration")),
             )
             for entry in (entries if isinstance(entries, list) else [])
             if isinstance(entry, dict)

@@ -1,6 +1,5 @@
-"""What several rules ask of a snapshot. `causes` does the same for a history."""
+"""What several rules ask of a snapshot."""
 
-import re
 from datetime import datetime
 from typing import Literal, NamedTuple
 
@@ -9,17 +8,13 @@ from conformance.model.seen import SeenPod
 from conformance.model.shape import JobOptions, JobShape, ReplicaId
 from conformance.model.status import Counts
 from conformance.model.text import listing
+from conformance.rules.blame import BLAMES
 from conformance.rules.rule import Broken, Remarks, Undecided
 from conformance.rules.snapshot import CLOCK_SLACK, Snapshot, clearly_before
 
 PATIENCE = 600
 LEFT_OUT = "A part of the job's status is left out, still to be written, or where the profile does not look."
 CHILDREN_MAY_BE_GONE = "The job counts its child Jobs afresh, and someone may have deleted them."
-
-_BLAME = {
-    "limit": re.compile(r"backoff ?limit|retry ?limit|max ?(retry|retries|restarts)", re.IGNORECASE),
-    "deadline": re.compile(r"deadline", re.IGNORECASE),
-}
 
 
 class Shortfall(NamedTuple):
@@ -60,7 +55,7 @@ def blames(job: Snapshot, what: Literal["limit", "deadline"]) -> bool:
     """Whether the failure's own reason names it. A job's name may hold any word."""
     failures = (c for c in job.status.conditions if c.state == "failed" and c.holds)
     return any(
-        _BLAME[what].search(f"{c.reason} {c.message.replace(job.raw['metadata']['name'], '')}") for c in failures
+        BLAMES[what].search(f"{c.reason} {c.message.replace(job.raw['metadata']['name'], '')}") for c in failures
     )
 
 

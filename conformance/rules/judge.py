@@ -1,9 +1,10 @@
 """From a history to a verdict."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain
 
-from conformance.expected import goals
+from conformance.expected import duties
 from conformance.expected.ledger import Ledger, read_ledgers
 from conformance.expected.trace import Doubt, JobTrace, Trace
 from conformance.model.contract import Contract
@@ -31,11 +32,13 @@ def judge(
     subjects: list[Subject] = [*jobs, *(ledger for ledger in ledgers if ledger.is_evidence and ran_to_its_end)]
 
     found: list[Violation] = []
-    errors = []
+    exercised, errors = [], []
     for rule in RULES.values() if rules is None else rules:
         try:
             if level := rule.level_for(contract):
                 found += filter(None, [_violation(rule, level, subjects, trace.length)])
+                is_broken = bool(found) and found[-1].rule == rule.id
+                exercised += [rule.id] * (is_broken or any(map(rule.is_exercised_by, subjects)))
         except Exception as error:
             errors.append(f"The rule {rule.id} raised {error!r}, which is a bug in it.")
     found = _headline_first(found, history)
@@ -43,19 +46,22 @@ def judge(
     advisories = [violation for violation in found if violation.level is Level.ADVISORY]
     if strict:
         violations, advisories = violations + advisories, []
-    matched = readings.matches(jobs)
+    judged = partial(Judgement, advisories=advisories, matched=readings.matches(jobs))
     if violations:
-        return Judgement(verdict=Verdict.FAIL, violations=violations, advisories=advisories, matched=matched)
+        return judged(verdict=Verdict.FAIL, violations=violations, exercised=exercised)
     skip = next((entry for entry in history.entries if isinstance(entry, Skip)), None)
     if skip and not doubt:
         # A fault also finds no write to strike when the job's timer was quicker than the case.
         late = None if skip.left_out else _timed_miss(history, jobs)
         if late:
-            return Judgement(verdict=Verdict.INCONCLUSIVE, advisories=advisories, reason=late, matched=matched)
+            return judged(verdict=Verdict.INCONCLUSIVE, reason=late)
         return Judgement(verdict=Verdict.NOT_APPLICABLE, reason=skip.detail, left_out=skip.left_out)
     reason = doubt.detail if doubt else next(chain(errors, _what_was_not_seen(history, trace, ledgers)), None)
-    verdict = Verdict.INCONCLUSIVE if reason else Verdict.PASS
-    return Judgement(verdict=verdict, advisories=advisories, reason=reason, matched=matched)
+    return (
+        judged(verdict=Verdict.INCONCLUSIVE, reason=reason)
+        if reason
+        else judged(verdict=Verdict.PASS, exercised=exercised)
+    )
 
 
 def was_too_slow(history: History, contract: Contract, reader: Reader) -> bool:
@@ -66,26 +72,10 @@ def was_too_slow(history: History, contract: Contract, reader: Reader) -> bool:
     return late is not None and judge(history, contract, reader).verdict is Verdict.INCONCLUSIVE
 
 
-def broken_rules(job: JobTrace) -> set[str]:
-    """Of every level. One that raises counts too, and is named when the history is judged."""
-
-    def is_broken(rule: Rule) -> bool:
-        try:
-            return rule.level_for(job.contract) is not None and any(True for _ in rule.check(job))
-        except Exception:
-            return True
-
-    return {rule.id for rule in RULES.values() if is_broken(rule)}
-
-
 def replay(history: History, contract: Contract, reader: Reader) -> Trace:
-    """The trace of a whole history, with each expectation tested where it fell due."""
     trace = Trace(contract, reader)
-    for at, entry in enumerate(history.entries):
+    for entry in history.entries:
         trace.add(entry)
-        if isinstance(entry, Expectation) and (job := trace.jobs.get(entry.job)):
-            job.awaited.add(entry.goal)
-            job.unmet += [] if goals.is_reached(job, entry) else [(at, entry)]
     return trace
 
 
@@ -127,8 +117,11 @@ def _what_was_not_seen(history: History, trace: Trace, ledgers: list[Ledger]) ->
     for ledger in ledgers:
         yield from ledger.gaps()
     for job in jobs:
-        for _, expectation in job.unmet:
-            yield f"The case waited in vain for the goal {expectation.goal.value!r}, which no rule demands here."
+        for expectation in duties.waited_in_vain(job):
+            yield (
+                f"The case's wait for {expectation.goal.value!r} ran out, and the history does not show that "
+                "the operator owed that and withheld it."
+            )
     for entry in history.entries:
         if isinstance(entry, Expectation) and entry.outcome and entry.job in trace.jobs:
             outcome = trace.jobs[entry.job].outcome

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from conformance.expected import causes
 from conformance.expected.ledger import Ledger
 from conformance.expected.pod_life import Taken
+from conformance.expected.state import SECONDS_TO_SPARE, TIMER_SLACK
+from conformance.expected.steps import LOSSES
 from conformance.expected.trace import JobTrace
+from conformance.expected.units import Result
 from conformance.model.history import Action, History, Step
 from conformance.model.premise import TIMED, Premise
 from conformance.model.shape import ReplicaId
@@ -80,8 +82,8 @@ def _in_some_job(test: Callable[[JobTrace], object], otherwise: str) -> _Check:
     return lambda played: [] if any(map(test, played.jobs)) else [otherwise]
 
 
-def _has_exit(*kinds: str) -> Callable[[JobTrace], bool]:
-    return lambda job: any(exit_.kind in kinds for exit_ in causes.exits(job))
+def _has_exit(*results: Result) -> Callable[[JobTrace], bool]:
+    return lambda job: any(each.result in results for each in job.exits)
 
 
 def _replicas_that_ran(job: JobTrace, before: float = float("inf")) -> set[ReplicaId | None]:
@@ -95,7 +97,7 @@ def _pods_ran(job: JobTrace) -> bool:
 
 def _a_replica_waited(job: JobTrace) -> bool:
     """At the first moment at which the operator had to make something of that."""
-    steps = job.taken(Action.EXIT, Action.OPERATOR_STOPPED, *causes.LOSSES)
+    steps = job.taken(Action.EXIT, Action.OPERATOR_STOPPED, *LOSSES)
     moments = [*(at for at, mark in job.checkpoints if mark.quiet), *(at for at, _ in steps)]
     moments += [job.verdict.at] if job.verdict else []
     if (first := min(moments, default=None)) is None:
@@ -110,13 +112,18 @@ def _pods_were_denied(job: JobTrace) -> bool:
 
 
 def _a_worker_finished_early(job: JobTrace) -> bool:
-    first = next((e for e in causes.exits(job) if job.contract.role_of(e.replica).does == "work"), None)
-    return bool(first and first.kind == "success" and first.at != causes.success_earned_at(job))
+    first = next((e for e in job.exits if job.contract.role_of(e.replica).does == "work"), None)
+    earned = job.expected.earned
+    return bool(first and first.result is Result.SUCCESS and not (earned and earned.at == first.at))
 
 
 def _a_replica_outlived_the_decision(job: JobTrace) -> bool:
-    at = causes.decided_at(job)
-    return at is not None and any(pod.was_at_work(at) for pod in job.pods.values())
+    decided = job.expected.decided
+    return decided is not None and job.moment_at(decided.at).expected.pods_at_work > 0
+
+
+def _retries_were_used_up(job: JobTrace) -> bool:
+    return _has_exit(Result.OVER_LIMIT)(job) or (_has_exit(Result.RETRY_OR_FAIL)(job) and job.outcome == "failed")
 
 
 def _jobs_accepted(played: _Played) -> Iterator[str]:
@@ -133,7 +140,7 @@ def _steps_follow_verdict(played: _Played) -> Iterator[str]:
 
 def _deadline_passed(played: _Played) -> Iterator[str]:
     end = played.seconds(-1)
-    if not any(causes.deadline_may_have_passed(job, end) for job in played.jobs):
+    if not any(job.expected.deadline_may_have_passed(end) for job in played.jobs):
         yield "it ended before the job's deadline."
 
 
@@ -143,7 +150,7 @@ def _started_before_deadline(played: _Played) -> Iterator[str]:
         firsts = [pods[0] for r, pods in job.pods_of.items() if r in job.submission.shape.replicas()]
         is_held = job.shape.options.held
         starts = [pod.running_at for pod in firsts if not is_held or pod.taken(Action.RELEASE_POD)]
-        is_late = any(at is None or causes.deadline_may_have_passed(job, played.seconds(at)) for at in starts)
+        is_late = any(at is None or job.moment_at(at).expected.is_late for at in starts)
         if is_late or len(starts) < (1 if is_held else len(job.submission.shape.replicas())):
             yield "the job's pods were not running before its deadline."
 
@@ -154,8 +161,8 @@ def _steps_before_deadline(played: _Played) -> Iterator[str]:
             seconds = step.seconds
             if step.action is Action.RESUME:
                 # Only then can a job that fails on resuming be told from one that fails at its deadline.
-                seconds = played.seconds(_next_reaction(job, at)) + causes.SECONDS_TO_SPARE
-            if causes.deadline_may_have_passed(job, seconds):
+                seconds = played.seconds(_next_reaction(job, at)) + SECONDS_TO_SPARE
+            if job.moment_at(at).expected.deadline_may_have_passed(seconds):
                 yield f"the job's deadline was all but used up at the step {step.action.value!r}."
 
 
@@ -166,7 +173,7 @@ def _next_reaction(job: JobTrace, since: int) -> int:
 
 def _steps_before_ttl(played: _Played) -> Iterator[str]:
     for job in played.jobs:
-        expiry = job.verdict.seconds + (job.shape.options.ttl or 0) - causes.TIMER_SLACK if job.verdict else None
+        expiry = job.verdict.seconds + (job.shape.options.ttl or 0) - TIMER_SLACK if job.verdict else None
         for at, step in played.first_steps(job):
             if (expiry is not None and step.seconds > expiry) or (job.deleted and at > job.deleted.at):
                 yield f"the job's TTL had passed at the step {step.action.value!r}."
@@ -187,13 +194,11 @@ CHECKS: dict[Premise, _Check] = {
     Premise.EMPTY_ROLE: _in_some_job(
         lambda job: job.versions and 0 in job.shape.roles.values(), "no job had a role with 0 replicas."
     ),
-    Premise.UNUSABLE_JOB: _in_some_job(causes.cannot_run, "every job could run."),
+    Premise.UNUSABLE_JOB: _in_some_job(lambda job: job.expected.cannot_run or job.refusal, "every job could run."),
     Premise.PODS_RAN: _in_some_job(_pods_ran, "in no job did every replica run."),
     Premise.REPLICA_WAITED: _in_some_job(_a_replica_waited, "no replica was kept from starting."),
     Premise.PODS_DENIED: _in_some_job(_pods_were_denied, "no quota kept a replica from its pod."),
-    Premise.WORK_SUCCEEDED: _in_some_job(
-        lambda job: causes.success_earned_at(job) is not None, "no job's work exited with 0."
-    ),
+    Premise.WORK_SUCCEEDED: _in_some_job(lambda job: job.expected.earned, "no job's work exited with 0."),
     Premise.WORKER_FINISHED_EARLY: _in_some_job(_a_worker_finished_early, "no worker succeeded ahead of its job."),
     Premise.REPLICA_FAILED: _in_some_job(
         lambda job: any(step.code for _, step in job.taken(*_EXITS)), "no replica failed."
@@ -202,8 +207,8 @@ CHECKS: dict[Premise, _Check] = {
         lambda job: any(job.contract.role_of(step.replica).does == "support" for _, step in job.taken(Action.EXIT)),
         "no support replica exited.",
     ),
-    Premise.FAILURE_WAS_RETRYABLE: _in_some_job(_has_exit("retry"), "no failure asked for a retry."),
-    Premise.RETRIES_USED_UP: _in_some_job(_has_exit("over-limit"), "no failure went past the retry limit."),
+    Premise.FAILURE_WAS_RETRYABLE: _in_some_job(_has_exit(Result.RETRY), "no failure asked for a retry."),
+    Premise.RETRIES_USED_UP: _in_some_job(_retries_were_used_up, "no failure went past the retry limit."),
     Premise.REPLICA_OUTLIVED_DECISION: _in_some_job(
         _a_replica_outlived_the_decision, "no replica was still at work when the outcome was decided."
     ),
@@ -219,7 +224,7 @@ CHECKS: dict[Premise, _Check] = {
     Premise.STARTED_BEFORE_DEADLINE: _started_before_deadline,
     Premise.STEPS_BEFORE_DEADLINE: _steps_before_deadline,
     Premise.WORK_BEFORE_DEADLINE: _in_some_job(
-        lambda job: causes.seconds_of_timely_work(job) is not None, "the work did not end well before the deadline."
+        lambda job: job.seconds_of_timely_work is not None, "the work did not end well before the deadline."
     ),
     Premise.STEPS_BEFORE_TTL: _steps_before_ttl,
     Premise.SETTLED_BEFORE_TTL: _in_some_job(

@@ -28,7 +28,7 @@ def _matches(job: JobTrace) -> Iterator[tuple[str, bool]]:
 def misreadings(job: JobTrace) -> Iterator[Doubt]:
     for role, size in job.submission.shape.roles.items():
         pods = [pod for pod in job.pods.values() if pod.replica and pod.replica.role == role]
-        twin = next((pod for pod in pods if pod.rivals), None)
+        twin = next((pod for pod in pods if pod.rival), None)
         if size > 1 and twin and len({pod.replica for pod in pods}) == 1:
             yield Doubt(
                 twin.created_at,
@@ -37,7 +37,7 @@ def misreadings(job: JobTrace) -> Iterator[Doubt]:
             )
     for version in job.versions if job.contract.terms.count_unit == "role" else ():
         for role, counts in version.status.counts.items():
-            if 1 < (most := max(vars(counts).values())) <= job.shape_at(version.at).roles.get(role, 0):
+            if 1 < (most := max(vars(counts).values())) <= version.expected.shape.roles.get(role, 0):
                 yield Doubt(
                     version.at,
                     f"The job counts {most} in role {role}, and the contract says that a count stands for a whole "

@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeVar
 
+from conformance.expected.duties import missed
+from conformance.expected.final_duties import FINAL_DUTIES
 from conformance.expected.ledger import Ledger
 from conformance.expected.trace import JobTrace
 from conformance.model.contract import Contract
 from conformance.model.features import Feature
-from conformance.model.history import Expectation, Goal
+from conformance.model.history import Goal
 from conformance.model.verdict import Level
 from conformance.rules.snapshot import Snapshot
 from conformance.rules.sources import Source
@@ -44,6 +46,7 @@ class Rule:
     reason: str
     features: tuple[Feature, ...]  # an extended rule binds a profile that claims any of these
     check: Callable[[Subject], Findings]  # finds nothing in the kind of subject that it is not about
+    is_exercised_by: Callable[[Subject], object]  # the rule's situation came about
     source: Source | None = None  # every shipped MUST has one
     snapshot_check: SnapshotCheck | None = None  # what one look at a job decides of it
     holds_under_any_policy: bool = False  # that check also suits a job with settings that the profile does not know
@@ -65,11 +68,15 @@ def rule_from(
     reason: str,
     binds: tuple[Feature, ...],
     source: Source | None = None,
+    when: Callable[[_S], object] = lambda _: True,
 ) -> Rule:
     def check_any(subject: Subject) -> Findings:
         return check(subject) if isinstance(subject, about) else iter(())
 
-    return Rule(_id_of(check), level, family, statement, reason, binds, check_any, source)
+    def is_exercised_by(subject: Subject) -> object:
+        return isinstance(subject, about) and when(subject)
+
+    return Rule(_id_of(check), level, family, statement, reason, binds, check_any, is_exercised_by, source)
 
 
 @dataclass
@@ -83,19 +90,29 @@ class Family:
         statement: str,
         *,
         reason: str,
+        when: Callable[[JobTrace], object],
         source: Source | None = None,
         binds: tuple[Feature, ...] = (),
         advisory: bool = False,
         advises_others: bool = False,
     ) -> Callable[[Check[JobTrace]], Check[JobTrace]]:
-        """Register a check of a job. Its function's name, with dashes, is the rule's id and must never change."""
-        return self._registrar(JobTrace, statement, reason, source, binds, advisory, advises_others)
+        """Register a check of a job. Its function's name, with dashes, is the rule's id and must never change.
+
+        `when` is the situation in which it can be broken: without that it has not held.
+        """
+        return self._registrar(JobTrace, statement, reason, when, source, binds, advisory, advises_others)
 
     def ledger_rule(
-        self, statement: str, *, reason: str, source: Source, binds: tuple[Feature, ...]
+        self,
+        statement: str,
+        *,
+        reason: str,
+        when: Callable[[Ledger], object],
+        source: Source,
+        binds: tuple[Feature, ...],
     ) -> Callable[[Check[Ledger]], Check[Ledger]]:
         """The same for a check of a work ledger."""
-        return self._registrar(Ledger, statement, reason, source, binds, advisory=False)
+        return self._registrar(Ledger, statement, reason, when, source, binds, advisory=False)
 
     def snapshot_form(self, of: Check[JobTrace], *, any_policy: bool = False) -> Callable[[SnapshotCheck], None]:
         """Register what `audit` can decide of a rule of this family."""
@@ -116,6 +133,7 @@ class Family:
         about: type[_S],
         statement: str,
         reason: str,
+        when: Callable[[_S], object],
         source: Source | None,
         binds: tuple[Feature, ...],
         advisory: bool,
@@ -124,7 +142,7 @@ class Family:
         level = Level.ADVISORY if advisory else Level.EXTENDED if binds else Level.CORE
 
         def register(check: Check[_S]) -> Check[_S]:
-            rule = rule_from(check, about, level, self.title, statement, reason, binds, source)
+            rule = rule_from(check, about, level, self.title, statement, reason, binds, source, when)
             self.rules.append(replace(rule, advises_others=advises_others))
             return check
 
@@ -139,6 +157,15 @@ def as_remarks(findings: Findings) -> Remarks:
     return (Broken(finding.message) for finding in findings)
 
 
-def missed(job: JobTrace, goal: Goal) -> Iterator[tuple[int, Expectation]]:
-    """Where the goal fell due and was not reached."""
-    return ((at, expectation) for at, expectation in job.unmet if expectation.goal is goal)
+def overdue(job: JobTrace, *goals: Goal) -> Findings:
+    """Where the job owed one of these, and the history proves that the operator withheld it."""
+    for goal in goals:
+        for moment, message in missed(job, goal):
+            # A finished job's fault is in its last version.
+            yield Finding(moment.version.at if goal in FINAL_DUTIES and moment.version else moment.at, message)
+
+
+def lacking(job: Snapshot, goal: Goal) -> Remarks:
+    """For a duty of the final status, which a finished job has had the time to meet."""
+    if problem := FINAL_DUTIES[goal](job.history.now):
+        yield Broken(problem)

@@ -5,11 +5,12 @@ from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
 
-from conformance.expected.trace import JobTrace, Notice, Version
+from conformance.expected.fold import submitted
+from conformance.expected.trace import JobTrace, Notice
 from conformance.model.base import Json
 from conformance.model.contract import Contract
 from conformance.model.features import Feature
-from conformance.model.history import Checkpoint, Submission
+from conformance.model.history import Observation, Submission
 from conformance.model.seen import SeenPod, Spec
 from conformance.model.shape import JobShape, ReplicaId
 from conformance.model.status import JobStatus, Outcome, Readable, Reader
@@ -18,7 +19,6 @@ from conformance.model.status import JobStatus, Outcome, Readable, Reader
 CLOCK_SLACK = 5
 
 _SUBMISSION = Submission(job=0, namespace="", name="", shape=JobShape(roles={}))
-_AT_REST = Checkpoint(job=0, proof="status", quiet=1)
 
 
 def clearly_before(earlier: datetime | None, later: datetime | None, seconds: float = CLOCK_SLACK) -> bool:
@@ -73,18 +73,11 @@ class Snapshot:
     @cached_property
     def history(self) -> JobTrace:
         """The versions at hand. Others may have come between them."""
-        pairs = zip(self.statuses, self.versions, strict=True)
-        versions = [Version(at, 0, *pair, {}) for at, pair in enumerate(pairs)]
-        return JobTrace(
-            _SUBMISSION,
-            self.contract,
-            self.reader,
-            versions=versions,
-            notices=[Notice(0, event) for event in self.events],
-            checkpoints=[(len(versions), _AT_REST)],
-            shapes=[(0, _SUBMISSION.shape)],
-            verdict=next((version for version in versions if version.status.outcomes), None),
-        )
+        notices = [Notice(0, event) for event in self.events]
+        job = JobTrace(_SUBMISSION, self.reader, submitted(self.contract, 0, _SUBMISSION), notices=notices)
+        for at, (status, raw) in enumerate(zip(self.statuses, self.versions, strict=True)):
+            job.add_version(at, Observation(resource="job", object=raw), status)
+        return job
 
     @cached_property
     def outcome(self) -> Outcome | None:

@@ -111,6 +111,7 @@ class CaseRunner:
         job_client = JobClient(self._api, access, self.profile, self._coordinator.environment.run_id)
         recorder = Recorder(header, job_client)
         trial = Trial(job_client, recorder, run_client, case.info)
+        trial.waiter.proves_every_silence = bool(OWN_RULES)
         with self._stoppable(recorder):
             try:
                 with playing_programs(job_client, recorder):
@@ -130,7 +131,7 @@ class CaseRunner:
             jobs = recorder.trace.jobs.values()
             with suppress(SetupError):
                 job_client.clear(
-                    pods_have_ended=all(job.verdict and all(p.is_down for p in job.all_pods) for job in jobs)
+                    pods_have_ended=all(job.verdict and all(p.is_terminated for p in job.all_pods) for job in jobs)
                 )
         return recorder.history
 
@@ -165,7 +166,9 @@ def _play(trial: Trial, body: Callable[[Trial], object]) -> str | None:
     """Why the case stopped early, if it did."""
     try:
         body(trial)
-        trial.waiter.vouch()
+        for job in trial.jobs:
+            trial.waiter.conclude(job.trace)
+        trial.waiter.confirm_evidence()
     except CannotGoOn as stop:
         with suppress(CannotGoOn):
             if isinstance(stop, PodGone):
@@ -173,7 +176,7 @@ def _play(trial: Trial, body: Callable[[Trial], object]) -> str | None:
             for job in trial.jobs:
                 if job.trace.verdict and not job.trace.settled() and not trial.waiter.operator_is_down:
                     job.settles()
-            trial.waiter.vouch()
+            trial.waiter.confirm_evidence()
         return str(stop)
     return None
 

@@ -10,6 +10,7 @@ contract:
   reactionTime: 61
   runningMeans: deployed
   retryRestarts: job
+  retryLimitPer: job
   afterVerdict: bookkeeping
   onDeletion: may-withdraw
   sources:

@@ -8,6 +8,7 @@ contract:
   completionTimeOn: [succeeded]
   limitCountsLastRestart: [in-place]
   retryRestarts: replica
+  retryLimitPer: job
   afterVerdict: frozen
   onDeletion: keeps-status
 

@@ -9,6 +9,7 @@ contract:
   cleanup: running
   limitCountsLastRestart: [in-place]  # the launcher is a batch Job
   retryRestarts: replica
+  retryLimitPer: job
   orderedConditions: true  # its conditions are those of Kubeflow's common API
   afterVerdict: frozen
 job:

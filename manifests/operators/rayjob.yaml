@@ -10,6 +10,7 @@ contract:
   submitterGrace: 10
   runningMeans: started
   retryRestarts: job
+  retryLimitPer: job
   evictionMaySucceed: false
   sources:
     reactionTime: ray-operator/controllers/ray/rayjob_controller.go (RayJobDefaultRequeueDuration)

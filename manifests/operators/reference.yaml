@@ -11,6 +11,7 @@ contract:
   source: &crd manifests/reference/crd.yaml
   cleanup: running
   retryRestarts: replica
+  retryLimitPer: job
   orderedConditions: true
   afterVerdict: frozen
   onDeletion: keeps-status

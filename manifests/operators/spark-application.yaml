@@ -8,6 +8,7 @@ roles:
 contract:
   source: &api api/v1beta2/sparkapplication_types.go
   retryRestarts: job
+  retryLimitPer: job
 job:
   container: spark-kubernetes-driver
   containerOf: {executor: spark-kubernetes-executor}

@@ -14,6 +14,7 @@ contract:
   completionTimeOn: []
   limitCountsLastRestart: [in-place]
   retryRestarts: replica
+  retryLimitPer: job
   afterVerdict: frozen
 job:
   container: node

@@ -13,6 +13,7 @@ contract:
   cleanup: running
   completionTimeOn: []
   retryRestarts: replica  # the action RestartPod
+  retryLimitPer: job
   afterVerdict: frozen
   sources: {afterVerdict: "https://github.com/volcano-sh/volcano/issues/3715"}
 job:

@@ -140,7 +140,7 @@ def test_a_job_may_read_as_finished_before_its_verdict_only_if_nothing_runs(phas
     entries = [
         Submission(job=1, namespace="n", name="app", shape=JobShape(roles={"driver": 1})),
         seen("pod", "driver", {"phase": "Running"}, **{"spark-role": "driver"}),
-        Step(action=Action.FAIL_POD, job=1, replica=("driver", 0), pod="driver"),
+        *[Step(action=Action.FAIL_POD, job=1, replica=("driver", 0), pod="driver")] * (not is_broken),
         seen("pod", "driver", {"phase": phase_of_pods}),
         *(seen("job", "app", {"applicationState": {"state": each}}) for each in ("SUBMISSION_FAILED", "FAILED")),
     ]

@@ -80,7 +80,7 @@ def test_what_a_stall_held_up_is_seen_before_silence_counts(environment, program
             return [entry.object["metadata"]["name"] for entry in entries if isinstance(entry, Observation)]
 
         with stalled(environment, program, write_late):
-            waiter.vouch(written)
+            waiter.confirm_evidence(written)
             seen.extend(written())
         waiter.timeouts = trial.timeouts
 
@@ -114,7 +114,7 @@ def test_a_second_stall_in_the_operators_extra_time_costs_the_case_and_not_the_r
         with stalls:
             stalls.enter_context(stalled(environment, "etcd"))
             time.sleep(HEALTH_IS_CACHED_SECONDS)
-            trial.waiter.vouch(stall_again)
+            trial.waiter.confirm_evidence(stall_again)
 
     coordinator = Coordinator(environment)
     judgement = result_of(coordinator, CASE, body)
@@ -140,7 +140,7 @@ def test_a_stall_that_does_not_end_stops_the_run_and_names_etcd(environment, mon
     def body(trial):
         send(environment, "etcd", signal.SIGSTOP)
         time.sleep(HEALTH_IS_CACHED_SECONDS)
-        trial.waiter.vouch()
+        trial.waiter.confirm_evidence()
 
     try:
         judgement = result_of(coordinator, CASE, body)

@@ -2,10 +2,22 @@ from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
 
+from conformance.expected.final_duties import FINAL_DUTIES
 from conformance.expected.trace import JobTrace
-from conformance.model.status import OUTCOMES, Condition
+from conformance.model.history import Goal
+from conformance.model.status import OUTCOMES, Condition, Outcome
 from conformance.model.text import listing
-from conformance.rules.rule import Family, Finding, Findings, Remarks, as_remarks
+from conformance.rules.blame import wrong_blame
+from conformance.rules.rule import Family, Finding, Findings, Remarks, as_remarks, lacking, overdue
+from conformance.rules.situations import (
+    all_of,
+    has_conditions,
+    has_settled,
+    has_verdict,
+    owed,
+    reads,
+    said,
+)
 from conformance.rules.snapshot import Snapshot
 from conformance.rules.sources import api_conventions, batch_api, kubeflow_api, tfjob_api, upstream_report
 
@@ -14,12 +26,16 @@ family = Family(
     "Conditions, their order, parallel state fields and the kubectl column tell one story.",
 )
 
+_VERBS: dict[Outcome, str] = {"succeeded": "succeed", "failed": "fail"}
+_OPPOSITES: dict[Outcome, Outcome] = {"succeeded": "failed", "failed": "succeeded"}
+
 
 @family.also_for_snapshots
 @family.rule(
     "A job MUST NOT report success and failure at once.",
     reason="Each client checks one of the two first, so they come to opposite conclusions.",
     source=batch_api("`conditions`: a Job cannot be both Complete and Failed."),
+    when=has_verdict,
 )
 def verdicts_exclude_each_other(job: JobTrace) -> Findings:
     for version in job.versions:
@@ -34,6 +50,9 @@ def verdicts_exclude_each_other(job: JobTrace) -> Findings:
     source=upstream_report(
         "kubeflow/pytorch-operator", 88, "A maintainer agrees that Created after Succeeded is a bug."
     ),
+    when=lambda job: (
+        job.contract.terms.ordered_conditions and any("created" in each.status.states for each in job.versions)
+    ),
 )
 def created_comes_first(job: JobTrace) -> Findings:
     for version in job.versions if job.contract.terms.ordered_conditions else ():
@@ -47,6 +66,7 @@ def created_comes_first(job: JobTrace) -> Findings:
     "Where the contract has `orderedConditions`, an unfinished state MUST NOT follow the verdict.",
     reason="A client that reads the last condition waits for ever on a job that has ended.",
     source=upstream_report("kubeflow/trainer", 712, "A bug, since fixed: Running came after Failed."),
+    when=all_of(has_verdict, has_conditions, lambda job: job.contract.terms.ordered_conditions),
 )
 def verdict_comes_last(job: JobTrace) -> Findings:
     for version in job.since_verdict() if job.contract.terms.ordered_conditions else ():
@@ -60,6 +80,7 @@ def verdict_comes_last(job: JobTrace) -> Findings:
     "A condition MUST keep its place among the others unless its status or reason changes.",
     reason="A reshuffle wakes every watcher, and one that reads the order sees a transition that never happened.",
     source=upstream_report("kubeflow/pytorch-operator", 88, "A bug: the conditions of a finished job changed places."),
+    when=lambda job: any(version.status.conditions[1:] for version in job.versions),
 )
 def conditions_keep_their_order(job: JobTrace) -> Findings:
     for before, after in pairwise(job.versions):
@@ -78,6 +99,7 @@ def conditions_keep_their_order(job: JobTrace) -> Findings:
     "A condition type MUST NOT appear twice.",
     reason="`kubectl wait` and the client libraries read the first entry of a type, which is then the stale one.",
     source=api_conventions('"Typical status properties": the conditions are a map whose key is the type.'),
+    when=has_conditions,
 )
 def condition_types_are_unique(job: JobTrace) -> Findings:
     for version in job.versions:
@@ -91,6 +113,7 @@ def condition_types_are_unique(job: JobTrace) -> Findings:
     "A failure SHOULD have a reason.",
     reason="Kubernetes' API conventions promise this, and generic tools rely on it to say since when, and why.",
     advisory=True,
+    when=has_conditions,
 )
 def conditions_follow_the_conventions(job: JobTrace) -> Findings:
     earlier: dict[str, Condition] = {}
@@ -106,17 +129,19 @@ def conditions_follow_the_conventions(job: JobTrace) -> Findings:
         earlier = {condition.type: condition for condition in version.status.conditions}
 
 
-@family.also_for_snapshots
 @family.rule(
     "A finished job MUST NOT go on reporting that it is running or restarting.",
     reason="A client that waits for Running to end never returns.",
     source=kubeflow_api("`JobRunning` means that training is under way, and `JobRestarting` that it may resume."),
+    when=all_of(has_settled, reads("running")),
 )
 def finished_job_is_not_running(job: JobTrace) -> Findings:
-    final = job.settled()
-    if final and final.status.outcomes:
-        for state in sorted(final.status.states & {"running", "restarting"}):
-            yield Finding(final.at, f"The job has {final.status.outcomes[0]} and still says that it is {state}.")
+    return overdue(job, Goal.FINAL_STATE)
+
+
+@family.snapshot_form(finished_job_is_not_running, any_policy=True)
+def _(job: Snapshot) -> Remarks:
+    return lacking(job, Goal.FINAL_STATE)
 
 
 @family.rule(
@@ -125,43 +150,104 @@ def finished_job_is_not_running(job: JobTrace) -> Findings:
     source=upstream_report(
         "ray-project/kuberay", 2314, "An open bug: one state field says Failed, and the other RUNNING for good."
     ),
+    when=all_of(has_settled, owed(Goal.FINAL_SECOND_FIELD)),
 )
 def state_field_agrees(job: JobTrace) -> Findings:
-    final = job.settled()
-    for version in job.versions:
-        said, outcomes = version.status.field_outcomes, set(version.status.outcomes)
-        # One may be written a moment before the other.
-        if said is not None and said != outcomes and ((said and outcomes) or version is final):
-            yield Finding(
-                version.at,
-                f"The job {'has ' + listing(sorted(outcomes)) if outcomes else 'is unfinished'}, "
-                f"and the field that repeats that says {listing(sorted(said)) or 'unfinished'}.",
-            )
+    yield from overdue(job, Goal.FINAL_SECOND_FIELD)
+    yield from _fields_that_contradict(job)
 
 
 @family.snapshot_form(state_field_agrees, any_policy=True)
 def _(job: Snapshot) -> Remarks:
     # An older release may have its conditions and no such field.
     if (job.status.field_outcomes or not job.status.conditions) and "succeeded" not in job.lacks:
-        yield from as_remarks(state_field_agrees(job.history))
+        yield from as_remarks(_fields_that_contradict(job.history))
+        yield from lacking(job, Goal.FINAL_SECOND_FIELD) if job.history.verdict else ()
 
 
 @family.rule(
     "The state that `kubectl get` prints MUST be the job's verdict once it has one, and no verdict before.",
     reason="That column is all that most people ever read.",
     source=tfjob_api("The printer column `State` shows a condition's type as the state of the job."),
+    when=all_of(has_settled, owed(Goal.FINAL_COLUMN)),
 )
 def printed_state_agrees(job: JobTrace) -> Findings:
-    final = job.settled()
+    yield from overdue(job, Goal.FINAL_COLUMN)
     for version in job.versions:
         printed = job.reader.printed_state(version.columns)
-        if printed is None:
-            continue
-        text, meaning = printed
-        outcomes = version.status.outcomes
-        if (meaning and meaning not in outcomes) or (version is final and outcomes and not meaning):
-            truth = f"has {outcomes[0]}" if outcomes else "is unfinished"
-            yield Finding(version.at, f"`kubectl get` prints {text!r} for a job that {truth}.")
+        if printed and printed[1] and (problem := FINAL_DUTIES[Goal.FINAL_COLUMN](job.moment_at(version.at))):
+            yield Finding(version.at, problem)
+
+
+@family.rule(
+    "SuccessCriteriaMet or FailureTarget MUST be True only when that verdict would be, MUST stay so, "
+    "and MUST NOT be followed by the other verdict.",
+    reason="Clients take them for the outcome, and start the next job without waiting for the pods to stop.",
+    source=batch_api("`conditions`: FailureTarget cannot be turned off, nor stand beside Complete."),
+    when=lambda job: any(version.status.conventional.imminent for version in job.versions),
+)
+def interim_conditions_are_true(job: JobTrace) -> Findings:
+    announced: set[Outcome] = set()
+    for version in job.versions:
+        imminent = version.status.conventional.imminent
+        for outcome in sorted(imminent | announced):
+            claim = f"The job announced that it would {_VERBS[outcome]}"
+            if not job.permits(outcome, version):
+                yield Finding(version.at, f"{claim}, with no cause for that.")
+            elif set(version.status.outcomes) - {outcome}:
+                yield Finding(version.at, f"{claim}, and then {_OPPOSITES[outcome]}.")
+            elif outcome not in imminent and not version.status.outcomes and not version.expected.is_deleted:
+                yield Finding(version.at, f"{claim}, and took that back.")
+        announced |= imminent
+
+
+@family.rule(
+    "An `observedGeneration` MUST NOT exceed the job's generation or fall, and MUST catch up with it.",
+    reason="`kubectl wait` ignores a condition that was written for an older generation, and so never returns.",
+    source=api_conventions('"Typical status properties": it is the generation that the controller has last seen.'),
+    when=owed(Goal.GENERATION_OBSERVED),
+)
+def observed_generation_is_true(job: JobTrace) -> Findings:
+    yield from overdue(job, Goal.GENERATION_OBSERVED)
+    highest = 0
+    for version in job.versions:
+        fields = version.status.conventional
+        observed = [fields.observed_generation, *(each.observed_generation for each in version.status.conditions)]
+        if fields.generation and (most := max(filter(None, observed), default=0)) > fields.generation:
+            yield Finding(
+                version.at, f"The job has observedGeneration {most}, and its generation is {fields.generation}."
+            )
+        elif fields.observed_generation and fields.observed_generation < highest:
+            yield Finding(
+                version.at, f"The job's observedGeneration fell from {highest} to {fields.observed_generation}."
+            )
+        highest = max(highest, fields.observed_generation or 0)
+
+
+@family.rule(
+    "The replica, exit code, deadline or retry limit that a failure blames MUST be one that can have caused it.",
+    reason="People read the wrong pod's log, or raise a limit that was never reached.",
+    source=api_conventions('"Typical status properties": `reason` and `message` give the cause of the transition.'),
+    when=all_of(said("failed"), has_conditions),
+)
+def failure_names_its_cause(job: JobTrace) -> Findings:
+    version = job.first_with("failed")
+    if version is None or "failed" not in version.expected.permitted:
+        return
+    texts = [(version.at, c.reason, c.message) for c in version.status.conditions if c.state == "failed" and c.holds]
+    events = ((at, raw) for at, raw in job.notices if job.reader.event_outcome(raw) == "failed")
+    texts += [(max(at, version.at), str(raw.get("reason")), str(raw.get("message"))) for at, raw in events]
+    for at, reason, message in texts:
+        if problem := wrong_blame(job, job.moment_at(at).expected, reason, message):
+            yield Finding(at, f"The job's failure says {reason}: {message!r}, and {problem}.")
+
+
+def _fields_that_contradict(job: JobTrace) -> Findings:
+    """One may be written a moment before the other, so only two different verdicts are wrong at once."""
+    for version in job.versions:
+        has_both = version.status.field_outcomes and version.status.outcomes
+        if has_both and (problem := FINAL_DUTIES[Goal.FINAL_SECOND_FIELD](job.moment_at(version.at))):
+            yield Finding(version.at, problem)
 
 
 def _order(conditions: tuple[Condition, ...]) -> str:

@@ -2,8 +2,11 @@ from conformance.expected import explanations
 from conformance.expected.trace import JobTrace
 from conformance.model.features import Feature
 from conformance.model.history import Action, Goal
-from conformance.rules.rule import Family, Finding, Findings, missed
-from conformance.rules.sources import upstream_report
+from conformance.rules.rule import Family, Finding, Findings, overdue
+from conformance.rules.situations import (
+    owed,
+)
+from conformance.rules.sources import api_conventions, upstream_report
 
 family = Family(
     "Blocked jobs say why",
@@ -18,21 +21,22 @@ family = Family(
         "kubernetes-sigs/jobset", 448, "Adds an Event for a child that cannot be created, which only the log had shown."
     ),
     binds=(Feature.BLOCKED_REASON,),
+    when=owed(Goal.BLOCK_EXPLAINED),
 )
 def blocked_job_says_why(job: JobTrace) -> Findings:
-    for at, _ in missed(job, Goal.BLOCK_EXPLAINED):
-        yield Finding(at, "A quota denied the job's pods, and neither its status nor its Events say so.")
+    return overdue(job, Goal.BLOCK_EXPLAINED)
 
 
 @family.rule(
     "A job whose pods are denied SHOULD say so in its status.",
     reason="Events expire after an hour, and programs do not read them.",
     advisory=True,
+    when=lambda job: job.expected.was_denied and any(mark.quiet for _, mark in job.checkpoints),
 )
 def blocked_reason_is_in_status(job: JobTrace) -> Findings:
     for denied in job.taken(Action.DENY_PODS)[:1]:
         waited = [at for at, mark in job.checkpoints if at > denied.at and mark.quiet]
-        if waited and not explanations.status_names_the_quota(job):
+        if waited and not explanations.status_names_the_quota(job, job.expected.at):
             yield Finding(waited[0], "A quota denied the job's pods, and its status does not say so.")
 
 
@@ -43,7 +47,20 @@ def blocked_reason_is_in_status(job: JobTrace) -> Findings:
         "kubeflow/trainer", 815, "Makes a job with an invalid spec fail, with a condition that says why."
     ),
     binds=(Feature.INVALID_SPECS,),
+    when=owed(Goal.INVALID_EXPLAINED),
 )
 def invalid_job_says_why(job: JobTrace) -> Findings:
-    for at, _ in missed(job, Goal.INVALID_EXPLAINED):
-        yield Finding(at, "The job was accepted and cannot run, and it neither ended nor said why.")
+    return overdue(job, Goal.INVALID_EXPLAINED)
+
+
+@family.rule(
+    "A condition that says that a quota denies the job's pods MUST NOT stay True once they all run.",
+    reason="People ask for more quota, and alerts go on firing, for a job that is running.",
+    source=api_conventions(
+        '"Typical status properties": a condition is the latest observation of the object\'s state.'
+    ),
+    binds=(Feature.QUOTA,),
+    when=owed(Goal.BLOCK_WITHDRAWN),
+)
+def block_is_withdrawn(job: JobTrace) -> Findings:
+    return overdue(job, Goal.BLOCK_WITHDRAWN)

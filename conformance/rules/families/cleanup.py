@@ -1,11 +1,16 @@
-from conformance.expected import causes, goals
 from conformance.expected.trace import JobTrace
 from conformance.model.features import Feature
-from conformance.model.history import Action, Goal
+from conformance.model.history import Goal
 from conformance.model.shape import CLEANUP_FEATURES
 from conformance.model.text import listing
 from conformance.rules import evidence
-from conformance.rules.rule import Family, Finding, Findings, Remarks, missed
+from conformance.rules.rule import Family, Finding, Findings, Remarks, overdue
+from conformance.rules.situations import (
+    all_of,
+    has_pods,
+    has_settled,
+    owed,
+)
 from conformance.rules.snapshot import Snapshot
 from conformance.rules.sources import job_guide, kubeflow_api, upstream_report
 
@@ -19,12 +24,13 @@ _POLICIES = tuple(CLEANUP_FEATURES.values())
     reason="Pods left behind by a finished job hold GPUs that nobody is using.",
     source=kubeflow_api("`cleanPodPolicy` says which pods are killed once the job has ended: All, Running or None."),
     binds=_POLICIES,
+    when=all_of(
+        owed(Goal.CLEANUP),
+        lambda job: job.expected.cleanup in ("running", "all") and any(pod.deleting_at for pod in job.pods.values()),
+    ),
 )
 def cleanup_removes_pods(job: JobTrace) -> Findings:
-    for at, _ in missed(job, Goal.CLEANUP):
-        left = listing(pod.replica for pod in goals.awaiting_cleanup(job)) or "some replicas"
-        policy = job.cleanup
-        yield Finding(at, f"The job has {job.outcome} under clean-up policy {policy!r}, and left the pod of {left}.")
+    return overdue(job, Goal.CLEANUP)
 
 
 @family.snapshot_form(cleanup_removes_pods)
@@ -43,31 +49,23 @@ def _(job: Snapshot) -> Remarks:
         "kubeflow/trainer", 3420, "Fixes the deletion of a failed job's pods under `cleanPodPolicy: None`."
     ),
     binds=_POLICIES,
+    when=all_of(has_settled, has_pods, lambda job: job.expected.cleanup in ("none", "running")),
 )
 def cleanup_keeps_pods(job: JobTrace) -> Findings:
-    policy = job.cleanup
-    others_delete = job.taken(
-        Action.SUSPEND, Action.RESIZE, Action.DELETE_JOB, Action.REMOVE_CHILD, Action.DELETE_CHILDREN
-    )
-    if job.verdict is None or policy not in ("none", "running") or job.shape.options.ttl is not None or others_delete:
+    policy = job.expected.cleanup
+    if job.verdict is None or policy not in ("none", "running"):
         return
-    exits = causes.exits(job)
-    retried = {exit_.pod.uid for exit_ in exits if exit_.kind in ("retry", "over-limit")}
+    at_verdict, options = job.verdict.expected, job.shape.options
     # A pod whose sidecar runs on is live, whatever became of its main container.
-    runs_on = job.shape.options.sidecar or job.shape.options.native_sidecar or job.contract.hosts_work
-    known = [] if runs_on else causes.exits_known_at_verdict(job)
-    known_ended = {exit_.pod.uid for exit_ in known}
+    runs_on = options.sidecar or options.native_sidecar or job.contract.hosts_work
+    known_ended = set() if runs_on else {ending.pod for ending in at_verdict.must_count}
     # Stopping the pods that still run is how a deadline is enforced, under any policy.
-    timed_out = job.outcome == "failed" and causes.deadline_may_have_passed(job, job.verdict.seconds)
-    wanted = set(job.shape.replicas())  # a pod that the spec never asked for is not the policy's to keep
-    for pod in (each for each in job.pods.values() if each.replica in wanted):
-        if pod.deleting_at is None or pod.uid in retried or pod.taken(Action.REMOVE_POD, *causes.LOSSES):
+    keeps_all = policy == "none" and not (job.outcome == "failed" and at_verdict.is_late)
+    for pod in job.pods.values():
+        state = pod.before_deletion
+        if state is None or pod.deleting_at is None or not (keeps_all or pod.uid in known_ended):
             continue
-        if job.contract.role_of(pod.replica).kept_up and pod.taken(Action.EXIT):
-            continue
-        if pod.replica and job.pod(pod.replica) is not pod and causes.may_restart_after(job, pod.created_at):
-            continue
-        if (policy == "none" and not timed_out) or pod.uid in known_ended:
+        if pod.uid in state.pods and not state.may_stop(state.pods[pod.uid]) and not state.may_have_expired:
             yield Finding(pod.deleting_at, f"The pod of {pod.replica} was deleted under clean-up policy {policy!r}.")
 
 
@@ -76,8 +74,7 @@ def cleanup_keeps_pods(job: JobTrace) -> Findings:
     reason="Orphans hold resources, and a new job of the same name may take them for its own.",
     source=job_guide('"TTL mechanism for finished Jobs": the pods go with the Job, as under `kubectl delete`.'),
     binds=(Feature.NAME_REUSE, Feature.TTL),
+    when=owed(Goal.PODS_GONE),
 )
 def deleted_job_leaves_no_pods(job: JobTrace) -> Findings:
-    for at, _ in missed(job, Goal.PODS_GONE):
-        left = listing(pod.name for pod in job.all_pods if pod.gone_at is None or pod.gone_at > at)
-        yield Finding(at, f"The job was deleted, and left {left} behind.")
+    return overdue(job, Goal.PODS_GONE)

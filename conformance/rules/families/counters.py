@@ -1,16 +1,24 @@
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import chain, islice, pairwise
 
-from conformance.expected import causes
+from conformance.expected.counts import most_ever
 from conformance.expected.trace import JobTrace
 from conformance.model.features import Feature
-from conformance.model.history import Action, Goal
-from conformance.model.status import OUTCOMES, Counts, JobStatus
+from conformance.model.history import Goal
+from conformance.model.shape import ReplicaId
+from conformance.model.status import OUTCOMES, Counts, JobStatus, Outcome
 from conformance.model.text import counted
 from conformance.rules import evidence
-from conformance.rules.bounds import UpperBounds
-from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, missed
+from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, overdue
+from conformance.rules.situations import (
+    all_of,
+    has_counts,
+    has_settled,
+    has_verdict,
+    owed,
+    reads,
+)
 from conformance.rules.snapshot import Snapshot, clearly_before
 from conformance.rules.sources import batch_api, kubeflow_api
 
@@ -21,20 +29,18 @@ family = Family("Counters are true", "Each replica is counted once, in the right
     "A job's succeeded and failed counts MUST NOT fall when it ends, or afterwards.",
     reason="Once the pods are cleaned up, the counts are the only record of what ran.",
     source=batch_api("`succeeded` and `failed` only rise, unless the Job is scaled down."),
+    when=all_of(has_verdict, has_counts),
 )
 def counts_are_kept(job: JobTrace) -> Findings:
-    if job.verdict is None:
-        return
-    until = causes.counts_bind_until(job)
-    for before, after in pairwise(version for version in job.versions if version.at < until):
-        if after.at < job.verdict.at or (after is job.verdict and causes.forgotten_before(job) >= 0):
+    for before, after in pairwise(job.versions):
+        state, is_verdict = after.expected, after is job.verdict
+        if state.verdict is None or not state.counts_bind or (is_verdict and state.may_recount):
             continue
         for role in job.shape.roles:
             for outcome in OUTCOMES:
                 was, now = before.status.count(role, outcome), after.status.count(role, outcome)
                 # An operator that counts the pods it has may drop a failure that it retried.
-                retried = outcome == "failed" and after is job.verdict and _had_retries(job)
-                if now < was and not retried:
+                if now < was and not (outcome == "failed" and is_verdict and state.is_disturbed):
                     yield Finding(
                         after.at,
                         f"The finished job's count of {outcome} {role} replicas fell from {was} to {now}.",
@@ -56,20 +62,18 @@ def _(job: Snapshot) -> Remarks:
 
 
 @family.rule(
-    "While a job runs, its succeeded counts MUST follow the replicas that exit with 0, and MUST NOT fall "
-    "unless their work is to be done again.",
+    "While a job runs, its counts MUST follow the replicas that exit with 0 or fail for good, and the succeeded "
+    "counts MUST NOT fall unless that work is to be done again.",
     reason="People and pipelines read the job's progress from them.",
     source=batch_api("`succeeded` counts the pods that have reached that phase, and only rises."),
+    when=owed(Goal.SUCCESSES_COUNTED),
 )
 def progress_is_counted(job: JobTrace) -> Findings:
-    for at, _ in missed(job, Goal.SUCCESSES_COUNTED):
-        yield Finding(at, "A replica had succeeded, and the running job did not count it.")
-    retries = [] if job.shape.options.restart == "in-place" else [e.at for e in causes.exits(job) if e.code]
-    steps = job.taken(Action.SUSPEND, Action.RESIZE, Action.DELETE_JOB, Action.REMOVE_CHILD, *causes.LOSSES)
-    ends = [causes.decided_at(job), job.verdict and job.verdict.at, *retries, *(taken.at for taken in steps)]
-    until = min(filter(None, ends), default=float("inf"))
-    for before, after in pairwise(version for version in job.versions if version.at < until):
-        for role in () if causes.deadline_may_have_passed(job, after.seconds) else job.shape.roles:
+    yield from overdue(job, Goal.SUCCESSES_COUNTED)
+    for before, after in pairwise(job.versions):
+        state = after.expected
+        may_fall = state.is_over or state.may_recount or (state.shape.options.graceful and state.is_disturbed)
+        for role in () if may_fall else job.shape.roles:
             was, now = before.status.count(role, "succeeded"), after.status.count(role, "succeeded")
             if now < was:
                 yield Finding(after.at, f"The job's count of succeeded {role} replicas fell from {was} to {now}.")
@@ -90,24 +94,10 @@ def _(job: Snapshot) -> Remarks:
     "and the exit that decided it.",
     reason="People read the counts to learn which role failed and how much work was done.",
     source=batch_api("`uncountedTerminatedPods`: a finished Job has no ended pod left to count."),
+    when=all_of(has_settled, owed(Goal.FINAL_COUNTS)),
 )
 def exits_are_counted(job: JobTrace) -> Findings:
-    final = job.settled()
-    if final is None or final.at > causes.counts_bind_until(job):
-        return
-    known = [exit_ for exit_ in causes.exits_known_at_verdict(job) if not causes.was_dropped(job, exit_)]
-    for role, size in job.shape.roles.items():
-        succeeded = len({e.replica for e in known if e.kind == "success" and e.replica.role == role})
-        failed = sum(e.kind == "fatal" and e.replica.role == role for e in known)
-        if job.contract.terms.count_unit == "role":
-            succeeded, failed = int(0 < size <= succeeded), min(failed, 1)
-        for outcome, least in zip(OUTCOMES, (succeeded, failed), strict=True):
-            reported = final.status.count(role, outcome)
-            if reported < least and job.reader.reads("succeeded-count" if outcome == "succeeded" else "failed-count"):
-                yield Finding(
-                    final.at,
-                    f"The finished job counts {reported} {outcome} in role {role}, where {least} had {outcome}.",
-                )
+    return overdue(job, Goal.FINAL_COUNTS)
 
 
 @family.snapshot_form(exits_are_counted, any_policy=True)
@@ -118,18 +108,19 @@ def _(job: Snapshot) -> Remarks:
 
 
 @family.rule(
-    "A count MUST NOT exceed the exits so far, plus the replicas that were live when the job ended.",
+    "A count of ended replicas MUST NOT exceed the exits so far, plus the replicas that were live when the job "
+    "ended. Nor may an active count exceed the pods that the job has had.",
     reason="A replica counted twice can meet a success rule, or use up a retry limit, that the work did not.",
     source=kubeflow_api("`ReplicaStatus`: `succeeded` and `failed` count the pods that have reached that phase."),
+    when=has_counts,
 )
 def counts_are_not_inflated(job: JobTrace) -> Findings:
     for role in job.contract.roles:
-        bounds = UpperBounds(job, role)
         for version in job.versions:
-            for outcome, most in bounds.at(version).items():
-                if (count := version.status.count(role, outcome)) > most:
-                    message = f"The job counts {count} {outcome} in role {role}, where at most {most} can have."
-                    yield Finding(version.at, message)
+            for counter, most in vars(most_ever(version.expected, role, job.expected.total("pods", role))).items():
+                if (count := getattr(version.status.counts.get(role), counter, 0)) > most:
+                    bound = f"at most {most} can {'be' if counter == 'active' else 'have'}"
+                    yield Finding(version.at, f"The job counts {count} {counter} in role {role}, where {bound}.")
 
 
 @family.snapshot_form(counts_are_not_inflated)
@@ -144,6 +135,7 @@ def _(job: Snapshot) -> Remarks:
     "A count MUST NOT be below 0.",
     reason="Whoever adds up the counts of many jobs then misses pods that do run.",
     source=batch_api("`active`, `succeeded` and `failed` are each a number of pods."),
+    when=has_counts,
 )
 def counts_are_not_negative(job: JobTrace) -> Findings:
     for version in job.versions:
@@ -157,18 +149,20 @@ def counts_are_not_negative(job: JobTrace) -> Findings:
     "A replica that has not exited with 0 SHOULD NOT be counted as succeeded.",
     reason="It may have been stopped halfway through saving its output.",
     advisory=True,
+    when=all_of(
+        has_settled,
+        reads("succeeded-count"),
+        lambda job: job.verdict and job.verdict.expected.total("successes") < len(job.pods),
+    ),
 )
 def live_pods_are_not_counted_succeeded(job: JobTrace) -> Findings:
     final = job.settled()
     if final is None or job.shape.options.graceful:
         return
-    finished = Counter(exit_.replica.role for exit_ in causes.exits(job, final.at) if exit_.kind == "success")
     for role, counts in final.status.counts.items():
-        if counts.succeeded > finished[role]:
-            yield Finding(
-                final.at,
-                f"The job counts {counts.succeeded} succeeded in role {role}, but only {finished[role]} exited with 0.",
-            )
+        if counts.succeeded > (finished := final.expected.total("successes", role)):
+            message = f"The job counts {counts.succeeded} succeeded in role {role}, but only {finished} exited with 0."
+            yield Finding(final.at, message)
 
 
 @family.snapshot_form(live_pods_are_not_counted_succeeded)
@@ -190,18 +184,10 @@ def _(job: Snapshot) -> Remarks:
     "A finished job SHOULD NOT count as active a replica whose pod has stopped.",
     reason="Dashboards and quota tools add up the active counts.",
     advisory=True,
+    when=all_of(has_settled, owed(Goal.FINAL_ACTIVE_COUNT)),
 )
 def active_returns_to_zero(job: JobTrace) -> Findings:
-    final = job.settled()
-    if final is None or job.deleted:
-        return
-    up = Counter(pod.replica.role for pod in job.pods.values() if pod.replica and not pod.stopped)
-    for role, counts in final.status.counts.items():
-        if counts.active > up[role]:
-            yield Finding(
-                final.at,
-                f"The finished job counts {counts.active} active in role {role}, with {counted(up[role], 'pod')} up.",
-            )
+    return overdue(job, Goal.FINAL_ACTIVE_COUNT)
 
 
 @family.snapshot_form(active_returns_to_zero)
@@ -214,6 +200,35 @@ def _(job: Snapshot) -> Remarks:
             yield Broken(f"The finished job {fact}.")
         elif counts.active and not job.has_every_pod:
             yield evidence.for_want_of_pods(job)
+
+
+@family.rule(
+    "Counts of ready and of terminating pods, where the status has them beside the active count, MUST follow the pods.",
+    reason="A queue admits the next job once all pods are ready, and holds a quota while any is terminating.",
+    source=batch_api("`ready` counts the active pods that are Ready, and `terminating` those being deleted."),
+    when=owed(Goal.READY_COUNT),
+)
+def ready_and_terminating_counts_are_true(job: JobTrace) -> Findings:
+    return overdue(job, Goal.READY_COUNT)
+
+
+@family.rule(
+    "Where the status lists completed or failed indexes, each MUST have ended so, and no success may be missing.",
+    reason="People run again only the indexes that are not listed as completed.",
+    source=batch_api("`completedIndexes` and `failedIndexes` hold the indexes that have ended so, and do not overlap."),
+    when=lambda job: any(version.status.conventional.indexes for version in job.versions),
+)
+def listed_indexes_are_true(job: JobTrace) -> Findings:
+    yield from overdue(job, Goal.INDEXES_LISTED)
+    checked: dict[tuple[str, Outcome], set[int]] = defaultdict(set)  # what was true stays so
+    for version in job.versions:
+        state = version.expected
+        for (role, outcome), spans in version.status.conventional.indexes.items():
+            listed = set(islice(chain(*spans), state.largest.get(role, 0) + 1))
+            for number in sorted(listed - checked[role, outcome]):
+                if not state.may_have_ended(ReplicaId(role, number), outcome):
+                    yield Finding(version.at, f"The job lists {role.lower()} {number} as {outcome}, which it had not.")
+            checked[role, outcome] |= listed
 
 
 def _status_changes(job: Snapshot) -> Iterator[tuple[JobStatus, JobStatus]]:
@@ -249,7 +264,3 @@ def _miscounts(job: Snapshot) -> Iterator[evidence.Shortfall]:
         if (count := job.status.count(role, "succeeded")) < least:
             fact = f"counts {count} succeeded in role {role}, where {least} had succeeded"
             yield evidence.miscount(job, f"The finished job {fact}.")
-
-
-def _had_retries(job: JobTrace) -> bool:
-    return job.shape.options.restart != "never" or bool(causes.losses(job))

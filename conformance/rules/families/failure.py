@@ -1,9 +1,10 @@
-from conformance.expected import causes
 from conformance.expected.trace import JobTrace
 from conformance.model.features import Feature
-from conformance.model.history import Action
 from conformance.rules import evidence
 from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, Undecided
+from conformance.rules.situations import (
+    has_pods,
+)
 from conformance.rules.snapshot import CLOCK_SLACK, Snapshot, clearly_before
 from conformance.rules.sources import kubeflow_api, upstream_report
 
@@ -16,14 +17,13 @@ _STALEST_CACHE = 60  # seconds
     "A job MUST NOT report failure without a fatal exit, a lost pod, a passed deadline, or a spec that cannot run.",
     reason="A false failure throws away finished work, and sends people looking for a fault that is not there.",
     source=kubeflow_api("`JobFailed` means that a pod failed for good; `RunPolicy` adds a deadline and a retry limit."),
+    when=has_pods,
 )
 def failure_needs_a_cause(job: JobTrace) -> Findings:
     version = job.first_with("failed")
-    if version is None or causes.may_fail(job, version.at, version.seconds):
-        return
-    if causes.was_retrying(job, version.at):
-        return  # retries-are-not-cut-short says it better
-    excused = [exit_ for exit_ in causes.exits(job, version.at) if exit_.code]
+    if version is None or job.permits("failed", version) or version.expected.was_retrying:
+        return  # of a retry, retries-are-not-cut-short says it better
+    excused = [each for each in job.exits if each.code and each.at < version.at]
     cause = f"the failure of {excused[-1].replica} was not fatal" if excused else "no replica had failed"
     yield Finding(version.at, f"The job reported Failed although {cause}.")
 
@@ -61,14 +61,12 @@ def _(job: Snapshot) -> Remarks:
     ),
     binds=(Feature.TIMELY_WORK,),
     advises_others=True,
+    when=lambda job: job.seconds_of_timely_work is not None and job.verdict and job.verdict.expected.is_late,
 )
 def timely_work_beats_the_deadline(job: JobTrace) -> Findings:
-    version, ran = job.first_with("failed"), causes.seconds_of_timely_work(job)
-    if version is None or ran is None:
-        return
-    made = causes.exits(job, version.at)
+    version, ran = job.first_with("failed"), job.seconds_of_timely_work
     # An operator whose cache is stale cannot know.
-    if made and not any(e.code for e in made) and not job.taken(Action.HOLD_WATCH, *causes.LOSSES):
+    if version and ran is not None and version.expected.is_untroubled and not version.expected.was_stale:
         yield Finding(version.at, _failed_although_timely(ran, job.shape.options.deadline))
 
 

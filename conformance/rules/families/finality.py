@@ -1,11 +1,15 @@
 from dataclasses import replace
 from itertools import pairwise
 
-from conformance.expected import causes
 from conformance.expected.trace import JobTrace
 from conformance.model.status import JobStatus
 from conformance.model.text import listing
-from conformance.rules.rule import Family, Finding, Findings
+from conformance.rules.rule import Family, Finding, Findings, Remarks, as_remarks
+from conformance.rules.situations import (
+    all_of,
+    has_settled,
+)
+from conformance.rules.snapshot import Snapshot
 from conformance.rules.sources import batch_api, upstream_report
 
 family = Family("Terminal is final", "Nothing rewrites a verdict or its times, and no Event contradicts it.")
@@ -21,6 +25,7 @@ _HEARTBEATS = frozenset(
     "A verdict MUST NOT be changed, nor withdrawn before the job is being deleted.",
     reason="Clients stop watching at the first verdict, and act on it.",
     source=batch_api("`conditions`: Complete and Failed are terminal, and cannot be turned off."),
+    when=has_settled,
 )
 def verdict_is_final(job: JobTrace) -> Findings:
     for version in job.since_verdict():
@@ -34,6 +39,7 @@ def verdict_is_final(job: JobTrace) -> Findings:
     "A job's completion time MUST NOT change.",
     reason="A duration that keeps growing is wrong, and a TTL measured from it never passes.",
     source=batch_api("`completionTime` cannot be changed or removed."),
+    when=all_of(has_settled, lambda job: job.status.completed),
 )
 def completion_time_is_final(job: JobTrace) -> Findings:
     for before, after in pairwise(job.since_verdict()):
@@ -51,6 +57,7 @@ def completion_time_is_final(job: JobTrace) -> Findings:
     source=upstream_report(
         "volcano-sh/volcano", 3719, "Fixes a finished job's duration, which changed when the controller restarted."
     ),
+    when=JobTrace.at_rest_since,
 )
 def finished_status_is_frozen(job: JobTrace) -> Findings:
     if job.verdict is None:
@@ -61,7 +68,7 @@ def finished_status_is_frozen(job: JobTrace) -> Findings:
     for before, after in pairwise(job.since_verdict()):
         if settled_at is None or after.at < settled_at or job.has_withdrawn(after):
             continue
-        may_recount = not pods_at_rest or after.at > causes.counts_bind_until(job)
+        may_recount = not pods_at_rest or not after.expected.counts_bind
         if before.status.counts != after.status.counts and may_recount:
             continue
         if job.contract.terms.after_verdict == "bookkeeping" and _as_read(before.status) == _as_read(after.status):
@@ -72,15 +79,36 @@ def finished_status_is_frozen(job: JobTrace) -> Findings:
             yield Finding(after.at, f"The job had finished and settled, and then {changed} changed.")
 
 
-@family.also_for_snapshots
 @family.rule(
-    "An Event MUST NOT announce the opposite of the job's verdict.",
+    "An Event MUST NOT announce the opposite of the job's verdict, nor a verdict that would not be true yet.",
     reason="Alerts and `kubectl describe` are fed by Events.",
     source=upstream_report(
         "kubeflow/trainer", 1111, "Fixes an Event that announced the failure of a job that had succeeded."
     ),
+    when=lambda job: any(job.reader.event_outcome(each.raw) for each in job.notices),
 )
 def events_agree_with_the_verdict(job: JobTrace) -> Findings:
+    yield from _contrary_events(job)
+    for at, event in job.notices:
+        announced = job.reader.event_outcome(event)
+        reported = job.first_with(announced) if announced else None
+        # If the status was as early, the rules of the verdict say so.
+        if (
+            announced
+            and not job.permits(announced, job.moment_at(at))
+            and (not reported or job.permits(announced, reported))
+        ):
+            yield Finding(
+                at, f"The job had not {announced}, and an Event says {event.get('reason')}: {event.get('message')}"
+            )
+
+
+@family.snapshot_form(events_agree_with_the_verdict, any_policy=True)
+def _(job: Snapshot) -> Remarks:
+    return as_remarks(_contrary_events(job.history))
+
+
+def _contrary_events(job: JobTrace) -> Findings:
     reported = {outcome for version in job.versions for outcome in version.status.outcomes}
     for at, event in job.notices:
         announced = job.reader.event_outcome(event)

@@ -1,10 +1,14 @@
-from conformance.expected import causes, goals
+from conformance.expected.duties import missed
 from conformance.expected.trace import JobTrace
+from conformance.expected.units import Phase, Result
 from conformance.model.features import Feature
-from conformance.model.history import Action, Goal
-from conformance.model.text import listing
+from conformance.model.history import Goal
 from conformance.rules import evidence
-from conformance.rules.rule import Family, Finding, Findings, Remarks, missed
+from conformance.rules.rule import Family, Finding, Findings, Remarks, overdue
+from conformance.rules.situations import (
+    has_pods,
+    owed,
+)
 from conformance.rules.snapshot import Snapshot
 from conformance.rules.sources import api_conventions, batch_api, job_guide, upstream_report
 
@@ -15,14 +19,14 @@ family = Family("Progress to a verdict", "The job does not wedge: once its outco
     "Once its outcome is decided, a job MUST report it in bounded time, with no further event.",
     reason="A job that says Running for ever holds its quota, and nobody is told that it needs attention.",
     source=batch_api("`conditions`: a Job that has completed or failed has the condition that says so."),
+    when=owed(Goal.VERDICT),
 )
 def reaches_a_verdict(job: JobTrace) -> Findings:
-    fatal = causes.first_fatal_exit(job)
-    if not causes.verdict_is_due(job) or (fatal and fatal.kind == "over-limit"):
-        return
-    cause = f"{fatal.replica} failed with exit code {fatal.code}" if fatal else "its work succeeded"
-    for at, _ in missed(job, Goal.VERDICT):
-        yield Finding(at, f"The job reported no verdict after {cause}, while the operator served other jobs.")
+    for moment, message in missed(job, Goal.VERDICT):
+        state = moment.expected
+        is_at_limit = state.fatal is not None and state.fatal.result is Result.OVER_LIMIT
+        if (state.due and not is_at_limit) or not (state.due or state.is_late):
+            yield Finding(moment.at, message)
 
 
 @family.snapshot_form(reaches_a_verdict)
@@ -38,16 +42,16 @@ def _(job: Snapshot) -> Remarks:
 
 
 @family.rule(
-    "A job that is valid, unfinished and not suspended MUST get a pod for every replica with work left.",
+    "A job that is valid, unfinished and not suspended MUST get a pod for every replica with work left. "
+    "Some may wait until the pods that it has are running.",
     reason="A job that was accepted and never starts looks queued, and waits for ever.",
     source=job_guide('"Suspending a Job": unless suspended, a Job gets pods from its creation until it is complete.'),
+    when=owed(Goal.PODS),
 )
 def replicas_are_started(job: JobTrace) -> Findings:
-    for at, _ in () if causes.refusal(job) else missed(job, Goal.PODS):
-        missing = listing(goals.without_pod(job)) or "some replicas"
-        yield Finding(at, f"No pod was created for {missing}, while the operator served other jobs.")
-    for at, _ in missed(job, Goal.STARTED_OR_FINISHED) if job.taken(Action.DENY_PODS) else ():
-        yield Finding(at, "The job's first pod had been denied, and it neither failed nor started once it could.")
+    yield from overdue(job, Goal.PODS)
+    if job.expected.was_denied:
+        yield from overdue(job, Goal.STARTED_OR_FINISHED)
 
 
 @family.rule(
@@ -57,32 +61,25 @@ def replicas_are_started(job: JobTrace) -> Findings:
     source=upstream_report(
         "ray-project/kuberay", 3860, "A bug of top priority: a replaced head had no work, and the cluster stayed."
     ),
+    when=lambda job: any(pod.submitted_at for pod in job.hosts),
 )
 def hosted_work_is_submitted(job: JobTrace) -> Findings:
-    for at, expectation in missed(job, Goal.SUBMITTED):
-        if any(taken.step.replica == expectation.replica for taken in causes.losses(job, at)):
-            yield Finding(
-                at, f"{expectation.replica} lost its pod, and the job neither failed nor submitted its work again."
-            )
-        else:
-            yield Finding(at, f"All the job's pods were running, and no work was submitted to {expectation.replica}.")
+    return overdue(job, Goal.SUBMITTED)
 
 
 @family.rule(
     "When a live pod is deleted, evicted, pre-empted, rejected by its node or lost with it, "
-    "or the work that it hosts is stopped, the job MUST replace it or report failure.",
+    "or the work that it hosts is stopped, the job MUST replace it or report failure. "
+    "Under `failure: after-all-end` that may wait for the other replicas.",
     reason="Nodes are drained and pre-empted every day. The replica's work cannot finish by itself.",
     source=job_guide(
         '"Handling Pod and container failures": a pod that is put off its node has failed, and is replaced.'
     ),
     binds=(Feature.POD_LOSS, Feature.WORK_API),
+    when=owed(Goal.REPLACEMENT),
 )
 def lost_pod_is_handled(job: JobTrace) -> Findings:
-    if causes.stops_like_successes(job) and any(pod.live for pod in job.pods.values()):
-        return  # the job may have counted that pod as done, and be waiting for the others
-    for at, expectation in missed(job, Goal.REPLACEMENT):
-        fate = "had its work stopped" if job.taken(Action.STOP_WORK) else "lost its pod"
-        yield Finding(at, f"{expectation.replica} {fate}, and the job neither replaced it nor failed.")
+    return overdue(job, Goal.REPLACEMENT)
 
 
 @family.rule(
@@ -90,12 +87,10 @@ def lost_pod_is_handled(job: JobTrace) -> Findings:
     reason="Success is judged against the new size, so the pods must follow it.",
     source=api_conventions('"Spec and Status": the system drives towards the latest spec.'),
     binds=(Feature.RESIZE,),
+    when=owed(Goal.RESIZED),
 )
 def resize_is_followed(job: JobTrace) -> Findings:
-    for at, _ in missed(job, Goal.RESIZED):
-        surplus = listing(pod.replica for pod in goals.surplus_pods(job))
-        problem = f"{surplus} ran on" if surplus else f"{listing(goals.without_pod(job))} got no pod"
-        yield Finding(at, f"The job was resized, but {problem}.")
+    return overdue(job, Goal.RESIZED)
 
 
 @family.rule(
@@ -103,10 +98,47 @@ def resize_is_followed(job: JobTrace) -> Findings:
     reason="Its owner sized a quota, a licence or a database for that many.",
     source=batch_api("`parallelism` is the most pods that the Job should run at any time."),
     binds=(Feature.POLICIES,),
+    when=lambda job: job.pods and job.contract.policy.parallelism,
 )
 def parallelism_is_kept(job: JobTrace) -> Findings:
     most = job.contract.policy.parallelism
-    for new in job.pods.values() if most else ():
-        live = sum(pod.was_at_work(new.created_at) for pod in job.pods.values())
-        if most and live > most:
-            yield Finding(new.created_at, f"The job had {live} live pods, with a parallelism of {most}.")
+    for pod in job.pods.values():
+        if most and (live := pod.before_creation.pods_at_work + 1) > most:
+            yield Finding(pod.created_at, f"The job had {live} live pods, with a parallelism of {most}.")
+
+
+@family.rule(
+    "A job MUST NOT create a pod for a replica that its spec does not name.",
+    reason="Nobody asked for that pod's GPUs, and its rank is one that the other replicas do not expect.",
+    source=api_conventions('"Spec and Status": the spec is the whole of the desired state.'),
+    when=has_pods,
+)
+def pods_follow_the_spec(job: JobTrace) -> Findings:
+    for pod in job.operators_pods:
+        state, earlier = pod.before_creation, pod.previous
+        progress = state.units.get(pod.replica) if pod.replica else None
+        # An operator that removed a replica's pod for a resize knows of that resize.
+        was_removed = earlier is not None and not earlier.steps and (earlier.deleting_at or -1) > state.edited_at
+        if progress is None or (not progress.is_in_spec and was_removed and not state.may_be_restarting):
+            yield Finding(pod.created_at, f"The job's spec has no {pod.replica}, which got the pod {pod.name}.")
+
+
+@family.rule(
+    "An unfinished job MUST NOT stop a running pod, except for a suspension, a resize that drops its replica, "
+    "or a restart of the whole job that its contract allows.",
+    reason="The work since the last checkpoint is lost, and the status goes on saying that all is well.",
+    source=job_guide('"Job termination and cleanup": running pods are stopped at a limit, or with the Job.'),
+    when=lambda job: job.expected.has_run,
+)
+def running_pods_are_left_alone(job: JobTrace) -> Findings:
+    for pod in job.operators_pods:
+        state = pod.before_deletion
+        was = state.pods.get(pod.uid) if state else None
+        if state is None or was is None or was.phase is not Phase.RUNNING or state.may_stop(was) or state.is_over:
+            continue
+        # A job may stop its pods first and fail next. One that goes on has no such excuse.
+        went_on = pod.replica is not None and job.pod(pod.replica) is not pod
+        if pod.deleting_at is not None and (went_on or not state.may_fail):
+            yield Finding(
+                pod.deleting_at, f"The running pod of {pod.replica} was deleted, and nothing called for that."
+            )

@@ -1,8 +1,12 @@
 from conformance.expected.trace import JobTrace, Version
+from conformance.expected.units import Phase
 from conformance.model.features import Feature
-from conformance.model.history import ADMISSION_SELECTOR, ADMISSION_TOLERATION, Action, Goal
+from conformance.model.history import ADMISSION_SELECTOR, ADMISSION_TOLERATION, Goal
 from conformance.model.text import listing
-from conformance.rules.rule import Family, Finding, Findings, missed
+from conformance.rules.rule import Family, Finding, Findings, overdue
+from conformance.rules.situations import (
+    owed,
+)
 from conformance.rules.sources import kueue_interface, kueue_reconciler, upstream_report
 
 family = Family("Safe under a queue", "What a queue reads of a job is true, and what it sets reaches the pods.")
@@ -15,16 +19,17 @@ _BINDS = (Feature.QUEUEING,)
     reason="A queue gives a suspended job's GPUs to another as soon as it reads inactive.",
     source=kueue_interface("`IsActive` is true if any pod is running."),
     binds=_BINDS,
+    when=owed(Goal.ACTIVE),
 )
 def active_while_pods_run(job: JobTrace) -> Findings:
-    for at, _ in missed(job, Goal.ACTIVE):
-        yield Finding(at, "All the job's pods were running, and a queue would have read it as inactive.")
-    for at, mark in job.checkpoints:
-        status = version.status if (version := job.version_before(at)) else None
-        if mark.proof == "listing" and status and not (status.queue.active or status.queue.finished):
-            running = [pod for pod in job.pods.values() if pod.was_at_work(at) and (pod.running_at or at) < at]
-            if running:
-                yield Finding(at, f"The job read as inactive while {listing(pod.replica for pod in running)} ran on.")
+    yield from overdue(job, Goal.ACTIVE)
+    for listed in (job.moment_at(at) for at, mark in job.checkpoints if mark.proof == "listing"):
+        queue = listed.status.queue
+        running = sorted(
+            pod.replica for pod in listed.expected.pods.values() if pod.replica and pod.phase is Phase.RUNNING
+        )
+        if running and not (queue.active or queue.finished):
+            yield Finding(listed.at, f"The job read as inactive while {listing(running)} ran on.")
 
 
 @family.rule(
@@ -32,10 +37,10 @@ def active_while_pods_run(job: JobTrace) -> Findings:
     reason="Until then a queue keeps its quota, and the job that pre-empted it cannot start.",
     source=kueue_reconciler('"Handle eviction": a stopped job keeps its quota until `IsActive` is false.'),
     binds=_BINDS,
+    when=owed(Goal.INACTIVE),
 )
 def inactive_once_suspended(job: JobTrace) -> Findings:
-    for at, _ in missed(job, Goal.INACTIVE):
-        yield Finding(at, "The job was suspended, and a queue would still have read it as active.")
+    return overdue(job, Goal.INACTIVE)
 
 
 @family.rule(
@@ -45,12 +50,12 @@ def inactive_once_suspended(job: JobTrace) -> Findings:
         "kubernetes-sigs/kueue", 13413, "A bug, since fixed: a job that could never run held its quota."
     ),
     binds=_BINDS,
+    when=owed(Goal.FINISHED, Goal.STARTED_OR_FINISHED),
 )
 def finished_means_never_again(job: JobTrace) -> Findings:
-    for at, _ in missed(job, Goal.FINISHED):
-        yield Finding(at, f"The job has {job.outcome}, and a queue would not have read it as finished.")
-    for at, _ in () if job.taken(Action.DENY_PODS) else missed(job, Goal.STARTED_OR_FINISHED):
-        yield Finding(at, "The job was accepted and got no pod, and a queue would not have read it as finished.")
+    yield from overdue(job, Goal.FINISHED)
+    if not job.expected.was_denied:
+        yield from overdue(job, Goal.STARTED_OR_FINISHED)
     was_finished = False
     for version in job.versions:
         is_finished = version.status.queue.finished
@@ -66,20 +71,19 @@ def finished_means_never_again(job: JobTrace) -> Findings:
     reason="A queue waits for that word before it admits the next job, and takes back a job that never gives it.",
     source=kueue_interface("`PodsReady` says whether all the job's pods are ready."),
     binds=_BINDS,
+    when=owed(Goal.PODS_READY),
 )
 def pods_ready_is_true(job: JobTrace) -> Findings:
-    for at, _ in missed(job, Goal.PODS_READY):
-        yield Finding(at, "All the job's pods were ready, and a queue would not have read them so.")
-    if not job.shape.options.held or job.shape.options.policy:
-        return
-    # A resize may not have reached the status yet.
-    lasting = [r for r in job.shape.replicas() if all(r.number < s.roles.get(r.role, 0) for _, s in job.shapes)]
-    placing = job.taken(Action.RELEASE_POD, Action.REJECT_POD, Action.LOSE_NODE)
-    for version in job.versions:
-        if version.status.queue.pods_ready and not version.status.outcomes:
-            placed = {step.replica for at, step in placing if at < version.at}
-            if waiting := [replica for replica in lasting if replica not in placed]:
-                yield Finding(version.at, f"The job's pods read as ready while {listing(waiting)} had no node.")
+    yield from overdue(job, Goal.PODS_READY)
+    for version in job.versions if job.shape.options.held and not job.shape.options.policy else ():
+        state = version.expected
+        if (
+            version.status.queue.pods_ready
+            and not state.verdict
+            and not all(g.may_have_started for g in state.unit_groups)
+        ):
+            waiting = listing(each.unit.id for each in state.in_spec() if not each.may_have_started)
+            yield Finding(version.at, f"The job's pods read as ready while {waiting} had no node.")
 
 
 @family.rule(
@@ -87,11 +91,11 @@ def pods_ready_is_true(job: JobTrace) -> Findings:
     reason="They are how a queue puts the job on the nodes whose quota it has charged.",
     source=kueue_interface("`RunWithPodSetsInfo` puts the admitted placement into the job as it resumes it."),
     binds=_BINDS,
+    when=lambda job: job.pods and job.shape.options.admitted,
 )
 def placement_reaches_the_pods(job: JobTrace) -> Findings:
-    admitted_at = next((at for at, shape in job.shapes if shape.options.admitted), None)
     for pod in job.pods.values():
-        if admitted_at is not None and pod.created_at > admitted_at:
+        if pod.before_creation.shape.options.admitted:
             if not ADMISSION_SELECTOR.items() <= (pod.spec.get("nodeSelector") or {}).items():
                 yield Finding(pod.created_at, f"The pod of {pod.replica} lacks the node selector of its admission.")
             elif ADMISSION_TOLERATION not in (pod.spec.get("tolerations") or []):
@@ -102,4 +106,4 @@ def _verdict_follows(job: JobTrace, version: Version) -> bool:
     """With nothing run in between, as when one state says that a submission failed and the next gives up."""
     if job.verdict is None:
         return False
-    return not any(pod.was_at_work(at) for pod in job.pods.values() for at in range(version.at, job.verdict.at))
+    return not any(each.expected.pods_at_work for each in job.moments if version.at <= each.at < job.verdict.at)

@@ -1,8 +1,12 @@
-from conformance.expected import causes
 from conformance.expected.trace import JobTrace
-from conformance.model.history import Action
+from conformance.expected.units import Result
 from conformance.rules import evidence
 from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, Undecided
+from conformance.rules.situations import (
+    had,
+    has_pods,
+    has_settled,
+)
 from conformance.rules.snapshot import Snapshot, clearly_before
 from conformance.rules.sources import job_guide, rayjob_controller, upstream_report
 
@@ -15,18 +19,12 @@ family = Family("No re-execution", "Work that is finished, or already under way,
     source=upstream_report(
         "kubeflow/trainer", 538, "A bug of top priority: a worker that had succeeded got a new pod."
     ),
+    when=had(Result.SUCCESS),
 )
 def finished_work_is_not_rerun(job: JobTrace) -> Findings:
-    since = causes.forgotten_before(job)
-    for exit_ in causes.exits(job):
-        was_resized = any(taken.at > exit_.at for taken in job.taken(Action.RESIZE))
-        may_restart = was_resized and job.contract.terms.retry_restarts != "replica"
-        if exit_.kind != "success" or exit_.at < since or may_restart or causes.was_dropped(job, exit_):
-            continue
-        did_succeed = exit_.pod.status.exit_code == 0 or exit_.pod.submitted_at is not None
-        for pod in job.pods_of[exit_.replica] if did_succeed else ():
-            if (at := causes.run_at(job, pod)) is not None and exit_.seen_before(pod.created_at):
-                yield Finding(at, f"{exit_.replica} had succeeded, and got a new pod, {pod.name}.")
+    for pod, ending, at in job.reruns():
+        if ending.result is Result.SUCCESS and ending.seen_at is not None:
+            yield Finding(at, f"{pod.replica} had succeeded, and got a new pod, {pod.name}.")
 
 
 @family.snapshot_form(finished_work_is_not_rerun)
@@ -45,11 +43,12 @@ def _(job: Snapshot) -> Remarks:
     source=upstream_report(
         "kubernetes/kubernetes", 115844, "An accepted bug: two pods for one task make TensorFlow fail."
     ),
+    when=has_pods,
 )
 def one_pod_per_replica(job: JobTrace) -> Findings:
     for pod in job.pods.values():
-        if rivals := [rival for rival in pod.rivals if rival.was_at_work(pod.created_at)]:
-            yield Finding(pod.created_at, f"{pod.replica} got pod {pod.name} while {rivals[0].name} was live.")
+        if rival := pod.rival:
+            yield Finding(pod.created_at, f"{pod.replica} got pod {pod.name} while {rival.name} was live.")
 
 
 @family.snapshot_form(one_pod_per_replica)
@@ -65,6 +64,7 @@ def _(job: Snapshot) -> Remarks:
     "Work that is hosted in a pod MUST NOT be submitted to that pod a second time, under another id.",
     reason="The two runs share the same GPUs and overwrite each other's output, and the job reports only one.",
     source=rayjob_controller("`initRayJobStatusIfNeed` fixes the id first, so that no work is submitted twice."),
+    when=lambda job: any(pod.submitted_at for pod in job.hosts),
 )
 def hosted_work_is_submitted_once(job: JobTrace) -> Findings:
     for pod in job.hosts:
@@ -76,20 +76,18 @@ def hosted_work_is_submitted_once(job: JobTrace) -> Findings:
     "A finished job MUST NOT start pods, except idle ones that keep up its cluster for as long as that stays.",
     reason="Nobody watches a finished job, so such a pod holds its resources until someone finds it.",
     source=job_guide('"Job termination and cleanup": a complete Job gets no more pods, and a failed one no restart.'),
+    when=has_settled,
 )
 def finished_job_starts_no_pods(job: JobTrace) -> Findings:
     if job.verdict is None:
         return
     verdict_at = job.verdict.at
-    # A pod that was owed before the verdict may be seen just after it.
-    owed = job.taken(Action.RESUME, Action.RESIZE, *causes.LOSSES, before=verdict_at) or any(
-        exit_.kind in ("retry", "over-limit") for exit_ in causes.exits(job, verdict_at)
-    )
+    owed = job.verdict.expected.is_disturbed  # a pod that was owed before the verdict may be seen just after it
     certain_at = job.at_rest_since()
-    for pod in causes.operators_pods(job):
+    for pod in job.operators_pods:
         role = job.contract.role_of(pod.replica)
         # A cluster that is being removed may replace a pod first. That pod then goes with it.
-        is_due_or_gone = job.cleanup in (None, "none") or job.settled() is None or not pod.is_up
+        is_due_or_gone = job.expected.cleanup in (None, "none") or job.settled() is None or not pod.holds_resources
         if (role.kept_up or role.hosts_work) and pod.submitted_at is None and is_due_or_gone:
             continue
         replaces_a_cleaned_pod = pod.previous is not None and not owed and pod.created_at > verdict_at

@@ -1,15 +1,20 @@
 from collections import defaultdict
 from datetime import datetime, timedelta
 
-from conformance.expected import causes
+from conformance.expected.duties import missed
 from conformance.expected.trace import JobTrace
+from conformance.expected.units import Result
 from conformance.model.features import Feature
-from conformance.model.history import Action, Goal
+from conformance.model.history import Goal
 from conformance.model.seen import SeenPod
 from conformance.model.shape import RESTART_FEATURES, ReplicaId
 from conformance.model.text import counted
 from conformance.rules import evidence
-from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, missed
+from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, overdue
+from conformance.rules.situations import (
+    had,
+    owed,
+)
 from conformance.rules.snapshot import Snapshot, clearly_before, finishing_order
 from conformance.rules.sources import batch_api, job_guide, kubeflow_api
 
@@ -23,20 +28,15 @@ _FIRST_BACK_OFF, _LONGEST_BACK_OFF = 10, 60  # a kubelet's, in seconds; most wai
     "A replica whose failure the restart policy calls final MUST NOT be run again.",
     reason="A job with a permanent fault would fail in a loop, and never say so.",
     source=kubeflow_api("`RestartPolicyExitCode`: a permanent error is not restarted."),
+    when=had(Result.FATAL, Result.TOLERATED),
 )
 def final_failure_is_not_retried(job: JobTrace) -> Findings:
-    disturbed_at = max((taken.at for taken in job.taken(Action.SUSPEND, Action.RESIZE)), default=-1)
-    job_restarted_at = causes.restarted_at(job)
-    for exit_ in causes.exits(job):
-        is_forgotten = exit_.at < disturbed_at or (exit_.kind == "tolerated" and exit_.at < job_restarted_at)
-        if exit_.kind not in ("fatal", "tolerated") or is_forgotten:
-            continue
-        message = f"{exit_.replica} failed for good with exit code {exit_.code}, and was run again."
-        newest = job.pods_of[exit_.replica][-1]
-        if newest.created_at > exit_.at and (run_at := causes.run_at(job, newest)) is not None:
-            yield Finding(run_at, message)
-        elif (restarted_at := exit_.pod.restarted_at) is not None and restarted_at > exit_.at:
-            yield Finding(restarted_at, message)
+    final = (Result.FATAL, Result.TOLERATED)
+    again = [(ending, at) for _, ending, at in job.reruns()]
+    again += [(each, at) for each in job.exits if (at := job.pods[each.pod].restarted_at or -1) > each.at]
+    for ending, at in again:
+        if ending.result in final:
+            yield Finding(at, f"{ending.replica} failed for good with exit code {ending.code}, and was run again.")
 
 
 @family.snapshot_form(final_failure_is_not_retried)
@@ -54,10 +54,10 @@ def _(job: Snapshot) -> Remarks:
     reason="The job neither makes progress nor fails.",
     source=kubeflow_api("`RestartPolicyExitCode`: a retryable error restarts the pod."),
     binds=_RESTARTS,
+    when=owed(Goal.RETRY),
 )
 def retryable_failure_is_retried(job: JobTrace) -> Findings:
-    for at, expectation in missed(job, Goal.RETRY):
-        yield Finding(at, f"{expectation.replica} failed with retries left, and was not run again.")
+    return overdue(job, Goal.RETRY)
 
 
 @family.rule(
@@ -65,11 +65,12 @@ def retryable_failure_is_retried(job: JobTrace) -> Findings:
     reason="People set a retry budget so that one pre-emption does not cost them the run.",
     source=batch_api("`backoffLimit` is the number of retries that come before the Job is marked failed."),
     binds=_RESTARTS,
+    when=had(Result.RETRY),
 )
 def retries_are_not_cut_short(job: JobTrace) -> Findings:
     version = job.first_with("failed")
-    if version and not causes.may_fail(job, version.at, version.seconds) and causes.was_retrying(job, version.at):
-        failures = sum(exit_.kind == "retry" for exit_ in causes.exits(job, version.at))
+    if version and not job.permits("failed", version) and version.expected.was_retrying:
+        failures = version.expected.total("retries")
         limit = job.shape.options.retry_limit
         budget = "no retry limit" if limit is None else f"a retry limit of {limit}"
         yield Finding(
@@ -90,18 +91,16 @@ def _(job: Snapshot) -> Remarks:
     reason="The limit is what stops a broken job from burning a cluster's time.",
     source=job_guide('"Job termination and cleanup": at its `backoffLimit` a Job fails, and its pods are stopped.'),
     binds=(Feature.RETRY_LIMIT, Feature.POLICIES),
+    when=had(Result.OVER_LIMIT, Result.RETRY_OR_FAIL),
 )
 def retries_stop_at_the_limit(job: JobTrace) -> Findings:
-    last = causes.first_fatal_exit(job)
-    if last is None or last.kind != "over-limit":
-        return
-    spent = f"The retry limit of {job.shape.options.retry_limit} was used up"
-    for pod in job.pods_of[last.replica]:
-        if last.seen_before(pod.created_at) and (run_at := causes.run_at(job, pod)) is not None:
-            yield Finding(run_at, f"{spent}, and {last.replica} got a new pod.")
-    if causes.verdict_is_due(job):
-        for at, _ in missed(job, Goal.VERDICT):
-            yield Finding(at, f"{spent}, and the job did not fail.")
+    for pod, ending, at in job.reruns():
+        if ending.result is Result.OVER_LIMIT and ending.seen_at is not None:
+            limit = job.shape.options.retry_limit
+            yield Finding(at, f"The retry limit of {limit} was used up, and {pod.replica} got a new pod.")
+    for moment, message in missed(job, Goal.VERDICT):
+        if moment.expected.due and (fatal := moment.expected.fatal) and fatal.result is Result.OVER_LIMIT:
+            yield Finding(moment.at, message)
 
 
 @family.snapshot_form(retries_stop_at_the_limit)
@@ -114,7 +113,7 @@ def _(job: Snapshot) -> Remarks:
     if ending is None or limit is None or job.may_have_been_interrupted:
         return
     # The pods that are live when the limit is reached may be counted as failures too.
-    most = ending * size if job.contract.policy.retry_limit_per == "replica" else limit + size
+    most = ending * size if job.contract.retry_limit_per != "job" else limit + size
     if job.failures is not None and job.failures > most and job.spec.restart != "in-place":
         yield Broken(f"{spent}, and the job counts {counted(job.failures, 'failure')}.")
     is_unfinished = not job.status.outcomes and not job.spec.suspended
@@ -134,7 +133,7 @@ def _(job: Snapshot) -> Remarks:
 
 def _sharing_a_limit(job: Snapshot) -> list[list[SeenPod]]:
     """One restart of a whole job answers the failures of many replicas."""
-    apart = job.contract.policy.retry_limit_per == "replica" or job.contract.terms.retry_restarts != "replica"
+    apart = job.contract.retry_limit_per != "job" or job.contract.terms.retry_restarts != "replica"
     groups: dict[ReplicaId | None, list[SeenPod]] = defaultdict(list)
     for pod in job.pods if job.spec.indexed or not apart else ():
         if pod.replica and (role := job.contract.roles.get(pod.replica.role)) and role.fatal:

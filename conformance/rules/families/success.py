@@ -1,15 +1,25 @@
-from conformance.expected import causes
+from conformance.expected.steps import EVICTIONS
 from conformance.expected.trace import JobTrace
+from conformance.expected.units import Phase, Progress
 from conformance.model.features import Feature
 from conformance.model.history import Action
-from conformance.model.shape import ReplicaId
 from conformance.model.text import listing
 from conformance.rules import evidence
 from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, Undecided
+from conformance.rules.situations import (
+    all_of,
+    has_pods,
+    took,
+)
 from conformance.rules.snapshot import Snapshot, clearly_before
 from conformance.rules.sources import batch_api, kubeflow_api
 
 family = Family("No false success", "Success is reported only once the declared success rule is met.")
+
+_CONTAINERS = {
+    Action.EXIT_INIT: " in its init container",
+    Action.EXIT_SIDECAR: " in its second container (if only the first counts, declare `decidingContainers: main`)",
+}
 
 
 @family.rule(
@@ -17,17 +27,17 @@ family = Family("No false success", "Success is reported only once the declared 
     reason="Pipelines publish a model and queues free its GPUs on Succeeded. "
     "A support role, or a role with no replicas, says nothing about the work.",
     source=batch_api("`successPolicy`: a Job succeeds only once the pods that it asks for have succeeded."),
+    when=has_pods,
 )
 def success_needs_finished_work(job: JobTrace) -> Findings:
     version = job.first_with("succeeded")
-    earned_at = causes.success_earned_at(job)
-    if version is None or (earned_at is not None and earned_at < version.at):
+    if version is None or version.expected.earned:
         return
-    succeeded = causes.succeeded_replicas(job, version.at)
-    owing = [r for r in job.contract.deciders(job.shape_at(version.at)).replicas if r not in succeeded]
-    others = f" It was also waiting for {listing(owing[1:])}." if owing[1:] else ""
-    plight = _plight(job, owing[0], version.at)
-    yield Finding(version.at, f"The job reported Succeeded while {owing[0]} {plight}.{others}")
+    first, *others = (each for each in version.expected.in_spec() if each.unit.decides and not each.has_succeeded)
+    also = f" It was also waiting for {listing(each.unit.id for each in others)}." if others else ""
+    yield Finding(
+        version.at, f"The job reported Succeeded while {first.unit.id} {_plight(job, first, version.at)}.{also}"
+    )
 
 
 @family.snapshot_form(success_needs_finished_work, any_policy=True)
@@ -53,19 +63,13 @@ def _(job: Snapshot) -> Remarks:
     "A job MUST NOT report success if a fatal failure was in the API before its deciding exit.",
     reason="A dead worker means missing work, whichever replica happens to finish afterwards.",
     source=kubeflow_api("`JobSucceeded` means no error, and a pod that failed with no restart means `JobFailed`."),
+    when=lambda job: job.expected.forbids_success,
 )
 def fatal_failure_forbids_success(job: JobTrace) -> Findings:
-    version = job.first_with("succeeded")
-    if version is None:
-        return
-    earned_at = causes.success_earned_at(job)
-    deciding_at = version.at if earned_at is None else min(earned_at, version.at)
-    for exit_ in causes.exits(job, deciding_at):
-        if exit_.ends_job and exit_.seen_before(deciding_at):
-            yield Finding(
-                version.at,
-                f"The job reported Succeeded although {exit_.replica} had failed with exit code {exit_.code}.",
-            )
+    if (version := job.first_with("succeeded")) and (fatal := version.expected.forbids_success):
+        yield Finding(
+            version.at, f"The job reported Succeeded although {fatal.replica} had failed with exit code {fatal.code}."
+        )
 
 
 @family.snapshot_form(fatal_failure_forbids_success)
@@ -86,9 +90,10 @@ def _(job: Snapshot) -> Remarks:
     reason="A program that saves a checkpoint on SIGTERM and leaves cleanly has not finished its training.",
     binds=(Feature.POD_LOSS,),
     advisory=True,
+    when=all_of(took(*EVICTIONS), lambda job: job.shape.options.graceful),
 )
 def evicted_work_is_not_success(job: JobTrace) -> Findings:
-    yield from _stopped_work(job, causes.EVICTIONS, "evicted")
+    yield from _stopped_work(job, EVICTIONS, "evicted")
 
 
 @family.rule(
@@ -97,6 +102,7 @@ def evicted_work_is_not_success(job: JobTrace) -> Findings:
     "cannot tell it from a finished one that was collected.",
     binds=(Feature.POD_LOSS,),
     advisory=True,
+    when=all_of(took(Action.DELETE_POD), lambda job: job.shape.options.graceful),
 )
 def deleted_work_is_not_success(job: JobTrace) -> Findings:
     yield from _stopped_work(job, (Action.DELETE_POD,), "deleted")
@@ -107,30 +113,20 @@ def _stopped_work(job: JobTrace, actions: tuple[Action, ...], fate: str) -> Find
     version = job.first_with("succeeded")
     if version is None or not job.shape.options.graceful:
         return
-    succeeded = causes.succeeded_replicas(job, version.at)
-    deciders = job.contract.deciders(job.shape_at(version.at))
-    last_losses = {step.replica: step.action for _, step in causes.losses(job, version.at)}
-    for replica in () if deciders.satisfied_by(succeeded) else deciders.replicas:
-        if replica not in succeeded and last_losses.get(replica) in actions:
-            yield Finding(version.at, f"The job reported Succeeded, and the pod of {replica} had only been {fate}.")
+    deciders = [each for each in version.expected.in_spec() if each.unit.decides]
+    if sum(each.has_succeeded for each in deciders) < version.expected.successes_needed:
+        for each in deciders:
+            if not each.has_succeeded and each.last_loss in actions:
+                message = f"The job reported Succeeded, and the pod of {each.unit.id} had only been {fate}."
+                yield Finding(version.at, message)
 
 
-def _plight(job: JobTrace, replica: ReplicaId, at: int) -> str:
-    for exit_ in reversed(causes.exits(job, at)):
-        if exit_.replica == replica:
-            return f"had failed with exit code {exit_.code}" + _of_which_container(exit_)
-    for _, step in causes.losses(job, at):
-        if step.replica == replica:
-            return "had only had its work stopped" if step.action is Action.STOP_WORK else "had lost its pod"
-    if any(pod.deleting_at is not None and pod.deleting_at < at for pod in job.pods_of.get(replica, [])):
-        return "had only been stopped"
-    started = any(pod.running_at is not None and pod.running_at < at for pod in job.pods_of.get(replica, []))
-    return "was still running" if started else "had not started"
-
-
-def _of_which_container(exit_: causes.Exit) -> str:
-    if exit_.is_of_main:
-        return ""
-    if exit_.pod.failures(Action.EXIT_INIT):
-        return " in its init container"
-    return " in its second container (if only the first counts, declare `decidingContainers: main`)"
+def _plight(job: JobTrace, progress: Progress, at: int) -> str:
+    replica, pod = progress.unit.id, progress.pod
+    if failures := [each for each in job.exits if each.replica == replica and each.at < at]:
+        return f"had failed with exit code {failures[-1].code}{_CONTAINERS.get(failures[-1].action, '')}"
+    if progress.last_loss:
+        return "had only had its work stopped" if progress.last_loss is Action.STOP_WORK else "had lost its pod"
+    if pod is None or pod.phase is Phase.STARTING:
+        return "had not started"
+    return "was still running" if pod.phase is Phase.RUNNING else "had only been stopped"

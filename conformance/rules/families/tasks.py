@@ -9,6 +9,10 @@ family = Family("Task accounting", "A mini-batch that failed, or never ran, does
 _CLAIMED = (Feature.TASK_ACCOUNTING,)
 
 
+def _had_a_failure(ledger: Ledger) -> bool:
+    return ledger.failed_at is not None
+
+
 @family.ledger_rule(
     "A task MUST NOT be reported done while one of its batches has failed and has not been made good.",
     reason="The master then strikes the task off. Every pod exits with 0, and the model never saw those records.",
@@ -18,6 +22,7 @@ _CLAIMED = (Feature.TASK_ACCOUNTING,)
         "An open bug: a task is reported done although one of its batches failed.",
     ),
     binds=_CLAIMED,
+    when=_had_a_failure,
 )
 def failed_batch_fails_its_task(ledger: Ledger) -> Findings:
     for attempt in ledger.attempts:
@@ -35,6 +40,7 @@ def failed_batch_fails_its_task(ledger: Ledger) -> Findings:
         "sql-machine-learning/elasticdl", 1241, "An open bug: a worker goes on with a task after a batch has failed."
     ),
     binds=_CLAIMED,
+    when=_had_a_failure,
 )
 def worker_stops_failed_task(ledger: Ledger) -> Findings:
     for attempt in ledger.attempts:
@@ -55,6 +61,7 @@ def worker_stops_failed_task(ledger: Ledger) -> Findings:
     reason="A master that drops a task, at once or when its retries run out, leaves a log line as the only trace.",
     source=elasticdl_design("The master puts a task that failed back on its to-do list."),
     binds=_CLAIMED,
+    when=_had_a_failure,
 )
 def failed_task_is_handed_out_again(ledger: Ledger) -> Findings:
     if (at := ledger.succeeded_at) is None:
@@ -75,6 +82,7 @@ def failed_task_is_handed_out_again(ledger: Ledger) -> Findings:
     reason="Elastic jobs run on machines that are taken away. Each preemption would cost a slice of the data.",
     source=elasticdl_design("The task of a worker that is pre-empted goes back on the to-do list."),
     binds=_CLAIMED,
+    when=lambda ledger: ledger.dead,
 )
 def dead_workers_task_is_handed_out_again(ledger: Ledger) -> Findings:
     if (at := ledger.succeeded_at) is None:
@@ -93,6 +101,7 @@ def dead_workers_task_is_handed_out_again(ledger: Ledger) -> Findings:
     reason="Success says that the model was trained on the data set, and nothing later can show that it was not.",
     source=elasticdl_design("The tasks cover the whole data set, and each is marked done only when it has succeeded."),
     binds=_CLAIMED,
+    when=lambda ledger: ledger.attempts,
 )
 def success_needs_every_record(ledger: Ledger) -> Findings:
     if ledger.succeeded_at is not None and (lost := ledger.lost(range(ledger.plan.records))):

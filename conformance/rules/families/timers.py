@@ -1,9 +1,14 @@
-from conformance.expected import causes
+from conformance.expected.duties import missed
 from conformance.expected.trace import JobTrace
 from conformance.model.features import Feature
-from conformance.model.history import Action, Goal
+from conformance.model.history import Goal
 from conformance.rules import evidence
-from conformance.rules.rule import Family, Finding, Findings, Remarks, missed
+from conformance.rules.rule import Family, Finding, Findings, Remarks, overdue
+from conformance.rules.situations import (
+    all_of,
+    has_verdict,
+    owed,
+)
 from conformance.rules.snapshot import Snapshot, clearly_before
 from conformance.rules.sources import batch_api, job_guide
 
@@ -15,15 +20,14 @@ family = Family("Timers fire unaided", "Deadline and TTL act on time, with no ot
     reason="A hung job causes no events, and a hung job is what the deadline is for.",
     source=job_guide('"Job termination and cleanup": a Job fails once it reaches its `activeDeadlineSeconds`.'),
     binds=(Feature.DEADLINE,),
+    when=all_of(
+        owed(Goal.VERDICT), lambda job: job.verdict and job.verdict.expected.is_late and not job.verdict.expected.due
+    ),
 )
 def deadline_is_enforced(job: JobTrace) -> Findings:
-    for at, expectation in missed(job, Goal.VERDICT):
-        if causes.deadline_may_have_passed(job, expectation.seconds) and not causes.verdict_is_due(job):
-            ran = causes.seconds_unsuspended(job, expectation.seconds)
-            yield Finding(
-                at,
-                f"The job was unfinished after {ran:.0f} s, with a deadline of {job.shape.options.deadline} s.",
-            )
+    for moment, message in missed(job, Goal.VERDICT):
+        if moment.expected.is_late and not moment.expected.due:
+            yield Finding(moment.at, message)
 
 
 @family.snapshot_form(deadline_is_enforced)
@@ -43,14 +47,10 @@ def _(job: Snapshot) -> Remarks:
         "`ttlSecondsAfterFinished` limits the life of a finished Job, which is then deleted automatically."
     ),
     binds=(Feature.TTL,),
+    when=owed(Goal.EXPIRY),
 )
 def ttl_is_enforced(job: JobTrace) -> Findings:
-    for at, expectation in missed(job, Goal.EXPIRY):
-        age = expectation.seconds - job.verdict.seconds if job.verdict else 0
-        yield Finding(
-            at,
-            f"The job was still there {age:.0f} s after it ended, with a TTL of {job.shape.options.ttl} s.",
-        )
+    return overdue(job, Goal.EXPIRY)
 
 
 @family.snapshot_form(ttl_is_enforced)
@@ -65,20 +65,15 @@ def _(job: Snapshot) -> Remarks:
     reason="The TTL is the time that a client has to read the result.",
     source=batch_api("`ttlSecondsAfterFinished`: a Job may be deleted that long after it has finished."),
     binds=(Feature.TTL,),
+    when=all_of(has_verdict, lambda job: job.shape.options.ttl),
 )
 def ttl_is_not_early(job: JobTrace) -> Findings:
-    if job.deleted is None or job.taken(Action.DELETE_JOB, before=job.deleted.at):
+    if job.deleted is None or (state := job.deleted.expected).was_told_to_go:
         return
     ttl = job.shape.options.ttl
     if job.verdict is None or ttl is None:
         problem = "before it had finished" if job.verdict is None else "although it has no TTL"
         yield Finding(job.deleted.at, f"The job was deleted {problem}.")
-        return
-    # The verdict may have been seen late, but cannot have been written before its cause.
-    decided_at = causes.decided_at(job)
-    earliest = [taken.step.seconds for taken in job.steps if taken.at == decided_at and taken.at < job.verdict.at]
-    if (deadline := job.shape.options.deadline) is not None:
-        earliest.append(job.submission.seconds + deadline - causes.TIMER_SLACK)
-    age = job.deleted.seconds - min(earliest, default=job.submission.seconds)
-    if age < ttl - causes.TIMER_SLACK:
+    elif not state.may_have_expired:
+        age = state.seconds - state.earliest_end
         yield Finding(job.deleted.at, f"The job was deleted within {age:.1f} s of its end, with a TTL of {ttl} s.")

@@ -1,11 +1,19 @@
 from datetime import datetime, timedelta
 from itertools import pairwise
 
-from conformance.expected import causes
 from conformance.expected.trace import JobTrace
-from conformance.model.history import Action
+from conformance.expected.units import Result
+from conformance.model.history import Action, Goal
 from conformance.rules import evidence
-from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, Undecided, as_remarks
+from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, Undecided, lacking, overdue
+from conformance.rules.situations import (
+    all_of,
+    has_conditions,
+    has_settled,
+    has_verdict,
+    owed,
+    reads,
+)
 from conformance.rules.snapshot import Snapshot, clearly_before
 from conformance.rules.sources import batch_api, kubeflow_api
 
@@ -17,16 +25,18 @@ _OTHER_CLOCK = timedelta(seconds=1)
 _FAR_AHEAD = timedelta(minutes=10)
 
 
+def _has_times(job: JobTrace) -> bool:
+    return bool(job.status.started or job.status.completed or any(each.changed for each in job.status.conditions))
+
+
 @family.rule(
-    "A finished job whose pods ran MUST have a start time, if its API has one.",
+    "A job whose pods all run, or that has finished after running, MUST have a start time, if its API has one.",
     reason="Deadlines are measured from it, and so is the bill.",
     source=kubeflow_api("`startTime` is when the controller acknowledged the job, and the deadline runs from it."),
+    when=owed(Goal.START_TIME, Goal.FINAL_START_TIME),
 )
 def start_time_is_set(job: JobTrace) -> Findings:
-    final = job.settled()
-    ran = any(pod.running_at is not None for pod in job.pods.values())
-    if final and ran and job.reader.reads("start-time") and not final.status.started and not causes.is_suspended(job):
-        yield Finding(final.at, f"The job ran and has {job.outcome}, with no start time.")
+    return overdue(job, Goal.START_TIME, Goal.FINAL_START_TIME)
 
 
 @family.snapshot_form(start_time_is_set, any_policy=True)
@@ -45,15 +55,15 @@ def _(job: Snapshot) -> Remarks:
     "A job's start time MUST NOT change, except on suspension or resumption.",
     reason="Each reset extends the deadline and shortens the reported duration.",
     source=batch_api("`startTime` cannot be changed unless the Job is suspended, and is reset on resumption."),
+    when=lambda job: job.status.started,
 )
 def start_time_is_stable(job: JobTrace) -> Findings:
-    switches = [taken.at for taken in job.taken(Action.SUSPEND, Action.RESUME)]
     changes = 0
     for before, after in pairwise(job.versions):
         was, now = before.status.started, after.status.started
         if was is not None and now != was:
             changes += 1
-            if changes > sum(at < after.at for at in switches):
+            if changes > after.expected.switches:
                 yield Finding(after.at, f"The start time changed from {was:%T} to {f'{now:%T}' if now else 'nothing'}.")
 
 
@@ -61,17 +71,15 @@ def start_time_is_stable(job: JobTrace) -> Findings:
     "A finished job MUST have a completion time, for each outcome for which its contract promises one.",
     reason="TTL clean-up is measured from it, so without one the job is never removed.",
     source=batch_api("`completionTime` is set when the Job succeeds. A contract may promise it on failure too."),
+    when=all_of(has_settled, owed(Goal.COMPLETION_TIME)),
 )
 def completion_time_is_set(job: JobTrace) -> Findings:
-    final = job.settled()
-    promised = job.reader.reads("completion-time") and job.outcome in job.contract.terms.completion_time_on
-    if final and promised and not final.status.completed:
-        yield Finding(final.at, f"The job has {job.outcome}, with no completion time.")
+    return overdue(job, Goal.COMPLETION_TIME)
 
 
 @family.snapshot_form(completion_time_is_set, any_policy=True)
 def _(job: Snapshot) -> Remarks:
-    for remark in as_remarks(completion_time_is_set(job.history)):
+    for remark in lacking(job, Goal.COMPLETION_TIME):
         yield remark if job.shows("completion-time") else Undecided(evidence.LEFT_OUT)
 
 
@@ -80,6 +88,7 @@ def _(job: Snapshot) -> Remarks:
     "A job MUST NOT complete before it starts, start before it is created, or move a transition into the past.",
     reason="Negative durations break accounting and sort a job's history wrongly.",
     source=batch_api("`completionTime` is no earlier than `startTime`, which is when the controller took up the Job."),
+    when=_has_times,
 )
 def times_run_forwards(job: JobTrace) -> Findings:
     for version in job.versions:
@@ -103,14 +112,14 @@ def times_run_forwards(job: JobTrace) -> Findings:
     "A job's completion time MUST NOT be set before its outcome is decided, nor predate the exit that decided it.",
     reason="A TTL runs from it, and clients take a job that has one for finished.",
     source=batch_api("`completionTime` is when the Job finished, and is set only then."),
+    when=lambda job: job.status.completed,
 )
 def completion_time_marks_the_end(job: JobTrace) -> Findings:
-    decided_at, finished = causes.decided_at(job), _time_of_deciding_exit(job)
+    finished = _time_of_deciding_exit(job)
     for version in job.versions:
         if (completed := version.status.completed) is None:
             continue
-        is_open = (decided_at is None or version.at < decided_at) and not version.status.outcomes
-        if is_open and not causes.may_fail(job, version.at, version.seconds):
+        if not (version.status.outcomes or version.expected.decided or job.permits("failed", version)):
             yield Finding(version.at, f"The job had the completion time {completed:%T} while it was unfinished.")
         elif finished and completed < finished - _OTHER_CLOCK:
             yield Finding(
@@ -122,6 +131,7 @@ def completion_time_marks_the_end(job: JobTrace) -> Findings:
     "A job's status MUST NOT hold a time that lies in the future.",
     reason="A local time that is written as UTC puts off the deadline and the TTL by hours.",
     source=batch_api("`startTime` and `completionTime` say when something happened, in UTC."),
+    when=_has_times,
 )
 def times_are_not_in_the_future(job: JobTrace) -> Findings:
     for version in job.versions:
@@ -138,10 +148,11 @@ def times_are_not_in_the_future(job: JobTrace) -> Findings:
     "A job that is created suspended SHOULD NOT have a start time until it is resumed.",
     reason="Its time in a queue is then reported, and billed, as run time.",
     advisory=True,
+    when=all_of(reads("start-time"), lambda job: job.submission.shape.options.suspend),
 )
 def start_time_waits_for_resumption(job: JobTrace) -> Findings:
-    for version in job.versions if job.submission.shape.options.suspend else ():
-        if version.status.started and not job.taken(Action.RESUME, before=version.at):
+    for version in job.versions:
+        if version.status.started and version.expected.is_suspended and not version.expected.switches:
             yield Finding(version.at, "The job had never been resumed, and had a start time.")
 
 
@@ -149,6 +160,7 @@ def start_time_waits_for_resumption(job: JobTrace) -> Findings:
     "A verdict's lastTransitionTime SHOULD NOT be earlier than the exit that caused it.",
     reason="People subtract it from the start time, and get a run that took no time.",
     advisory=True,
+    when=all_of(has_conditions, lambda job: _time_of_deciding_exit(job)),
 )
 def transition_time_follows_its_cause(job: JobTrace) -> Findings:
     if job.verdict is None or (finished := _time_of_deciding_exit(job)) is None:
@@ -173,6 +185,7 @@ def _(job: Snapshot) -> Remarks:
     "A condition's lastTransitionTime SHOULD move when its status changes.",
     reason="Otherwise Running=False is dated when the job began to run, not when it stopped.",
     advisory=True,
+    when=all_of(has_verdict, lambda job: any(not each.holds for each in job.status.conditions)),
 )
 def transition_time_marks_the_change(job: JobTrace) -> Findings:
     first_seen: dict[tuple[str, str, object], float] = {}
@@ -185,14 +198,15 @@ def transition_time_marks_the_change(job: JobTrace) -> Findings:
             if was is None or was.status == new.status or new.changed is None or new.changed != was.changed:
                 continue
             # The change cannot predate the step that caused it; within a second the stamps may be equal.
-            caused = max((t.step.seconds for t in job.steps if t.at == causes.decided_at(job)), default=0)
+            caused = decided.seconds if (decided := after.expected.decided) else 0
             if after.status.outcomes and caused - first_seen[was.type, was.status, was.changed] > 1:
                 yield Finding(after.at, f"{new.type} became {new.status} and kept its old transition time.")
 
 
 def _time_of_deciding_exit(job: JobTrace) -> datetime | None:
-    if job.verdict is None or job.contract.hosts_work or causes.deadline_may_have_passed(job, job.verdict.seconds):
+    state = job.verdict.expected if job.verdict else None
+    if state is None or state.decided is None or state.is_late or job.contract.hosts_work:
         return None
-    decided_at = causes.decided_at(job)
-    cause = next((e for e in causes.exits(job, job.verdict.at) if e.at == decided_at), None)
-    return cause.pod.status.finished if cause and cause.is_of_main and cause.kind != "over-limit" else None
+    cause = next((each for each in job.exits if each.at == state.decided.at), None)
+    is_sure = cause and cause.action is Action.EXIT and cause.result in (Result.SUCCESS, Result.FATAL)
+    return job.pods[cause.pod].status.finished if cause and is_sure else None

@@ -5,6 +5,7 @@ contract:
   cleanup: none
   limitCountsLastRestart: [in-place]  # PastBackoffLimit, in pkg/core/job.go, takes this from batch Job
   retryRestarts: replica
+  retryLimitPer: job
   orderedConditions: true
   afterVerdict: frozen
   sources:

@@ -1,0 +1,111 @@
+"""What an operator owes at a moment, and where a history proves that it failed to deliver."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from conformance.expected.final_duties import FINAL_DUTIES
+from conformance.expected.status_duties import STATUS_DUTIES
+from conformance.expected.trace import JobTrace, Moment
+from conformance.expected.work_duties import WORK_DUTIES
+from conformance.model.history import Expectation, Goal
+from conformance.model.shape import ReplicaId
+
+
+class Miss(NamedTuple):
+    moment: Moment
+    message: str
+
+
+def shortfall(now: Moment, goal: Goal, replica: ReplicaId | None = None) -> str | None:
+    """What is wrong; an empty text if the goal is reached, and None if it is not owed."""
+    if goal in WORK_DUTIES:
+        return WORK_DUTIES[goal](now, replica)
+    if not now.expected.operator_sees:
+        return None
+    if goal in STATUS_DUTIES:
+        return STATUS_DUTIES[goal](now)
+    has_verdict = now.expected.verdict and now.version and not now.job.has_withdrawn(now.version)
+    return FINAL_DUTIES[goal](now) if has_verdict else None
+
+
+def outstanding(job: JobTrace) -> list[Goal]:
+    """What its status owes now, and has not yet been proven to withhold."""
+    now = job.now
+    return [goal for goal in STATUS_DUTIES if shortfall(now, goal) and not any(missed(job, goal))]
+
+
+def needs_amending(job: JobTrace) -> bool:
+    """Whether the finished job's status falls short of something, with no proof yet that it stays so."""
+    now = job.now
+    return any(shortfall(now, goal) and not any(missed(job, goal)) for goal in FINAL_DUTIES)
+
+
+def was_owed(job: JobTrace, goal: Goal) -> bool:
+    if goal in WORK_DUTIES:
+        return any(each.goal is goal for _, each in job.expectations)
+    return any(shortfall(moment, goal) == "" for moment in reversed(job.moments)) or any(missed(job, goal))
+
+
+def missed(job: JobTrace, goal: Goal) -> Iterator[Miss]:
+    """Where the goal was owed, and was not reached although the operator had served a job that came later."""
+    if goal in WORK_DUTIES:
+        for at, expectation, canary_at in _waits(job):
+            problem = expectation.goal is goal and shortfall(job.moment_at(at), goal, expectation.replica)
+            if problem and canary_at is not None:
+                yield Miss(job.moment_at(at), problem)
+        return
+    if goal in FINAL_DUTIES and not shortfall(_last_word(job), goal):
+        return
+    for since, at in _proofs(job):
+        moments = job.moments[job.index_of(since) : job.index_of(at) + 1]
+        first, last = moments[0].expected, moments[-1].expected
+        # A finished job that spoils its own status meanwhile has had nothing new to catch up with.
+        is_at_rest = goal in FINAL_DUTIES and first.verdict and first.pod_groups == last.pod_groups
+        problem = shortfall(moments[-1], goal)
+        if problem and (is_at_rest or all(shortfall(moment, goal) for moment in moments)):
+            yield Miss(moments[-1], problem)
+
+
+def waited_in_vain(job: JobTrace) -> Iterator[Expectation]:
+    """For work that did not come."""
+    for at, expectation in job.expectations:
+        if (
+            expectation.goal in WORK_DUTIES
+            and shortfall(job.moment_at(at), expectation.goal, expectation.replica) != ""
+        ):
+            yield expectation
+
+
+def _last_word(job: JobTrace) -> Moment:
+    return next(m for m in reversed(job.moments) if not (m.version and job.has_withdrawn(m.version)))
+
+
+def _proofs(job: JobTrace) -> Iterator[tuple[int, int]]:
+    """Stretches in which the operator served a canary, and then had time to act on all that came before it."""
+    windows = [(_served_since(job, at), at) for at, mark in job.checkpoints if mark.proof == "canary" and mark.quiet]
+    timed_out = [
+        (canary_at, at)
+        for at, expectation, canary_at in _waits(job)
+        if canary_at is not None and shortfall(job.moment_at(at), expectation.goal, expectation.replica)
+    ]
+    return iter(sorted((since, at) for since, at in [*windows, *timed_out] if since is not None))
+
+
+def _waits(job: JobTrace) -> Iterator[tuple[int, Expectation, int | None]]:
+    """Each with the submission of a canary that was served during it, if any was."""
+    began = 0
+    for at, expectation in job.expectations:
+        since = _served_since(job, at)
+        yield at, expectation, since if since is not None and since > began else None
+        began = at
+
+
+def _served_since(job: JobTrace, at: int) -> int | None:
+    """Where the last canary before this position was submitted, if the operator had served it by then."""
+    canary = next((each for each in reversed(job.canaries) if each.moments[0].at < at), None)
+    return canary.moments[0].at if canary and is_served(canary.moment_at(at)) else None
+
+
+def is_served(canary: Moment) -> bool:
+    """An operator that has counted its exit has seen every pod change before it."""
+    return canary.expected.verdict is not None or any(each.succeeded for each in canary.status.counts.values())

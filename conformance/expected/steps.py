@@ -1,0 +1,288 @@
+"""What each step does to the expected state. A new kind of step is one row of EFFECTS."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any
+
+from conformance.expected.state import Expected, Point
+from conformance.expected.units import Ending, PodState, Progress, Result, WorkUnit, units_of
+from conformance.model.features import Feature
+from conformance.model.history import Action, Step
+from conformance.model.shape import FIRST_RETRYABLE_EXIT_CODE
+
+Effect = Callable[[Expected, Step], Expected]
+EVICTIONS = (Action.EVICT_POD, Action.PREEMPT_POD)  # the pod gets the condition DisruptionTarget
+
+
+def with_units(state: Expected, units: Iterable[WorkUnit], *, may_have_started: bool = True) -> Expected:
+    """These in place of those that the spec had."""
+    wanted = {unit.id: unit for unit in units}
+    for progress in state.units.values():
+        if progress.is_in_spec and progress.unit.id not in wanted:
+            state = replace(state, may_recount=True).with_unit(progress._replace(is_in_spec=False))
+            state = _with_pod(state, progress.pod, may_be_removed=True)
+    for replica, unit in wanted.items():
+        progress = state.units.get(replica, Progress(unit, may_have_started=may_have_started))
+        if not progress.is_in_spec:  # operators differ on whether a replica that comes back starts afresh
+            progress = _kept_only_in_its_pod(progress)
+        state = state.with_unit(progress._replace(unit=unit, is_in_spec=True))
+    largest = {role: max(size, state.largest.get(role, 0)) for role, size in state.shape.roles.items()}
+    needed = state.contract.deciders(state.shape).needed
+    return _checking_success(replace(state, largest={**state.largest, **largest}, successes_needed=needed))
+
+
+def restarted(state: Expected, since: int) -> Expected:
+    """The whole job starts again: every pod from before that position is to be replaced."""
+    for progress in state.units.values():
+        if progress.pod and progress.pod.seen_at < since:
+            ending = None if progress.is_finished and not _ends_job(progress) else progress.ending
+            state = state.with_unit(progress._replace(ending=ending, is_outdated=True))
+    return state
+
+
+def _ends_job(progress: Progress) -> bool:
+    return progress.result is not None and progress.result.ends_job
+
+
+def _exit(state: Expected, step: Step) -> Expected:
+    pod = _pod_of(state, step)
+    state = _with_pod(state, pod, is_told_to_end=True, ignores_sigterm=False)
+    if state.contract.role_of(step.replica).kept_up:
+        return _with_pod(state, pod, may_be_removed=True)
+    progress = state.units.get(pod.replica) if pod and pod.replica else None
+    if progress is None or step.code is None:
+        return state
+    if progress.ending and (progress.ending.action, progress.ending.pod) == (Action.EXIT_SIDECAR, step.pod):
+        return state  # the pod has failed already, however its main container ends
+    return _failure(state, step, progress) if step.code else _success(state, step, progress)
+
+
+def _exit_init(state: Expected, step: Step) -> Expected:
+    state = _may_start(state, step)
+    return _exit(state, step) if step.code else state
+
+
+def _exit_sidecar(state: Expected, step: Step) -> Expected:
+    return _exit(state, step) if step.code and not state.contract.main_container_decides else state
+
+
+def _success(state: Expected, step: Step, progress: Progress) -> Expected:
+    state = _ended(state, step, progress._replace(has_succeeded=True), Result.SUCCESS)
+    return _checking_success(state.with_one_more(progress.unit.id.role, "successes"))
+
+
+def _failure(state: Expected, step: Step, progress: Progress) -> Expected:
+    restart, role = state.shape.options.restart, state.contract.role_of(step.replica)
+    is_retryable = restart != "never" and (restart != "by-exit-code" or (step.code or 0) >= FIRST_RETRYABLE_EXIT_CODE)
+    if is_retryable and not role.created_by:  # the restart policy is about the operator's pods
+        return _retryable_failure(state, step, progress)
+    is_spare = (
+        role.does == "work" and not role.created_by and state.tolerated < state.contract.policy.tolerated_failures
+    )
+    result = Result.FATAL if role.fatal and not role.created_by and not is_spare else Result.TOLERATED
+    state = _ended(replace(state, tolerated=state.tolerated + is_spare), step, progress, result)
+    return state.with_one_more(progress.unit.id.role, "failures")
+
+
+def _retryable_failure(state: Expected, step: Step, progress: Progress) -> Expected:
+    most, per = state.contract.failures_that_end(state.shape), state.contract.retry_limit_per
+    is_news = not progress.is_outdated and not (state.may_be_restarting and Result.RETRY in state.results)
+    progress = progress._replace(retries=progress.retries + 1)
+    state = state.with_one_more(progress.unit.id.role, "retries")
+    state = replace(state, certain_retries=state.certain_retries + is_news)
+    least = state.certain_retries if per == "job" else progress.retries
+    at_most = progress.retries if per == "replica" else state.total("retries")
+    if most is not None and least >= most:
+        result = Result.OVER_LIMIT
+    else:
+        result = Result.RETRY_OR_FAIL if most is not None and at_most >= most else Result.RETRY
+    state = _with_pod(_disturbed(_ended(state, step, progress, result)), _pod_of(state, step), may_be_removed=True)
+    if result is Result.RETRY_OR_FAIL:
+        state = _in_doubt(state, may_fail=True)
+    if result is Result.OVER_LIMIT or state.shape.options.restart == "in-place":
+        return state
+    state = _may_restart(state)
+    return restarted(state, state.at) if state.contract.terms.retry_restarts == "job" else state
+
+
+def _loss(state: Expected, step: Step) -> Expected:
+    terms, pod = state.contract.terms, _pod_of(state, step)
+    state = _with_pod(_may_start(state, step), pod, is_told_to_end=True, may_be_removed=True)
+    state = _in_doubt(_disturbed(state), may_fail=terms.eviction_may_fail or step.action not in EVICTIONS)
+    progress = state.unit_in(pod) if pod else None
+    if progress and not progress.is_finished and progress.result is not Result.LOST:
+        # After a plain deletion such a pod looks like a finished one that was collected.
+        may_pass = step.action is Action.DELETE_POD or (step.action in EVICTIONS and terms.eviction_may_succeed)
+        passes = progress.may_pass_for_succeeded or (may_pass and state.shape.options.graceful)
+        progress = progress._replace(last_loss=step.action, may_pass_for_succeeded=passes)
+        state = _checking_success(_ended(state, step, progress, Result.LOST))
+        state = state.with_one_more(progress.unit.id.role, "losses")
+    return _may_restart(state)
+
+
+def _ended(state: Expected, step: Step, progress: Progress, result: Result) -> Expected:
+    ending = Ending(state.at, state.seconds, progress.unit.id, step.pod or "", step.action, step.code or 0, result)
+    state, is_newest = replace(state, last_ending=ending), progress.pod is not None and progress.pod.uid == step.pod
+    if not is_newest or progress.is_outdated:  # the operator may have written this attempt off
+        state = replace(state, may_recount=True).with_unit(progress)
+        return _in_doubt(state, may_fail=True) if result.ends_job else state
+    is_unsure = state.may_be_restarting or state.is_suspended or not progress.is_in_spec
+    state = state.with_unit(progress._replace(ending=ending, may_be_forgotten=is_unsure))
+    fatal = state.fatal or (ending if result.ends_job else None)
+    return replace(state, fatal=fatal, may_recount=state.may_recount or is_unsure)
+
+
+def _checking_success(state: Expected) -> Expected:
+    done = sum(n for group, n in state.unit_groups.items() if group.decides and group.may_count_as_success)
+    is_earned = state.earned is None and done >= state.successes_needed
+    return replace(state, earned=Point(state.at, state.seconds)) if is_earned else state
+
+
+def _in_doubt(state: Expected, *, may_fail: bool) -> Expected:
+    first = state.first_doubt or Point(state.at, state.seconds)
+    return replace(state, first_doubt=first, may_fail=state.may_fail or may_fail)
+
+
+def _disturbed(state: Expected) -> Expected:
+    return replace(state, is_disturbed=state.is_disturbed or state.verdict is None)
+
+
+def _may_restart(state: Expected) -> Expected:
+    if state.contract.terms.retry_restarts == "replica":
+        return state
+    state = replace(state, may_restart_at=state.at, may_stop_pods_at=state.at, may_recount=True)
+    for progress in state.units.values():
+        if progress.is_finished and not _ends_job(progress):
+            state = state.with_unit(progress._replace(may_be_forgotten=True))
+    return state
+
+
+def _suspend(state: Expected, step: Step) -> Expected:
+    state = replace(_edited(state, step), is_suspended=True, may_stop_pods_at=state.at, switches=state.switches + 1)
+    keeps_progress = Feature.SUSPEND_KEEPS_PROGRESS in state.contract.features
+    for progress in state.units.values() if state.verdict is None else ():
+        is_sure = progress.ending and progress.ending.seen_at is not None and "pods" not in state.held_watches
+        if progress.result is Result.SUCCESS and keeps_progress and is_sure:
+            continue
+        if progress.is_finished:
+            state = replace(state, may_recount=True).with_unit(_kept_only_in_its_pod(progress))
+    return state
+
+
+def _kept_only_in_its_pod(progress: Progress) -> Progress:
+    if _ends_job(progress):
+        return progress._replace(may_be_forgotten=True)
+    is_gone = progress.pod is None or progress.pod.is_gone
+    return progress._replace(ending=None if is_gone else progress.ending, may_be_forgotten=True, goes_with_its_pod=True)
+
+
+def _resume(state: Expected, step: Step) -> Expected:
+    since = state.seconds if state.counting_since is None else state.counting_since
+    return replace(
+        _edited(state, step),
+        is_suspended=False,
+        forbids_pods=False,
+        switches=state.switches + 1,
+        resumed_at=state.at,
+        counting_since=since,
+    )
+
+
+def _resize(state: Expected, step: Step) -> Expected:
+    state = _edited(state, step)
+    state = with_units(state, units_of(state.contract, state.shape))
+    for progress in state.units.values():
+        if progress.is_finished and progress.result is not Result.SUCCESS:  # the new spec may ask for a fresh start
+            state = state.with_unit(progress._replace(may_be_forgotten=True))
+    return _may_restart(state)
+
+
+def _edited(state: Expected, step: Step) -> Expected:
+    return replace(_disturbed(state), shape=step.shape or state.shape, edited_at=state.at)
+
+
+def _release_pod(state: Expected, step: Step) -> Expected:
+    options = state.shape.options
+    can_start = not options.init_container and options.hindrance not in ("missing-image", "missing-secret")
+    return _may_start(state, step) if can_start else state
+
+
+def _may_start(state: Expected, step: Step) -> Expected:
+    progress = state.units.get(step.replica) if step.replica else None
+    state = state.with_unit(progress._replace(may_have_started=True)) if progress else state
+    return replace(state, may_have_started=True)
+
+
+def _delete_children(state: Expected, _: Step) -> Expected:
+    claim = Feature.POD_COLLECTION if state.contract.terms.count_unit == "pod" else Feature.CHILD_COLLECTION
+    return replace(state, children_were_deleted=True, counts_bind=claim in state.contract.features)
+
+
+def _hold_watch(state: Expected, step: Step) -> Expected:
+    return replace(state, held_watches=state.held_watches | {step.detail or ""}, was_stale=True)
+
+
+def _release_watch(state: Expected, step: Step) -> Expected:
+    return replace(state, held_watches=state.held_watches - {step.detail or ""})
+
+
+def _pod_of(state: Expected, step: Step) -> PodState | None:
+    return state.pods.get(step.pod or "")
+
+
+def _with_pod(state: Expected, pod: PodState | None, **changes: Any) -> Expected:
+    return state.with_pod(state.pods[pod.uid]._replace(**changes)) if pod else state
+
+
+def _its_pod(**changes: Any) -> Effect:
+    return lambda state, step: _with_pod(state, _pod_of(state, step), **changes)
+
+
+def _sets(**changes: Any) -> Effect:
+    return lambda state, _: replace(state, **changes)
+
+
+_NOTHING = _sets()  # the operator owes just what it did before
+
+EFFECTS: dict[Action, Effect] = {
+    Action.EXIT: _exit,
+    Action.EXIT_INIT: _exit_init,
+    Action.EXIT_SIDECAR: _exit_sidecar,
+    Action.DELETE_POD: _loss,
+    Action.EVICT_POD: _loss,
+    Action.PREEMPT_POD: _loss,
+    Action.FAIL_POD: _loss,
+    Action.REJECT_POD: _loss,
+    Action.LOSE_NODE: _loss,
+    Action.STOP_WORK: _loss,
+    Action.RELEASE_POD: _release_pod,
+    Action.REMOVE_POD: _its_pod(may_be_removed=True),
+    Action.REMOVE_CHILD: _its_pod(may_be_removed=True),
+    Action.IGNORE_SIGTERM: _its_pod(ignores_sigterm=True),
+    Action.OBEY_SIGTERM: _its_pod(ignores_sigterm=False, is_told_to_end=True),
+    Action.SILENCE_API: _sets(is_api_silent=True),
+    Action.RESTORE_API: _sets(is_api_silent=False),
+    Action.HANG_SUBMITTER: _NOTHING,
+    Action.EXIT_SUBMITTER: _NOTHING,
+    Action.DELETE_SUBMITTER: _sets(may_fail=True),
+    Action.SUSPEND: _suspend,
+    Action.RESUME: _resume,
+    Action.RESIZE: _resize,
+    Action.ANNOTATE: _NOTHING,
+    Action.DELETE_JOB: _sets(was_told_to_go=True, may_recount=True),
+    Action.DELETE_CHILDREN: _delete_children,
+    Action.DENY_PODS: lambda state, step: replace(state, pods_allowed=step.code or 0, was_denied=True),
+    Action.ALLOW_PODS: _sets(pods_allowed=None),
+    Action.STOP_OPERATOR: _sets(is_down=True),
+    Action.OPERATOR_STOPPED: _NOTHING,
+    Action.START_OPERATOR: _sets(is_down=False),
+    Action.CHANGE_LEADER: _NOTHING,
+    Action.ARM_FAULT: _NOTHING,
+    Action.FAULT: _NOTHING,
+    Action.HOLD_WATCH: _hold_watch,
+    Action.RELEASE_WATCH: _release_watch,
+    Action.EXPIRE_WATCH: _release_watch,
+    Action.REFUSED: _NOTHING,
+    Action.PASS_OVER: _NOTHING,
+}
+LOSSES = tuple(action for action, effect in EFFECTS.items() if effect is _loss)

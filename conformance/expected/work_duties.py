@@ -1,0 +1,179 @@
+"""What an operator owes after a delay of its own: a back-off, a timer, or the time that pods take to stop.
+
+The history says how long that may be only where a case waited for it. The functions answer as those of
+status_duties.py do, and take the replica that the wait was about.
+"""
+
+from collections.abc import Callable, Iterator
+
+from conformance.expected import explanations
+from conformance.expected.state import FINISHED, Expected
+from conformance.expected.trace import Moment
+from conformance.expected.units import LIVE, Phase, PodState, Progress, Result, UnitState
+from conformance.model.history import Action, Goal
+from conformance.model.shape import ReplicaId
+from conformance.model.text import listing
+
+WorkDuty = Callable[[Moment, ReplicaId | None], str | None]
+
+
+def without_pod(state: Expected) -> list[ReplicaId]:
+    """The units that have work left and no pod to do it in, as far as the parallelism leaves room for them."""
+    if all(group.has_live_pod or (group.result and group.result.is_final) for group in state.unit_groups):
+        return []
+    left = [each for each in state.in_spec() if not each.is_finished and each.unit.runs_in != "created"]
+    waiting = [each.unit.id for each in left if not each.has_live_pod and not state.waits_for_another(each.unit.id)]
+    most = state.contract.policy.parallelism
+    return waiting if most is None else waiting[: max(most - sum(each.has_live_pod for each in left), 0)]
+
+
+def may_await_its_leader(state: Expected) -> bool:
+    """An operator may start some pods first, and create the others only once those run."""
+    return any(group.state is UnitState.STARTING for group in state.unit_groups) and bool(
+        state.count_pods(Phase.STARTING)
+    )
+
+
+def _pods(now: Moment, _: ReplicaId | None) -> str | None:
+    state = now.expected
+    if not (missing := without_pod(state)):
+        return ""
+    if now.job.refusal or may_await_its_leader(state) or state.is_suspended:
+        return None
+    return f"No pod was created for {listing(missing)}, while the operator served other jobs."
+
+
+def _resized(now: Moment, _: ReplicaId | None) -> str | None:
+    state = now.expected
+    if surplus := sorted(p.unit.id for p in state.units.values() if not p.is_in_spec and p.pod and p.pod.phase in LIVE):
+        return f"The job was resized, but {listing(surplus)} ran on."
+    missing = without_pod(state)
+    if missing and (may_await_its_leader(state) or state.is_suspended):
+        return None
+    return f"The job was resized, but {listing(missing)} got no pod." if missing else ""
+
+
+def _submitted(now: Moment, replica: ReplicaId | None) -> str:
+    progress = _progress(now, replica)
+    if now.expected.verdict or (progress and progress.pod and progress.pod.work != "absent"):
+        return ""
+    if progress and progress.last_loss:
+        return f"{replica} lost its pod, and the job neither failed nor submitted its work again."
+    return f"All the job's pods were running, and no work was submitted to {replica}."
+
+
+def _verdict(now: Moment, _: ReplicaId | None) -> str | None:
+    state, fatal = now.expected, now.expected.fatal
+    if state.verdict or not (state.due or state.is_late or state.ends_in_a_loss):
+        return "" if state.verdict else None
+    if not state.due and state.is_late:
+        ran, deadline = state.seconds_unsuspended(state.seconds), state.shape.options.deadline
+        return f"The job was unfinished after {ran:.0f} s, with a deadline of {deadline} s."
+    if fatal and fatal.result is Result.OVER_LIMIT:
+        return f"The retry limit of {state.shape.options.retry_limit} was used up, and the job did not fail."
+    cause = "its work succeeded" if state.due else "a pod was lost and the others had ended"
+    cause = f"{fatal.replica} failed with exit code {fatal.code}" if fatal else cause
+    return f"The job reported no verdict after {cause}, while the operator served other jobs."
+
+
+def _retry(now: Moment, replica: ReplicaId | None) -> str | None:
+    state, progress = now.expected, _progress(now, replica)
+    if progress is None or not (progress.result and progress.result.may_be_retried):
+        return "" if progress and progress.retries else None
+    if progress.result is Result.RETRY_OR_FAIL and (state.verdict or _waits_for_others(state)):
+        return "" if state.verdict else None
+    if _has_no_room(state):
+        return ""
+    return None if state.is_suspended else f"{replica} failed with retries left, and was not run again."
+
+
+def _replacement(now: Moment, replica: ReplicaId | None) -> str | None:
+    state, progress = now.expected, _progress(now, replica)
+    if state.verdict or _has_no_room(state) or (progress and progress.result is not Result.LOST):
+        return ""
+    if progress is None or state.is_suspended or (state.may_keep_losses and state.has_work_left):
+        return None
+    fate = "had its work stopped" if progress.last_loss is Action.STOP_WORK else "lost its pod"
+    return f"{replica} {fate}, and the job neither replaced it nor failed."
+
+
+def _waits_for_others(state: Expected) -> bool:
+    others = (group for group in state.unit_groups if group.result is not Result.RETRY_OR_FAIL)
+    return state.contract.terms.failure == "after-all-end" and any(group.state not in FINISHED for group in others)
+
+
+def _has_no_room(state: Expected) -> bool:
+    """Under a limit on parallelism, the free place may go to another replica first."""
+    return state.pods_at_work == state.contract.policy.parallelism
+
+
+def _cleanup(now: Moment, _: ReplicaId | None) -> str:
+    state, policy = now.expected, now.expected.cleanup
+    left = sorted(
+        pod.replica
+        for pod in _pods_left(state)
+        if pod.replica
+        and not pod.status.deleting
+        and (policy == "all" or (policy == "running" and pod.holds_resources))
+    )
+    return (
+        f"The job has {state.verdict} under clean-up policy {policy!r}, and left the pod of {listing(left)}."
+        if left
+        else ""
+    )
+
+
+def _expiry(now: Moment, _: ReplicaId | None) -> str:
+    state, verdict = now.expected, now.job.verdict
+    age = state.seconds - verdict.seconds if verdict else 0
+    ttl = state.shape.options.ttl
+    return "" if state.is_deleted else f"The job was still there {age:.0f} s after it ended, with a TTL of {ttl} s."
+
+
+def _pods_gone(now: Moment, _: ReplicaId | None) -> str:
+    uids = {pod.uid for pod in _pods_left(now.expected)}
+    left = listing(pod.name for pod in now.job.all_pods if pod.uid in uids)
+    return left and f"The job was deleted, and left {left} behind."
+
+
+def _block_explained(now: Moment, _: ReplicaId | None) -> str:
+    problem = "A quota denied the job's pods, and neither its status nor its Events say so."
+    return "" if explanations.names_the_quota(now.job, now.at) else problem
+
+
+def _invalid_explained(now: Moment, _: ReplicaId | None) -> str:
+    is_explained = now.expected.verdict or explanations.names_a_problem(now.job, now.at)
+    return "" if is_explained else "The job was accepted and cannot run, and it neither ended nor said why."
+
+
+def _started_or_finished(now: Moment, _: ReplicaId | None) -> str:
+    state = now.expected
+    if state.total("pods") or state.verdict or now.status.queue.finished:
+        return ""
+    if state.was_denied:
+        return "The job's first pod had been denied, and it neither failed nor started once it could."
+    return "The job was accepted and got no pod, and a queue would not have read it as finished."
+
+
+def _pods_left(state: Expected) -> Iterator[PodState]:
+    return (pod for pod in state.pods.values() if not pod.is_gone)
+
+
+def _progress(now: Moment, replica: ReplicaId | None) -> Progress | None:
+    return now.expected.units.get(replica) if replica else None
+
+
+WORK_DUTIES: dict[Goal, WorkDuty] = {
+    Goal.PODS: _pods,
+    Goal.RESIZED: _resized,
+    Goal.SUBMITTED: _submitted,
+    Goal.VERDICT: _verdict,
+    Goal.RETRY: _retry,
+    Goal.REPLACEMENT: _replacement,
+    Goal.CLEANUP: _cleanup,
+    Goal.EXPIRY: _expiry,
+    Goal.PODS_GONE: _pods_gone,
+    Goal.BLOCK_EXPLAINED: _block_explained,
+    Goal.INVALID_EXPLAINED: _invalid_explained,
+    Goal.STARTED_OR_FINISHED: _started_or_finished,
+}
