@@ -269,6 +269,7 @@ EFFECTS: dict[Action, Effect] = {
     Action.RESUME: _resume,
     Action.RESIZE: _resize,
     Action.ANNOTATE: _NOTHING,
+    Action.AWAIT_TIMER: _NOTHING,
     Action.DELETE_JOB: _sets(was_told_to_go=True, may_recount=True),
     Action.DELETE_CHILDREN: _delete_children,
     Action.DENY_PODS: lambda state, step: replace(state, pods_allowed=step.code or 0, was_denied=True),
