@@ -6,7 +6,7 @@ from pathlib import Path
 
 from conformance.model.text import counted
 from conformance.reports.progress import print_lines
-from conformance.reports.run_result import standing, tally_in_words
+from conformance.reports.run_result import rules_in_words, standing, tally_in_words
 from conformance.rules.catalogue import SPECIFICATION_VERSION
 from conformance.verify.inspection import Inspection
 from conformance.verify.stored_run import DamagedReport, open_run
@@ -43,6 +43,7 @@ def _findings(inspection: Inspection) -> Iterator[str]:
     yield f"Result: {report.operator.name} is {standing(report)} ({tally_in_words(report)})."
     yield from (f"- {note}" for note in [*report.obstacles, *report.reasons])
     yield from (f"- {note}" for note in inspection.corrections)
+    yield rules_in_words(report)
     if report.certifies and inspection.fails_today:
         yield "By the corrected rules it does not certify. Run it again."
     if report.level == "core" or report.selection:

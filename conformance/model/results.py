@@ -33,6 +33,14 @@ class Support(StrEnum):
     UNPROVEN = "unproven"  # some of its cases did not run or failed for another cause, or none applied
 
 
+class RuleResult(StrEnum):
+    """What a run showed of a rule that binds its profile."""
+
+    HELD = "held"
+    BROKEN = "broken"
+    NOT_EXERCISED = "not-exercised"
+
+
 class CaseResult(Judgement):
     id: str = Field(description="`name` or `name[variant]`.")
     level: Level
@@ -138,6 +146,9 @@ class Report(Model):
     certifies: bool = False
     obstacles: list[str] = Field(default=[], description="Why the run cannot certify.")
     support: dict[Feature, Support] = Field(default={}, description="For each feature that the profile claims.")
+    rules: dict[str, RuleResult] | None = Field(
+        None, description="For each rule that binds the profile. Absent if the run did not record what it exercised."
+    )
     findings: list[RunFinding] = Field(default=[], description="The failures by cause, the gravest first.")
     suite_version: str
     suite_digest: str = Field(description="Of the suite's own code: tells builds of one version apart.")
@@ -179,6 +190,9 @@ class Report(Model):
     @property
     def levels(self) -> list[Level]:
         return [Level.CORE, Level.EXTENDED, *([Level.OWN] if self.tally(Level.OWN) else [])]
+
+    def rules_that(self, result: RuleResult) -> list[str]:
+        return [rule for rule, each in (self.rules or {}).items() if each is result]
 
     def judged(self, level: Level | None = None) -> int:
         verdicts = self.tally(level)

@@ -7,6 +7,7 @@ from conformance.model.results import Relaxation, Report, Support
 from conformance.model.text import printable
 from conformance.model.verdict import Level, Verdict
 from conformance.reports.facts import exempt_core_cases, unmatched
+from conformance.reports.findings import results_of_rules
 from conformance.reports.run_result import blind_keys
 
 
@@ -47,6 +48,7 @@ def certification(report: Report) -> Json:
         "core": _level(report, Level.CORE),
         "extended": _level(report, Level.EXTENDED),
         "features": {feature.value: support.value for feature, support in report.support.items()},
+        "rules": report.rules and {rule: each.value for rule, each in results_of_rules(report, report.rules).items()},
         "relaxations": [
             {key: printable(text) for key, text in each} for each in [*report.relaxations, *_never_matched(report)]
         ],

@@ -1,9 +1,9 @@
-"""From the failures of a run to its findings, and to what they say of each feature."""
+"""From the failures of a run to its findings, and to what they say of each rule and each feature."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from conformance.model.features import Feature
-from conformance.model.results import CaseResult, Report, RunFinding, Support
+from conformance.model.results import CaseResult, Report, RuleResult, RunFinding, Support
 from conformance.model.verdict import Verdict, Violation
 from conformance.reports.known_failures import excused_rules
 from conformance.rules.consequences import gravity, root_causes
@@ -34,6 +34,20 @@ def findings_of(report: Report) -> list[RunFinding]:
             )
         )
     return findings
+
+
+def results_of_rules(report: Report, rules: Iterable[str]) -> dict[str, RuleResult]:
+    """A case that was not judged to its end may show a breach, and never that a rule held."""
+    cases = [case.as_specified() for case in report.cases]
+    broken = {each.rule for case in cases for each in [*case.violations, *case.advisories]}
+    exercised = {rule for case in cases if case.verdict in (Verdict.PASS, Verdict.FAIL) for rule in case.exercised}
+
+    def result(rule: str) -> RuleResult:
+        return (
+            RuleResult.BROKEN if rule in broken else RuleResult.HELD if rule in exercised else RuleResult.NOT_EXERCISED
+        )
+
+    return {rule: result(rule) for rule in rules}
 
 
 def support_of(

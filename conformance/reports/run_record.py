@@ -170,6 +170,7 @@ class RunRecord:
         plan, profile = self._plan, self._plan.profile
         document, settings, clean = profile.document, plan.resolved_settings, self.redactor.data
         return Report(
+            rules={},  # `concluded` fills it
             suite_version=version("job-conformance"),
             suite_digest=suite_digest(),
             specification_version=SPECIFICATION_VERSION,

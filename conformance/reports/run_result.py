@@ -1,14 +1,15 @@
 """From the verdicts of the cases to the result of the run, its fitness to certify, and the exit status."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Protocol
 
+from conformance.model.contract import Contract
 from conformance.model.features import Feature
-from conformance.model.results import Report, Result
+from conformance.model.results import Report, Result, RuleResult
 from conformance.model.text import counted, listing
 from conformance.model.verdict import Level, Verdict
 from conformance.reports.facts import unmatched, unread
-from conformance.reports.findings import findings_of, support_of
+from conformance.reports.findings import findings_of, results_of_rules, support_of
 from conformance.rules.catalogue import RULES
 from conformance.rules.rule import Rule
 
@@ -25,7 +26,7 @@ class SpecifiedCase(Protocol):
     def needs(self) -> Sequence[Feature]: ...
 
 
-def concluded(report: Report, catalogue: Sequence[SpecifiedCase], rules: Iterable[Rule] = _TODAYS_RULES) -> Report:
+def concluded(report: Report, catalogue: Sequence[SpecifiedCase], rules: Collection[Rule] = _TODAYS_RULES) -> Report:
     """The report with all that follows from its cases and facts."""
     specified = report.as_specified()
     reasons, verdicts = list(_reasons(specified, catalogue)), specified.tally()
@@ -42,6 +43,7 @@ def concluded(report: Report, catalogue: Sequence[SpecifiedCase], rules: Iterabl
             "support": support_of(
                 specified, {each.id: each.needs for each in catalogue}, {each.id: each.features for each in rules}
             ),
+            "rules": None if report.rules is None else results_of_rules(report, _binding(rules, report)),
             "findings": findings_of(report),
         }
     )
@@ -79,10 +81,19 @@ def coverage(report: Report) -> Iterator[str]:
     specified = report.as_specified()
     if total := specified.tally(Level.CORE).total():
         yield f"Core cases judged: {specified.judged(Level.CORE)} of the {total} selected."
+    if report.rules:
+        yield rules_in_words(report)
     if not_read := unread(report):
         yield f"Not read, and so not judged: {', '.join(key.removeprefix('status.') for key in not_read)}."
     if specified.cases != report.cases:
         yield "Your own cases and rules count in the tallies and the exit status, and never in the result."
+
+
+def rules_in_words(report: Report) -> str:
+    if report.rules is None:
+        return "The run does not say which rules it exercised."
+    counts = (f"{len(report.rules_that(result))} {result.replace('-', ' ')}" for result in RuleResult)
+    return f"Rules that bind this profile: {', '.join(counts)}."
 
 
 def standing(report: Report) -> str:
@@ -93,6 +104,12 @@ def standing(report: Report) -> str:
 def tally_in_words(report: Report, level: Level | None = None) -> str:
     verdicts = report.tally(level)
     return ", ".join(f"{verdicts[verdict]} {verdict}" for verdict in Verdict if verdicts[verdict])
+
+
+def _binding(rules: Collection[Rule], report: Report) -> list[str]:
+    declared = report.contract
+    contract = Contract(declared.roles, declared.terms, frozenset(declared.features), declared.policies)
+    return [rule.id for rule in rules if rule.level_for(contract)]
 
 
 def _is_in_doubt(report: Report) -> bool:

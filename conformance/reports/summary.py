@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from conformance.model.results import Report, Result
+from conformance.model.results import Report, Result, RuleResult
 from conformance.model.text import counted, listing, one_line
 from conformance.model.verdict import Verdict
 from conformance.reports.case_view import CaseView
@@ -21,7 +21,8 @@ _LONGEST_REASON = 300
 
 
 def summary_markdown(report: Report, case_views: Mapping[str, CaseView]) -> str:
-    return "\n\n".join([*_result(report), *_findings(report, case_views), *_doubts(report), *_facts(report)]) + "\n"
+    parts = [*_result(report), *_findings(report, case_views), *_doubts(report), *_rules(report), *_facts(report)]
+    return "\n\n".join(parts) + "\n"
 
 
 def _result(report: Report) -> Iterator[str]:
@@ -64,6 +65,16 @@ def _doubts(report: Report) -> Iterator[str]:
     if advisories := broken_rules(report, advisories=True):
         yield "### Advisories"
         yield table(["rule", "cases", "what it advises"], ([r.id, len(r.cases), r.statement] for r in advisories))
+
+
+def _rules(report: Report) -> Iterator[str]:
+    if not report.rules:
+        return
+    yield "<details><summary>Each rule: broken, not exercised or held</summary>"
+    for result in (RuleResult.BROKEN, RuleResult.NOT_EXERCISED, RuleResult.HELD):
+        if rules := report.rules_that(result):
+            yield f"**{result.replace('-', ' ').capitalize()}:** {plain(', '.join(rules))}."
+    yield "</details>"
 
 
 def _facts(report: Report) -> Iterator[str]:

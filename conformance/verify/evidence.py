@@ -72,11 +72,17 @@ def misplaced_own_rules(case: CaseResult) -> Iterator[str]:
     """The user's rules are not here to be run again. They may add a failure or a doubt, and take none away."""
     specified = case.as_specified()
     if case.by_specification and (
-        case.verdict not in (Verdict.FAIL, Verdict.INCONCLUSIVE)
+        case.verdict not in (Verdict.FAIL, Verdict.INCONCLUSIVE, specified.verdict)
         or [each for each in case.violations if each.level is not Level.OWN] != specified.violations
         or (case.verdict is Verdict.FAIL) != bool(case.violations)
     ):
         yield f"the report says {_gist(case)}, which no rule of the user's own could make of {_gist(specified)}."
+
+
+def unearned_rules(case: CaseResult, again: Judgement) -> Iterator[str]:
+    """Another build may find that more was exercised. That takes nothing from what the report claims."""
+    if unearned := [rule for rule in case.exercised if rule not in again.exercised]:
+        yield f"the report says that it exercised {listing(unearned)}, and its history does not show that."
 
 
 def rules_that_differ(case: CaseResult, again: Judgement) -> set[str]:

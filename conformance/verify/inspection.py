@@ -140,6 +140,7 @@ class Inspection:
                 *exemptions.unexplained(case.as_specified(), history, self.report, profile),
                 *self._disagreements(case.as_specified(), again, history, profile),
             ]
+            faults = faults or list(evidence.unearned_rules(case.as_specified(), again))
             if self.is_same_build and not faults:
                 story = story_of(case, history, profile.reader)
                 self.case_views[case.id] = case_view(case, history, story, profile.reader, self.report.command)
@@ -173,6 +174,13 @@ class Inspection:
             if said[key] != found[key]:
                 yield f"{REPORT} has {key} {said[key]!r}, and its cases and facts give {found[key]!r}."
                 return
+        if self.report.rules is None and self.is_same_build:
+            yield f"{REPORT} leaves out which rules held."
+        claimed, shown = self.report.rules or {}, again.rules or {}
+        for rule in claimed | shown:
+            if claimed.get(rule) != shown.get(rule):
+                says, gives = claimed.get(rule, "absent"), shown.get(rule, "no such rule for this profile")
+                yield f"{REPORT} has the rule {rule} as {says}, and its cases give {gives}."
 
     def _views(self) -> Iterator[str]:
         try:

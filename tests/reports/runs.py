@@ -72,7 +72,7 @@ class Run:
     def rewrite(self, *, judge_again=True):
         """Writes the folder as this build would from the histories and the facts in `report`."""
         self.save()
-        report = Report.model_validate({**self.report, "suiteDigest": suite_digest()})
+        report = Report.model_validate({"rules": {}, **self.report, "suiteDigest": suite_digest()})
         document = ProfileDocument.model_validate(yaml.safe_load(self.text("profile.yaml")))
         profile = Profile(report.operator.name, document, report.operator.overrides)
         cases, case_views = [], {}
