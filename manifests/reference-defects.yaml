@@ -604,3 +604,51 @@ defects:
     rule: stopped-pod-is-not-active
     case: support-fails[last]
     operator: reference-driver
+  one-pod-too-many:
+    summary: A job gets a pod for one more worker than it has.
+    rule: pods-follow-the-spec
+    case: all-succeed[one-worker]
+  restart-replaces-pods:
+    summary: A restart of the operator replaces every running pod.
+    rule: running-pods-are-left-alone
+    case: operator-restart-mid-job[SIGKILL-still-running]
+  ready-count-only-rises:
+    summary: The count of ready pods still includes one that has ended.
+    rule: ready-and-terminating-counts-are-true
+    case: one-worker-finishes-early[succeeded]
+  first-indexes-listed:
+    summary: The completed indexes are the first ones, whichever have succeeded.
+    rule: listed-indexes-are-true
+    case: one-worker-finishes-early[succeeded]
+  success-announced-early:
+    summary: SuccessCriteriaMet is True once any worker has succeeded.
+    rule: interim-conditions-are-true
+    case: one-worker-finishes-early[succeeded]
+  generation-observed-once:
+    summary: The observedGeneration stays that of the first spec.
+    rule: observed-generation-is-true
+    case: resize[up]
+  failure-blames-first-worker:
+    summary: A failure names the first worker, whichever failed.
+    rule: failure-names-its-cause
+    case: missing-data-file[last-worker]
+  restarting-while-starting:
+    summary: A job says Restarting until its first pods exist.
+    rule: restart-needs-a-cause
+    case: all-succeed[one-worker]
+  block-never-withdrawn:
+    summary: A job that a quota had blocked goes on saying so.
+    rule: block-is-withdrawn
+    case: quota-denies-pods[some]
+  start-time-set-at-the-end:
+    summary: The start time is written only with the verdict.
+    rule: start-time-is-set
+    case: all-succeed[one-worker]
+  success-event-per-worker:
+    summary: An Event announces success when the first worker has finished.
+    rule: events-agree-with-the-verdict
+    case: one-worker-finishes-early[succeeded]
+  counts-wait-for-the-quota:
+    summary: The counts stand still while a quota denies a pod.
+    rule: active-counts-are-true
+    case: quota-denies-pods[some]

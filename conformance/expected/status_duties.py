@@ -159,7 +159,10 @@ def _pods_stopped(now: Moment) -> str | None:
 
 
 def _resumed(now: Moment) -> str | None:
-    if now.expected.resumed_at is None or not _all_run(now) or not _reads(now, "suspended"):
+    state = now.expected
+    if state.resumed_at is None or state.is_suspended or not _reads(now, "suspended"):
+        return None
+    if not _all_run(now) and not (state.verdict and state.decided and state.decided.at > state.resumed_at):
         return None
     problem = "The job was resumed, and went on reporting that it is suspended."
     return _unless("suspended" not in now.status.states, problem)
@@ -172,10 +175,10 @@ def _start_time(now: Moment) -> str | None:
 
 
 def _block_withdrawn(now: Moment) -> str | None:
-    if not now.expected.was_denied or not _all_run(now):
+    if not now.expected.was_denied or not (_all_run(now) or now.expected.verdict == "succeeded"):
         return None
     return _first(
-        f"All the job's pods were running, and {condition.type}=True still said that a quota denies them."
+        f"The job had got its pods, and {condition.type}=True still said that a quota denies them."
         for condition in explanations.conditions_that_blame_a_quota(now.status)
     )
 

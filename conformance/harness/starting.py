@@ -91,13 +91,22 @@ class StartingReplica:
 
     def _start_leaders(self) -> None:
         job, waiter = self._job, self._waiter
-        while job.pod(self.id) is None and self.id in without_pod(job.expected) and may_await_its_leader(job.expected):
+
+        def waits() -> bool:
+            state = job.expected
+            return not (job.pod(self.id) or state.is_suspended or state.verdict) and self.id in without_pod(state)
+
+        while waits():
+            if not waiter.operator_is_down:
+                await_pods(waiter, job)
+            state = job.expected
+            leaders = [each for each in job.shape.replicas() if state.state_of(each) is UnitState.STARTING]
+            if not waits() or (waiter.operator_is_down and not leaders):
+                return
             if waiter.operator_is_down or job.shape.options.hindrance:
                 raise NotApplicable("The operator creates the job's other pods only once it has seen the first run.")
-            for each in job.shape.replicas():
-                if job.expected.state_of(each) is UnitState.STARTING:
-                    StartingReplica(waiter, job, each)._await_running()
-            await_pods(waiter, job)
+            for each in leaders:
+                StartingReplica(waiter, job, each)._await_running()
 
     def _past_stray_pods(self, wait: Callable[[], PodLife]) -> PodLife:
         """A cluster that is removed for a retry or a suspension may replace a pod first, which then goes with it."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from conformance.cases.catalogue import all_cases
 from conformance.clusters.capabilities import CAPABILITIES
 from conformance.declaring import Case
+from conformance.expected.work_duties import may_await_its_leader, without_pod
 from conformance.model.features import Feature
 from conformance.model.history import Action, History, Observation, Step, Submission
 from conformance.model.ledger import WorkPlan
@@ -13,6 +14,7 @@ from conformance.model.verdict import Verdict
 from conformance.profiles.applicability import why_not_applicable
 from conformance.profiles.profile import Profile
 from conformance.profiles.workload_pod import has_native_sidecar
+from conformance.rules.judge import replay
 
 
 def unexplained(result: CaseResult, history: History, report: Report, profile: Profile) -> Iterator[str]:
@@ -31,6 +33,9 @@ def _run_excludes(case: Case, history: History, report: Report, profile: Profile
     can = CAPABILITIES[report.cluster.kind]
     actions = {entry.action for entry in history.entries if isinstance(entry, Step)}
     if {Action.STOP_OPERATOR, Action.REFUSED} <= actions or _lost_its_native_sidecar(history):
+        return True
+    jobs = replay(history, profile.contract, profile.reader).judged_jobs
+    if any(may_await_its_leader(job.expected) and without_pod(job.expected) for job in jobs):
         return True
     if Feature.API_FAULTS in needs:
         with_faults = {each.info.id for each in all_cases() if Feature.API_FAULTS in each.info.needs}

@@ -36,6 +36,16 @@ _CORRECTED_IN_3 = frozenset(
     {
         *("invalid-job-says-why", "blocked-job-says-why", "blocked-reason-is-in-status"),  # what explains
         "evicted-work-is-not-success",  # only a replica's last loss
+        # Judged wherever the operator had caught up, and not only where the case waited.
+        *("running-is-reported", "running-ends-with-the-last-pod", "active-counts-are-true", "start-time-is-set"),
+        *("stopped-pod-is-not-active", "terminating-pod-is-not-active", "progress-is-counted"),
+        *("suspension-is-reported", "suspended-job-runs-no-pods", "resumption-is-reported"),
+        *("active-while-pods-run", "inactive-once-suspended", "pods-ready-is-true", "finished-means-never-again"),
+        # Excused by the expected state, and not by any step anywhere in the history.
+        *("counts-are-kept", "counts-are-not-inflated", "exits-are-counted", "cleanup-keeps-pods"),
+        *("finished-work-is-not-rerun", "final-failure-is-not-retried", "running-needs-a-started-pod"),
+        *("events-agree-with-the-verdict", "replicas-are-started", "lost-pod-is-handled"),
+        *("retries-stop-at-the-limit", "fatal-failure-forbids-success"),  # `retryLimitPer`
     }
 )
 _CORRECTED_SINCE = {
@@ -43,7 +53,6 @@ _CORRECTED_SINCE = {
     | {
         *("created-comes-first", "verdict-comes-last"),  # they need `orderedConditions`
         *("verdict-is-final", "completion-time-is-final", "finished-status-is-frozen"),  # deletion, bookkeeping
-        *("finished-work-is-not-rerun", "final-failure-is-not-retried", "cleanup-keeps-pods"),  # a retry's scope
     },
     "2.0": _CORRECTED_IN_3,
 }

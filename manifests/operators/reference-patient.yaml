@@ -1,5 +1,5 @@
 extends: reference
 title: The reference operator, letting each replica run to its own end
-contract: {failure: after-all-end, evictionMayFail: true}
+contract: {failure: after-all-end, evictionMayFail: true, retryLimitPer: null}
 install:
   args: ["--defect={{ defect }}", --style=patient]

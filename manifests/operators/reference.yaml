@@ -81,7 +81,7 @@ pods:
   index: metadata.labels."reference.job-conformance.test/index"
 status:
   conditions: status.conditions
-  conditionTypes: {created: Created, running: Running, suspended: Suspended, succeeded: Succeeded, failed: Failed}
+  conditionTypes: {created: Created, running: Running, restarting: Restarting, suspended: Suspended, succeeded: Succeeded, failed: Failed}
   states:
     succeeded: status.terminalState == 'Succeeded'
     failed: status.terminalState == 'Failed'

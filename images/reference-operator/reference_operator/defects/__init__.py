@@ -1,6 +1,7 @@
 """Bugs of the kinds that real operators have had. manifests/reference-defects.yaml describes each."""
 
 from reference_operator.defects import (
+    claims,
     conditions,
     counts,
     deciding,
@@ -17,6 +18,7 @@ from reference_operator.defects.registry import DEFECTS
 
 __all__ = [
     "DEFECTS",
+    "claims",
     "conditions",
     "counts",
     "deciding",

@@ -113,3 +113,17 @@ class PodsFoundByName(Observer):
 class DeletedPodOfFinishedJobReturns(Executor):
     def starts_pods(self) -> bool:
         return super().starts_pods() or (self.job.finished and self.job.spec["cleanupPolicy"] == "None")
+
+
+@defect("one-pod-too-many")
+class OnePodTooMany(Executor):
+    def start_pods(self) -> str | None:
+        if self.job.is_first_pass and self.job.workers and self.starts_pods():
+            self.create(self.new_pod(self.job.workers[-1]._replace(number=len(self.job.workers))))
+        return super().start_pods()
+
+
+@defect("restart-replaces-pods")
+class RestartReplacesPods(Accountant):
+    def is_to_be_stopped(self, pod: Pod) -> bool:
+        return self.job.is_new_to_process or super().is_to_be_stopped(pod)

@@ -1,0 +1,84 @@
+"""The parts of a status beside its verdict and its counts that lie."""
+
+from reference_operator.accountant import Accountant
+from reference_operator.client import Json
+from reference_operator.defects.registry import defect
+from reference_operator.executor import Executor
+from reference_operator.objects import SUCCEEDED, WORKER
+from reference_operator.reporter import Reporter
+
+
+@defect("ready-count-only-rises")
+class ReadyCountOnlyRises(Reporter):
+    def counts(self, role: str) -> Json:
+        counts, before = super().counts(role), self.status.get("replicaStatuses", {}).get(role, {})
+        return {**counts, "ready": max(counts["active"], before.get("ready", 0))}
+
+
+@defect("first-indexes-listed")
+class FirstIndexesListed(Reporter):
+    def counts(self, role: str) -> Json:
+        counts = super().counts(role)
+        return {**counts, "completedIndexes": ",".join(map(str, range(counts["succeeded"])))}
+
+
+@defect("success-announced-early")
+class SuccessAnnouncedEarly(Reporter):
+    def report_counts(self) -> None:
+        super().report_counts()
+        if any(self.job.result(worker) == SUCCEEDED for worker in self.job.workers):
+            self.set_condition("SuccessCriteriaMet", True, "CompletionsReached")
+
+
+@defect("generation-observed-once")
+class GenerationObservedOnce(Reporter):
+    def report_generation(self) -> None:
+        self.status.setdefault("observedGeneration", self.job.generation)
+
+
+@defect("failure-blames-first-worker")
+class FailureBlamesFirstWorker(Accountant):
+    def cause(self, name: str) -> str:
+        return super().cause(name).replace(name, f"{WORKER}-0")
+
+
+@defect("restarting-while-starting")
+class RestartingWhileStarting(Reporter):
+    def report_counts(self) -> None:
+        super().report_counts()
+        if self.job.pods:
+            self.withdraw("Restarting", "PodsCreated")
+        elif not self.job.decision:
+            self.set_condition("Restarting", True, "PodsMissing")
+
+
+@defect("block-never-withdrawn")
+class BlockNeverWithdrawn(Reporter):
+    def withdraw(self, name: str, reason: str) -> None:
+        if name != "Blocked":
+            super().withdraw(name, reason)
+
+
+@defect("start-time-set-at-the-end")
+class StartTimeSetAtTheEnd(Reporter):
+    def report_start(self) -> None:
+        pass
+
+    def report_verdict(self, decision: Json) -> None:
+        super().report_start()
+        super().report_verdict(decision)
+
+
+@defect("success-event-per-worker")
+class SuccessEventPerWorker(Executor):
+    def tend_pods(self) -> None:
+        if not self.job.decision and any(pod.is_held and pod.exit_code == 0 for pod in self.job.pods):
+            self.announce("Normal", "JobSucceeded", "A worker has exited with 0.")
+        super().tend_pods()
+
+
+@defect("counts-wait-for-the-quota")
+class CountsWaitForTheQuota(Reporter):
+    def report_counts(self) -> None:
+        if not self.job.holds("Blocked"):
+            super().report_counts()
