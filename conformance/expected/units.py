@@ -36,8 +36,8 @@ class WorkUnit:
     decides: bool = False  # the success rule names it
 
 
-def units_of(contract: Contract, shape: JobShape) -> list[WorkUnit]:
-    deciders = set(contract.deciders(shape).replicas)
+def units_of(contract: Contract, shape: JobShape, only: list[ReplicaId] | None = None) -> list[WorkUnit]:
+    deciders = contract.deciders(shape)
 
     def unit(replica: ReplicaId) -> WorkUnit:
         role, decides = contract.role_of(replica), replica in deciders
@@ -47,7 +47,7 @@ def units_of(contract: Contract, shape: JobShape) -> list[WorkUnit]:
             )
         return WorkUnit(replica, (), "hosted" if role.hosts_work else "pod", decides)
 
-    return [unit(replica) for replica in shape.replicas()]
+    return [unit(replica) for replica in only or shape.replicas()]
 
 
 class Result(StrEnum):

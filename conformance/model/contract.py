@@ -125,17 +125,28 @@ class Policy(Model):
 
 @dataclass(frozen=True)
 class Deciders:
-    """The replicas whose success makes a job succeed."""
+    """The replicas whose success makes a job succeed: the first so many of each role, which may be millions."""
 
-    replicas: list[ReplicaId]
+    sizes: dict[str, int]
     enough: int | None = None  # None: all of them
+
+    def __contains__(self, replica: ReplicaId) -> bool:
+        return replica.number < self.sizes.get(replica.role, 0)
+
+    @property
+    def replicas(self) -> list[ReplicaId]:
+        return JobShape(roles=self.sizes).replicas()
+
+    @property
+    def total(self) -> int:
+        return sum(self.sizes.values())
 
     @property
     def needed(self) -> int:
-        return self.enough or len(self.replicas)
+        return min(self.total, self.enough or self.total)
 
     def satisfied_by(self, succeeded: set[ReplicaId]) -> bool:
-        return sum(replica in succeeded for replica in self.replicas) >= self.needed
+        return sum(replica in self for replica in succeeded) >= self.needed
 
 
 @dataclass(frozen=True)
@@ -187,17 +198,21 @@ class Contract:
 
     def deciding_clause(self, shape: JobShape) -> int | None:
         """Its position among the success clauses; None if all work must succeed."""
-        working = {replica.role for replica in self.replicas_that("work", shape)}
+        working = set(self._work_sizes(shape))
         return next((at for at, clause in enumerate(self.terms.success) if working.intersection(clause.roles)), None)
 
     def deciders(self, shape: JobShape) -> Deciders:
-        work = self.replicas_that("work", shape)
+        work = self._work_sizes(shape)
         if (position := self.deciding_clause(shape)) is None:
             return Deciders(work, self.policy.successes_needed)
         clause = self.terms.success[position]
-        replicas = [replica for replica in work if replica.role in clause.roles]
+        sizes = {role: size for role, size in work.items() if role in clause.roles}
         enough = 1 if clause.replicas == "any" else self.policy.successes_needed
-        return Deciders(replicas[:1] if clause.replicas == "first" else replicas, enough)
+        return Deciders({next(iter(sizes)): 1} if clause.replicas == "first" else sizes, enough)
+
+    def _work_sizes(self, shape: JobShape) -> dict[str, int]:
+        work = self.roles_that("work")
+        return {role: size for role, size in shape.roles.items() if size and role in work}
 
     def spare_workers(self, shape: JobShape) -> list[ReplicaId]:
         """Those whose success alone does not end the job."""
@@ -206,7 +221,7 @@ class Contract:
 
     def bystanders(self, shape: JobShape) -> list[ReplicaId]:
         """The replicas that the success rule does not name."""
-        deciders = self.deciders(shape).replicas
+        deciders = self.deciders(shape)
         return [replica for replica in shape.replicas() if replica not in deciders]
 
     def cleanup(self, chosen: Cleanup | None, outcome: Outcome | None) -> Cleanup | None:

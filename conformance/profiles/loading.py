@@ -151,9 +151,9 @@ def _lies_about_roles(contract: Contract, within: Location) -> Iterator[tuple[Lo
 
 def _lies_of_policy(contract: Contract, name: str) -> Iterator[tuple[str, str]]:
     policy, deciders = contract.policies[name], contract.under(name).deciders(policy_shape(contract, name))
-    spare = len(deciders.replicas) - deciders.needed
+    spare = deciders.total - (deciders.enough or deciders.total)
     if spare < 0:
-        yield "successesNeeded", f"only {len(deciders.replicas)} replicas decide. Lower it, or raise `workers`."
+        yield "successesNeeded", f"only {deciders.total} replicas decide. Lower it, or raise `workers`."
     if policy.tolerated_failures > spare:
         yield "toleratedFailures", "such a job could neither succeed nor fail. Lower it, or `successesNeeded`."
     if (policy.restart == "never") != (policy.retry_limit is None):
