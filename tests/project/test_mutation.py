@@ -11,7 +11,7 @@ from conformance.profiles.loading import shipped_names
 from tools.mutation.planted import planted_cases
 from tools.mutation.results import EQUIVALENT, Results, equivalent_keys, summary
 from tools.mutation.sampling import PROFILES, SOURCE, Mutant, apply, sample
-from tools.mutation.search import Ending, Search
+from tools.mutation.search import SIMPLEST_CASE, Ending, Search
 
 PROGRAM = """\
 class Job:
@@ -119,7 +119,7 @@ def test_a_planted_defect_suggests_its_case_for_the_method_that_it_overrides():
     assert set(planted_cases("Accountant.fatal_replicas")) == {"support-fails[last]"}
 
 
-@pytest.mark.parametrize(("passing", "state"), [((), "crashed"), (("case-0",), "survived")])
+@pytest.mark.parametrize(("passing", "state"), [((), "crashed"), ((SIMPLEST_CASE,), "survived")])
 def test_a_mutant_that_leaves_cases_inconclusive_is_not_caught_and_hides_no_other(tmp_path, passing, state):
     results, runs = settle(
         tmp_path / "results.jsonl", lambda present, case: 0 in present and case not in passing and "inconclusive"

@@ -13,7 +13,9 @@ from tools.mutation.sampling import Mutant, key_of
 
 EQUIVALENT = Path(__file__).with_name("equivalent.yaml")
 # "open": it came through its short pass, and has yet to meet the whole catalogue.
-State = Literal["untried", "open", "caught", "crashed", "survived"]
+# "apart": the same, but it leaves so many cases inconclusive that it would hide any mutant beside it.
+State = Literal["untried", "open", "apart", "caught", "crashed", "survived"]
+UNSETTLED: tuple[State, ...] = ("untried", "open", "apart")
 
 
 class Results:
@@ -57,7 +59,7 @@ def summary(mutants: Sequence[Mutant], results: Results, equivalent: Collection[
         for each in mutants
         if results.state(each) == "caught" and each.key in equivalent
     ]
-    if unsettled := states["untried"] + states["open"]:
+    if unsettled := sum(states[each] for each in UNSETTLED):
         lines.append(f"No figure yet: {unsettled} of {len(mutants)} mutants are not settled.")
     elif judged:
         lines.append(f"Caught {caught} of {judged} ({caught / judged:.0%}).")

@@ -6,11 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Literal
 
-from tools.mutation.results import Results
+from tools.mutation.results import UNSETTLED, Results
 from tools.mutation.sampling import Mutant
 
 _SHORT_PASS = 12
 _BATCH = 64
+SIMPLEST_CASE = "all-succeed[one-worker]"
 
 
 @dataclass(frozen=True)
@@ -39,20 +40,20 @@ class Search:
             list(pool.map(self._short_pass, [each for each in mutants if self._results.state(each) == "untried"]))
             groups: dict[str, list[Mutant]] = {}
             for mutant in self._unsettled(mutants):
-                groups.setdefault(mutant.profile, []).append(mutant)
+                is_apart = self._results.state(mutant) == "apart"
+                groups.setdefault(mutant.key if is_apart else mutant.profile, []).append(mutant)
             list(pool.map(self._whole_catalogue, sorted(groups.values(), key=len, reverse=True)))
 
     def _short_pass(self, mutant: Mutant) -> None:
         unclear = self._try([mutant], self._most_telling_first(mutant)[:_SHORT_PASS])
         if not self._unsettled([mutant]):
             return
-        unclear = self._passed_unchanged(mutant.profile, unclear)
-        if len(unclear) == _SHORT_PASS:
-            self._results.note(mutant, "crashed", detail="No case could get a job served.")
-        elif len(unclear) > _SHORT_PASS // 2:
-            self._whole_catalogue([mutant])  # together with others, it would hide them all
-        else:
+        if len(self._passed_unchanged(mutant.profile, unclear)) <= _SHORT_PASS // 2:
             self._results.note(mutant, "open")
+        elif not self._try([mutant], [SIMPLEST_CASE]):
+            self._results.note(mutant, "apart")
+        elif self._unsettled([mutant]):
+            self._results.note(mutant, "crashed", detail="It does not serve even the simplest job.")
 
     def _whole_catalogue(self, group: list[Mutant]) -> None:
         self._try(group, self._most_telling_first(group[0]))
@@ -100,4 +101,4 @@ class Search:
         return [case for case in cases if endings[case].how == "pass"]
 
     def _unsettled(self, mutants: Sequence[Mutant]) -> list[Mutant]:
-        return [each for each in mutants if self._results.state(each) in ("untried", "open")]
+        return [each for each in mutants if self._results.state(each) in UNSETTLED]
