@@ -144,6 +144,8 @@ class Replica(StartingReplica):
 
     def inject(self, fault: Fault[Victim], pod: PodLife | None = None) -> None:
         """Into its present pod, in whatever state that is."""
+        if pod is None and self._job.pod(self.id) is None:
+            self.await_creation()
         fault.start(Victim(self._waiter, self._job, pod or self.pod))
 
     def delete_pod(self) -> None:

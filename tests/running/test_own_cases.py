@@ -53,6 +53,8 @@ def test_own_rules_fail_the_command_and_leave_the_result(command, tmp_path):
     assert [cases[name]["verdict"] for name in (*SHIPPED, "last-retry-fails")] == ["fail", "inconclusive", "pass"]
     assert "The rule careless raised KeyError('retries')" in cases[SHIPPED[1]]["reason"]
     assert (tmp_path / "out" / cases[SHIPPED[1]]["history"]).is_file()
+    *_, last, _ = map(json.loads, (tmp_path / "out" / cases[SHIPPED[0]]["history"]).read_text().splitlines())
+    assert (last["type"], last["proof"]) == ("checkpoint", "canary")  # so the rule blamed a silence that was proven
     assert (report["result"], "failedCases: []" in (tmp_path / "out/certification.yaml").read_text()) == (
         "partial",
         True,

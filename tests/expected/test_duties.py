@@ -1,0 +1,87 @@
+"""What is owed is judged wherever the history proves that the operator had caught up, and nowhere else."""
+
+import pytest
+
+from conformance.model.history import Action, Expectation, Goal
+from conformance.model.shape import ReplicaId
+from tests.expected.histories import Story, running
+
+STALE = {"stopped-pod-is-not-active"}
+
+
+def backing_off():
+    return running(restart="replace").exits(0, 1)
+
+
+def test_a_status_that_stands_still_is_blamed_although_no_wait_asked_about_it():
+    assert backing_off().canary().window().broken == STALE
+
+
+def test_so_it_is_where_a_wait_for_something_else_ran_out():
+    story = backing_off().canary().add(Expectation(job=1, goal=Goal.RETRY, replica=ReplicaId("Worker", 0)))
+    assert story.broken == {*STALE, "retryable-failure-is-retried"}
+
+
+def test_a_status_that_is_mended_later_was_still_wrong():
+    assert backing_off().canary().window().says("Running", active=1).broken == STALE
+
+
+@pytest.mark.parametrize(
+    "story",
+    [
+        backing_off().window(),
+        backing_off().canary(served=False).window(),
+        running(restart="replace").canary().exits(0, 1).window(),
+        backing_off().canary().says("Running", active=1).window(),
+        backing_off().step(Action.HOLD_WATCH, detail="pods").canary().window(),
+        backing_off().step(Action.STOP_OPERATOR).canary().window(),
+    ],
+    ids=["no canary", "not served", "served before", "caught up", "stale", "down"],
+)
+def test_silence_without_proof_is_not_blamed(story):
+    assert story.broken == set()
+
+
+def test_a_wait_that_ran_out_without_a_canary_is_neither_a_failure_nor_a_pass():
+    story = running(1).exits(0).add(Expectation(job=1, goal=Goal.VERDICT))
+    assert story.judgement.verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(("phase", "is_owed"), [("Pending", False), ("Running", True)])
+def test_the_other_pods_are_owed_once_the_first_runs(phase, is_owed):
+    story = Story().gets_pod(0, phase=phase).canary().add(Expectation(job=1, goal=Goal.PODS))
+    assert ("replicas-are-started" in story.broken) == is_owed
+
+
+@pytest.mark.parametrize(
+    ("failure", "sibling_ends", "is_owed"),
+    [("at-once", False, True), ("after-all-end", False, False), ("after-all-end", True, True)],
+)
+def test_a_lost_pod_may_wait_for_its_siblings_only_under_after_all_end(failure, sibling_ends, is_owed):
+    story = running(terms={"failure": failure}).loses(0)
+    story = story.exits(1) if sibling_ends else story
+    story.canary().add(Expectation(job=1, goal=Goal.REPLACEMENT, replica=ReplicaId("Worker", 0)))
+    assert ("lost-pod-is-handled" in story.broken) == is_owed
+
+
+@pytest.mark.parametrize(
+    ("reason", "message", "is_true"),
+    [
+        ("Failed", "Worker-1 exited with 3.", True),
+        ("Failed", "worker 1 failed, so worker 0 was stopped", True),
+        ("BackoffLimitExceeded", "1 Worker replica(s) failed", True),
+        ("Failed", "Worker-0 exited with 3.", False),
+        ("Failed", "Pod pod-0-1 failed.", False),
+        ("Failed", "Worker-1 has the exit code 1.", False),
+        ("DeadlineExceeded", "", False),
+    ],
+)
+def test_a_failure_may_blame_only_what_happened(reason, message, is_true):
+    story = running().exits(1, 3).says("Failed", more={"reason": reason, "message": message}, failed=1)
+    assert story.broken == (set() if is_true else {"failure-names-its-cause"})
+
+
+def test_a_rule_is_exercised_only_by_its_situation():
+    plain, retried = (set(each.judgement.exercised) for each in (running(), backing_off().says("Running", active=1)))
+    assert {"stopped-pod-is-not-active", "retries-are-not-cut-short"} <= retried - plain
+    assert "running-is-reported" in plain
