@@ -45,7 +45,7 @@ def without_retries(contract: Contract, _: Timeouts) -> dict[str, Any]:
 
 def evict(job: Job) -> None:
     job.fatal_workers[0].evict_pod()
-    if job.fatal_workers[0].is_replaced_or_job_fails():
+    if job.gets_over_loss(job.fatal_workers[0]):
         job.fatal_workers[0].exit(1)
 
 

@@ -1,5 +1,6 @@
 """What an operator owes at a moment, and where a history proves that it failed to deliver."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -102,7 +103,8 @@ def _waits(job: JobTrace) -> Iterator[tuple[int, Expectation, int | None]]:
 
 def _served_since(job: JobTrace, at: int) -> int | None:
     """Where the last canary before this position was submitted, if the operator had served it by then."""
-    canary = next((each for each in reversed(job.canaries) if each.moments[0].at < at), None)
+    earlier = bisect_left(job.canaries, at, key=lambda each: each.moments[0].at)
+    canary = job.canaries[earlier - 1] if earlier else None
     return canary.moments[0].at if canary and is_served(canary.moment_at(at)) else None
 
 

@@ -117,7 +117,7 @@ def unasked_ending(pod: PodLife, seconds: float) -> str | None:
     own_deadline = pod.spec.get("activeDeadlineSeconds") if pod.before_creation.shape.options.deadline else None
     if own_deadline and seconds - pod.created_seconds >= own_deadline - SECONDS_TO_SPARE:
         return None
-    codes = [taken.step.code for taken in pod.taken(Action.EXIT)]
+    codes = [taken.step.code for taken in pod.taken(Action.EXIT, Action.OBEY_SIGTERM)]
     status = pod.status
     init_failures = pod.failures(Action.EXIT_INIT)
     if status.restarts > len(codes) or status.init_restarts > len(init_failures):

@@ -66,6 +66,12 @@ def _exit_sidecar(state: Expected, step: Step) -> Expected:
     return _exit(state, step) if step.code and not state.contract.main_container_decides else state
 
 
+def _obey_sigterm(state: Expected, step: Step) -> Expected:
+    pod = _pod_of(state, step)
+    is_its_own_exit = pod is not None and not pod.status.deleting and not pod.is_told_to_end
+    return _exit(state, step) if is_its_own_exit else _with_pod(state, pod, ignores_sigterm=False, is_told_to_end=True)
+
+
 def _success(state: Expected, step: Step, progress: Progress) -> Expected:
     state = _ended(state, step, progress._replace(has_succeeded=True), Result.SUCCESS)
     return _checking_success(state.with_one_more(progress.unit.id.role, "successes"))
@@ -259,7 +265,7 @@ EFFECTS: dict[Action, Effect] = {
     Action.REMOVE_POD: _its_pod(may_be_removed=True),
     Action.REMOVE_CHILD: _its_pod(may_be_removed=True),
     Action.IGNORE_SIGTERM: _its_pod(ignores_sigterm=True),
-    Action.OBEY_SIGTERM: _its_pod(ignores_sigterm=False, is_told_to_end=True),
+    Action.OBEY_SIGTERM: _obey_sigterm,
     Action.SILENCE_API: _sets(is_api_silent=True),
     Action.RESTORE_API: _sets(is_api_silent=False),
     Action.HANG_SUBMITTER: _NOTHING,

@@ -22,6 +22,7 @@ def without_pod(state: Expected) -> list[ReplicaId]:
     if all(group.has_live_pod or (group.result and group.result.is_final) for group in state.unit_groups):
         return []
     left = [each for each in state.in_spec() if not each.is_finished and each.unit.runs_in != "created"]
+    left = [each for each in left if each.result is not Result.LOST or not state.may_keep_losses]
     waiting = [each.unit.id for each in left if not each.has_live_pod and not state.waits_for_another(each.unit.id)]
     most = state.contract.policy.parallelism
     return waiting if most is None else waiting[: max(most - sum(each.has_live_pod for each in left), 0)]

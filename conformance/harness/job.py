@@ -2,17 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
-from functools import partial
 from itertools import repeat
 
 from conformance.errors import NotApplicable, SetupError
-from conformance.expected.duties import shortfall
-from conformance.expected.steps import LOSSES
-from conformance.expected.units import Result
 from conformance.expected.work_duties import without_pod
 from conformance.harness.catching_up import catch_up
 from conformance.harness.children import delete_each_kind
 from conformance.harness.editing import JobEditor
+from conformance.harness.recovery import Recovery
 from conformance.harness.replica import Replica
 from conformance.harness.starting import await_pods
 from conformance.harness.waiter import CannotGoOn, Waiter
@@ -33,6 +30,7 @@ class Job:
         self._contract = self.trace.contract
         self._path = waiter.job_client.job_path(submission)
         self._editor = JobEditor(waiter, submission)
+        self._recovery = Recovery(waiter, self.trace)
 
     @property
     def replicas(self) -> list[Replica]:
@@ -124,8 +122,10 @@ class Job:
             if self.is_decided:
                 return
             self.gets_pods(self._waiter.timeouts.backoff)
+            if not any(worker.is_live for worker in self.workers):
+                self._recovery.follow_every_loss()
             live = [worker for worker in self.workers if worker.is_live]
-            if not live:
+            if not live or self.is_decided:
                 return
             worker = live[-1 if last_first else 0]
             worker.exit(code)
@@ -166,21 +166,15 @@ class Job:
 
     def gets_over_loss(self, victim: Replica) -> bool:
         """True if the replica got another pod, and False if the job has ended."""
-        lost = next(pod for pod in reversed(self.trace.pods_of[victim.id]) if pod.taken(*LOSSES))
-        if self.trace.expected.may_keep_losses:
-            # Such a job owes neither a pod nor a verdict while others run.
-            self._waiter.await_cluster(lambda: lost.stopped, lambda: f"pod {lost.name} to end")
-            self.stays_as_it_is()
-            self._end_others_unless(victim, Goal.REPLACEMENT)
-        if victim.is_replaced_or_job_fails() and self._contract.terms.retry_restarts != "replica":
-            self.stays_as_it_is()  # the restart of the other replicas may still be to come
-        return self.trace.verdict is None
+        return self._recovery.follow_loss(victim)
 
     def release_verdict(self) -> None:
         """End the replicas that the contract says a verdict waits for."""
         if not self.is_decided:
             failed = self.trace.expected.fatal is not None
-            awaited = [each for each in (self.replicas if failed else self.support) if each.is_live]
+            units = self.trace.expected.units
+            others = self.replicas if failed else self.support
+            awaited = [each for each in others if each.is_live and not units[each.id].is_finished]
             self.exit_together(awaited)
             for each in awaited if self.trace.shape.options.sidecar else ():
                 each.exit_sidecar()
@@ -188,7 +182,7 @@ class Job:
     def reports(self, outcome: Outcome | None, extra_seconds: float = 0) -> None:
         """Wait for the verdict. With None, either will do."""
         if outcome == "failed":
-            self._use_up_retries()
+            self._recovery.use_up_retries()
         if self.trace.expected.decided:
             self.release_verdict()
         self.reaches(Goal.VERDICT, outcome=outcome, extra_seconds=extra_seconds)
@@ -343,35 +337,6 @@ class Job:
         if self._contract.features.intersection(CLEANUP_FEATURES.values()):
             self.expect(Goal.CLEANUP)
         self.await_deleted_pods()
-
-    def _use_up_retries(self) -> None:
-        """An operator may give each replica the whole retry limit, so the last one to fail goes on failing."""
-        while (
-            not self.trace.verdict and (last := self.trace.expected.last_ending) and last.result is Result.RETRY_OR_FAIL
-        ):
-            victim = Replica(self._waiter, self.trace, last.replica)
-            if not self._waiter.await_operator(partial(self._has_reached, Goal.RETRY, victim), victim.back_off):
-                self._end_others_unless(victim, Goal.RETRY)
-            victim.is_retried()
-            if not self.trace.verdict:
-                self.stays_as_it_is()  # a kubelet restarts a container whatever the operator thinks
-            if not self.trace.verdict:
-                victim.exit_if_live(last.code) if last.action is Action.EXIT else victim.fail_init(last.code)
-            if self.trace.expected.last_ending is last:
-                return
-
-    def _has_reached(self, goal: Goal, replica: Replica) -> bool:
-        return shortfall(self.trace.now, goal, replica.id) == ""
-
-    def _end_others_unless(self, victim: Replica, goal: Goal) -> None:
-        """As long as the job may be waiting for them before it owes the victim that."""
-        for other in self.replicas:
-            if other.id == victim.id or not other.is_live or shortfall(self.trace.now, goal, victim.id) is not None:
-                continue
-            if self.trace.shape.options.hindrance == "wrong-node":
-                other.release()
-            else:
-                other.exit_if_live(0)
 
     def _require_native_sidecars(self) -> None:
         for pod in self.trace.pods.values():

@@ -199,8 +199,7 @@ def _why_nothing_runs(job: JobTrace, version: Version) -> str | None:
         return "no pod had got past its init container" if options.init_container else "no pod had a node"
     if state.pods_allowed == 0 and job.moments[0].expected.pods_allowed == 0:
         return "every pod was being denied"
+    if not options.hindrance or options.held or any(pod.status.node for pod in job.pods.values()):
+        return None
     # Only a quiet window shows that the pods' watch was not merely behind.
-    was_watched = any(mark.quiet and at > version.at for at, mark in job.checkpoints)
-    if options.hindrance and not options.held and was_watched and not any(p.status.node for p in job.pods.values()):
-        return "no node had room for it"
-    return None
+    return "no node had room for it" if any(mark.quiet and at > version.at for at, mark in job.checkpoints) else None
