@@ -9,6 +9,7 @@ from conformance.audit.spec_reader import SpecReader
 from conformance.model.base import Json
 from conformance.model.contract import Contract, Role
 from conformance.model.seen import Spec
+from conformance.model.shape import JobShape
 from conformance.profiles.profile import Profile
 from conformance.profiles.reading import whole_number
 from conformance.profiles.templates import TemplateMistake
@@ -65,7 +66,11 @@ class ContractResolver:
         if roles:
             clauses = [clause.model_copy(update={"roles": contract.roles_that("work")}) for clause in terms.success]
             terms = terms.model_copy(update={"success": clauses})
-        return JobContract(profile, replace(contract, terms=terms, policy=chosen), spec)
+        contract = replace(contract, terms=terms, policy=chosen)
+        if chosen.tolerated_failures:  # as many as the success of a job of this size can spare
+            deciders = contract.deciders(JobShape(roles=spec.sizes))
+            chosen = chosen.model_copy(update={"tolerated_failures": deciders.total - deciders.needed})
+        return JobContract(profile, replace(contract, policy=chosen), spec)
 
     def _make_spec_reader(self, policy: str | None, chosen: Roles) -> SpecReader | None:
         document = self._profile.document

@@ -17,6 +17,7 @@ def see_pod(pod: Json, replica: ReplicaId | None, container: str, *, main_decide
     # A native sidecar is an init container, and is killed once the others have ended.
     deciding = every if not any(map(_end, regular)) else mains if main_decides or phase != "Failed" else regular
     culprit = next(filter(_failed, [*mains, *deciding]), None)
+    failed = [culprit, *every] if culprit else []
     is_uncertain = len(mains) > 1 and (main_decides or phase not in ("Succeeded", "Failed"))
     fate = (
         "unclear" if _was_disturbed(pod) else _fate(phase, mains, has_failed=bool(culprit), is_uncertain=is_uncertain)
@@ -26,7 +27,7 @@ def see_pod(pod: Json, replica: ReplicaId | None, container: str, *, main_decide
         name=pod["metadata"]["name"],
         replica=replica,
         fate=fate,
-        code=_end(culprit).get("exitCode") if culprit else None,
+        codes=tuple(dict.fromkeys(filter(None, (_end(each).get("exitCode") for each in failed)))),
         created=parse_time(pod["metadata"].get("creationTimestamp")),
         finished=_latest([_end(each).get("finishedAt") for each in (deciding if culprit else mains)]),
         restarts=sum(each.get("restartCount") or 0 for each in regular),

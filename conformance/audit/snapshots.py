@@ -13,11 +13,11 @@ from conformance.audit.objects import Capture, Omission
 from conformance.audit.ownership import ListedObject, Ownership, replica_of
 from conformance.audit.pods import see_pod
 from conformance.model.base import Json
-from conformance.model.seen import SeenPod
+from conformance.model.seen import SeenPod, clearly_before
 from conformance.model.status import Counts, JobStatus, Outcome, Readable, parse_time
 from conformance.profiles.profile import Profile
 from conformance.profiles.reading import whole_number
-from conformance.rules.snapshot import Snapshot, clearly_before
+from conformance.rules.snapshot import Snapshot
 
 _POD, _EVENT = ("v1", "Pod"), ("v1", "Event")
 _TOP_FIELD = re.compile(r"status\.(\w+)")

@@ -6,6 +6,9 @@ from typing import Literal
 
 from conformance.model.shape import Cleanup, ReplicaId, Restart
 
+# Times come from several machines' clocks, and a kubelet reports an exit a moment after it.
+CLOCK_SLACK = 5
+
 # crashed: its program has failed, and the pod goes on, to restart it or because of a sidecar.
 # unclear: it was evicted, is being deleted, or its containers disagree. Another pod may have done its work.
 Fate = Literal["succeeded", "failed", "crashed", "running", "pending", "unclear"]
@@ -31,7 +34,7 @@ class SeenPod:
     name: str
     replica: ReplicaId | None
     fate: Fate
-    code: int | None  # of its failure; a table of pods does not show it
+    codes: tuple[int, ...]  # of its failure, the deciding container's first; a table of pods shows none
     created: datetime | None
     finished: datetime | None
     restarts: int
@@ -46,5 +49,13 @@ class SeenPod:
         return self.fate in ("running", "pending")
 
     @property
+    def is_healthy(self) -> bool:
+        return self.fate in ("succeeded", "running") and not self.troubled
+
+    @property
     def failure(self) -> str:
-        return f"failed with exit code {self.code}" if self.code else "failed"
+        return f"failed with exit code {self.codes[0]}" if self.codes else "failed"
+
+
+def clearly_before(earlier: datetime | None, later: datetime | None, seconds: float = CLOCK_SLACK) -> bool:
+    return earlier is not None and later is not None and (later - earlier).total_seconds() > seconds

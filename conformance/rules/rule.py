@@ -128,6 +128,13 @@ class Family:
         self.snapshot_form(check, any_policy=True)(lambda job: as_remarks(check(job.history)))
         return check
 
+    def also_for_pods_of_snapshots(self, check: Check[JobTrace]) -> Check[JobTrace]:
+        """For a rule about each replica's pods, whatever the status says."""
+        self.snapshot_form(check)(
+            lambda job: as_remarks(check(job.history)) if job.pods_of else iter([pods_are_missing(job)])
+        )
+        return check
+
     def _registrar(
         self,
         about: type[_S],
@@ -163,6 +170,14 @@ def overdue(job: JobTrace, *goals: Goal) -> Findings:
         for moment, message in missed(job, goal):
             # A finished job's fault is in its last version.
             yield Finding(moment.version.at if goal in FINAL_DUTIES and moment.version else moment.at, message)
+
+
+def pods_are_missing(job: Snapshot) -> Undecided:
+    if not job.pods:
+        return Undecided("The job's pods are not there.")
+    if not job.spec.indexed:
+        return Undecided("The job's pods do not stand for one replica each.")
+    return Undecided("Some of the job's pods are gone, were evicted, or may have been retried.")
 
 
 def lacking(job: Snapshot, goal: Goal) -> Remarks:

@@ -1,46 +1,25 @@
-"""One job with its pods, and what follows from them whatever happened before."""
+"""One job with its pods, as a short history with gaps.
 
-from dataclasses import dataclass
+The expected state says what its pods' endings mean, and is widened wherever something may be missing. A rule has a form
+of its own for snapshots only where it compares the times of several clocks, takes counts in place of pods that are
+gone, or must prove silence without a canary: a history needs none of that.
+"""
+
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
-from typing import NamedTuple
 
-from conformance.expected.fold import submitted
+from conformance.expected.seen_pods import trace_of
+from conformance.expected.state import Point
 from conformance.expected.trace import JobTrace, Notice
+from conformance.expected.units import Result
 from conformance.model.base import Json
-from conformance.model.contract import Contract
+from conformance.model.contract import Contract, Deciders
 from conformance.model.features import Feature
 from conformance.model.history import Observation, Submission
-from conformance.model.seen import SeenPod, Spec
-from conformance.model.shape import JobShape, ReplicaId
+from conformance.model.seen import SeenPod, Spec, clearly_before
+from conformance.model.shape import JobOptions, JobShape, ReplicaId
 from conformance.model.status import JobStatus, Outcome, Readable, Reader
-
-# Times come from several machines' clocks, and a kubelet reports an exit a moment after it.
-CLOCK_SLACK = 5
-
-_SUBMISSION = Submission(job=0, namespace="", name="", shape=JobShape(roles={}))
-
-
-def clearly_before(earlier: datetime | None, later: datetime | None, seconds: float = CLOCK_SLACK) -> bool:
-    return earlier is not None and later is not None and (later - earlier).total_seconds() > seconds
-
-
-class Quorum(NamedTuple):
-    """The success rule: the first so many replicas of each role, or enough of them."""
-
-    sizes: dict[str, int]
-    enough: int | None
-
-    def includes(self, replica: ReplicaId) -> bool:
-        return replica.number < self.sizes.get(replica.role, 0)
-
-    @property
-    def total(self) -> int:
-        return sum(self.sizes.values())
-
-    @property
-    def needed(self) -> int:
-        return min(self.total, self.enough or self.total)
 
 
 @dataclass
@@ -72,10 +51,19 @@ class Snapshot:
 
     @cached_property
     def history(self) -> JobTrace:
-        """The versions at hand. Others may have come between them."""
-        notices = [Notice(0, event) for event in self.events]
-        job = JobTrace(_SUBMISSION, self.reader, submitted(self.contract, 0, _SUBMISSION), notices=notices)
-        for at, (status, raw) in enumerate(zip(self.statuses, self.versions, strict=True)):
+        """The pods, then the versions at hand. Others may have come between those."""
+        state, verdicts = self._of_pods.expected, [each for status in self.statuses for each in status.outcomes]
+        # The verdict itself is left to the forms of its rules, so that one defect is one finding.
+        may_succeed = "succeeded" in verdicts or not self.unfinished_deciders
+        state = replace(
+            state,
+            verdict=next(iter(verdicts), None),
+            earned=state.earned or (Point(state.at, 0) if may_succeed else None),
+            may_fail=state.may_fail or not self._shows_every_failure or ("failed" in verdicts and not state.fatal),
+            was_denied=True,
+        )
+        job = replace(self._of_pods, expected=state, notices=[Notice(0, event) for event in self.events])
+        for at, (status, raw) in enumerate(zip(self.statuses, self.versions, strict=True), start=state.at + 1):
             job.add_version(at, Observation(resource="job", object=raw), status)
         return job
 
@@ -97,8 +85,13 @@ class Snapshot:
 
     @property
     def ended_by(self) -> datetime | None:
-        """The same, where a completion time vouches for it."""
+        """The same, where the job has a completion time."""
         return self.announced if self.status.completed else None
+
+    @property
+    def pods_changed(self) -> datetime | None:
+        """When a container last started or ended."""
+        return max(filter(None, (time for pod in self.pods for time in (pod.restarted, pod.finished))), default=None)
 
     def came_late(self, pod: SeenPod) -> bool:
         """A pod from after the verdict says nothing of the one before it."""
@@ -111,11 +104,12 @@ class Snapshot:
         return edited and bool(self.contract.features & {Feature.SUSPEND, Feature.RESIZE})
 
     @cached_property
-    def quorum(self) -> Quorum:
-        # Two replicas a role tell "all" from "first", and a job may have millions.
-        sizes = self.spec.sizes
-        deciders = self.contract.deciders(JobShape(roles={role: min(size, 2) for role, size in sizes.items()}))
-        return Quorum({r.role: sizes[r.role] if r.number else 1 for r in deciders.replicas}, deciders.enough)
+    def shape(self) -> JobShape:
+        return JobShape(roles=self.spec.sizes, options=JobOptions(suspend=self.spec.suspended))
+
+    @cached_property
+    def deciders(self) -> Deciders:
+        return self.contract.deciders(self.shape)
 
     @cached_property
     def pods_of(self) -> dict[ReplicaId, list[SeenPod]]:
@@ -135,39 +129,77 @@ class Snapshot:
         began = self.status.started or self.status.created
         return any(not (began and pod.created) or clearly_before(began, pod.created) for pod in self.pods)
 
+    @property
+    def ends_only_by_exits(self) -> bool:
+        """With a pod gone or replaced, or a deadline, something else may have ended the job."""
+        has_lost_none = self.has_every_pod and all(pod.fate != "unclear" for pod in self.pods)
+        return has_lost_none and not (self.has_younger_pod or self.spec.may_time_out)
+
     @cached_property
     def successes(self) -> dict[ReplicaId, SeenPod]:
         """Each replica's first pod that exited with 0."""
-        done = {replica: [pod for pod in pods if pod.fate == "succeeded"] for replica, pods in self.pods_of.items()}
-        return {replica: min(pods, key=finishing_order) for replica, pods in done.items() if pods}
+        done = self.ended_as(Result.SUCCESS) if self.spec.indexed else []
+        return {pod.replica: pod for pod in reversed(done) if pod.replica}
 
-    @cached_property
-    def final_failures(self) -> list[SeenPod]:
-        """Failed pods that the job's restart policy does not replace, the first to end first."""
-        failed = (pod for pods in self.pods_of.values() for pod in pods if pod.fate == "failed")
-        return [] if self.spec.retries else sorted(failed, key=finishing_order)
-
-    @cached_property
-    def fatal_failures(self) -> list[SeenPod]:
-        """Without those that the job's policy tolerates."""
-        fatal = [pod for pod in self.final_failures if pod.replica and self.contract.roles[pod.replica.role].fatal]
-        return fatal[self.quorum.total - self.quorum.needed :] if self.contract.policy.tolerated_failures else fatal
+    def ended_as(self, *results: Result) -> list[SeenPod]:
+        """The first to end first."""
+        return [self._replicas_pods[int(each.pod)] for each in self._of_pods.endings if each.result in results]
 
     @cached_property
     def deciding_success(self) -> SeenPod | None:
         """The exit that met the success rule, if the pods show it met."""
-        done = [pod for r, pod in self.successes.items() if self.quorum.includes(r)]
-        if not self.spec.indexed:  # any pods will do
-            done = [pod for pod in self.pods if pod.fate == "succeeded" and len(self.spec.sizes) == 1]
-        done.sort(key=finishing_order)
-        return done[self.quorum.needed - 1] if 0 < self.quorum.needed <= len(done) else None
+        earned, endings = self._of_pods.expected.earned, self._of_pods.endings
+        return next((self._replicas_pods[int(each.pod)] for each in endings if earned and each.at == earned.at), None)
 
-    @property
+    @cached_property
     def succeeded_at(self) -> datetime | None:
         """If some exits are enough, a pod that is gone may have exited before those that are left."""
-        present = sum(map(self.quorum.includes, self.pods_of))
-        return self.deciding_success.finished if self.deciding_success and present == self.quorum.total else None
+        present = sum(replica in self.deciders for replica in self.pods_of)
+        return self.deciding_success.finished if self.deciding_success and present == self.deciders.total else None
 
+    @cached_property
+    def unfinished_deciders(self) -> dict[ReplicaId, str]:
+        """What each was doing, if they are too many for a success to be true."""
+        deciders = [] if self.spec.own_settings else [each for each in self.pods_of if each in self.deciders]
+        unfinished = {replica: why for replica in deciders if (why := self.why_not_succeeded(replica))}
+        return unfinished if self.deciders.total - len(unfinished) < self.deciders.needed else {}
 
-def finishing_order(pod: SeenPod) -> float:
-    return pod.finished.timestamp() if pod.finished else 0
+    def why_not_succeeded(self, replica: ReplicaId) -> str | None:
+        """Why the replica cannot have exited with 0, by the time of any verdict; None if it may have."""
+        pods = self.pods_of[replica]
+        if any(pod.fate == "unclear" or self.came_late(pod) for pod in pods):
+            return None
+        if done := self.successes.get(replica):
+            late = clearly_before(self.ended_by, done.finished)
+            return f"was still running: it exited at {done.finished:%T}, after {self.ended_by:%T}" if late else None
+        if live := next((pod for pod in pods if pod.live), None):
+            return "was still running" if live.fate == "running" else "had not started"
+        # Under a policy that retries, a failed pod's replacement may have succeeded and be gone.
+        last = [pod for pod in pods if not self.spec.retries or pod.fate == "crashed" or pod.passes_for_success]
+        return f"had {last[-1].failure}" if last else None
+
+    @property
+    def _shows_every_failure(self) -> bool:
+        failed = [pod for pod in self.pods if pod.fate == "failed" and len(pod.codes) == 1]
+        healthy = [pod for pod in self.pods if pod.is_healthy]
+        counted = sum(counts.failed for counts in self.status.counts.values())
+        is_plain = self.ends_only_by_exits and not (self.spec.retries or self.spec.own_settings or self.restarts)
+        return is_plain and len(failed) + len(healthy) == len(self.pods) and counted <= len(failed)
+
+    @cached_property
+    def _replicas_pods(self) -> list[SeenPod]:
+        if self.spec.indexed or len(self.spec.sizes) != 1:
+            return [pod for pods in self.pods_of.values() for pod in pods]
+        # Any pods will do, so each success stands for one more replica.
+        ((role, size),) = self.spec.sizes.items()
+        done = [pod for pod in self.pods if pod.fate == "succeeded"]
+        return [replace(pod, replica=ReplicaId(role, number)) for number, pod in enumerate(done[:size])]
+
+    @cached_property
+    def _of_pods(self) -> JobTrace:
+        submission = Submission(job=0, namespace="", name=self.raw["metadata"]["name"], shape=self.shape)
+        retries = self.spec.retries
+        may_rerun = self.may_have_been_interrupted or (retries and self.contract.terms.retry_restarts != "replica")
+        return trace_of(
+            submission, self.reader, self.contract, self._replicas_pods, retries=retries, may_rerun=may_rerun
+        )

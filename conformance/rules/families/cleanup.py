@@ -3,7 +3,6 @@ from conformance.model.features import Feature
 from conformance.model.history import Goal
 from conformance.model.shape import CLEANUP_FEATURES
 from conformance.model.text import listing
-from conformance.rules import evidence
 from conformance.rules.rule import Family, Finding, Findings, Remarks, overdue
 from conformance.rules.situations import (
     all_of,
@@ -12,6 +11,7 @@ from conformance.rules.situations import (
     owed,
 )
 from conformance.rules.snapshot import Snapshot
+from conformance.rules.snapshot_checks import overdue_since
 from conformance.rules.sources import job_guide, kubeflow_api, upstream_report
 
 family = Family("Cleanup follows policy", "On every route to a verdict, the right pods go and the right ones stay.")
@@ -39,7 +39,7 @@ def _(job: Snapshot) -> Remarks:
     left = [pod.name for pod in job.pods if pod.live or (policy == "all" and pod.stopped and pod.fate != "unclear")]
     if job.outcome and policy in ("running", "all") and left:
         fact = f"The job has {job.outcome} under clean-up policy {policy!r}, and left {listing(left)}"
-        yield from evidence.owed(job, fact, job.announced)
+        yield from overdue_since(job, fact, job.announced)
 
 
 @family.rule(

@@ -4,13 +4,14 @@ from itertools import chain, islice, pairwise
 
 from conformance.expected.counts import most_ever
 from conformance.expected.trace import JobTrace
+from conformance.expected.units import Result
 from conformance.model.features import Feature
 from conformance.model.history import Goal
+from conformance.model.seen import clearly_before
 from conformance.model.shape import ReplicaId
 from conformance.model.status import OUTCOMES, Counts, JobStatus, Outcome
 from conformance.model.text import counted
-from conformance.rules import evidence
-from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, overdue
+from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, overdue, pods_are_missing
 from conformance.rules.situations import (
     all_of,
     has_counts,
@@ -19,7 +20,8 @@ from conformance.rules.situations import (
     owed,
     reads,
 )
-from conformance.rules.snapshot import Snapshot, clearly_before
+from conformance.rules.snapshot import Snapshot
+from conformance.rules.snapshot_checks import Undercount, miscount, undercount, wrong_count
 from conformance.rules.sources import batch_api, kubeflow_api
 
 family = Family("Counters are true", "Each replica is counted once, in the right bucket, also after it is gone.")
@@ -57,7 +59,7 @@ def _(job: Snapshot) -> Remarks:
                 was, now = before.count(role, outcome), after.count(role, outcome)
                 if now < was and (outcome not in may_fall or (outcome == "failed" and job.failures is not None)):
                     fell = f"The finished job's count of {outcome} {role} replicas fell from {was} to {now}."
-                    yield evidence.about_counts(job, fell)
+                    yield wrong_count(job, fell)
     yield from (short.remark for short in _miscounts(job) if short.cause == "wiped")
 
 
@@ -86,7 +88,7 @@ def _(job: Snapshot) -> Remarks:
             was, now = before.count(role, "succeeded"), after.count(role, "succeeded")
             if now < was:
                 fell = f"The job's count of succeeded {role} replicas fell from {was} to {now}."
-                yield evidence.about_counts(job, fell)
+                yield wrong_count(job, fell)
 
 
 @family.rule(
@@ -104,7 +106,7 @@ def exits_are_counted(job: JobTrace) -> Findings:
 def _(job: Snapshot) -> Remarks:
     yield from (short.remark for short in _miscounts(job) if short.cause == "uncounted")
     if job.outcome and not job.has_every_pod and not job.spec.own_settings:
-        yield evidence.for_want_of_pods(job)
+        yield pods_are_missing(job)
 
 
 @family.rule(
@@ -167,7 +169,7 @@ def live_pods_are_not_counted_succeeded(job: JobTrace) -> Findings:
 
 @family.snapshot_form(live_pods_are_not_counted_succeeded)
 def _(job: Snapshot) -> Remarks:
-    failed = {pod.replica for pod in job.final_failures}
+    failed = {pod.replica for pod in job.ended_as(Result.FATAL, Result.TOLERATED)}
     unfinished = Counter(
         replica.role
         for replica, pods in job.pods_of.items()
@@ -199,7 +201,7 @@ def _(job: Snapshot) -> Remarks:
             fact = f"counts {counts.active} active in role {role}, with at most {counted(up, 'pod')} up"
             yield Broken(f"The finished job {fact}.")
         elif counts.active and not job.has_every_pod:
-            yield evidence.for_want_of_pods(job)
+            yield pods_are_missing(job)
 
 
 @family.rule(
@@ -244,23 +246,21 @@ def _keeps_successes(job: Snapshot, status: JobStatus) -> bool:
     return wiped or Feature.POD_COLLECTION in job.contract.features
 
 
-def _miscounts(job: Snapshot) -> Iterator[evidence.Shortfall]:
+def _miscounts(job: Snapshot) -> Iterator[Undercount]:
     """Where a finished job counts less than its verdict or its pods show."""
-    if short := evidence.shortfall(job):
+    if short := undercount(job):
         yield short
     if not job.outcome or job.spec.own_settings:
         return
-    # With a pod gone or replaced, or a deadline, something else may have ended the job first.
-    only_exits = job.has_every_pod and not job.spec.may_time_out and all(pod.fate != "unclear" for pod in job.pods)
-    failures = job.fatal_failures if job.outcome == "failed" and only_exits and not job.has_younger_pod else []
+    failures = job.ended_as(Result.FATAL) if job.outcome == "failed" and job.ends_only_by_exits else []
     failures = [pod for pod in failures if not clearly_before(job.announced, pod.finished, 0)]
     if failures and job.reader.reads("failed-count") and not any(c.failed for c in job.status.counts.values()):
         cause = f"{failures[0].replica} had {failures[0].failure}"
-        yield evidence.miscount(job, f"The finished job counts no failure, where {cause}.")
+        yield miscount(job, f"The finished job counts no failure, where {cause}.")
     decided = failures[0].finished if failures else job.succeeded_at if job.outcome == "succeeded" else None
     by_replica = job.reader.reads("succeeded-count") and job.contract.terms.count_unit != "role"
-    earlier = Counter(r.role for r, pod in job.successes.items() if clearly_before(pod.finished, decided))
+    earlier = Counter(r.role for r, pod in sorted(job.successes.items()) if clearly_before(pod.finished, decided))
     for role, least in earlier.items() if by_replica and not job.may_have_been_interrupted else ():
         if (count := job.status.count(role, "succeeded")) < least:
             fact = f"counts {count} succeeded in role {role}, where {least} had succeeded"
-            yield evidence.miscount(job, f"The finished job {fact}.")
+            yield miscount(job, f"The finished job {fact}.")

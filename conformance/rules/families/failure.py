@@ -1,11 +1,19 @@
 from conformance.expected.trace import JobTrace
 from conformance.model.features import Feature
-from conformance.rules import evidence
-from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, Undecided
+from conformance.model.seen import CLOCK_SLACK, clearly_before
+from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, Undecided, pods_are_missing
 from conformance.rules.situations import (
     has_pods,
 )
-from conformance.rules.snapshot import CLOCK_SLACK, Snapshot, clearly_before
+from conformance.rules.snapshot import Snapshot
+from conformance.rules.snapshot_checks import (
+    blames,
+    failures_that_end,
+    is_untroubled,
+    retries_were_cut_short,
+    retryable_failures,
+    seconds_of_timely_work,
+)
 from conformance.rules.sources import kubeflow_api, upstream_report
 
 family = Family("No false failure", "Retryable, tolerated or merely unobserved events do not fail the job.")
@@ -30,24 +38,24 @@ def failure_needs_a_cause(job: JobTrace) -> Findings:
 
 @family.snapshot_form(failure_needs_a_cause)
 def _(job: Snapshot) -> Remarks:
-    if job.outcome != "failed" or not job.quorum.total or evidence.retries_were_cut_short(job):
+    if job.outcome != "failed" or not job.deciders.total or retries_were_cut_short(job):
         return
-    deadline, created, untroubled = job.spec.deadline, job.status.created, evidence.is_untroubled(job)
-    ending, had = evidence.failures_that_end(job), evidence.failures(job)
+    deadline, created, untroubled = job.spec.deadline, job.status.created, is_untroubled(job)
+    ending, had = failures_that_end(job), retryable_failures(job)
     age = (job.announced - created).total_seconds() if job.announced and created else None
     is_early = deadline is not None and age is not None and age < deadline - CLOCK_SLACK
-    if is_early and evidence.blames(job, "deadline"):
+    if is_early and blames(job, "deadline"):
         yield Broken(f"The job reported that its deadline of {deadline} s had passed, when it was {age:.0f} s old.")
-    elif job.fatal_failures or (ending and had and had.least >= ending):
+    elif job.history.expected.fatal or (ending and had and had.least >= ending):
         return
     elif not job.has_every_pod or not untroubled:
-        yield evidence.for_want_of_pods(job)
+        yield pods_are_missing(job)
     elif job.spec.may_time_out and not is_early:
         yield Undecided("The job has a deadline, which may have passed.")
     elif job.has_younger_pod:
         yield Undecided("A pod may be younger than the job, and stand in for one that was lost.")
     elif job.spec.retries and not clearly_before(job.succeeded_at, job.announced):
-        yield evidence.for_want_of_pods(job)
+        yield pods_are_missing(job)
     else:
         yield Broken("The job reported Failed although no replica had failed.")
 
@@ -72,7 +80,7 @@ def timely_work_beats_the_deadline(job: JobTrace) -> Findings:
 
 @family.snapshot_form(timely_work_beats_the_deadline)
 def _(job: Snapshot) -> Remarks:
-    took = evidence.seconds_of_timely_work(job) if job.outcome == "failed" else None
+    took = seconds_of_timely_work(job) if job.outcome == "failed" else None
     if took is not None and clearly_before(job.succeeded_at, job.announced, _STALEST_CACHE):
         yield Broken(_failed_although_timely(took, job.spec.deadline))
 

@@ -4,8 +4,7 @@ from conformance.expected.trace import JobTrace, Version
 from conformance.model.features import Feature
 from conformance.model.history import Action, Goal
 from conformance.model.text import listing
-from conformance.rules import evidence
-from conformance.rules.rule import Family, Finding, Findings, Remarks, overdue
+from conformance.rules.rule import Family, Finding, Findings, Remarks, overdue, pods_are_missing
 from conformance.rules.situations import (
     all_of,
     has_pods,
@@ -15,6 +14,7 @@ from conformance.rules.situations import (
     took,
 )
 from conformance.rules.snapshot import Snapshot
+from conformance.rules.snapshot_checks import overdue_since
 from conformance.rules.sources import batch_api, kubeflow_api, upstream_report
 
 family = Family("Live state is true", "Running, Suspended and the active counts match what the pods are doing.")
@@ -74,7 +74,7 @@ def _(job: Snapshot) -> Remarks:
     says_running = job.status.states >= {"running"} and job.contract.terms.running_means == "a-pod-runs"
     if says_running and not job.outcome and job.has_every_pod and all(pod.fate == "pending" for pod in job.pods):
         since = max((pod.created for pod in job.pods if pod.created), default=None)
-        yield from evidence.owed(job, "All the job's pods wait to start, and it says Running", since)
+        yield from overdue_since(job, "All the job's pods wait to start, and it says Running", since)
 
 
 @family.rule(
@@ -146,9 +146,9 @@ def _(job: Snapshot) -> Remarks:
         return
     since = next((c.changed for c in job.status.conditions if c.state == "suspended" and c.holds), None)
     if live := [pod.name for pod in job.pods if pod.live]:
-        yield from evidence.owed(job, f"The job is suspended, and has left {listing(live)}", since)
+        yield from overdue_since(job, f"The job is suspended, and has left {listing(live)}", since)
     elif not job.pods and any(counts.active for counts in job.status.counts.values()):
-        yield evidence.for_want_of_pods(job)
+        yield pods_are_missing(job)
 
 
 @family.rule(

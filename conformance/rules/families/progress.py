@@ -3,13 +3,13 @@ from conformance.expected.trace import JobTrace
 from conformance.expected.units import Phase, Result
 from conformance.model.features import Feature
 from conformance.model.history import Goal
-from conformance.rules import evidence
-from conformance.rules.rule import Family, Finding, Findings, Remarks, overdue
+from conformance.rules.rule import Family, Finding, Findings, Remarks, overdue, pods_are_missing
 from conformance.rules.situations import (
     has_pods,
     owed,
 )
 from conformance.rules.snapshot import Snapshot
+from conformance.rules.snapshot_checks import overdue_since
 from conformance.rules.sources import api_conventions, batch_api, job_guide, upstream_report
 
 family = Family("Progress to a verdict", "The job does not wedge: once its outcome is decided, it says so.")
@@ -33,12 +33,13 @@ def reaches_a_verdict(job: JobTrace) -> Findings:
 def _(job: Snapshot) -> Remarks:
     if job.status.outcomes or job.spec.suspended:
         return
-    if cause := evidence.pod_that_decided(job):
-        what = "its work succeeded" if cause.fate == "succeeded" else f"{cause.replica} {cause.failure}"
-        ends = [pod.finished for pod in job.pods if pod.finished]
-        yield from evidence.owed(job, f"The job reported no verdict after {what}", max(ends, default=None))
+    # Pods without an index may each be the last, so all must have ended.
+    if (due := job.history.expected.due) and (job.spec.indexed or all(pod.stopped for pod in job.pods)):
+        cause = job.ended_as(Result.FATAL)[0] if due == "failed" else None
+        what = f"{cause.replica} {cause.failure}" if cause else "its work succeeded"
+        yield from overdue_since(job, f"The job reported no verdict after {what}", job.pods_changed)
     elif not job.has_every_pod or any(pod.fate == "unclear" for pod in job.pods):
-        yield evidence.for_want_of_pods(job)
+        yield pods_are_missing(job)
 
 
 @family.rule(

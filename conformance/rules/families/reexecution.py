@@ -1,18 +1,20 @@
 from conformance.expected.trace import JobTrace
 from conformance.expected.units import Result
-from conformance.rules import evidence
-from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, Undecided
+from conformance.model.seen import clearly_before
+from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, Undecided, pods_are_missing
 from conformance.rules.situations import (
     had,
     has_pods,
     has_settled,
 )
-from conformance.rules.snapshot import Snapshot, clearly_before
+from conformance.rules.snapshot import Snapshot
+from conformance.rules.snapshot_checks import PATIENCE
 from conformance.rules.sources import job_guide, rayjob_controller, upstream_report
 
 family = Family("No re-execution", "Work that is finished, or already under way, is not started again.")
 
 
+@family.also_for_pods_of_snapshots
 @family.rule(
     "A replica that exited with 0 MUST NOT be given another pod, unless a retry restarts the whole job.",
     reason="The second run costs the same GPU time, and can overwrite the first one's output.",
@@ -27,16 +29,7 @@ def finished_work_is_not_rerun(job: JobTrace) -> Findings:
             yield Finding(at, f"{pod.replica} had succeeded, and got a new pod, {pod.name}.")
 
 
-@family.snapshot_form(finished_work_is_not_rerun)
-def _(job: Snapshot) -> Remarks:
-    if not job.pods_of:
-        yield evidence.for_want_of_pods(job)
-    # A policy that retries may restart the whole job, finished replicas included.
-    for pod in () if job.spec.retries or job.may_have_been_interrupted else job.pods:
-        if pod.replica and (done := job.successes.get(pod.replica)) and clearly_before(done.finished, pod.created):
-            yield Broken(f"{pod.replica} had succeeded, and got a new pod, {pod.name}.")
-
-
+@family.also_for_pods_of_snapshots
 @family.rule(
     "A replica MUST NOT have two live pods at once.",
     reason="Two processes with one rank corrupt checkpoints and split the rendezvous.",
@@ -49,15 +42,6 @@ def one_pod_per_replica(job: JobTrace) -> Findings:
     for pod in job.pods.values():
         if rival := pod.rival:
             yield Finding(pod.created_at, f"{pod.replica} got pod {pod.name} while {rival.name} was live.")
-
-
-@family.snapshot_form(one_pod_per_replica)
-def _(job: Snapshot) -> Remarks:
-    if not job.pods_of:
-        yield evidence.for_want_of_pods(job)
-    for replica, pods in job.pods_of.items():
-        if len(live := [pod for pod in pods if pod.live]) > 1:
-            yield Broken(f"{replica} has two live pods, {live[0].name} and {live[1].name}.")
 
 
 @family.rule(
@@ -98,11 +82,11 @@ def finished_job_starts_no_pods(job: JobTrace) -> Findings:
 @family.snapshot_form(finished_job_starts_no_pods, any_policy=True)
 def _(job: Snapshot) -> Remarks:
     if job.outcome and not job.pods:
-        yield evidence.for_want_of_pods(job)
+        yield pods_are_missing(job)
     for pod in job.pods:
         if not clearly_before(job.announced, pod.created):
             continue
-        if job.ended_by or pod.live or clearly_before(job.announced, pod.created, evidence.PATIENCE):
+        if job.ended_by or pod.live or clearly_before(job.announced, pod.created, PATIENCE):
             yield Broken(f"The job had finished at {job.announced:%T}, and got {pod.name} at {pod.created:%T}.")
         else:
             yield Undecided("A pod is younger than the verdict, which may only be dated too early.")

@@ -6,16 +6,16 @@ from conformance.expected.trace import JobTrace
 from conformance.expected.units import Result
 from conformance.model.features import Feature
 from conformance.model.history import Goal
-from conformance.model.seen import SeenPod
+from conformance.model.seen import SeenPod, clearly_before
 from conformance.model.shape import RESTART_FEATURES, ReplicaId
 from conformance.model.text import counted
-from conformance.rules import evidence
 from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, overdue
 from conformance.rules.situations import (
     had,
     owed,
 )
-from conformance.rules.snapshot import Snapshot, clearly_before, finishing_order
+from conformance.rules.snapshot import Snapshot
+from conformance.rules.snapshot_checks import failures_that_end, overdue_since, retries_were_cut_short
 from conformance.rules.sources import batch_api, job_guide, kubeflow_api
 
 family = Family("Retry budget is exact", "Restarts follow the policy, stop at the limit, and only failures use it up.")
@@ -24,6 +24,7 @@ _RESTARTS = (*RESTART_FEATURES.values(), Feature.POLICIES)
 _FIRST_BACK_OFF, _LONGEST_BACK_OFF = 10, 60  # a kubelet's, in seconds; most wait up to 300
 
 
+@family.also_for_pods_of_snapshots
 @family.rule(
     "A replica whose failure the restart policy calls final MUST NOT be run again.",
     reason="A job with a permanent fault would fail in a loop, and never say so.",
@@ -37,16 +38,6 @@ def final_failure_is_not_retried(job: JobTrace) -> Findings:
     for ending, at in again:
         if ending.result in final:
             yield Finding(at, f"{ending.replica} failed for good with exit code {ending.code}, and was run again.")
-
-
-@family.snapshot_form(final_failure_is_not_retried)
-def _(job: Snapshot) -> Remarks:
-    if not job.pods_of:
-        yield evidence.for_want_of_pods(job)
-    first = {pod.replica: pod for pod in reversed(job.final_failures)}
-    for pod in () if job.may_have_been_interrupted else job.pods:
-        if (failed := first.get(pod.replica)) and clearly_before(failed.finished, pod.created):
-            yield Broken(f"{pod.replica} {failed.failure}, which was final, and was run again.")
 
 
 @family.rule(
@@ -81,7 +72,7 @@ def retries_are_not_cut_short(job: JobTrace) -> Findings:
 
 @family.snapshot_form(retries_are_not_cut_short)
 def _(job: Snapshot) -> Remarks:
-    if had := evidence.retries_were_cut_short(job):
+    if had := retries_were_cut_short(job):
         failures = ("" if had.least == had.most else "at most ") + counted(had.most, "retryable failure")
         yield Broken(f"The job reported Failed after {failures}, with a retry limit of {job.spec.retry_limit}.")
 
@@ -105,30 +96,30 @@ def retries_stop_at_the_limit(job: JobTrace) -> Findings:
 
 @family.snapshot_form(retries_stop_at_the_limit)
 def _(job: Snapshot) -> Remarks:
-    ending, limit = evidence.failures_that_end(job), job.spec.retry_limit
+    ending, limit = failures_that_end(job), job.spec.retry_limit
     spent, size = f"The retry limit of {limit} was used up", sum(job.spec.sizes.values())
+    limits = 1 if job.contract.retry_limit_per == "job" else size  # each replica may have one of its own
     # Whatever caused them. Where failures are not retried, a limit of 0 may stand for a default.
-    if limit is not None and (limit or ending) and (job.restarts or 0) > limit:
+    if limit is not None and (limit or ending) and (job.restarts or 0) > limit * limits:
         yield Broken(f"{spent}, and the job counts {counted(job.restarts or 0, 'restart')}.")
     if ending is None or limit is None or job.may_have_been_interrupted:
         return
     # The pods that are live when the limit is reached may be counted as failures too.
-    most = ending * size if job.contract.retry_limit_per != "job" else limit + size
-    if job.failures is not None and job.failures > most and job.spec.restart != "in-place":
+    if job.failures is not None and job.failures > limit * limits + size and job.spec.restart != "in-place":
         yield Broken(f"{spent}, and the job counts {counted(job.failures, 'failure')}.")
     is_unfinished = not job.status.outcomes and not job.spec.suspended
     for pods in _sharing_a_limit(job):
-        failed = sorted((pod for pod in pods if pod.fate == "failed"), key=finishing_order)
+        failed = [pod.finished for pod in pods if pod.fate == "failed"]
         if job.spec.restart == "in-place":
             restarts, since = sum(pod.restarts for pod in pods), _restarts_reached(pods, ending)
             if restarts >= ending and is_unfinished:
-                yield from evidence.owed(job, f"{spent}, and the job runs on after {restarts} restarts", since)
+                yield from overdue_since(job, f"{spent}, and the job runs on after {restarts} restarts", since)
         elif len(failed) >= ending:
-            since = failed[ending - 1].finished
+            since = sorted(failed, key=lambda time: time.timestamp() if time else 0)[ending - 1]
             late = (pod for pod in pods if clearly_before(since, pod.created))
             yield from (Broken(f"{spent}, and the job got a new pod, {pod.name}.") for pod in late)
             if is_unfinished and job.contract.terms.failure == "at-once":
-                yield from evidence.owed(job, f"{spent}, and the job did not fail", since)
+                yield from overdue_since(job, f"{spent}, and the job did not fail", since)
 
 
 def _sharing_a_limit(job: Snapshot) -> list[list[SeenPod]]:

@@ -1,17 +1,18 @@
 from conformance.expected.steps import EVICTIONS
 from conformance.expected.trace import JobTrace
-from conformance.expected.units import Phase, Progress
+from conformance.expected.units import Phase, Progress, Result
 from conformance.model.features import Feature
 from conformance.model.history import Action
+from conformance.model.seen import clearly_before
 from conformance.model.text import listing
-from conformance.rules import evidence
-from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, Undecided
+from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, Undecided, pods_are_missing
 from conformance.rules.situations import (
     all_of,
     has_pods,
     took,
 )
-from conformance.rules.snapshot import Snapshot, clearly_before
+from conformance.rules.snapshot import Snapshot
+from conformance.rules.snapshot_checks import undercount
 from conformance.rules.sources import batch_api, kubeflow_api
 
 family = Family("No false success", "Success is reported only once the declared success rule is met.")
@@ -44,19 +45,19 @@ def success_needs_finished_work(job: JobTrace) -> Findings:
 def _(job: Snapshot) -> Remarks:
     if job.outcome != "succeeded":
         return
-    short, by_pods = evidence.shortfall(job), sum(pod.fate in ("succeeded", "unclear") for pod in job.pods)
-    needed = 1 if job.spec.own_settings else job.quorum.needed
-    if plights := evidence.unfinished_deciders(job):
-        (first, plight), *others = plights.items()
+    short, by_pods = undercount(job), sum(pod.fate in ("succeeded", "unclear") for pod in job.pods)
+    needed = 1 if job.spec.own_settings else job.deciders.needed
+    if unfinished := job.unfinished_deciders:
+        (first, why), *others = unfinished.items()
         also = f" It was also waiting for {listing(replica for replica, _ in others)}." if others else ""
-        yield Broken(f"The job reported Succeeded while {first} {plight}.{also}")
+        yield Broken(f"The job reported Succeeded while {first} {why}.{also}")
     elif short and short.cause == "false-success":
         yield short.remark
     elif by_pods < needed and (mistaken := next((pod for pod in job.pods if pod.passes_for_success), None)):
         yield Broken(f"The job reported Succeeded, and took {mistaken.name} for a success, which {mistaken.failure}.")
     elif needed and not job.deciding_success:
         # Counts that agree prove nothing: operators that succeed too early also count live pods as succeeded.
-        yield evidence.for_want_of_pods(job)
+        yield pods_are_missing(job)
 
 
 @family.rule(
@@ -76,13 +77,13 @@ def fatal_failure_forbids_success(job: JobTrace) -> Findings:
 def _(job: Snapshot) -> Remarks:
     if job.outcome != "succeeded":
         return
-    for pod in job.fatal_failures:
+    for pod in job.ended_as(Result.FATAL):
         if pod.replica not in job.successes and clearly_before(pod.finished, job.succeeded_at):
             yield Broken(f"The job reported Succeeded although {pod.replica} had {pod.failure}.")
         elif not clearly_before(job.succeeded_at, pod.finished):
             yield Undecided("A replica failed, and it is not certain that it did so first.")
     if not job.has_every_pod:
-        yield evidence.for_want_of_pods(job)
+        yield pods_are_missing(job)
 
 
 @family.rule(

@@ -2,14 +2,15 @@ from conformance.expected.duties import missed
 from conformance.expected.trace import JobTrace
 from conformance.model.features import Feature
 from conformance.model.history import Goal
-from conformance.rules import evidence
+from conformance.model.seen import clearly_before
 from conformance.rules.rule import Family, Finding, Findings, Remarks, overdue
 from conformance.rules.situations import (
     all_of,
     has_verdict,
     owed,
 )
-from conformance.rules.snapshot import Snapshot, clearly_before
+from conformance.rules.snapshot import Snapshot
+from conformance.rules.snapshot_checks import PATIENCE, overdue_since
 from conformance.rules.sources import batch_api, job_guide
 
 family = Family("Timers fire unaided", "Deadline and TTL act on time, with no other event to wake the operator.")
@@ -36,8 +37,8 @@ def _(job: Snapshot) -> Remarks:
     if deadline is None or job.status.outcomes or job.spec.suspended or job.may_have_been_interrupted:
         return
     # The verdict may wait for pods that are being stopped, so only pods that nobody stops count.
-    if any(pod.live for pod in job.pods) and clearly_before(started, job.operator_seen, deadline + evidence.PATIENCE):
-        yield from evidence.owed(job, f"The job runs on past its deadline of {deadline} s", started)
+    if any(pod.live for pod in job.pods) and clearly_before(started, job.operator_seen, deadline + PATIENCE):
+        yield from overdue_since(job, f"The job runs on past its deadline of {deadline} s", started)
 
 
 @family.rule(
@@ -56,8 +57,8 @@ def ttl_is_enforced(job: JobTrace) -> Findings:
 @family.snapshot_form(ttl_is_enforced)
 def _(job: Snapshot) -> Remarks:
     ttl = job.spec.ttl
-    if ttl is not None and clearly_before(job.announced, job.operator_seen, ttl + evidence.PATIENCE):
-        yield from evidence.owed(job, f"The job is still there, with a TTL of {ttl} s", job.announced)
+    if ttl is not None and clearly_before(job.announced, job.operator_seen, ttl + PATIENCE):
+        yield from overdue_since(job, f"The job is still there, with a TTL of {ttl} s", job.announced)
 
 
 @family.rule(

@@ -4,8 +4,18 @@ from itertools import pairwise
 from conformance.expected.trace import JobTrace
 from conformance.expected.units import Result
 from conformance.model.history import Action, Goal
-from conformance.rules import evidence
-from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, Undecided, lacking, overdue
+from conformance.model.seen import clearly_before
+from conformance.rules.rule import (
+    Broken,
+    Family,
+    Finding,
+    Findings,
+    Remarks,
+    Undecided,
+    lacking,
+    overdue,
+    pods_are_missing,
+)
 from conformance.rules.situations import (
     all_of,
     has_conditions,
@@ -14,7 +24,8 @@ from conformance.rules.situations import (
     owed,
     reads,
 )
-from conformance.rules.snapshot import Snapshot, clearly_before
+from conformance.rules.snapshot import Snapshot
+from conformance.rules.snapshot_checks import LEFT_OUT
 from conformance.rules.sources import batch_api, kubeflow_api
 
 family = Family("Timestamps are sound", "Start and end times are set on every route, and do not run backwards.")
@@ -44,11 +55,11 @@ def _(job: Snapshot) -> Remarks:
     if not job.outcome or job.status.started or job.spec.suspended or not job.reader.reads("start-time"):
         return
     if not job.shows("start-time"):
-        yield Undecided(evidence.LEFT_OUT)
+        yield Undecided(LEFT_OUT)
     elif any(pod.ran for pod in job.pods) or any(counts.succeeded for counts in job.status.counts.values()):
         yield Broken(f"The job ran and has {job.outcome}, with no start time.")
     else:
-        yield evidence.for_want_of_pods(job)
+        yield pods_are_missing(job)
 
 
 @family.rule(
@@ -80,7 +91,7 @@ def completion_time_is_set(job: JobTrace) -> Findings:
 @family.snapshot_form(completion_time_is_set, any_policy=True)
 def _(job: Snapshot) -> Remarks:
     for remark in lacking(job, Goal.COMPLETION_TIME):
-        yield remark if job.shows("completion-time") else Undecided(evidence.LEFT_OUT)
+        yield remark if job.shows("completion-time") else Undecided(LEFT_OUT)
 
 
 @family.also_for_snapshots
