@@ -60,7 +60,8 @@ class Snapshot:
             verdict=next(iter(verdicts), None),
             earned=state.earned or (Point(state.at, 0) if may_succeed else None),
             may_fail=state.may_fail or not self._shows_every_failure or ("failed" in verdicts and not state.fatal),
-            was_denied=True,
+            first_doubt=None,
+            was_denied=True,  # if its status says so
         )
         job = replace(self._of_pods, expected=state, notices=[Notice(0, event) for event in self.events])
         for at, (status, raw) in enumerate(zip(self.statuses, self.versions, strict=True), start=state.at + 1):
@@ -89,9 +90,8 @@ class Snapshot:
         return self.announced if self.status.completed else None
 
     @property
-    def pods_changed(self) -> datetime | None:
-        """When a container last started or ended."""
-        return max(filter(None, (time for pod in self.pods for time in (pod.restarted, pod.finished))), default=None)
+    def last_exit(self) -> datetime | None:
+        return max((pod.finished for pod in self.pods if pod.finished), default=None)
 
     def came_late(self, pod: SeenPod) -> bool:
         """A pod from after the verdict says nothing of the one before it."""
@@ -180,11 +180,11 @@ class Snapshot:
 
     @property
     def _shows_every_failure(self) -> bool:
-        failed = [pod for pod in self.pods if pod.fate == "failed" and len(pod.codes) == 1]
-        healthy = [pod for pod in self.pods if pod.is_healthy]
+        if not self.ends_only_by_exits or self.spec.retries or self.spec.own_settings or self.restarts:
+            return False
+        failed = sum(pod.fate == "failed" and len(pod.codes) == 1 for pod in self._replicas_pods)
         counted = sum(counts.failed for counts in self.status.counts.values())
-        is_plain = self.ends_only_by_exits and not (self.spec.retries or self.spec.own_settings or self.restarts)
-        return is_plain and len(failed) + len(healthy) == len(self.pods) and counted <= len(failed)
+        return counted <= failed == sum(not pod.is_healthy for pod in self.pods)
 
     @cached_property
     def _replicas_pods(self) -> list[SeenPod]:

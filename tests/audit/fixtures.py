@@ -83,6 +83,24 @@ def batch_pod(suffix, *arguments, **options):
     return pod(f"pi-{suffix}", {"job-name": "pi"}, *arguments, container="pi", **options)
 
 
+def indexed_job(verdict, counts, interim=None, retries=0):
+    """Of two indexes."""
+    job = batch_job(verdict, counts, completionMode="Indexed", completions=2, parallelism=2, backoffLimit=retries)
+    job["status"]["conditions"][:0] = [condition(interim, END)] if interim else []
+    return job
+
+
+def indexed_pod(index, *arguments, **options):
+    annotations = {"batch.kubernetes.io/job-completion-index": str(index)}
+    return batch_pod(f"{index}-abcde", *arguments, annotations=annotations, **options)
+
+
+def failed_tfjob(message):
+    job = tfjob("Failed", {"Worker": {"failed": 1}})
+    job["status"]["conditions"][-1]["message"] = message
+    return job
+
+
 def kubectl_list(*objects):
     return {"apiVersion": "v1", "items": list(objects), "kind": "List", "metadata": {"resourceVersion": ""}}
 

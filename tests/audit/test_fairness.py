@@ -11,6 +11,9 @@ from tests.audit.fixtures import (
     batch_job,
     batch_pod,
     broken,
+    failed_tfjob,
+    indexed_job,
+    indexed_pod,
     judged,
     left_open,
     obj,
@@ -28,6 +31,12 @@ def owned_by(kind, uid):
     return {"ownerReferences": [{"kind": kind, "uid": uid, "controller": True}]}
 
 
+TWO_CODES = {
+    "containerStatuses": [
+        {"name": name, "state": {"terminated": {"exitCode": code}}}
+        for name, code in (("tensorflow", 1), ("proxy", 137))
+    ]
+}
 INNOCENT = {
     "pods were cleaned up": [tfjob()],
     "only the server is left": [tfjob(), tfpod("ps", 0)],
@@ -75,6 +84,26 @@ INNOCENT = {
     "a number is quoted": [batch_job(None, {"active": 1}, completions="1", parallelism="1")],
     "there was no work": [batch_job("Complete", {}, completions=0)],
     "there was much work": [batch_job("Complete", {"succeeded": 2_000_000_000}, completions=2_000_000_000)],
+    "the work that met the criteria is gone": [indexed_job(None, {}, "SuccessCriteriaMet"), indexed_pod(0, 0)],
+    "the pod that doomed it is gone": [indexed_job(None, {}, "FailureTarget"), indexed_pod(0)],
+    "the failures that doomed it are gone": [
+        indexed_job(None, {}, "FailureTarget", retries=1), indexed_pod(0), indexed_pod(1)
+    ],
+    "a listed index succeeded in a pod that is gone": [
+        indexed_job(None, {"completedIndexes": "0"}, retries=1), indexed_pod(0, 1), indexed_pod(1)
+    ],
+    "a success is not listed yet": [indexed_job(None, {"completedIndexes": ""}), indexed_pod(0, 0), indexed_pod(1)],
+    "it blames the pod that failed": [
+        failed_tfjob("mnist-worker-1 exited with code 1"), *ALL_RUNNING[:2], tfpod("worker", 1, 1)
+    ],
+    "it blames a pod that is gone": [failed_tfjob("exit code 137"), ALL_RUNNING[0], tfpod("worker", 1, 1)],
+    "it blames a pod that was replaced": [
+        failed_tfjob("mnist-worker-0 has failed"), ALL_RUNNING[0], tfpod("worker", 0, created=60), tfpod("worker", 1, 1)
+    ],
+    "it blames a second container": [
+        failed_tfjob("exit code 137"), *ALL_RUNNING[:2], tfpod("worker", 1, 1, status=TWO_CODES)
+    ],
+    "a finished job was edited": [tfjob("Failed", status={"observedGeneration": 1}, generation=2)],
 }  # fmt: skip
 
 

@@ -14,7 +14,11 @@ from tests.audit.fixtures import (
     batch_pod,
     broken,
     condition,
+    failed_tfjob,
+    indexed_job,
+    indexed_pod,
     judged,
+    left_open,
     obj,
     pod,
     tfjob,
@@ -27,16 +31,27 @@ RUNNING = [tfpod("worker", 0), tfpod("worker", 1)]
 AGAIN = tfpod("worker", 1, suffix="-b", created=60)
 ONE_SUCCESS = {"Worker": {"succeeded": 1}}
 MUCH_LATER = tfjob(None, {}, name="later", status={"startTime": at(7200)})
+LATER_BATCH_JOB = batch_job(None, {"startTime": at(7200)}) | {"metadata": {"name": "later", "namespace": "ml"}}
 
 
 def with_conditions(*conditions):
     return tfjob(status={"conditions": [condition(name, END, *more) for name, *more in map(str.split, conditions)]})
 
 
-def restarted(times, last, **more):
+def restarted(times, last, index=0):
     state = {"waiting": {}}, {"terminated": {"exitCode": 1, "startedAt": at(last)}}
     container = {"name": "tensorflow", "restartCount": times, "state": state[0], "lastState": state[1]}
-    return tfpod("worker", 0, status={"containerStatuses": [container]}, **more)
+    return tfpod("worker", index, status={"containerStatuses": [container]})
+
+
+def started(seconds):
+    container = {"name": "tensorflow", "state": {"running": {"startedAt": at(seconds)}}}
+    return tfpod("worker", 1, status={"containerStatuses": [container]})
+
+
+def with_one_more(job, more):
+    job["status"]["conditions"].insert(1, more)
+    return job
 
 
 def limited(verdict, limit, reason="", **options):
@@ -57,6 +72,7 @@ WAITING = [
 ]
 SUSPENDED = tfjob(None, {}, spec={"runPolicy": {"suspend": True}}, status={"conditions": [condition("Suspended", 9)]})
 EVENT = obj("v1", "Event", "e", None, None) | {"involvedObject": {"uid": "uid-mnist"}, "reason": "TFJobFailed"}
+QUOTA = condition("Blocked", 1) | {"message": 'pods "mnist-worker-1" is forbidden: exceeded quota: gpus'}
 PROOFS = [
     ("verdicts-exclude-each-other", [with_conditions("Created", "Failed", "Succeeded")]),
     ("created-comes-first", [with_conditions("Running False", "Created", "Succeeded")]),
@@ -119,6 +135,22 @@ PROOFS = [
     ("live-pods-are-not-counted-succeeded", [tfjob(), tfpod("worker", 0, 0), tfpod("worker", 1)]),
     ("active-returns-to-zero", [tfjob(counts={"Worker": {"succeeded": 2, "active": 1}}), *DONE]),
     ("transition-time-follows-its-cause", [tfjob(status={"conditions": [condition("Succeeded", 2)]}), *DONE]),
+    ("finished-work-is-not-rerun", [tfjob(None, {}, restart="ExitCode"), tfpod("worker", 1, 0, 9), AGAIN]),
+    ("interim-conditions-are-true", [indexed_job(None, {}, "SuccessCriteriaMet"), indexed_pod(0, 0), indexed_pod(1)]),
+    ("interim-conditions-are-true", [indexed_job(None, {}, "FailureTarget"), indexed_pod(0, 0), indexed_pod(1)]),
+    ("interim-conditions-are-true", [indexed_job("Complete", {"succeeded": 2}, "FailureTarget")]),
+    ("success-needs-finished-work", [
+        indexed_job("Complete", {"succeeded": 1, "completedIndexes": "0,1"}, "SuccessCriteriaMet"), indexed_pod(1, 1)
+    ]),
+    ("observed-generation-is-true", [tfjob(status={"observedGeneration": 2}, generation=1)]),
+    ("listed-indexes-are-true", [indexed_job(None, {"completedIndexes": "0-1999999999"}), indexed_pod(1)]),
+    ("listed-indexes-are-true", [
+        indexed_job(None, {"completedIndexes": ""}), indexed_pod(0, 0), indexed_pod(1), LATER_BATCH_JOB
+    ]),
+    ("failure-names-its-cause", [failed_tfjob("mnist-worker-0 has failed"), SERVER, RUNNING[0], tfpod("worker", 1, 1)]),
+    ("failure-names-its-cause", [failed_tfjob("exit code 137"), SERVER, RUNNING[0], tfpod("worker", 1, 1)]),
+    ("block-is-withdrawn", [with_one_more(tfjob(), QUOTA), MUCH_LATER]),
+    ("block-is-withdrawn", [with_one_more(tfjob(None, {}), QUOTA), SERVER, RUNNING[0], started(9), MUCH_LATER]),
 ]  # fmt: skip
 
 
@@ -137,6 +169,37 @@ def test_every_rule_with_a_snapshot_form_has_a_proof_and_is_in_the_manual():
 def test_a_limit_that_was_used_up_settles_a_failure():
     assert judged(batch_job("Failed", {"failed": 7}, LIMIT)).outcome_judged
     assert broken(limited(None, 3), restarted(4, 7190), MUCH_LATER) == []
+
+
+def test_a_quota_that_may_have_denied_pods_until_just_now_is_no_finding():
+    job = with_one_more(tfjob(None, {}), QUOTA)
+    assert broken(job, SERVER, RUNNING[0], MUCH_LATER) == []
+    assert broken(job, SERVER, RUNNING[0], started(7190), MUCH_LATER) == []
+
+
+def test_a_generation_that_is_not_yet_observed_is_only_pointed_out():
+    objects = [tfjob(None, {}, status={"observedGeneration": 1}, generation=2), SERVER, *RUNNING, MUCH_LATER]
+    assert broken(*objects) == []
+    assert "observedGeneration stayed at 1" in left_open(*objects)["observed-generation-is-true"]
+
+
+@pytest.mark.parametrize(
+    ("per", "verdict", "restarts", "rules"),
+    [
+        ("job", "Failed", 2, []),
+        (None, "Failed", 2, []),
+        ("replica", "Failed", 2, ["retries-are-not-cut-short"]),
+        ("job", None, 3, ["retries-stop-at-the-limit"]),
+        (None, None, 3, []),
+        ("replica", None, 3, []),
+    ],
+)
+def test_replicas_share_a_retry_limit_as_the_contract_says(tmp_path, per, verdict, restarts, rules):
+    profile = tmp_path / "mine.yaml"
+    profile.write_text(json.dumps({"extends": "tfjob", "contract": {"retryLimitPer": per}}))
+    pods = [SERVER, restarted(restarts, 200), restarted(restarts, 200, index=1)]
+    result = audit_text(json.dumps([limited(verdict, 4), *pods, MUCH_LATER]), str(profile))
+    assert [finding.rule for finding in result.jobs[0].findings] == rules
 
 
 def test_a_worker_that_exited_well_after_the_verdict_shows_that_it_came_early():

@@ -19,6 +19,7 @@ from conformance.rules.situations import (
     said,
 )
 from conformance.rules.snapshot import Snapshot
+from conformance.rules.snapshot_checks import overdue_status
 from conformance.rules.sources import api_conventions, batch_api, kubeflow_api, tfjob_api, upstream_report
 
 family = Family(
@@ -179,6 +180,7 @@ def printed_state_agrees(job: JobTrace) -> Findings:
             yield Finding(version.at, problem)
 
 
+@family.also_for_snapshots
 @family.rule(
     "SuccessCriteriaMet or FailureTarget MUST be True only when that verdict would be, MUST stay so, "
     "and MUST NOT be followed by the other verdict.",
@@ -224,6 +226,15 @@ def observed_generation_is_true(job: JobTrace) -> Findings:
         highest = max(highest, fields.observed_generation or 0)
 
 
+@family.snapshot_form(observed_generation_is_true, any_policy=True)
+def _(job: Snapshot) -> Remarks:
+    if "start-time" not in job.lacks:  # a status that stands apart may be newer than the manifest
+        yield from as_remarks(observed_generation_is_true(job.history))
+        # Nothing dates a change of the spec, and a finished job need not follow one.
+        yield from () if job.status.outcomes else overdue_status(job, Goal.GENERATION_OBSERVED, since=None)
+
+
+@family.also_for_snapshots
 @family.rule(
     "The replica, exit code, deadline or retry limit that a failure blames MUST be one that can have caused it.",
     reason="People read the wrong pod's log, or raise a limit that was never reached.",

@@ -2,10 +2,12 @@ from conformance.expected import explanations
 from conformance.expected.trace import JobTrace
 from conformance.model.features import Feature
 from conformance.model.history import Action, Goal
-from conformance.rules.rule import Family, Finding, Findings, overdue
+from conformance.rules.rule import Family, Finding, Findings, Remarks, overdue
 from conformance.rules.situations import (
     owed,
 )
+from conformance.rules.snapshot import Snapshot
+from conformance.rules.snapshot_checks import overdue_status
 from conformance.rules.sources import api_conventions, upstream_report
 
 family = Family(
@@ -64,3 +66,9 @@ def invalid_job_says_why(job: JobTrace) -> Findings:
 )
 def block_is_withdrawn(job: JobTrace) -> Findings:
     return overdue(job, Goal.BLOCK_WITHDRAWN)
+
+
+@family.snapshot_form(block_is_withdrawn)
+def _(job: Snapshot) -> Remarks:
+    last_start = max((pod.restarted for pod in job.pods if pod.restarted), default=None)
+    return overdue_status(job, Goal.BLOCK_WITHDRAWN, job.announced if job.outcome else last_start)

@@ -1,3 +1,4 @@
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import chain, islice, pairwise
@@ -21,7 +22,7 @@ from conformance.rules.situations import (
     reads,
 )
 from conformance.rules.snapshot import Snapshot
-from conformance.rules.snapshot_checks import Undercount, miscount, undercount, wrong_count
+from conformance.rules.snapshot_checks import Undercount, miscount, overdue_status, undercount, wrong_count
 from conformance.rules.sources import batch_api, kubeflow_api
 
 family = Family("Counters are true", "Each replica is counted once, in the right bucket, also after it is gone.")
@@ -231,6 +232,20 @@ def listed_indexes_are_true(job: JobTrace) -> Findings:
                 if not state.may_have_ended(ReplicaId(role, number), outcome):
                     yield Finding(version.at, f"The job lists {role.lower()} {number} as {outcome}, which it had not.")
             checked[role, outcome] |= listed
+
+
+@family.snapshot_form(listed_indexes_are_true)
+def _(job: Snapshot) -> Remarks:
+    """Only of the replicas that have pods, since a list may name millions."""
+    if job.may_have_been_interrupted or (job.outcome == "succeeded" and job.unfinished_deciders):
+        return
+    yield from overdue_status(job, Goal.INDEXES_LISTED, job.last_exit)
+    for (role, outcome), spans in job.status.conventional.indexes.items():
+        numbers = [replica.number for replica in job.pods_of if replica.role == role and outcome == "succeeded"]
+        for span in spans:
+            for number in numbers[bisect_left(numbers, span.start) : bisect_left(numbers, span.stop)]:
+                if why := job.why_not_succeeded(ReplicaId(role, number)):
+                    yield Broken(f"The job lists {role.lower()} {number} as succeeded, which {why}.")
 
 
 def _status_changes(job: Snapshot) -> Iterator[tuple[JobStatus, JobStatus]]:

@@ -37,7 +37,7 @@ def _(job: Snapshot) -> Remarks:
     if (due := job.history.expected.due) and (job.spec.indexed or all(pod.stopped for pod in job.pods)):
         cause = job.ended_as(Result.FATAL)[0] if due == "failed" else None
         what = f"{cause.replica} {cause.failure}" if cause else "its work succeeded"
-        yield from overdue_since(job, f"The job reported no verdict after {what}", job.pods_changed)
+        yield from overdue_since(job, f"The job reported no verdict after {what}", job.last_exit)
     elif not job.has_every_pod or any(pod.fate == "unclear" for pod in job.pods):
         yield pods_are_missing(job)
 
