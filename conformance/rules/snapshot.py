@@ -57,7 +57,7 @@ class Snapshot:
         may_succeed = "succeeded" in verdicts or not self.unfinished_deciders
         state = replace(
             state,
-            verdict=next(iter(verdicts), None),
+            verdict=next(iter(verdicts), None),  # ahead of its version, or the fold would visit every replica
             earned=state.earned or (Point(state.at, 0) if may_succeed else None),
             may_fail=state.may_fail or not self._shows_every_failure or ("failed" in verdicts and not state.fatal),
             first_doubt=None,

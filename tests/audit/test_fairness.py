@@ -31,6 +31,8 @@ def owned_by(kind, uid):
     return {"ownerReferences": [{"kind": kind, "uid": uid, "controller": True}]}
 
 
+ONLY_A_SERVER = {"tfReplicaSpecs": {"PS": {"replicas": 1, "restartPolicy": "Never", "template": template()}}}
+MUCH_LATER = tfjob(None, {}, name="later", status={"startTime": at(7200)})
 TWO_CODES = {
     "containerStatuses": [
         {"name": name, "state": {"terminated": {"exitCode": code}}}
@@ -83,6 +85,7 @@ INNOCENT = {
     ],
     "a number is quoted": [batch_job(None, {"active": 1}, completions="1", parallelism="1")],
     "there was no work": [batch_job("Complete", {}, completions=0)],
+    "there is no work to wait for": [tfjob(None, {}, spec=ONLY_A_SERVER), tfpod("ps", 0, 0), MUCH_LATER],
     "there was much work": [batch_job("Complete", {"succeeded": 2_000_000_000}, completions=2_000_000_000)],
     "the work that met the criteria is gone": [indexed_job(None, {}, "SuccessCriteriaMet"), indexed_pod(0, 0)],
     "the pod that doomed it is gone": [indexed_job(None, {}, "FailureTarget"), indexed_pod(0)],

@@ -33,8 +33,8 @@ def reaches_a_verdict(job: JobTrace) -> Findings:
 def _(job: Snapshot) -> Remarks:
     if job.status.outcomes or job.spec.suspended:
         return
-    # Pods without an index may each be the last, so all must have ended.
-    if (due := job.history.expected.due) and (job.spec.indexed or all(pod.stopped for pod in job.pods)):
+    due = None if job.history.expected.cannot_run else job.history.expected.due
+    if due and (job.spec.indexed or all(pod.stopped for pod in job.pods)):  # without indexes, any pod may matter
         cause = job.ended_as(Result.FATAL)[0] if due == "failed" else None
         what = f"{cause.replica} {cause.failure}" if cause else "its work succeeded"
         yield from overdue_since(job, f"The job reported no verdict after {what}", job.last_exit)
