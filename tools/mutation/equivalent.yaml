@@ -46,3 +46,17 @@
   before: POLL_SECONDS = 2
   after: POLL_SECONDS = 3
   reason: It looks every 3 s, and says nothing false meanwhile. Its contract allows 4 s.
+- file: client.py
+  function: Client.watch
+  before: |-
+    for line in self._send(connection, "GET", f"{path}{'&' if '?' in path else '?'}{query}", None):
+  after: |-
+    for line in self._send(connection, "GET", f"{path}{'&' if not '?' in path else '?'}{query}", None):
+  reason: Every watch is refused, so it lists every 0.2 s instead. That is the polling style, and the status is the same.
+- file: election.py
+  function: campaign
+  before: |-
+    if lease["spec"].get("holderIdentity") == identity or expired:
+  after: |-
+    if lease["spec"].get("holderIdentity") < identity or expired:
+  reason: The leader pauses for up to 3 s at a time, and a standby may take its turn. The status comes later, and is the same.

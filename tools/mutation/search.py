@@ -72,6 +72,9 @@ class Search:
             cases = [case for case in cases if case not in endings]
             suspect = {case: ending for case, ending in endings.items() if ending.how != "pass"}
             not_passed += suspect
+            if len(group) > 1:
+                counts = f"{len(endings)} cases ran, {len(suspect)} did not pass, {len(cases)} to go"
+                print(f"{len(group)} mutants together on {group[0].profile}: {counts}", flush=True)
             if len(group) == 1:
                 self._judge(group[0], suspect)
             elif fair := self._passed_unchanged(group[0].profile, list(suspect)):
