@@ -49,8 +49,9 @@ def main() -> int:
             results.note(mutant, "open")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        if not options.summary:
-            measure(mutants, results, options.jobs)
+        # Those listed as equivalent go last and by themselves: some slow the operator, and would hide a missed timer.
+        for is_listed in () if options.summary else (False, True):
+            measure([each for each in mutants if (each.key in equivalent) is is_listed], results, options.jobs)
     except (SetupError, KeyboardInterrupt) as error:
         print(f"{str(error) or 'Interrupted.'}\nThe same command goes on from {out}.", file=sys.stderr)
         return 3 if isinstance(error, SetupError) else 130
