@@ -652,3 +652,15 @@ defects:
     summary: The counts stand still while a quota denies a pod.
     rule: active-counts-are-true
     case: quota-denies-pods[some]
+  created-is-false:
+    summary: The Created condition is never True.
+    rule: creation-is-reported
+    case: all-succeed[one-worker]
+  event-precedes-verdict:
+    summary: An Event announces the verdict while the job still waits for its pods to stop.
+    rule: events-agree-with-the-verdict
+    case: pod-is-slow-to-stop
+  pods-never-restart:
+    summary: A job that asks for restarts in place gets a new pod for each failure.
+    rule: restart-in-place-keeps-the-pod
+    case: crash-heals[in-place]

@@ -73,6 +73,23 @@ def test_policy_decides_after_outage(trial: Trial) -> None:
 
 
 @case(
+    *OUTCOME,
+    needs=NEEDS,
+    company=Company.SIGKILL,
+    job=EACH_POLICY,
+    premise=[Action.OPERATOR_STOPPED, Premise.WORK_SUCCEEDED],
+)
+def test_policy_is_surpassed_in_outage(trial: Trial) -> None:
+    """An operator that finds more successes than the policy needs reports success."""
+    jobs = trial.submit_each()
+    trial.in_turn(jobs, Job.wait_until_running)
+    with trial.operator_down():
+        for job in jobs:
+            job.exit_together([worker for worker in job.workers if worker.is_live])
+    trial.in_turn(jobs, finish)
+
+
+@case(
     "lost-pod-is-handled",
     *OUTCOME,
     needs=[*NEEDS, Feature.POD_LOSS],

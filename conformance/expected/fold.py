@@ -10,7 +10,7 @@ from conformance.expected.units import Ending, PodState, Progress, Result, WorkU
 from conformance.model.contract import Contract
 from conformance.model.history import Answer, Checkpoint, Expectation, Observation, Step, Submission
 from conformance.model.shape import ReplicaId
-from conformance.model.status import JobStatus, PodStatus
+from conformance.model.status import JobStatus, Outcome, PodStatus
 
 
 class PodSeen(NamedTuple):
@@ -27,7 +27,14 @@ class JobSeen(NamedTuple):
     is_deleted: bool  # or on its way there
 
 
-Event = Step | PodSeen | JobSeen | Answer | Checkpoint | Expectation | Observation  # the last two only pass time
+class EventSeen(NamedTuple):
+    seconds: float
+    outcome: Outcome | None
+
+
+Event = (
+    Step | PodSeen | JobSeen | EventSeen | Answer | Checkpoint | Expectation | Observation
+)  # the last two only pass time
 
 
 def submitted(contract: Contract, at: int, submission: Submission, units: list[WorkUnit] | None = None) -> Expected:
@@ -59,6 +66,8 @@ def advance(state: Expected, at: int, event: Event) -> Expected:
             state = _pod(state, event)
         case JobSeen():
             state = _job(state, event)
+        case EventSeen(outcome=outcome) if outcome:
+            state = replace(state, announced=outcome)
         case Answer():
             state = _answer(state, event)
         case Checkpoint(proof="status" | "canary"):

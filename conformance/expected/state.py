@@ -95,6 +95,7 @@ class Expected:
     # What was seen.
     has_run: bool = False  # any of its pods
     verdict: Outcome | None = None
+    announced: Outcome | None = None  # by an Event
     is_deleted: bool = False  # or on its way there
     totals_at_decision: Totals | None = None
     must_count: tuple[Ending, ...] = ()  # what the operator had seen when it gave its verdict

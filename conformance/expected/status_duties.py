@@ -174,6 +174,22 @@ def _start_time(now: Moment) -> str | None:
     return _unless(now.status.started, "All the job's pods were running, and it had no start time.")
 
 
+def _created(now: Moment) -> str | None:
+    said = next((each for each in now.status.conditions if each.state == "created"), None)
+    if said is None or not _all_run(now):
+        return None
+    return _unless(said.holds, f"All the job's pods were running, and it said {said.type}={said.status}.")
+
+
+def _event_confirmed(now: Moment) -> str | None:
+    state = now.expected
+    if state.announced is None or state.is_deleted:
+        return None
+    return _unless(
+        state.verdict, f"An Event announced that the job had {state.announced}, and its status had no verdict."
+    )
+
+
 def _block_withdrawn(now: Moment) -> str | None:
     if not now.expected.was_denied or not (_all_run(now) or now.expected.verdict == "succeeded"):
         return None
@@ -281,6 +297,8 @@ STATUS_DUTIES: dict[Goal, Duty] = {
     Goal.PODS_STOPPED: _pods_stopped,
     Goal.RESUMED: _resumed,
     Goal.START_TIME: _start_time,
+    Goal.CREATED: _created,
+    Goal.EVENT_CONFIRMED: _event_confirmed,
     Goal.BLOCK_WITHDRAWN: _block_withdrawn,
     Goal.GENERATION_OBSERVED: _generation_observed,
     Goal.READY_COUNT: _ready_count,

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import NamedTuple
 
-from conformance.expected.fold import Event, JobSeen, PodSeen, advance, submitted
+from conformance.expected.fold import Event, EventSeen, JobSeen, PodSeen, advance, submitted
 from conformance.expected.pod_life import PodLife, Taken, add_answer, follow, unasked_ending
 from conformance.expected.state import SECONDS_TO_SPARE, Expected
 from conformance.expected.units import Ending, Result
@@ -291,7 +291,7 @@ class Trace:
         notices = job.notices if job else self._early_notices.setdefault(uid, [])
         notices.append(Notice(at, event))
         if job:
-            _note(job, at, seen)
+            _note(job, at, EventSeen(seen.seconds, self.reader.event_outcome(event)))
 
     def _add_object(self, at: int, seen: Observation) -> None:
         metadata = seen.object["metadata"]

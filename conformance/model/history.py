@@ -150,6 +150,8 @@ class Goal(StrEnum):
     FINISHED = "finished"
     STARTED_OR_FINISHED = "started-or-finished"
     START_TIME = "start-time"
+    CREATED = "created"
+    EVENT_CONFIRMED = "event-confirmed"
     BLOCK_WITHDRAWN = "block-withdrawn"
     GENERATION_OBSERVED = "generation-observed"
     READY_COUNT = "ready-count"  # and that of the pods that are terminating

@@ -12,6 +12,7 @@ BLAMES = {
     "limit": re.compile(r"backoff ?limit|retry ?limit|max ?(retry|retries|restarts)", re.IGNORECASE),
     "deadline": re.compile(r"deadline", re.IGNORECASE),
 }
+_LOSS = re.compile(r"\bevicted|\bpre-?empted|\blost (?:its|a|the) (?:pod|node)|node ?lost", re.IGNORECASE)
 _EXIT_CODE = re.compile(r"(?:exit ?code|exited with(?: code)?)[ :=]*(\d{1,3})\b", re.IGNORECASE)
 
 
@@ -26,6 +27,8 @@ def wrong_blame(job: JobTrace, state: Expected, reason: str, message: str) -> st
         return "no replica had failed"
     if state.is_late:
         return None
+    if _LOSS.search(f"{reason} {message.replace(job.submission.name, '')}") and not state.total("losses"):
+        return "no pod had been lost"
     failed = sorted({each.replica for each in causes})
     named = _named_replicas(job, message)
     if named and named.isdisjoint(failed):

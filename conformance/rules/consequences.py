@@ -27,7 +27,7 @@ _REPEATS: dict[str, tuple[str, ...]] = {
     "finished-status-is-frozen": ("verdict-is-final", "completion-time-is-final", "conditions-keep-their-order"),
     "conditions-keep-their-order": ("created-comes-first",),
     "verdict-comes-last": ("created-comes-first", "finished-job-is-not-running"),
-    "events-agree-with-the-verdict": ("verdicts-exclude-each-other", "verdict-is-final"),
+    "events-agree-with-the-verdict": ("verdicts-exclude-each-other", "verdict-is-final", "reaches-a-verdict"),
     "state-field-agrees": ("verdicts-exclude-each-other", "verdict-is-final"),
     "printed-state-agrees": (
         "verdicts-exclude-each-other",

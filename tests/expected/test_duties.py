@@ -74,6 +74,7 @@ def test_a_lost_pod_may_wait_for_its_siblings_only_under_after_all_end(failure, 
         ("Failed", "Pod pod-0-1 failed.", False),
         ("Failed", "Worker-1 has the exit code 1.", False),
         ("DeadlineExceeded", "", False),
+        ("Failed", "Worker-1 was evicted.", False),
     ],
 )
 def test_a_failure_may_blame_only_what_happened(reason, message, is_true):

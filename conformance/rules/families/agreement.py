@@ -236,7 +236,7 @@ def _(job: Snapshot) -> Remarks:
 
 @family.also_for_snapshots
 @family.rule(
-    "The replica, exit code, deadline or retry limit that a failure blames MUST be one that can have caused it.",
+    "The replica, exit code, loss, deadline or retry limit that a failure blames MUST be one that can have caused it.",
     reason="People read the wrong pod's log, or raise a limit that was never reached.",
     source=api_conventions('"Typical status properties": `reason` and `message` give the cause of the transition.'),
     when=all_of(said("failed"), has_conditions),

@@ -2,9 +2,10 @@ from dataclasses import replace
 from itertools import pairwise
 
 from conformance.expected.trace import JobTrace
+from conformance.model.history import Goal
 from conformance.model.status import JobStatus
 from conformance.model.text import listing
-from conformance.rules.rule import Family, Finding, Findings, Remarks, as_remarks
+from conformance.rules.rule import Family, Finding, Findings, Remarks, as_remarks, overdue
 from conformance.rules.situations import (
     all_of,
     has_settled,
@@ -80,7 +81,8 @@ def finished_status_is_frozen(job: JobTrace) -> Findings:
 
 
 @family.rule(
-    "An Event MUST NOT announce the opposite of the job's verdict, nor a verdict that would not be true yet.",
+    "An Event MUST NOT announce the opposite of the job's verdict, nor a verdict that would not be true yet "
+    "or that the status then does not give.",
     reason="Alerts and `kubectl describe` are fed by Events.",
     source=upstream_report(
         "kubeflow/trainer", 1111, "Fixes an Event that announced the failure of a job that had succeeded."
@@ -89,6 +91,7 @@ def finished_status_is_frozen(job: JobTrace) -> Findings:
 )
 def events_agree_with_the_verdict(job: JobTrace) -> Findings:
     yield from _contrary_events(job)
+    yield from overdue(job, Goal.EVENT_CONFIRMED)
     for at, event in job.notices:
         announced = job.reader.event_outcome(event)
         reported = job.first_with(announced) if announced else None

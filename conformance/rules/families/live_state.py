@@ -31,6 +31,16 @@ def running_is_reported(job: JobTrace) -> Findings:
 
 
 @family.rule(
+    "A job that has a Created condition MUST NOT leave it False or Unknown while all its pods run.",
+    reason="A client that waits for Created before it looks for the pods never returns.",
+    source=kubeflow_api("`JobCreated` means that the system has accepted the job."),
+    when=owed(Goal.CREATED),
+)
+def creation_is_reported(job: JobTrace) -> Findings:
+    return overdue(job, Goal.CREATED)
+
+
+@family.rule(
     "A job's active counts MUST include its running pods, and equal them while all its pods run.",
     reason="Autoscalers and dashboards read the counts, not the pods.",
     source=kubeflow_api("`ReplicaStatus`: `active` is the number of pods that are running."),

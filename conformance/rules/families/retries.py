@@ -11,6 +11,7 @@ from conformance.model.shape import RESTART_FEATURES, ReplicaId
 from conformance.model.text import counted
 from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, overdue
 from conformance.rules.situations import (
+    all_of,
     had,
     owed,
 )
@@ -49,6 +50,20 @@ def final_failure_is_not_retried(job: JobTrace) -> Findings:
 )
 def retryable_failure_is_retried(job: JobTrace) -> Findings:
     return overdue(job, Goal.RETRY)
+
+
+@family.rule(
+    "A container that is to restart in place MUST NOT take its pod with it when it fails.",
+    reason="The replica loses its node, its address and the checkpoint in its scratch space.",
+    source=job_guide('"Handling Pod and container failures": under `OnFailure` the pod stays on its node.'),
+    binds=(Feature.RESTART_IN_PLACE,),
+    when=all_of(had(Result.RETRY), lambda job: job.shape.options.restart == "in-place"),
+)
+def restart_in_place_keeps_the_pod(job: JobTrace) -> Findings:
+    for ending in job.exits if job.shape.options.restart == "in-place" else ():
+        pod = job.pods[ending.pod]
+        if ending.result is Result.RETRY and pod.spec.get("restartPolicy") == "Never" and pod.ended_at is not None:
+            yield Finding(pod.ended_at, f"{pod.replica} was to restart in place, and its pod had the policy Never.")
 
 
 @family.rule(

@@ -82,3 +82,17 @@ class CountsWaitForTheQuota(Reporter):
     def report_counts(self) -> None:
         if not self.job.holds("Blocked"):
             super().report_counts()
+
+
+@defect("created-is-false")
+class CreatedIsFalse(Reporter):
+    def set_condition(self, name: str, holds: bool, reason: str, message: str = "") -> None:
+        super().set_condition(name, holds and name != "Created", reason, message)
+
+
+@defect("event-precedes-verdict")
+class EventPrecedesVerdict(Executor):
+    def tend_pods(self) -> None:
+        if self.job.decision and any(pod.live for pod in self.job.pods):
+            self.announce_verdict(self.job.decision)
+        super().tend_pods()

@@ -127,3 +127,11 @@ class OnePodTooMany(Executor):
 class RestartReplacesPods(Accountant):
     def is_to_be_stopped(self, pod: Pod) -> bool:
         return self.job.is_new_to_process or super().is_to_be_stopped(pod)
+
+
+@defect("pods-never-restart")
+class PodsNeverRestart(Executor):
+    def new_pod(self, replica: Replica) -> Json:
+        pod = super().new_pod(replica)
+        pod["spec"]["restartPolicy"] = "Never"
+        return pod
