@@ -664,3 +664,19 @@ defects:
     summary: A job that asks for restarts in place gets a new pod for each failure.
     rule: restart-in-place-keeps-the-pod
     case: crash-heals[in-place]
+  restart-blanks-the-counts:
+    summary: After a restart of the operator, the active counts are 0 for a moment.
+    rule: active-counts-are-true
+    case: operator-restart-mid-job[SIGKILL-still-running]
+  restart-withdraws-running:
+    summary: After a restart of the operator, a running job says for a moment that it is not.
+    rule: running-is-reported
+    case: operator-restart-mid-job[SIGKILL-still-running]
+  phase-ignores-suspension:
+    summary: The phase of a suspended job stays Running.
+    rule: state-field-agrees
+    case: suspended-mid-run[once]
+  wanted-pods-count-as-active:
+    summary: A pod that a quota denies is counted as active.
+    rule: active-counts-are-true
+    case: quota-denies-pods[some]

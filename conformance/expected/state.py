@@ -233,9 +233,11 @@ class Expected:
         )
 
     @property
-    def ends_in_a_loss(self) -> bool:
-        """Nothing else is left to run, so the job must replace what it lost, or end."""
-        return Result.LOST in self.results and not self.has_work_left and not self.is_suspended
+    def pods_only_advance(self) -> bool:
+        """No step has given the operator cause to stop a pod or the job, so each pod ends only by itself."""
+        is_edited = self.edited_at >= 0 or self.was_told_to_go or self.is_deleted
+        has_cause = self.may_stop_pods_at >= 0 or self.first_doubt or self.may_fail or self.was_denied
+        return not (self.is_over or is_edited or has_cause or self.shape.options.sidecar)
 
     @property
     def may_keep_losses(self) -> bool:

@@ -84,14 +84,13 @@ def _not_running(now: Moment) -> str | None:
 
 def _active_count(now: Moment) -> str | None:
     state = now.expected
-    if not _is_under_way(state) or UnitState.RUNNING not in state.states or not _reads(now, "active-count"):
+    if not _is_under_way(state) or not _reads(now, "active-count"):
         return None
-    if (
-        state.all_run
-        and not state.count_pods(Phase.TERMINATING, Phase.STOPPED)
-        and _too_many_active(now, counts.live_pods)
-    ):
-        return f"All the job's pods were running, and it counted {_active(now)} as active."
+    most = counts.live_pods if state.all_run else counts.most_active_now
+    if not state.count_pods(Phase.TERMINATING, Phase.STOPPED) and _too_many_active(now, most):
+        return f"The job counted {_active(now)} as active, with {counted(state.count_pods(*NOT_STOPPED), 'pod')}."
+    if UnitState.RUNNING not in state.states:
+        return None
     return _first(
         f"The job counted {_active(now)} as active, with {counted(least, 'pod')} of role {role} running."
         for role in state.shape.roles
@@ -172,6 +171,27 @@ def _start_time(now: Moment) -> str | None:
     if not _all_run(now) or not _reads(now, "start-time"):
         return None
     return _unless(now.status.started, "All the job's pods were running, and it had no start time.")
+
+
+def _phase(now: Moment) -> str | None:
+    shown = now.status.phase if now.status.conditions else None
+    return _contradiction(now, "Its phase was", shown)
+
+
+def _column(now: Moment) -> str | None:
+    printed = now.job.reader.printed_state(now.version.columns) if now.version else None
+    return _contradiction(now, "`kubectl get` printed", printed[0] if printed else None)
+
+
+def _contradiction(now: Moment, source: str, shown: str | None) -> str | None:
+    """Only of words whose meaning is known: the profile's condition types, and Kubernetes' own Pending."""
+    if not shown or not (_all_run(now) or _is_held_back(now.expected)):
+        return None
+    meant = next((each.state for each in now.status.conditions if each.type == shown), None)
+    said = "running" if _all_run(now) else "suspended"
+    is_wrong = meant in ("running", "suspended", "restarting") and meant != said
+    is_wrong |= shown == "Pending" and said == "running"
+    return f"The job said that it was {said}. {source} {shown!r}." if is_wrong and said in now.status.states else ""
 
 
 def _created(now: Moment) -> str | None:
@@ -297,6 +317,8 @@ STATUS_DUTIES: dict[Goal, Duty] = {
     Goal.PODS_STOPPED: _pods_stopped,
     Goal.RESUMED: _resumed,
     Goal.START_TIME: _start_time,
+    Goal.PHASE: _phase,
+    Goal.COLUMN: _column,
     Goal.CREATED: _created,
     Goal.EVENT_CONFIRMED: _event_confirmed,
     Goal.BLOCK_WITHDRAWN: _block_withdrawn,

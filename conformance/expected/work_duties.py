@@ -65,15 +65,14 @@ def _submitted(now: Moment, replica: ReplicaId | None) -> str:
 
 def _verdict(now: Moment, _: ReplicaId | None) -> str | None:
     state, fatal = now.expected, now.expected.fatal
-    if state.verdict or not (state.due or state.is_late or state.ends_in_a_loss):
-        return "" if state.verdict else None
-    if not state.due and state.is_late:
+    if state.verdict:
+        return ""
+    if not state.due:
         ran, deadline = state.seconds_unsuspended(state.seconds), state.shape.options.deadline
-        return f"The job was unfinished after {ran:.0f} s, with a deadline of {deadline} s."
+        return f"The job was unfinished after {ran:.0f} s, with a deadline of {deadline} s." if state.is_late else None
     if fatal and fatal.result is Result.OVER_LIMIT:
         return f"The retry limit of {state.shape.options.retry_limit} was used up, and the job did not fail."
-    cause = "its work succeeded" if state.due else "a pod was lost and the others had ended"
-    cause = f"{fatal.replica} failed with exit code {fatal.code}" if fatal else cause
+    cause = f"{fatal.replica} failed with exit code {fatal.code}" if fatal else "its work succeeded"
     return f"The job reported no verdict after {cause}, while the operator served other jobs."
 
 

@@ -150,6 +150,8 @@ class Goal(StrEnum):
     FINISHED = "finished"
     STARTED_OR_FINISHED = "started-or-finished"
     START_TIME = "start-time"
+    PHASE = "phase"
+    COLUMN = "column"
     CREATED = "created"
     EVENT_CONFIRMED = "event-confirmed"
     BLOCK_WITHDRAWN = "block-withdrawn"

@@ -45,7 +45,7 @@ _CORRECTED_IN_3 = frozenset(
         *("counts-are-kept", "counts-are-not-inflated", "exits-are-counted", "cleanup-keeps-pods"),
         *("finished-work-is-not-rerun", "final-failure-is-not-retried", "running-needs-a-started-pod"),
         *("events-agree-with-the-verdict", "replicas-are-started", "lost-pod-is-handled"),
-        "transition-time-marks-the-change",
+        *("transition-time-marks-the-change", "state-field-agrees", "printed-state-agrees"),
         *("retries-stop-at-the-limit", "fatal-failure-forbids-success"),  # `retryLimitPer`
     }
 )

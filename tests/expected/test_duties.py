@@ -86,3 +86,13 @@ def test_a_rule_is_exercised_only_by_its_situation():
     plain, retried = (set(each.judgement.exercised) for each in (running(), backing_off().says("Running", active=1)))
     assert {"stopped-pod-is-not-active", "retries-are-not-cut-short"} <= retried - plain
     assert "running-is-reported" in plain
+
+
+def test_a_status_that_goes_back_for_a_moment_needs_no_proof():
+    story = running().says(active=0).says("Running", active=2)
+    assert story.broken == {"running-is-reported", "active-counts-are-true"}
+
+
+def test_a_status_may_show_late_what_has_happened():
+    story = running(restart="replace").exits(0, 1).gets_pod(0).says(active=1).says("Running", active=2)
+    assert story.broken == set()

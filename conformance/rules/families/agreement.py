@@ -146,7 +146,8 @@ def _(job: Snapshot) -> Remarks:
 
 
 @family.rule(
-    "A field that repeats the verdict MUST agree with the conditions, or with the field that gives it.",
+    "A field that repeats the verdict MUST agree with the conditions, or with the field that gives it. "
+    "Nor may the phase of a running or suspended job name another state than its conditions do.",
     reason="Some clients read the one and others the other.",
     source=upstream_report(
         "ray-project/kuberay", 2314, "An open bug: one state field says Failed, and the other RUNNING for good."
@@ -154,7 +155,7 @@ def _(job: Snapshot) -> Remarks:
     when=all_of(has_settled, owed(Goal.FINAL_SECOND_FIELD)),
 )
 def state_field_agrees(job: JobTrace) -> Findings:
-    yield from overdue(job, Goal.FINAL_SECOND_FIELD)
+    yield from overdue(job, Goal.PHASE, Goal.FINAL_SECOND_FIELD)
     yield from _fields_that_contradict(job)
 
 
@@ -167,13 +168,14 @@ def _(job: Snapshot) -> Remarks:
 
 
 @family.rule(
-    "The state that `kubectl get` prints MUST be the job's verdict once it has one, and no verdict before.",
+    "The state that `kubectl get` prints MUST be the job's verdict once it has one, and no verdict before. "
+    "Nor may it name another state than the conditions of a running or suspended job do.",
     reason="That column is all that most people ever read.",
     source=tfjob_api("The printer column `State` shows a condition's type as the state of the job."),
     when=all_of(has_settled, owed(Goal.FINAL_COLUMN)),
 )
 def printed_state_agrees(job: JobTrace) -> Findings:
-    yield from overdue(job, Goal.FINAL_COLUMN)
+    yield from overdue(job, Goal.COLUMN, Goal.FINAL_COLUMN)
     for version in job.versions:
         printed = job.reader.printed_state(version.columns)
         if printed and printed[1] and (problem := FINAL_DUTIES[Goal.FINAL_COLUMN](job.moment_at(version.at))):

@@ -1,7 +1,7 @@
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import chain, islice, pairwise
+from itertools import chain, islice, pairwise, product
 
 from conformance.expected.counts import most_ever
 from conformance.expected.trace import JobTrace
@@ -65,8 +65,8 @@ def _(job: Snapshot) -> Remarks:
 
 
 @family.rule(
-    "While a job runs, its counts MUST follow the replicas that exit with 0 or fail for good, and the succeeded "
-    "counts MUST NOT fall unless that work is to be done again.",
+    "While a job runs, its counts MUST follow the replicas that exit with 0 or fail for good, and "
+    "MUST NOT fall unless that work is to be done again.",
     reason="People and pipelines read the job's progress from them.",
     source=batch_api("`succeeded` counts the pods that have reached that phase, and only rises."),
     when=owed(Goal.SUCCESSES_COUNTED),
@@ -76,10 +76,12 @@ def progress_is_counted(job: JobTrace) -> Findings:
     for before, after in pairwise(job.versions):
         state = after.expected
         may_fall = state.is_over or state.may_recount or (state.shape.options.graceful and state.is_disturbed)
-        for role in () if may_fall else job.shape.roles:
-            was, now = before.status.count(role, "succeeded"), after.status.count(role, "succeeded")
+        # An operator that counts the pods it has may drop a failure that it retries.
+        outcomes = OUTCOMES[:1] if state.is_disturbed else OUTCOMES
+        for role, outcome in () if may_fall else product(job.shape.roles, outcomes):
+            was, now = before.status.count(role, outcome), after.status.count(role, outcome)
             if now < was:
-                yield Finding(after.at, f"The job's count of succeeded {role} replicas fell from {was} to {now}.")
+                yield Finding(after.at, f"The job's count of {outcome} {role} replicas fell from {was} to {now}.")
 
 
 @family.snapshot_form(progress_is_counted)

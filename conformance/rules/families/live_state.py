@@ -1,6 +1,7 @@
-from itertools import dropwhile
+from itertools import dropwhile, pairwise, takewhile
 
 from conformance.expected.trace import JobTrace, Version
+from conformance.expected.units import UnitState
 from conformance.model.features import Feature
 from conformance.model.history import Action, Goal
 from conformance.model.text import listing
@@ -27,7 +28,11 @@ family = Family("Live state is true", "Running, Suspended and the active counts 
     when=owed(Goal.RUNNING),
 )
 def running_is_reported(job: JobTrace) -> Findings:
-    return overdue(job, Goal.RUNNING)
+    yield from overdue(job, Goal.RUNNING)
+    for before, after in pairwise(job.versions):
+        is_unchanged = after.expected.pods_only_advance and after.expected.last_ending is None
+        if is_unchanged and after.expected.all_run and "running" in before.status.states - after.status.states:
+            yield Finding(after.at, "The job stopped reporting Running, and nothing had happened to its pods.")
 
 
 @family.rule(
@@ -41,13 +46,23 @@ def creation_is_reported(job: JobTrace) -> Findings:
 
 
 @family.rule(
-    "A job's active counts MUST include its running pods, and equal them while all its pods run.",
+    "A job's active counts MUST include its running pods and no pod that does not exist, "
+    "and equal its pods while they all run.",
     reason="Autoscalers and dashboards read the counts, not the pods.",
     source=kubeflow_api("`ReplicaStatus`: `active` is the number of pods that are running."),
     when=owed(Goal.ACTIVE_COUNT),
 )
 def active_counts_are_true(job: JobTrace) -> Findings:
-    return overdue(job, Goal.ACTIVE_COUNT)
+    yield from overdue(job, Goal.ACTIVE_COUNT)
+    for role in (name for name, each in job.contract.roles.items() if not each.kept_up and not each.created_by):
+        peak = 0
+        for version in takewhile(lambda each: each.expected.pods_only_advance, job.versions):
+            state, active = version.expected, version.status.count(role, "active")
+            ended = sum(state.total(what, role) for what in ("successes", "failures", "retries"))
+            if active < min(peak - ended, state.count_units(UnitState.RUNNING, role=role)):
+                fell = f"The job's count of active {role} replicas fell from {peak} to {active}"
+                yield Finding(version.at, f"{fell}, although {ended or 'none'} had ended.")
+            peak = max(peak, active)
 
 
 @family.rule(

@@ -25,7 +25,7 @@ def reaches_a_verdict(job: JobTrace) -> Findings:
     for moment, message in missed(job, Goal.VERDICT):
         state = moment.expected
         is_at_limit = state.fatal is not None and state.fatal.result is Result.OVER_LIMIT
-        if (state.due and not is_at_limit) or not (state.due or state.is_late):
+        if state.due and not is_at_limit:
             yield Finding(moment.at, message)
 
 

@@ -4,7 +4,7 @@ from reference_operator.accountant import Accountant
 from reference_operator.client import Json
 from reference_operator.defects.registry import defect
 from reference_operator.executor import Executor
-from reference_operator.objects import SUCCEEDED, WORKER
+from reference_operator.objects import SUCCEEDED, WORKER, Pod
 from reference_operator.reporter import Reporter
 
 
@@ -96,3 +96,30 @@ class EventPrecedesVerdict(Executor):
         if self.job.decision and any(pod.live for pod in self.job.pods):
             self.announce_verdict(self.job.decision)
         super().tend_pods()
+
+
+@defect("restart-blanks-the-counts")
+class RestartBlanksTheCounts(Reporter):
+    def is_active(self, pod: Pod) -> bool:
+        return super().is_active(pod) and not self.job.is_new_to_process
+
+
+@defect("restart-withdraws-running")
+class RestartWithdrawsRunning(Reporter):
+    def is_running(self) -> bool:
+        return super().is_running() and not self.job.is_new_to_process
+
+
+@defect("phase-ignores-suspension")
+class PhaseIgnoresSuspension(Reporter):
+    def phase(self) -> str:
+        phase = super().phase()
+        return "Running" if phase == "Suspended" and self.condition("Running") else phase
+
+
+@defect("wanted-pods-count-as-active")
+class WantedPodsCountAsActive(Reporter):
+    def counts(self, role: str) -> Json:
+        missing = [each for each in self.job.replicas if each.role == role and self.job.pod(each) is None]
+        counts = super().counts(role)
+        return {**counts, "active": counts["active"] + len(missing) * self.job.holds("Blocked")}
