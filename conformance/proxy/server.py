@@ -97,12 +97,14 @@ class FaultProxy:
         self._tunnelling = self.tunnel and asyncio.create_task(self.tunnel.run())
 
     async def _close(self) -> None:
-        await self._runner.cleanup()
-        # A write outlives its handler, and would be finalized after the loop.
+        for site in self._runner.sites:
+            await site.stop()
+        # A write outlives its handler, and aiohttp logs an error for a handler that ends as its own wait for it does.
         while others := asyncio.all_tasks() - {asyncio.current_task()}:
             for task in others:
                 task.cancel()
             await asyncio.gather(*others, return_exceptions=True)
+        await self._runner.cleanup()
         await self._session.close()
 
     def _wake_watches(self) -> None:
