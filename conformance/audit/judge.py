@@ -1,6 +1,7 @@
 """From a capture to findings."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from typing import Self
 
@@ -96,7 +97,8 @@ class Audit(Model):
 def audit(capture: Capture, kinds: Kinds) -> Audit:
     builder = SnapshotBuilder(capture, kinds)
     snapshots = builder.jobs()
-    jobs = [_judge(snapshot, profile, capture.namespace) for profile, snapshot in snapshots]
+    # Each is judged as a copy, so that the history which it works out is freed with that copy.
+    jobs = [_judge(replace(snapshot), profile, capture.namespace) for profile, snapshot in snapshots]
     notes = [*capture.notes, *(f"Not read: {problem}" for problem in capture.unread)]
     if others := listing((f"{kind} ({version})" for version, kind in builder.passed_over), most=8):
         notes.append(f"Passed over {counted(builder.passed_over.total(), 'object')} that no profile reads: {others}.")
