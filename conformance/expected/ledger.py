@@ -89,8 +89,8 @@ class Ledger:
             yield "The job failed, with a cause that the case did not plan, so the case tested nothing."
 
     def add(self, at: int, entry: LedgerEntry) -> None:
-        if self.outcome is None and self.doubt is None and (mischief := self._add(at, entry)):
-            self.doubt = f"The driver's ledger cannot be trusted: {mischief}."
+        if self.outcome is None and self.doubt is None and (unplanned := self._add(at, entry)):
+            self.doubt = f"The driver's ledger cannot be trusted: {unplanned}."
 
     def _add(self, at: int, entry: LedgerEntry) -> str | None:
         match entry:

@@ -37,7 +37,7 @@ def success_needs_finished_work(job: JobTrace) -> Findings:
     first, *others = (each for each in version.expected.in_spec() if each.unit.decides and not each.has_succeeded)
     also = f" It was also waiting for {listing(each.unit.id for each in others)}." if others else ""
     yield Finding(
-        version.at, f"The job reported Succeeded while {first.unit.id} {_plight(job, first, version.at)}.{also}"
+        version.at, f"The job reported Succeeded while {first.unit.id} {_where_it_stood(job, first, version.at)}.{also}"
     )
 
 
@@ -122,7 +122,7 @@ def _stopped_work(job: JobTrace, actions: tuple[Action, ...], fate: str) -> Find
                 yield Finding(version.at, message)
 
 
-def _plight(job: JobTrace, progress: Progress, at: int) -> str:
+def _where_it_stood(job: JobTrace, progress: Progress, at: int) -> str:
     replica, pod = progress.unit.id, progress.pod
     if failures := [each for each in job.exits if each.replica == replica and each.at < at]:
         return f"had failed with exit code {failures[-1].code}{_CONTAINERS.get(failures[-1].action, '')}"
