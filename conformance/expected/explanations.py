@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterator
 
 from conformance.expected.trace import JobTrace
-from conformance.model.status import Condition, JobStatus
 
 _Statements = Callable[[JobTrace, int], Iterator[str]]  # up to a position
 _OF_A_QUOTA = re.compile("quota|forbidden", re.IGNORECASE)
@@ -24,11 +23,6 @@ def names_the_quota(job: JobTrace, at: int) -> bool:
 def names_a_problem(job: JobTrace, at: int) -> bool:
     warnings = (text for text in _own(job, at, _in_warnings) if not _LOST_RACE.search(text))
     return any(warnings) or any(_own(job, at, _in_conditions))
-
-
-def conditions_that_blame_a_quota(status: JobStatus) -> list[Condition]:
-    """In the API server's own words, which no healthy job has."""
-    return [each for each in status.conditions if each.holds and "exceeded quota" in each.message]
 
 
 def _own(job: JobTrace, at: int, statements: _Statements) -> set[str]:

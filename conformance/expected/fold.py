@@ -146,6 +146,9 @@ def _noting_its_end(state: Expected, pod: PodState) -> Expected:
 def _job(state: Expected, seen: JobSeen) -> Expected:
     if state.is_suspended and "suspended" in seen.status.states:  # until then the operator may not have known
         state = replace(state, seconds_counted=state.seconds_unsuspended(state.seconds), counting_since=None)
+    if state.pods_allowed is not None:
+        blocks = {each.type: each.status for each in seen.status.conditions if each.blames_a_quota}
+        state = replace(state, blocks={**blocks, **state.blocks})
     if state.verdict is None and seen.status.outcomes:
         state = replace(state, verdict=seen.status.outcomes[0])
         state = replace(state, must_count=tuple(_known_at_verdict(state)))

@@ -96,6 +96,7 @@ class Expected:
     has_run: bool = False  # any of its pods
     verdict: Outcome | None = None
     announced: Outcome | None = None  # by an Event
+    blocks: Mapping[str, str] = field(default_factory=dict)  # the status of each condition that blamed a quota
     is_deleted: bool = False  # or on its way there
     totals_at_decision: Totals | None = None
     must_count: tuple[Ending, ...] = ()  # what the operator had seen when it gave its verdict

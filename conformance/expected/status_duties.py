@@ -5,7 +5,7 @@ Each function gives what is wrong, an empty text if nothing is, and None where t
 
 from collections.abc import Callable, Iterable
 
-from conformance.expected import counts, explanations
+from conformance.expected import counts
 from conformance.expected.state import Expected
 from conformance.expected.trace import Moment
 from conformance.expected.units import NOT_STOPPED, Phase, Result, UnitState
@@ -214,8 +214,9 @@ def _block_withdrawn(now: Moment) -> str | None:
     if not now.expected.was_denied or not (_all_run(now) or now.expected.verdict == "succeeded"):
         return None
     return _first(
-        f"The job had got its pods, and {condition.type}=True still said that a quota denies them."
-        for condition in explanations.conditions_that_blame_a_quota(now.status)
+        f"The job had got its pods, and {each.type}={each.status} still said that a quota denies them."
+        for each in now.status.conditions
+        if each.blames_a_quota and each.status == now.expected.blocks.get(each.type, "True")
     )
 
 

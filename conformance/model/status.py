@@ -51,6 +51,11 @@ class Condition:
     def holds(self) -> bool:
         return self.status == "True"
 
+    @property
+    def blames_a_quota(self) -> bool:
+        """In the API server's own words, which no healthy job has."""
+        return "exceeded quota" in self.message
+
 
 @dataclass(frozen=True)
 class Counts:

@@ -96,3 +96,13 @@ def test_a_status_that_goes_back_for_a_moment_needs_no_proof():
 def test_a_status_may_show_late_what_has_happened():
     story = running(restart="replace").exits(0, 1).gets_pod(0).says(active=1).says("Running", active=2)
     assert story.broken == set()
+
+
+@pytest.mark.parametrize(
+    ("denied", "running", "is_stale"), [("True", "True", True), ("False", "False", True), ("True", "False", False)]
+)
+def test_a_condition_that_blamed_a_quota_must_change_whichever_way_it_reads(denied, running, is_stale):
+    story, message = Story().step(Action.DENY_PODS, code=0), "pods is forbidden: exceeded quota"
+    story.says("Odd", more={"status": denied, "message": message}).step(Action.ALLOW_PODS).gets_pod(0, 1)
+    story.says("Odd", more={"status": running, "message": message}, active=2).canary().window()
+    assert ("block-is-withdrawn" in story.broken) == is_stale

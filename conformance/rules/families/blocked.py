@@ -56,7 +56,7 @@ def invalid_job_says_why(job: JobTrace) -> Findings:
 
 
 @family.rule(
-    "A condition that says that a quota denies the job's pods MUST NOT stay True once they all run.",
+    "A condition that says that a quota denies the job's pods MUST NOT stay as it is once they all run.",
     reason="People ask for more quota, and alerts go on firing, for a job that is running.",
     source=api_conventions(
         '"Typical status properties": a condition is the latest observation of the object\'s state.'
