@@ -34,6 +34,7 @@ from conformance.model.shape import (
 )
 from conformance.model.status import OUTCOMES, Outcome
 from conformance.model.timeouts import NEXT_SECOND, Timeouts
+from conformance.model.verdict import Level
 from conformance.rules.own import rule
 from conformance.rules.rule import Finding, Findings
 
@@ -63,6 +64,7 @@ __all__ = [
     "JobTrace",
     "LeaderChange",
     "Ledger",
+    "Level",
     "LostNode",
     "NodeLoss",
     "NotApplicable",

@@ -17,6 +17,7 @@ from conformance.model.case import CaseInfo, Company, JobRequest, Requirement
 from conformance.model.features import Feature
 from conformance.model.history import Action
 from conformance.model.premise import Premise
+from conformance.model.verdict import Level
 from conformance.rules.own import FAMILY, every_rule
 
 Body = Callable[..., None]
@@ -54,6 +55,7 @@ class Variant:
 
 def case(
     *headline: str,
+    level: Level = Level.EXTENDED,
     needs: Sequence[Feature] = (),
     faults: Sequence[AnyFault] = (),
     job: JobRequest | None = None,
@@ -89,6 +91,7 @@ def case(
                         needs=tuple(dict.fromkeys([*needs, *variant.needs])),
                         company=variant.company or company,
                         slow=slow or variant.slow,
+                        stated_level=level,
                         is_own=is_own,
                         job=(job or JobRequest()) | variant.job,
                         applies=(*applies, *variant.applies),
@@ -100,7 +103,7 @@ def case(
             )
             for label, variant in named.items()
         ]
-        return as_test(cases, body)
+        return as_test(cases, body.__name__, body.__module__, body.__doc__)
 
     return declare
 
@@ -115,11 +118,11 @@ def with_faults(info: CaseInfo, faults: Sequence[AnyFault]) -> CaseInfo:
     )
 
 
-def as_test(cases: Sequence[Case], original: Body) -> Body:
+def as_test(cases: Sequence[Case], name: str, module: str, doc: str | None) -> Body:
     @pytest.mark.parametrize("conformance_case", cases, ids=[each.info.variant or "" for each in cases])
     def test(run_conformance_case: Callable[[Case], None], conformance_case: Case) -> None:
         run_conformance_case(conformance_case)
 
-    test.__name__, test.__doc__, test.__module__ = original.__name__, original.__doc__, original.__module__
+    test.__name__, test.__doc__, test.__module__ = name, doc, module
     vars(test)["cases"] = list(cases)
     return test

@@ -14,6 +14,7 @@ from conformance.reports.schemas import history_schema, report_schema
 from conformance.reports.specification import specification
 from conformance.rules.catalogue import SPECIFICATION_VERSION
 from conformance.verify.specifications import specification_record
+from tools.steps_page import steps_page
 
 ROOT = Path(__file__).parents[1]
 # The SHA-256 digest of each released specification's record.
@@ -33,6 +34,7 @@ def generated_files() -> dict[str, str]:
     }
     return {
         "docs/specification.md": specification([case.info for case in all_cases()]),
+        "docs/steps-in-states.md": steps_page(),
         _record_name(): specification_record(),
         **{f"schemas/{name}.schema.json": json.dumps(schema, indent=2) + "\n" for name, schema in schemas.items()},
     }

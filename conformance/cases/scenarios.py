@@ -12,9 +12,10 @@ from conformance.declaring import Case, with_faults
 from conformance.errors import UsageError, nearest
 from conformance.faults.of_steps import faults_of
 from conformance.harness.scenario_player import play
-from conformance.model.case import CaseInfo
+from conformance.model.case import CaseInfo, JobRequest
 from conformance.model.premise import Premise
 from conformance.model.scenario import Scenario
+from conformance.model.verdict import Level
 from conformance.profiles.validation import mistake, validate
 from conformance.profiles.yaml_source import read_document
 from conformance.rules.catalogue import RULES
@@ -54,6 +55,8 @@ def scenario_case(scenario: Scenario, name: str) -> Case:
         family=FAMILY,
         headline=tuple(scenario.rules),
         needs=tuple(scenario.features()),
+        stated_level=Level.CORE,  # so that `--level core` runs the files that the user has named
+        job=JobRequest() if scenario.job.policy else JobRequest(scenario.job_keys),
         premise=(Premise.EVERY_STEP_TAKEN, Premise.EVERY_FAULT_STRUCK),
     )
     return Case(with_faults(info, faults_of(scenario)), partial(play, scenario))

@@ -1,4 +1,16 @@
-from conformance.api import NEXT_SECOND, OUTCOMES, Action, Company, JobRequest, Outcome, Premise, Trial, Variant, case
+from conformance.api import (
+    NEXT_SECOND,
+    OUTCOMES,
+    Action,
+    Company,
+    JobRequest,
+    Level,
+    Outcome,
+    Premise,
+    Trial,
+    Variant,
+    case,
+)
 from conformance.cases.common import CAUSE_OF, EACH_OUTCOME, bring_about, run_to
 
 ORDER = ("created-comes-first", "conditions-keep-their-order", "verdict-comes-last")
@@ -8,6 +20,7 @@ ORDER = ("created-comes-first", "conditions-keep-their-order", "verdict-comes-la
     *ORDER,
     "one-pod-per-replica",
     "start-time-is-stable",
+    level=Level.CORE,
     job=JobRequest(support=True),
     premise=[Premise.PODS_RAN, Action.OPERATOR_STOPPED],
     variants={
@@ -37,6 +50,7 @@ def test_operator_restart_mid_job(trial: Trial, meanwhile: Outcome | None) -> No
     *ORDER,
     "finished-status-is-frozen",
     "verdict-is-final",
+    level=Level.CORE,
     company=Company.SIGKILL,
     job=JobRequest(support=True),
     premise=[Action.OPERATOR_STOPPED, Premise.STEPS_FOLLOW_VERDICT],

@@ -4,6 +4,7 @@ from conformance.api import (
     Company,
     Feature,
     JobRequest,
+    Level,
     Outcome,
     Premise,
     Trial,
@@ -17,6 +18,7 @@ COUNTS = ("counts-are-kept", "exits-are-counted", "counts-are-not-inflated")
 
 @case(
     *COUNTS,
+    level=Level.CORE,
     slow=True,
     job=JobRequest(workers=3, support=True),
     variants={

@@ -1,4 +1,4 @@
-from conformance.api import Action, Feature, JobRequest, Outcome, Premise, Requirement, Trial, Variant, case
+from conformance.api import Action, Feature, JobRequest, Level, Outcome, Premise, Requirement, Trial, Variant, case
 from conformance.cases.common import EACH_OUTCOME, bring_about, keeping_pods, roomy_deadline, run_to
 
 FINAL = ("verdict-is-final", "verdicts-exclude-each-other", "events-agree-with-the-verdict")
@@ -23,6 +23,7 @@ def test_deadline_passes_after_success(trial: Trial) -> None:
 @case(
     *FINAL,
     "counts-are-kept",
+    level=Level.CORE,
     slow=True,
     job=JobRequest(keeping_pods, support=True, others="every-role"),
     premise=[Premise.REPLICA_OUTLIVED_DECISION],
@@ -79,6 +80,7 @@ def test_finished_job_is_annotated(trial: Trial) -> None:
     "finished-job-starts-no-pods",
     "finished-work-is-not-rerun",
     *FINAL,
+    level=Level.CORE,
     slow=True,
     job=JobRequest(keeping_pods, support=True),
     premise=[Premise.POD_COLLECTED],

@@ -1,6 +1,6 @@
 """Jobs whose names, labels or leftovers could be taken for one another's."""
 
-from conformance.api import OUTCOMES, Action, Feature, Goal, JobRequest, Premise, Refused, Trial, Variant, case
+from conformance.api import OUTCOMES, Action, Feature, Goal, JobRequest, Level, Premise, Refused, Trial, Variant, case
 from conformance.cases.common import bring_about, run_to
 
 APART = ("success-needs-finished-work", "failure-needs-a-cause", "replicas-are-started", "counts-are-not-inflated")
@@ -9,6 +9,7 @@ SMALLEST = JobRequest(workers=1, others="required")
 
 @case(
     *APART,
+    level=Level.CORE,
     slow=True,
     job=SMALLEST,
     premise=[Premise.SECOND_JOB, Premise.JOBS_ACCEPTED, Premise.REPLICA_FAILED, Premise.WORK_SUCCEEDED],

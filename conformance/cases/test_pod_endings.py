@@ -8,6 +8,7 @@ from conformance.api import (
     Feature,
     Job,
     JobRequest,
+    Level,
     NodeLoss,
     Outcome,
     Premise,
@@ -43,6 +44,7 @@ def runs_on_or_ends(job: Job, victim: Replica) -> None:
     "reaches-a-verdict",
     "success-needs-finished-work",
     "retryable-failure-is-retried",
+    level=Level.CORE,
     job=JobRequest(init_container=True),
     premise=[Action.EXIT_INIT, Premise.REPLICA_FAILED],
     variants={

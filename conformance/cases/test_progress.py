@@ -4,6 +4,7 @@ from conformance.api import (
     Feature,
     Goal,
     JobRequest,
+    Level,
     Outcome,
     Premise,
     Requirement,
@@ -17,6 +18,7 @@ from conformance.cases.common import EACH_OUTCOME, bring_about, run_to
 @case(
     "reaches-a-verdict",
     "failure-needs-a-cause",
+    level=Level.CORE,
     premise=[Premise.PODS_RAN, Premise.WORK_SUCCEEDED],
     variants={
         "one-worker": Variant(job=JobRequest(workers=1, others="required")),
@@ -31,6 +33,7 @@ def test_all_succeed(trial: Trial) -> None:
 @case(
     "reaches-a-verdict",
     "failure-needs-a-cause",
+    level=Level.CORE,
     job=JobRequest(support=True),
     applies=[Requirement.SUPPORT_ROLE],
     premise=[Premise.SUPPORT_EXITED, Premise.REPLICA_FAILED],

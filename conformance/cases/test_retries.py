@@ -7,12 +7,13 @@ from conformance.api import (
     Feature,
     Job,
     JobRequest,
+    Level,
     Premise,
     Trial,
     Variant,
     case,
 )
-from conformance.cases.common import KILLED
+from conformance.cases.common import KILLED, run_to
 
 RETRIED = ("retryable-failure-is-retried", "retries-are-not-cut-short", "failure-needs-a-cause")
 
@@ -58,6 +59,7 @@ def test_exit_code(trial: Trial, code: int) -> None:
 @case(
     "final-failure-is-not-retried",
     *RETRIED,
+    level=Level.CORE,
     job=JobRequest(memory_limit=True),
     premise=[Premise.REPLICA_FAILED],
     variants={
@@ -140,3 +142,23 @@ def use_every_retry(trial: Trial, job: Job) -> None:
         worker.exit(KILLED)
         worker.is_retried()
         job.wait_until_running()
+
+
+@case(
+    "stopped-pod-is-not-active",
+    "retryable-failure-is-retried",
+    needs=[Feature.RESTART_BY_REPLACEMENT, Feature.RETRY_LIMIT],
+    slow=True,
+    job=JobRequest(workers=3, restart="replace", retry_limit=6),
+    premise=[Premise.FAILURE_WAS_RETRYABLE, Premise.WORK_SUCCEEDED],
+)
+def test_status_follows_pods_in_back_off(trial: Trial) -> None:
+    """While a replacement waits out a back-off that grows with each failure, the status still follows the pods."""
+    job = trial.submit()
+    for _ in range(3):
+        job.wait_until_running()
+        victim = job.fatal_workers[0]
+        victim.exit(1)
+        job.is_up_to_date()  # first, since the retry would put the counts right
+        victim.is_retried()
+    run_to(job, "succeeded")

@@ -6,6 +6,7 @@ from conformance.api import (
     Company,
     Job,
     JobRequest,
+    Level,
     Outcome,
     Premise,
     Requirement,
@@ -24,6 +25,7 @@ TWO_OUTCOMES = (Action.OPERATOR_STOPPED, Premise.REPLICA_FAILED, Premise.WORK_SU
 @case(
     *NO_FALSE_SUCCESS,
     "reaches-a-verdict",
+    level=Level.CORE,
     job=JobRequest(support=True),
     premise=[Premise.PODS_RAN, Premise.REPLICA_FAILED],
     variants={
@@ -43,6 +45,7 @@ def test_missing_data_file(trial: Trial, victim: int) -> None:
 @case(
     *NO_FALSE_SUCCESS,
     "reaches-a-verdict",
+    level=Level.CORE,
     variants={
         f"others-{others}-{outcome}": Variant(
             job=JobRequest(workers=1, others=others),
@@ -60,6 +63,7 @@ def test_worker_only(trial: Trial, outcome: Outcome) -> None:
 
 @case(
     *NO_FALSE_SUCCESS,
+    level=Level.CORE,
     job=JobRequest(keeping_pods, support=True),
     applies=[Requirement.SUPPORT_ROLE],
     variants={
@@ -99,6 +103,7 @@ def test_scheduler_exits_early(trial: Trial, when: str) -> None:
 @case(
     *NO_FALSE_SUCCESS,
     "reaches-a-verdict",
+    level=Level.CORE,
     job=JobRequest(keeping_pods, workers=1, support=True),
     applies=[Requirement.SUPPORT_ROLE],
     variants={
@@ -127,6 +132,7 @@ def test_exit_order(trial: Trial, order: tuple[str, ...], outcome: Outcome) -> N
 
 @case(
     *NO_FALSE_SUCCESS,
+    level=Level.CORE,
     slow=True,
     job=JobRequest(workers=3, others="every-role"),
     applies=[Requirement.SPARE_WORKER],
@@ -145,6 +151,7 @@ def test_one_worker_finishes_early(trial: Trial, outcome: Outcome) -> None:
 @case(
     "fatal-failure-forbids-success",
     "verdicts-exclude-each-other",
+    level=Level.CORE,
     company=Company.SIGKILL,
     job=JobRequest(support=True, others="every-role"),
     applies=[Requirement.FATAL_BYSTANDER],
@@ -159,6 +166,7 @@ def test_two_outcomes_at_once(trial: Trial, failure_first: bool) -> None:
 @case(
     *NO_FALSE_SUCCESS,
     "reaches-a-verdict",
+    level=Level.CORE,
     job=OTHER_SHAPES,
     variants={
         "all-succeed": Variant(premise=[Premise.WORK_SUCCEEDED], one_is_early=False, victim=None),
@@ -197,6 +205,7 @@ def test_other_shapes(trial: Trial, one_is_early: bool, victim: int | None) -> N
 @case(
     "fatal-failure-forbids-success",
     "verdicts-exclude-each-other",
+    level=Level.CORE,
     company=Company.SIGKILL,
     job=OTHER_SHAPES,
     applies=[Requirement.FATAL_BYSTANDER],

@@ -1,4 +1,4 @@
-from conformance.api import Outcome, Premise, Trial, case
+from conformance.api import Level, Outcome, Premise, Trial, case
 from conformance.cases.common import EACH_OUTCOME, run_to
 
 # Enough to tell two timestamps apart, though each is cut to seconds and may come from another clock.
@@ -11,6 +11,7 @@ SECONDS_OF_WORK = 3.5
     "completion-time-is-set",
     "transition-time-follows-its-cause",
     "transition-time-marks-the-change",
+    level=Level.CORE,
     slow=True,
     premise=[Premise.PODS_RAN],
     variants=EACH_OUTCOME,

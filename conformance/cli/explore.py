@@ -130,7 +130,7 @@ class _Log:
             self._folder.replace_earlier()
         tally = ", ".join(f"{number} {verdict}" for verdict, number in search.verdicts.items())
         _say(f"\n{counted(search.verdicts.total(), 'scenario')} in {search.elapsed:.0f} s: {tally}")
-        _say(f"They took the status through {counted(len(search.transitions), 'different transition')}.")
+        _say(f"They reached {counted(len(search.reached), 'different pair')} of a step and a state.")
         remedy = " Raise --minutes." if has_ended else ""
         if not has_ended:
             _say("The search was cut short.")
@@ -171,7 +171,7 @@ class _Log:
             "unconfirmed": search.unconfirmed,
             "unpursued": search.unpursued,
             "unswept": search.unswept,
-            "transitions": len(search.transitions),
+            "reached": sorted(map(str, search.reached)),
             "findings": findings,
         }
         self._folder.write(FINDINGS, json.dumps(summary, indent=2) + "\n")

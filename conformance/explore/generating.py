@@ -1,15 +1,19 @@
-"""The random part of a search. A scenario that reached a new status transition is taken further."""
+"""The random part of a search. Half of it goes on from steps in states that the search has not yet reached."""
 
 from collections.abc import Iterator
+from itertools import chain, count, filterfalse
 from random import Random
 from typing import Any, get_args
 
+from conformance.cases.steps_in_states.pairs import Pair, all_pairs
 from conformance.explore.sweep import exit_step, replica_names
-from conformance.model.contract import Contract
 from conformance.model.fault import EFFECTS, NodeLoss, Target, Watched
 from conformance.model.features import Feature
+from conformance.model.premise import StepInState
 from conformance.model.scenario import OPERATOR_VERBS, QUOTA_VERBS, WATCH_VERBS, Scenario, ScenarioJob, ScenarioStep
 from conformance.model.shape import CLEANUP_FEATURES, RESTART_FEATURES
+from conformance.profiles.applicability import why_not_applicable
+from conformance.profiles.profile import Profile
 
 _MOST_STEPS = 10
 _UNDOES = {
@@ -23,39 +27,56 @@ _SUBMIT = ScenarioStep(do="submit")
 
 
 class Generator:
-    """Without end and without repeats. The same seed gives the same scenarios, as long as the same are promising."""
+    """Without end and without repeats.
 
-    def __init__(self, contract: Contract, seed: int, *, with_proxy: bool) -> None:
-        self._contract = contract
-        self._claims = contract.features
+    What a search has reached decides only the order in which a round takes its pairs. Each scenario follows from the
+    seed and its own label, so one that a search leaves out or puts off changes no other.
+    """
+
+    def __init__(self, profile: Profile, seed: int, *, with_proxy: bool) -> None:
+        self.reached: set[StepInState] = set()
+        self._contract = profile.contract
+        self._claims = profile.contract.features
         self._with_proxy = with_proxy
-        self._random = Random(seed)
-        self._seen: set[str] = set()
-        self.promising: list[Scenario] = []
+        self._seed = seed
+        self._random = Random()
+        self._pairs = [
+            pair
+            for pair in all_pairs()
+            if not pair.why_impossible and not why_not_applicable(pair.case().info, profile)
+        ]
 
     def __iter__(self) -> Iterator[Scenario]:
-        return self
+        seen: set[str] = set()
+        for scenario in chain.from_iterable(zip(self._from_pairs(), self._from_scratch(), strict=True)):
+            if (text := scenario.model_dump_json()) not in seen:
+                seen.add(text)
+                yield scenario
 
-    def __next__(self) -> Scenario:
-        while True:
-            scenario = self._variation() if self.promising and self._chance(0.5) else self._fresh()
-            if (text := scenario.model_dump_json()) not in self._seen:
-                self._seen.add(text)
-                return scenario
+    def _from_scratch(self) -> Iterator[Scenario]:
+        for number in count():
+            self._random.seed(f"{self._seed} {number}")
+            before = [self._fault()] if self._with_proxy and self._chance(0.4) else []
+            yield self._continued(self._job(), [*before, _SUBMIT])
 
-    def _fresh(self) -> Scenario:
-        before = [self._fault()] if self._with_proxy and self._chance(0.4) else []
-        return self._continued(self._job(), [*before, _SUBMIT])
+    def _from_pairs(self) -> Iterator[Scenario]:
+        for round_ in count():
+            left = Random(f"{self._seed} round {round_}").sample(self._pairs, len(self._pairs))
+            while left:
+                left.remove(pair := next(filterfalse(self._is_reached, left), left[0]))
+                self._random.seed(f"{self._seed} {round_} {pair.state} {pair.step}")
+                start = pair.scenario()
+                yield self._continued(start.job, [_SUBMIT] * (_SUBMIT not in start.steps) + start.steps)
 
-    def _variation(self) -> Scenario:
-        """The later a scenario still found something new, the likelier it is to be chosen."""
-        [parent] = self._random.choices(self.promising, range(1, len(self.promising) + 1))
-        kept = self._random.randint(parent.steps.index(_SUBMIT) + 1, len(parent.steps))
-        return self._continued(parent.job, parent.steps[: min(kept, _MOST_STEPS)])
+    def _is_reached(self, pair: Pair) -> bool:
+        return any(map(pair.premise.is_met_by, self.reached))
 
     def _continued(self, job: ScenarioJob, steps: list[ScenarioStep]) -> Scenario:
         more = [self._step(job) for _ in range(self._random.randint(2, max(_MOST_STEPS - len(steps), 2)))]
-        return Scenario(job=job, steps=list(_that_do_something(job, [*steps, *more])))
+        more = [
+            step.model_copy(update={"now": True}) if step.takes("now") and self._chance(0.5) else step for step in more
+        ]
+        return Scenario(job=job, steps=list(_that_do_something(job, steps, more)))
 
     def _job(self) -> ScenarioJob:
         claims, choice = self._claims, self._random.choice
@@ -71,7 +92,10 @@ class Generator:
         if Feature.SIDECARS in claims:
             pods += [{"container": "sidecar"}, {"container": "native-sidecar"}]
         if Feature.PENDING_PODS in claims:
-            pods.append({"hindrance": choice(["missing-image", "missing-secret", "wrong-node", "no-room"])})
+            pods += [
+                {"hindrance": choice(["missing-image", "missing-secret", "wrong-node", "no-room"])},
+                {"held": True},
+            ]
         keys |= choice(pods)
         may_retry = keys.get("container") != "sidecar" and "graceful" not in keys
         restart = choice(
@@ -108,6 +132,10 @@ class Generator:
             *OPERATOR_VERBS,
             "annotate",
             "delete-children",
+            "delete-job",
+            "observe",
+            "finish-work",
+            "await-verdict",
             *["suspend", "suspend", "resume"] * (Feature.SUSPEND in self._claims),
             *QUOTA_VERBS * (Feature.QUOTA in self._claims),
             *["resize"] * (Feature.RESIZE in self._claims and not job.policy),
@@ -122,6 +150,9 @@ class Generator:
         return [
             *losses * (Feature.POD_LOSS in self._claims),
             *["collect-pod"] * 3 * (Feature.POD_COLLECTION in self._claims),
+            *["ignore-sigterm", "ignore-sigterm", "obey-sigterm"]
+            * (not (job.hindrance or self._contract.has_dependent_pods)),
+            *["start-others"] * 4 * (job.held or job.container == "init"),
             *["fail-init"] * 8 * (job.container == "init"),
             *["fail-sidecar"] * 8 * (job.container == "sidecar"),
         ]
@@ -138,25 +169,26 @@ class Generator:
         return self._random.random() < probability
 
 
-def _that_do_something(job: ScenarioJob, steps: list[ScenarioStep]) -> Iterator[ScenarioStep]:
+def _that_do_something(job: ScenarioJob, start: list[ScenarioStep], more: list[ScenarioStep]) -> Iterator[ScenarioStep]:
     """A run is dear, so steps that would be passed over are not paid for."""
     begun: set[tuple[str, str | None]] = set()
     ended: set[str | None] = set()
     # Without a limit of its own a job has its operator's default, which the contract does not state.
-    failures_left = 1 if job.restart != "never" and job.retry_limit is None else len(steps)
-    for step in steps:
-        if step.replica and (step.replica in ended) != (step.do == "collect-pod"):
+    failures_left = 1 if job.restart != "never" and job.retry_limit is None else _MOST_STEPS
+    for number, step in enumerate([*start, *more]):
+        is_chosen = number >= len(start)
+        if is_chosen and step.replica and (step.replica in ended) != (step.do == "collect-pod"):
             continue
         if step.do in _UNDOES:
-            if (_UNDOES[step.do], step.watch) not in begun:
+            if is_chosen and (_UNDOES[step.do], step.watch) not in begun:
                 continue
-            begun.remove((_UNDOES[step.do], step.watch))
+            begun.discard((_UNDOES[step.do], step.watch))
         elif step.do in _UNDOES.values():
             begun.add((step.do, step.watch))
         elif step.do in ("exit", "fail-init"):
             fails = step.do == "fail-init" or bool(step.code)
             failures_left -= fails
-            if fails and failures_left < 0:
+            if is_chosen and fails and failures_left < 0:
                 continue
             if step.do == "exit" and (not fails or (job.restart == "never" and not job.policy)):
                 ended.add(step.replica)

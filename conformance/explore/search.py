@@ -10,17 +10,19 @@ from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
+from conformance.expected.coverage import steps_in_states
 from conformance.explore import sweep
 from conformance.explore.generating import Generator
 from conformance.explore.scenario_runner import Attempt, ScenarioRunner
 from conformance.explore.shrinking import shrink
-from conformance.explore.transitions import Transition, transitions_in
 from conformance.model.fault import CRASHES, Target
+from conformance.model.premise import StepInState
 from conformance.model.scenario import OPERATOR_VERBS, Scenario
 from conformance.model.verdict import Verdict
+from conformance.rules.judge import replay
 
 _CONFIRMATION_TRIES = 2
-_TELLING_KEYS = ("deadline", "ttl", "policy", "container", "graceful", "hindrance")
+_TELLING_KEYS = ("deadline", "ttl", "policy", "container", "held", "graceful", "hindrance")
 # The rest is for random scenarios, however slow the operator.
 _SWEEP_SHARE = 0.6
 # Shrinking may go on for this long after the search has ended.
@@ -59,7 +61,9 @@ def ingredients(scenario: Scenario) -> set[str]:
         if step.do in (*CRASHES, *OPERATOR_VERBS):
             kinds.add("outage")
         elif step.do == "exit" and step.replica:
-            kinds |= {f"{step.replica.split()[0]} exits {'badly' if step.code else 'well'}"}
+            kinds |= {
+                f"{'support' if 'support' in step.replica else 'worker'} exits {'badly' if step.code else 'well'}"
+            }
         else:
             kinds.add(f"{step.do} {step.watch or ''}")
     return kinds
@@ -78,7 +82,7 @@ class Search:
     verdicts: Counter[Verdict] = field(default_factory=Counter)
     unconfirmed: int = 0
     unpursued: int = 0  # suspicions for which no time was left, or that an interruption cut off
-    transitions: set[Transition] = field(default_factory=set)
+    reached: set[StepInState] = field(default_factory=set)
     unswept: int = 0  # crash points and other faults that were not tried
     _suspects: list[Attempt] = field(default_factory=list)
     _started: float = field(default_factory=time.monotonic)
@@ -92,9 +96,10 @@ class Search:
         return len(self.findings) == self.most_findings
 
     def run(self) -> None:
-        contract = self.scenario_runner.plan.profile.contract
-        self._generator = Generator(contract, self.seed, with_proxy=self.with_proxy)
-        basics: list[tuple[Scenario, _Writes]] = [(each, []) for each in sweep.basic_scenarios(contract)]
+        profile = self.scenario_runner.plan.profile
+        self._generator = Generator(profile, self.seed, with_proxy=self.with_proxy)
+        self._generator.reached = self.reached
+        basics: list[tuple[Scenario, _Writes]] = [(each, []) for each in sweep.basic_scenarios(profile.contract)]
         self._try_all(_Try("basic", scenario, writes if self.with_proxy else None) for scenario, writes in basics)
         points = list(_sweep_order(basics))
         self.unswept = len(points)
@@ -145,9 +150,9 @@ class Search:
         self.on_attempt(phase, attempt)
         for known in self.findings:
             known.sightings += any(known.explains(attempt.scenario, rule) for rule in attempt.rules)
-        if new := transitions_in(attempt.history, self.scenario_runner.plan.profile.reader) - self.transitions:
-            self.transitions |= new
-            self._generator.promising += [attempt.scenario] * (attempt.result.verdict is Verdict.PASS)
+        profile = self.scenario_runner.plan.profile
+        for job in replay(attempt.history, profile.contract, profile.reader).judged_jobs:
+            self.reached |= steps_in_states(job)
 
     def _unexplained(self, attempt: Attempt) -> list[str]:
         return [r for r in attempt.rules if not any(known.explains(attempt.scenario, r) for known in self.findings)]

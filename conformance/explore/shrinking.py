@@ -42,5 +42,7 @@ def _changes(job: Json, steps: list[Json], workers: int) -> Iterator[Json]:
     if workers > 1:
         yield {"job": {**job, "workers": workers - 1}}
     for position, step in enumerate(steps):
+        if step.get("now"):
+            yield {"steps": [*steps[:position], {**step, "now": False}, *steps[position + 1 :]]}
         if step.get("write", 1) > 1:
             yield {"steps": [*steps[:position], {**step, "write": step["write"] - 1}, *steps[position + 1 :]]}

@@ -105,6 +105,11 @@ class Injector:
             self._company_is_ready = True
             self.waiter.run_client.together(lambda: None)
 
+    def await_restart(self) -> None:
+        """After a crash at a write, if there was one."""
+        if self._traffic:
+            self._traffic.await_restart()
+
     def stop_observing(self) -> None:
         traffic, self._traffic = self._traffic, None
         if traffic:

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
+from conformance.expected.work_duties import without_pod
 from conformance.faults.base import Fault, Injector
 from conformance.kube.client import QUOTAS
 from conformance.kube.waiting import wait_until
 from conformance.model.features import Feature
-from conformance.model.history import Action
+from conformance.model.history import Action, Step
 
 _NAME = "pods"
 
@@ -32,3 +33,19 @@ class PodQuota(Fault[Injector]):
     def end(self, injector: Injector) -> None:
         injector.record(Action.ALLOW_PODS)
         injector.waiter.job_client.api.delete(QUOTAS.path(injector.namespace, _NAME))
+        _await_back_off(injector)
+
+
+def _await_back_off(injector: Injector) -> None:
+    """An operator that doubles its delay at each refusal may wait for as long again as the denial has lasted."""
+    waiter, recorder = injector.waiter, injector.waiter.recorder
+    denials = [each for each in recorder.history.entries if isinstance(each, Step) and each.action is Action.DENY_PODS]
+
+    def has_caught_up() -> bool:
+        states = (job.expected for job in recorder.trace.judged_jobs)
+        return all(
+            state.is_over or state.is_suspended or state.is_deleted or not without_pod(state) for state in states
+        )
+
+    if not waiter.operator_is_down:
+        waiter.await_operator(has_caught_up, recorder.seconds() - denials[-1].seconds)

@@ -27,6 +27,8 @@ class JobEditor:
 
     def annotate(self) -> None:
         """Write the job as another client would."""
+        if self._waiter.operator_is_down:
+            self._require_changes_in_outage(self._annotation())
         self._waiter.record(Step(action=Action.ANNOTATE, job=self._submission.job))
         self._write_annotation()
 
@@ -51,8 +53,10 @@ class JobEditor:
             writer.result()
 
     def _write_annotation(self) -> None:
-        note = {"job-conformance/written-at": f"{self._waiter.recorder.seconds():.6f}"}
-        self._waiter.job_client.api.patch(self._path, {"metadata": {"annotations": note}})
+        self._waiter.job_client.api.patch(self._path, self._annotation())
+
+    def _annotation(self) -> Json:
+        return {"metadata": {"annotations": {"job-conformance/written-at": f"{self._waiter.recorder.seconds():.6f}"}}}
 
     def respecify(self, action: Action, roles: dict[str, int] | None = None, **options: Any) -> None:
         job_client, old = self._waiter.job_client, self._trace.shape

@@ -5,6 +5,7 @@ from contextlib import contextmanager, nullcontext
 from functools import partial
 
 from conformance.errors import NoAnswer, NotApplicable
+from conformance.expected.steps import LOSSES
 from conformance.faults.base import Fault, Injector
 from conformance.faults.leader import LeaderChange
 from conformance.faults.of_steps import POD_FAULTS, operator_fault
@@ -14,26 +15,19 @@ from conformance.faults.watches import WatchExpiry, WatchHold
 from conformance.faults.writes import WriteFault
 from conformance.harness.faults import Faults, injecting
 from conformance.harness.job import Job
+from conformance.harness.reactions import Reactions
 from conformance.harness.replica import Replica
 from conformance.harness.trial import Trial
 from conformance.harness.waiter import CannotGoOn
 from conformance.model.case import Company
-from conformance.model.fault import EFFECTS, Target
+from conformance.model.fault import Target
+from conformance.model.features import Feature
 from conformance.model.history import Action, Goal, Step
-from conformance.model.scenario import LOSS_VERBS, Scenario, ScenarioStep
+from conformance.model.scenario import LAST_WORKER, LOSS_VERBS, Scenario, ScenarioStep
 
-# What the history holds of a step that was taken. Most verbs are their action's name.
-_ACTIONS: dict[str, Action] = {
-    "fail-init": Action.EXIT_INIT,
-    "fail-sidecar": Action.EXIT_SIDECAR,
-    "collect-pod": Action.REMOVE_POD,
-    "restart-operator": Action.START_OPERATOR,
-    **{str(effect): Action.ARM_FAULT for effect in EFFECTS},
-}
 # An earlier step that needed the operator may have brought these forward.
-_UNDOING_VERBS = ("resume", "start-operator", "release-watch", "allow-pods")
-# While one of these lasts, the operator owes no new pod.
-_HINDRANCES = (Outage, WatchHold, PodQuota)
+_UNDOING_VERBS = ("resume", "start-operator", "release-watch", "allow-pods", "obey-sigterm")
+_VERBS_BEFORE_RUNNING = ("fail-init", "lose-node", "reject-pod")
 
 
 def play(scenario: Scenario, trial: Trial, writes: list[tuple[Target, ...]] | None = None) -> None:
@@ -66,25 +60,21 @@ class _Player:
         self._trial = trial
         self._faults = faults
         self._injector = trial.injector
-        self._reactions_due: list[Callable[[], object]] = []  # what the operator must do once it is free to
+        self._reactions = Reactions(trial.injector)
+        self._backoff = trial.timeouts.backoff
         self._operator_is_idle = True
-        self._has_awaited_a_timer = False
 
     @contextmanager
     def unless_job_ends(self) -> Iterator[None]:
-        """A deadline or a resize can end the job in the middle of a step. The rules say whether it may."""
+        """A deadline, a resize or an earlier loss can end the job in mid-step. The rules say whether it may."""
         try:
             yield
         except (CannotGoOn, NoAnswer):
-            if (
-                not hasattr(self, "job")
-                or self.job.trace.crashes
-                or not (self._is_late() or self._was_resized_to_end())
-            ):
+            if not hasattr(self, "job") or self.job.trace.crashes or not (self._is_late() or self._has_ended_early()):
                 raise
 
     def take(self, step: ScenarioStep) -> None:
-        self._await_restart()
+        self._injector.await_restart()
         if fault := operator_fault(step):
             self._start_fault(fault)
             if isinstance(fault, WriteFault):
@@ -101,6 +91,9 @@ class _Player:
             self._await_timers()
         elif self._scenario.job.ttl and self._is_over():
             return  # the job may be gone at any moment
+        elif step.do == "observe":
+            self._reactions.let_operator_see()
+            self.job.stays_as_it_is()
         elif step.replica is None:
             self._act_on_job(step)
         elif replica := self._replica(step.replica):
@@ -108,33 +101,32 @@ class _Player:
         self._operator_is_idle = False
         if self._injector.active_of(WatchHold) and step.do != "hold-watch":
             self._await_idle_operator()
-        self._await_reactions()
+        self._await_stubborn_pods_deletion()
+        self._reactions.await_unless_held_up()
 
     def has_taken(self, step: ScenarioStep, since: int) -> bool:
-        if step.do == "submit":
+        if step.action is None:
             return True
-        if step.do == "await-timers":
-            return self._has_awaited_a_timer
         entries = self._trial.waiter.recorder.history.entries[0 if step.do in _UNDOING_VERBS else since :]
         taken = [entry for entry in entries if isinstance(entry, Step)]
         if step.replica:  # another replica's exit may be part of the operator's answer
             replica = self._replica(step.replica)
             taken = [each for each in taken if replica and each.replica == replica.id]
-        return any(each.action == _ACTIONS.get(step.do, step.do) for each in taken)
+        return any(each.action is step.action for each in taken)
 
     def finish(self) -> None:
         job, options = self.job, self.job.trace.shape.options
         with self.unless_job_ends():
-            self._free_operator()
-            self._resume()
-            if not options.hindrance and (options.policy or not self._is_over()):
-                job.finish_work()
-            for worker in job.workers if options.sidecar else ():
-                if job.trace.pod(worker.id) and not worker.is_live:
-                    worker.exit_sidecar()
-        if is_due := not options.hindrance or options.deadline or job.trace.verdict:
-            backoff = self._trial.timeouts.backoff if options.retry_limit else 0
-            job.reports(None, extra_seconds=backoff + (options.deadline or 0))
+            self._catch_up()
+            if not options.hindrance and not self._is_deleted() and not self._is_overdue():
+                self._finish_work()
+        if self._is_deleted():
+            job.await_deletion()
+            if not job.trace.contract.features.isdisjoint((Feature.NAME_REUSE, Feature.TTL)):
+                job.expect(Goal.PODS_GONE, extra_seconds=self._backoff)
+        is_due = not self._is_deleted() and (not options.hindrance or options.deadline or job.trace.verdict)
+        if is_due:
+            self._await_verdict()
         if self._faults:
             self._faults.await_idle()
             self._faults.disarm()
@@ -148,97 +140,177 @@ class _Player:
 
     def _submit(self) -> None:
         self._injector.end_each(Outage)  # its webhooks may be needed
-        if self._scenario.job.deadline or self._scenario.job.ttl:
-            self._await_company()
-        wish, options = self._scenario.job, self._scenario.options(self._trial.timeouts)
+        wish, trial = self._scenario.job, self._trial
+        if (wish.deadline or wish.ttl) and trial.company is not Company.SHARED:
+            trial.await_company()
         if wish.policy is None:
-            self.job = self._trial.submit(
-                workers=wish.workers, support=wish.support, others=wish.others, **dict(options)
-            )
+            self.job = trial.submit(**self._scenario.job_keys(trial.contract, trial.timeouts))
         else:
-            self.job = self._trial.submit_policy(wish.policy, **options.model_dump(exclude={"restart", "retry_limit"}))
-        if options.hindrance != "no-room":  # a gang that does not fit may get no pods
-            self._reactions_due.append(self.job.gets_pods if self._starts_by_steps() else self.job.wait_until_running)
+            options = self._scenario.options(trial.timeouts).model_dump(exclude={"restart", "retry_limit"})
+            self.job = trial.submit_policy(wish.policy, **options)
+        if wish.hindrance != "no-room":  # a gang that does not fit may get no pods
+            starts = self.job.gets_pods if self._starts_by_steps() else self.job.wait_until_running
+            self._expect(partial(starts, self._backoff * bool(self._injector.active_of(PodQuota))))
 
     def _await_timers(self) -> None:
-        options, self._has_awaited_a_timer = self.job.trace.shape.options, True
-        if options.ttl and self.job.trace.verdict:
-            self.job.runs_for(options.ttl + 1)
-        elif options.deadline and not self.job.trace.verdict:
-            self.job.outlives(options.deadline + 1)
-        else:
-            self._has_awaited_a_timer = False
+        job, options = self.job, self.job.trace.shape.options
+        if options.ttl and job.trace.verdict:
+            self._record(Action.AWAIT_TIMER)
+            job.runs_for(options.ttl + 1)
+        elif options.deadline:
+            self._record(Action.AWAIT_TIMER)
+            job.outlives(options.deadline + 1)
+
+    def _await_verdict(self) -> None:
+        job, options = self.job, self.job.trace.shape.options
+        for _ in job.replicas:  # a failure may wait for replicas that have yet to get their pods
+            if job.trace.expected.fatal and not job.is_decided:
+                self._await_a_live_replica()
+                job.release_verdict()
+        job.reports(None, extra_seconds=self._backoff * bool(options.retry_limit) + (options.deadline or 0))
+
+    def _finish_work(self) -> None:
+        job, options = self.job, self.job.trace.shape.options
+        if options.policy or not self._is_over():
+            job.finish_work()
+        for worker in job.workers if options.sidecar else ():
+            if job.trace.pod(worker.id) and not worker.is_live:
+                worker.exit_sidecar()
 
     def _act_on_job(self, step: ScenarioStep) -> None:
-        self._free_operator()
-        job = self.job
+        if not step.now:
+            self._reactions.await_all()
+        job, is_open = self.job, step.now or not self._is_over()
+        if self._is_deleted():
+            return
         if step.do == "annotate":
             job.annotate()
+        elif step.do == "delete-job":
+            job.ask_for_deletion()
         elif step.do == "resume":
             self._resume()
-        elif self._is_over():
-            if step.do == "delete-children" and job.is_decided:
+        elif step.do == "finish-work" and not self._scenario.job.hindrance:
+            self._resume()
+            self._finish_work()
+        elif step.do in ("await-verdict", "delete-children") and self._is_over():
+            self._reactions.await_all()
+            self._await_verdict()
+            job.awaits_cleanup()
+            if step.do == "delete-children":
                 job.ends(None)
                 job.delete_children()
-        elif step.do == "suspend" and not job.trace.expected.is_suspended:
+        elif step.do == "suspend" and is_open and not self._is_suspended():
             job.suspend()
-            job.is_suspended()
-        elif step.do == "resize" and step.by and not self._scenario.job.hindrance:
+            self._reactions.clear()
+            self._expect(job.is_suspended)
+        elif step.do == "resize" and step.by and is_open and not self._scenario.job.hindrance:
             job.resize(max(job.trace.shape.roles[job.workers[-1].id.role] + step.by, 1))
-            if not job.trace.expected.is_suspended:
-                job.reaches(Goal.RESIZED)
+            if not self._is_suspended():
+                self._expect(partial(job.reaches, Goal.RESIZED, extra_seconds=self._backoff))
 
     def _act_on_replica(self, step: ScenarioStep, replica: Replica) -> None:
-        job = self.job
         if step.do == "collect-pod":
-            pod = job.trace.pod(replica.id)
-            if pod and replica.looks_lost_once_collected:
-                self._free_operator()
-            if pod and pod is replica.pod and pod.ended_at is not None and pod.deleting_at is None:
-                replica.remove_pod()
-            return
-        if bool(self._scenario.job.hindrance) != (step.do == "reject-pod"):
-            return
-        if self._reactions_due or job.trace.expected.is_suspended or step.do == "lose-node":
-            self._free_operator()
-            self._resume()
-        if not self._is_over():
-            if replica.is_live:
-                self._act_on_live_replica(step, replica)
-        elif step.do == "exit" and not job.trace.shape.options.sidecar:
-            if self._operator_is_hindered():
-                replica.exit_if_live(step.code)
-            else:
-                job.exit_in_turn([replica], step.code)
+            self._collect(replica)
+        elif step.do == "obey-sigterm":
+            if (pod := replica.stubborn_pod) and pod.deleting_at:
+                replica.obey_sigterm(step.code)
+        elif step.do == "delete-pod" and step.force and (pod := replica.stubborn_pod) and pod.deleting_at:
+            replica.inject(POD_FAULTS[step.do](step), pod)
+        elif bool(self._scenario.job.hindrance) == (step.do == "reject-pod") and not self._is_deleted():
+            if not step.now and (self._reactions.are_due or self._is_suspended() or step.do == "lose-node"):
+                self._catch_up()
+            if step.do == "start-others" and not self._is_over():
+                self._start_all_but(replica)
+            elif step.do != "start-others" and (step.now or not self._is_over()):
+                if not step.now and self._starts_by_steps():
+                    replica.await_creation()
+                if replica.is_live:
+                    self._act_on_live_replica(step, replica)
+            elif step.do == "exit" and not self.job.trace.shape.options.sidecar:
+                if self._reactions.are_held_up:
+                    replica.exit_if_live(step.code)
+                else:
+                    self.job.exit_in_turn([replica], step.code)
+
+    def _collect(self, replica: Replica) -> None:
+        pod = self.job.trace.pod(replica.id)
+        if pod and replica.looks_lost_once_collected:
+            self._reactions.await_all()
+        if pod and pod is replica.pod and pod.ended_at is not None and pod.deleting_at is None:
+            replica.remove_pod()
 
     def _act_on_live_replica(self, step: ScenarioStep, replica: Replica) -> None:
         job, pod = self.job, replica.pod
         if step.do == "fail-init" and any(not taken.step.code for taken in pod.taken(Action.EXIT_INIT)):
             return
-        if step.do == "lose-node" and pod.status.node:
+        if (step.do == "lose-node" and pod.status.node) or (
+            step.do == "fail-sidecar" and pod.taken(Action.EXIT_SIDECAR)
+        ):
             return
-        if self._starts_by_steps() and step.do not in ("fail-init", "lose-node", "reject-pod"):
+        if self._starts_by_steps() and not step.now and step.do not in _VERBS_BEFORE_RUNNING:
             for each in job.replicas:  # an injected init container may wait for another replica
                 if each.is_live:
                     each.await_running()
-        actions: dict[str, Callable[[], None]] = {
-            "exit": partial(replica.exit_if_live, step.code),
-            "fail-init": replica.fail_init,
-            "fail-sidecar": replica.fail_sidecar if not pod.taken(Action.EXIT_SIDECAR) else lambda: None,
-            "reject-pod": replica.release,
-        }
         if step.do in POD_FAULTS:
-            replica.inject(POD_FAULTS[step.do](step), pod if step.do == "lose-node" else replica.await_ready())
+            stays_starting = step.do == "lose-node" or (step.now and self._starts_by_steps() and not pod.running_at)
+            if not (stays_starting and step.do in ("preempt-pod", "fail-pod") and not pod.status.node):
+                replica.inject(POD_FAULTS[step.do](step), pod if stays_starting else replica.await_ready())
         else:
+            actions: dict[str, Callable[[], None]] = {
+                "exit": partial(replica.exit_if_live, step.code),
+                "fail-init": replica.fail_init,
+                "fail-sidecar": replica.fail_sidecar,
+                "reject-pod": replica.release,
+                "ignore-sigterm": partial(self._reactions.make_stubborn, replica),
+            }
             actions[step.do]()
         if step.do == "exit" and job.trace.shape.options.sidecar:
             replica.exit_sidecar()
-        if step.do in LOSS_VERBS:
-            self._reactions_due.append(partial(job.gets_over_loss, replica))
-        elif step.do != "fail-sidecar" and job.trace.expected.was_retrying:
-            self._reactions_due.append(replica.is_retried)
+        if step.do in LOSS_VERBS and pod.taken(*LOSSES):
+            self._expect(partial(job.gets_over_loss, replica), replica)
+        elif step.do in ("exit", "fail-init") and job.trace.expected.was_retrying:
+            job.is_up_to_date()  # first, since the retry would put the counts right
+            self._expect(replica.is_retried, replica)
+        return
+
+    def _start_all_but(self, replica: Replica) -> None:
+        for other in self.job.replicas:
+            if other.id != replica.id and other.is_live:
+                other.await_running()
+        replica.await_creation()
+        options = self.job.trace.shape.options
+        if options.init_container and not options.held and replica.is_live and replica.pod.running_at is None:
+            replica.await_init()
+
+    def _start_first_replica(self) -> None:
+        """An operator may create the others' pods only once that runs."""
+        self._await_a_live_replica()
+        if not self.job.is_decided and (first := self.job.replicas[0]).is_live:
+            first.await_running()
+
+    def _await_a_live_replica(self) -> None:
+        """None is owed here."""
+        job, patience = self.job, self._trial.timeouts.reaction + self._backoff
+        self._trial.waiter.await_operator(
+            lambda: job.is_decided or any(each.is_live for each in job.replicas), patience
+        )
+
+    def _await_stubborn_pods_deletion(self) -> None:
+        """Where the last step asks for it. The next step then finds them Terminating."""
+        stubborn = [replica for replica in self._reactions.stubborn if replica.is_live]
+        if not (stubborn and self._reactions.operator_sees):
+            return
+        waits_for_them = Feature.VERDICT_AFTER_TERMINATION in self.job.trace.contract.features
+        if self._is_deleted():
+            stubborn[0].await_deletion()
+        elif not self.job.trace.verdict and (
+            (self._is_suspended() and not self._is_over()) or (waits_for_them and self.job.is_decided)
+        ):
+            self.job.reaches(Goal.PODS_STOPPED)
 
     def _replica(self, name: str) -> Replica | None:
+        if name == LAST_WORKER:
+            return (self.job.fatal_workers or self.job.workers)[-1]
         kind, _, number = name.partition(" ")
         replicas = self.job.workers if kind == "worker" else self.job.support
         if int(number) >= len(replicas) and not self.job.trace.taken(Action.RESIZE):
@@ -246,54 +318,27 @@ class _Player:
         return replicas[int(number)] if int(number) < len(replicas) else None
 
     def _resume(self) -> None:
-        if self.job.trace.expected.is_suspended and not self.job.trace.verdict:
-            self._await_restart()
+        if self._is_suspended() and not self.job.trace.verdict and not self._is_deleted():
             self.job.resume()
+            self._reactions.clear()
             if self._scenario.job.hindrance is None:
-                self.job.is_resumed()
+                if self._starts_by_steps():
+                    self._expect(self._start_first_replica)
+                self._expect(self.job.is_resumed)
             elif self._scenario.job.hindrance != "no-room":
-                self.job.gets_pods(self._trial.timeouts.backoff)
+                self._expect(partial(self.job.gets_pods, self._backoff))
+            self._reactions.await_unless_held_up()
 
-    def _starts_by_steps(self) -> bool:
-        options = self.job.trace.shape.options
-        return options.held or options.init_container or options.hindrance is not None
+    def _catch_up(self) -> None:
+        self._reactions.await_all()
+        self._resume()
 
-    def _is_over(self) -> bool:
-        return self.job.is_decided or self.job.trace.expected.fatal is not None
+    def _expect(self, wait: Callable[[], object], replica: Replica | None = None) -> None:
+        def is_void() -> bool:
+            is_dropped = replica is not None and replica.id not in self.job.trace.shape.replicas()
+            return is_dropped or self._is_over() or self._is_deleted() or (bool(replica) and self._is_suspended())
 
-    def _is_late(self) -> bool:
-        return self.job.trace.expected.deadline_may_have_passed(self._trial.waiter.recorder.seconds())
-
-    def _was_resized_to_end(self) -> bool:
-        return bool(self.job.trace.taken(Action.RESIZE)) and self.job.is_decided
-
-    def _operator_is_hindered(self) -> bool:
-        return any(self._injector.active_of(kind) for kind in _HINDRANCES)
-
-    def _await_idle_operator(self) -> None:
-        if self._faults and not self._operator_is_idle and not self._injector.active_of(Outage):
-            self._faults.await_idle()
-            self._operator_is_idle = True
-
-    def _await_reactions(self) -> None:
-        while self._reactions_due and not self._operator_is_hindered():
-            await_reaction = self._reactions_due.pop(0)
-            if not self._is_over():
-                await_reaction()
-
-    def _free_operator(self) -> None:
-        for kind in _HINDRANCES:
-            self._injector.end_each(kind)
-        self._await_restart()
-        self._await_reactions()
-
-    def _await_restart(self) -> None:
-        if self._faults:
-            self._faults.traffic.await_restart()
-
-    def _await_company(self) -> None:
-        if self._trial.company is not Company.SHARED:
-            self._trial.await_company()
+        self._reactions.add(wait, unless=is_void)
 
     def _start_fault(self, fault: Fault[Injector]) -> None:
         if isinstance(fault, Outage | LeaderChange):
@@ -306,3 +351,37 @@ class _Player:
             self._injector.end_each(PodQuota)
         if not (isinstance(fault, Outage) and self._injector.active_of(Outage)):
             self._injector.start(fault)
+
+    def _await_idle_operator(self) -> None:
+        if self._faults and not self._operator_is_idle and not self._injector.active_of(Outage):
+            self._faults.await_idle()
+            self._operator_is_idle = True
+
+    def _record(self, action: Action) -> None:
+        self._trial.waiter.record(Step(action=action, job=self.job.trace.submission.job))
+
+    def _starts_by_steps(self) -> bool:
+        options = self.job.trace.shape.options
+        return options.held or options.init_container or options.hindrance is not None
+
+    def _is_over(self) -> bool:
+        return self.job.is_decided or self.job.trace.expected.fatal is not None
+
+    def _is_suspended(self) -> bool:
+        return self.job.trace.expected.is_suspended
+
+    def _is_deleted(self) -> bool:
+        return self.job.trace.expected.was_told_to_go
+
+    def _is_late(self) -> bool:
+        return self.job.trace.expected.deadline_may_have_passed(self._trial.waiter.recorder.seconds())
+
+    def _is_overdue(self) -> bool:
+        """A step has waited for the deadline, and no suspension has stopped its clock."""
+        trace = self.job.trace
+        return bool(
+            trace.shape.options.deadline and trace.taken(Action.AWAIT_TIMER) and not trace.taken(Action.SUSPEND)
+        )
+
+    def _has_ended_early(self) -> bool:
+        return self.job.is_decided and bool(self.job.trace.taken(Action.RESIZE, Action.SUSPEND, *LOSSES))

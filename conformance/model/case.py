@@ -7,8 +7,7 @@ from typing import Any
 
 from conformance.model.contract import Contract
 from conformance.model.features import Feature
-from conformance.model.history import Action
-from conformance.model.premise import Premise
+from conformance.model.history import PremisePart
 from conformance.model.timeouts import Timeouts
 from conformance.model.verdict import Level
 
@@ -39,6 +38,11 @@ class Requirement(StrEnum):
     RETRY_SCOPE = "retry-scope"
     SECOND_REPLICA = "second-replica"
     REPLICA_AFTER_FIRST_WORKER = "replica-after-first-worker"  # in the order of the roles
+    SECOND_WORKER = "second-worker"  # the first and another can each fail the job
+    RETRY_OF_ONE_REPLICA = "retry-of-one-replica"  # the others run on
+    NO_DEPENDENT_PODS = "no-dependent-pods"  # none that goes only once another has gone
+    FAILS_AT_ONCE = "fails-at-once"
+    LAST_WORKER_IS_SPARE = "last-worker-is-spare"
     SPARE_WORKER = "spare-worker"  # one whose success does not end the job
     BYSTANDER = "bystander"  # a replica that success does not need
     FATAL_BYSTANDER = "fatal-bystander"
@@ -72,10 +76,11 @@ class CaseInfo:
     needs: tuple[Feature, ...] = ()
     company: Company = Company.SHARED
     slow: bool = False  # started first, so that it does not finish last
+    stated_level: Level = Level.EXTENDED
     is_own: bool = False  # a user's
     job: JobRequest = field(default_factory=JobRequest, compare=False)
     applies: tuple[Requirement, ...] = ()
-    premise: tuple[Premise | Action, ...] = ()  # an action: such a step was taken, and had its effect
+    premise: tuple[PremisePart, ...] = ()
 
     @property
     def id(self) -> str:
@@ -83,4 +88,5 @@ class CaseInfo:
 
     @property
     def level(self) -> Level:
-        return Level.OWN if self.is_own else Level.EXTENDED if self.needs else Level.CORE
+        """Every operator must pass a core case, so a variant that needs a feature is never one."""
+        return Level.OWN if self.is_own else Level.EXTENDED if self.needs else self.stated_level

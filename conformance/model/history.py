@@ -12,7 +12,7 @@ from pydantic import Field
 
 from conformance.model.base import Json, Model
 from conformance.model.ledger import DriverEntry, WorkPlan
-from conformance.model.premise import Premise
+from conformance.model.premise import Premise, StepInState
 from conformance.model.shape import JobShape, ReplicaId
 from conformance.model.status import Outcome
 from conformance.model.verdict import Level
@@ -108,6 +108,9 @@ class Action(StrEnum):
     RELEASE_WATCH = "release-watch"
     EXPIRE_WATCH = "expire-watch"
     PASS_OVER = "pass-over"  # a step of a scenario that could not be taken
+
+
+PremisePart = Premise | Action | StepInState  # an action: such a step was taken, and had its effect
 
 
 class Step(_Entry):
@@ -235,7 +238,7 @@ class Header(Model):
     case: str
     level: Level
     headline: list[str] = []  # the rules that the case is about
-    premise: list[Premise | Action] = []  # what the entries must show for a pass
+    premise: list[PremisePart] = []  # what the entries must show for a pass
     operator: str
 
 

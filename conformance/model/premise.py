@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+from conformance.model.base import Model
+
 
 class Premise(StrEnum):
     JOBS_ACCEPTED = "jobs-accepted"
@@ -29,6 +31,24 @@ class Premise(StrEnum):
     WORK_BEFORE_DEADLINE = "work-before-deadline"
     STEPS_BEFORE_TTL = "steps-before-ttl"
     SETTLED_BEFORE_TTL = "settled-before-ttl"
+
+
+class StepInState(Model):
+    """A step that found the job at this stage, with a replica in this state. The words are the expected state's."""
+
+    step: str  # an action
+    stage: str | None = None  # None: any
+    state: str | None = None
+    of_own_replica: bool = False  # the step was aimed at the replica in that state
+
+    def is_met_by(self, found: "StepInState") -> bool:
+        is_alike = self.step == found.step and self.stage in (None, found.stage) and self.state in (None, found.state)
+        return is_alike and (found.of_own_replica or not self.of_own_replica)
+
+    def __str__(self) -> str:
+        replica = f"{'its' if self.of_own_replica else 'a'} replica is {self.state}"
+        facts = [f"the job is {self.stage}"] * bool(self.stage) + [replica] * bool(self.state)
+        return f"{self.step} while {' and '.join(facts)}"
 
 
 # A slow machine can miss these, so such a case is staged once more, with longer timers.

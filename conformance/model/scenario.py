@@ -1,17 +1,21 @@
 """A scenario file: a job and some steps, in words that fit any operator."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from conformance.errors import NotApplicable
 from conformance.model.base import Json, Model
+from conformance.model.contract import Contract
 from conformance.model.fault import EFFECTS, Effect, NodeLoss, StopSignal, Target, Watched
 from conformance.model.features import Feature
-from conformance.model.shape import Cleanup, JobOptions, Restart
+from conformance.model.history import Action
+from conformance.model.shape import RESTART_FEATURES, Cleanup, JobOptions, Restart
 from conformance.model.timeouts import EMBEDDED, Timeouts
 
 SCENARIO_VERSION = 1
 MOST_STEPS = 200
+LAST_WORKER = "last worker"  # of those whose failure can fail the job, however many the job API allows
 
 Verb = Literal[
     "submit",
@@ -25,6 +29,13 @@ Verb = Literal[
     "fail-init",
     "fail-sidecar",
     "collect-pod",
+    "start-others",
+    "ignore-sigterm",
+    "obey-sigterm",
+    "finish-work",
+    "await-verdict",
+    "observe",
+    "delete-job",
     "delete-children",
     "resize",
     "await-timers",
@@ -48,15 +59,29 @@ LOSS_VERBS = ("delete-pod", "evict-pod", "preempt-pod", "fail-pod", "reject-pod"
 
 # The keys that each verb takes. The first is required, unless it has a default.
 _KEYS: dict[str, tuple[str, ...]] = {
-    "exit": ("replica", "code"),
-    **dict.fromkeys((*LOSS_VERBS, "fail-init", "fail-sidecar", "collect-pod"), ("replica",)),
+    **dict.fromkeys((*LOSS_VERBS, "fail-init", "fail-sidecar", "ignore-sigterm"), ("replica", "now")),
+    **dict.fromkeys(("collect-pod", "start-others"), ("replica",)),
+    **dict.fromkeys(("suspend", "resume", "annotate", "delete-job", "finish-work"), ("now",)),
+    "exit": ("replica", "code", "now"),
+    "obey-sigterm": ("replica", "code"),
     "lose-node": ("replica", "loss"),
-    "delete-pod": ("replica", "force"),
-    "resize": ("by",),
+    "delete-pod": ("replica", "force", "now"),
+    "resize": ("by", "now"),
     "deny-pods": ("allowed",),
     **dict.fromkeys(("stop-operator", "restart-operator"), ("signal",)),
     **dict.fromkeys(WATCH_VERBS, ("watch",)),
     **dict.fromkeys(EFFECTS, ("write", "of")),
+}
+# What the history holds of a step that was taken. The other verbs are their action's name, and None only waits.
+_ACTIONS: dict[str, Action | None] = {
+    "fail-init": Action.EXIT_INIT,
+    "fail-sidecar": Action.EXIT_SIDECAR,
+    "collect-pod": Action.REMOVE_POD,
+    "restart-operator": Action.START_OPERATOR,
+    "await-timers": Action.AWAIT_TIMER,
+    "finish-work": Action.EXIT,
+    **dict.fromkeys(EFFECTS, Action.ARM_FAULT),
+    **dict.fromkeys(("submit", "start-others", "await-verdict", "observe")),
 }
 # A fault states its own needs.
 _NEEDS = {
@@ -75,12 +100,13 @@ _JOB_NEEDED = {
 
 class ScenarioStep(Model):
     do: Literal[Verb, Effect]
-    replica: str | None = Field(None, pattern=r"^(worker|support) \d{1,3}$")
+    replica: str | None = Field(None, pattern=r"^((worker|support) \d{1,3}|last worker)$")
     code: int = Field(0, ge=0, le=255)
     watch: Watched | None = None
     write: int = Field(1, ge=1)
     of: Target = "any"
     loss: NodeLoss = "evicted"
+    now: bool = False  # as things stand: nothing is started, resumed or ended for its sake
     force: bool = False
     signal: StopSignal = "SIGKILL"
     allowed: int = Field(0, ge=0)
@@ -95,6 +121,13 @@ class ScenarioStep(Model):
             raise ValueError(f"`{self.do}` needs `{keys[0]}`; add it")
         return self
 
+    def takes(self, key: str) -> bool:
+        return key in _KEYS.get(self.do, ())
+
+    @property
+    def action(self) -> Action | None:
+        return _ACTIONS[self.do] if self.do in _ACTIONS else Action(self.do)
+
     @property
     def needs_proxy(self) -> bool:
         return self.do in EFFECTS or self.do in WATCH_VERBS
@@ -104,15 +137,24 @@ class ScenarioJob(Model):
     workers: int = Field(2, ge=1, le=200)
     support: bool = False
     others: Literal["usual", "every-role", "required", "omitted", "zero"] = "required"
-    restart: Restart = "never"
+    restart: Literal[Restart, "new-pod"] = "never"
     retry_limit: int | None = Field(None, ge=0)
     cleanup: Cleanup | None = None
     deadline: bool = False  # how long depends on the cluster
     ttl: bool = False
     policy: str | None = None  # it sets the roles, the workers and the retries
     container: Literal["init", "sidecar", "native-sidecar"] | None = None
+    held: bool = False
     graceful: bool = False
     hindrance: Literal["missing-image", "missing-secret", "wrong-node", "no-room"] | None = None
+
+
+def _restart_in_a_new_pod(contract: Contract) -> Restart:
+    modes: tuple[Restart, ...] = ("by-exit-code", "replace")
+    for mode in modes:
+        if RESTART_FEATURES[mode] in contract.features:
+            return mode
+    raise NotApplicable("The profile claims no way to retry a replica in a new pod.")
 
 
 class Scenario(Model):
@@ -149,20 +191,26 @@ class Scenario(Model):
     def options(self, timeouts: Timeouts = EMBEDDED) -> JobOptions:
         job, verbs = self.job, {step.do for step in self.steps}
         return JobOptions(
-            restart=job.restart,
+            restart="never" if job.restart == "new-pod" else job.restart,
             retry_limit=job.retry_limit,
             cleanup=job.cleanup,
             suspend=False if verbs & {"suspend", "resume"} else None,
             deadline=round(timeouts.roomy_deadline) if job.deadline else None,
             ttl=round(timeouts.short_timer) if job.ttl else None,
             policy=job.policy,
-            held="lose-node" in verbs or job.hindrance == "wrong-node",
+            held=job.held or "lose-node" in verbs or job.hindrance == "wrong-node",
             hindrance=job.hindrance,
             init_container=job.container == "init",
             sidecar=job.container == "sidecar",
             native_sidecar=job.container == "native-sidecar",
             graceful=job.graceful,
+            slow_shutdown="ignore-sigterm" in verbs,
         )
+
+    def job_keys(self, contract: Contract, timeouts: Timeouts) -> dict[str, Any]:
+        """For `Trial.submit`."""
+        keys = self.job.model_dump(include={"workers", "support", "others"}) | dict(self.options(timeouts))
+        return keys | ({"restart": _restart_in_a_new_pod(contract)} if self.job.restart == "new-pod" else {})
 
     def features(self) -> list[Feature]:
         options = self.options()

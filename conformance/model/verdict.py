@@ -34,4 +34,5 @@ class Judgement(Model):
     left_out: bool = False  # not applicable only for want of a permission
     matched: dict[str, bool] = {}  # by key of the profile: it was due to read something here, and whether it did
     exercised: list[str] = []  # the rules whose situation came about
+    reached: list[str] = []  # each step that was taken, with the state in which it found the job
     by_specification: "Judgement | None" = None  # without the user's own rules, where they made a difference

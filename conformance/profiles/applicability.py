@@ -7,7 +7,7 @@ from conformance.model.case import CaseInfo, Requirement
 from conformance.model.contract import Contract
 from conformance.model.features import Feature
 from conformance.model.history import Submission
-from conformance.model.shape import JobShape
+from conformance.model.shape import JobShape, ReplicaId
 from conformance.model.timeouts import EMBEDDED
 from conformance.profiles.job_shapes import shapes_for
 from conformance.profiles.profile import Profile
@@ -18,6 +18,10 @@ _Test = Callable[[Profile, list[JobShape]], object]
 
 def _of_some_job(test: Callable[[Contract, JobShape], object]) -> _Test:
     return lambda profile, shapes: any(test(profile.contract.under(each.options.policy), each) for each in shapes)
+
+
+def _fatal_workers(contract: Contract, job: JobShape) -> list[ReplicaId]:
+    return [each for each in contract.replicas_that("work", job) if contract.role_of(each).fatal]
 
 
 def _after_first_worker(contract: Contract, job: JobShape) -> bool:
@@ -49,6 +53,26 @@ _TESTS: dict[Requirement, tuple[_Test, str]] = {
     ),
     Requirement.SECOND_REPLICA: (_of_some_job(lambda _, job: job.replicas()[1:]), "The job has only one replica."),
     Requirement.REPLICA_AFTER_FIRST_WORKER: (_of_some_job(_after_first_worker), "The job has only one worker."),
+    Requirement.SECOND_WORKER: (
+        _of_some_job(lambda contract, job: _fatal_workers(contract, job)[1:]),
+        "The job has only one worker that can fail it.",
+    ),
+    Requirement.RETRY_OF_ONE_REPLICA: (
+        lambda profile, _: profile.contract.terms.retry_restarts == "replica",
+        "A retry may stop the job's other replicas.",
+    ),
+    Requirement.NO_DEPENDENT_PODS: (
+        lambda profile, _: not profile.contract.has_dependent_pods,
+        "A pod of the job may belong to another, and stay for as long as that does.",
+    ),
+    Requirement.FAILS_AT_ONCE: (
+        lambda profile, _: profile.contract.terms.failure == "at-once",
+        "A job fails only once all its replicas have ended.",
+    ),
+    Requirement.LAST_WORKER_IS_SPARE: (
+        _of_some_job(lambda contract, job: set(_fatal_workers(contract, job)[-1:]) & set(contract.spare_workers(job))),
+        "The last worker's success ends the job.",
+    ),
     Requirement.SPARE_WORKER: (_of_some_job(Contract.spare_workers), "The first worker to succeed ends the job."),
     Requirement.BYSTANDER: (_of_some_job(Contract.bystanders), "Success needs every replica of the job."),
     Requirement.FATAL_BYSTANDER: (

@@ -46,10 +46,11 @@ def _features() -> Iterator[str]:
 
 
 def _cases(cases: Sequence[CaseInfo]) -> Iterator[str]:
-    yield "\n## Cases\n\nA case that needs no feature is core. Some variants need more than is listed.\n"
-    yield "| case | variants | needs | what it shows |\n|---|---|---|---|"
+    yield "\n## Cases\n\nSome variants need more than is listed, and are then never core.\n"
+    yield "| case | level | variants | needs | what it shows |\n|---|---|---|---|---|"
     for name in dict.fromkeys(case.name for case in cases):
         variants = [case for case in cases if case.name == name]
-        needs = [f"`{need}`" for need in variants[0].needs if all(need in each.needs for each in variants)]
-        yield f"| `{name}` | {len(variants)} | {', '.join(needs)} | {variants[0].summary} |"
+        first = variants[0]
+        needs = [f"`{need}`" for need in first.needs if all(need in each.needs for each in variants)]
+        yield f"| `{name}` | {first.stated_level} | {len(variants)} | {', '.join(needs)} | {first.summary} |"
     yield ""

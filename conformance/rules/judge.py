@@ -5,6 +5,7 @@ from functools import partial
 from itertools import chain
 
 from conformance.expected import duties
+from conformance.expected.coverage import steps_in_states
 from conformance.expected.ledger import Ledger, read_ledgers
 from conformance.expected.trace import Doubt, JobTrace, Trace
 from conformance.model.contract import Contract
@@ -46,7 +47,8 @@ def judge(
     advisories = [violation for violation in found if violation.level is Level.ADVISORY]
     if strict:
         violations, advisories = violations + advisories, []
-    judged = partial(Judgement, advisories=advisories, matched=readings.matches(jobs))
+    reached = sorted({str(each) for job in jobs for each in steps_in_states(job)})
+    judged = partial(Judgement, advisories=advisories, matched=readings.matches(jobs), reached=reached)
     if violations:
         return judged(verdict=Verdict.FAIL, violations=violations, exercised=exercised)
     skip = next((entry for entry in history.entries if isinstance(entry, Skip)), None)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
+from conformance.expected.coverage import steps_in_states
 from conformance.expected.ledger import Ledger
 from conformance.expected.pod_life import Taken
 from conformance.expected.state import SECONDS_TO_SPARE, TIMER_SLACK
@@ -12,7 +13,7 @@ from conformance.expected.steps import LOSSES
 from conformance.expected.trace import JobTrace
 from conformance.expected.units import Result
 from conformance.model.history import Action, History, Step
-from conformance.model.premise import TIMED, Premise
+from conformance.model.premise import TIMED, Premise, StepInState
 from conformance.model.shape import ReplicaId
 
 _EXITS = (Action.EXIT, Action.EXIT_INIT, Action.EXIT_SIDECAR)
@@ -51,8 +52,17 @@ _Check = Callable[[_Played], Iterable[str]]
 def misses(history: History, jobs: list[JobTrace], ledgers: list[Ledger]) -> Iterator[Miss]:
     played = _Played(history, jobs, ledgers)
     for part in history.header.premise:
-        reasons = _step(played, part) if isinstance(part, Action) else CHECKS[part](played)
+        reasons: Iterable[str]
+        if isinstance(part, StepInState):
+            reasons = _step_in_state(played, part)
+        else:
+            reasons = _step(played, part) if isinstance(part, Action) else CHECKS[part](played)
         yield from (Miss(f"The case's situation did not come about: {reason}", part in TIMED) for reason in reasons)
+
+
+def _step_in_state(played: _Played, wanted: StepInState) -> Iterator[str]:
+    if not any(wanted.is_met_by(found) for job in played.jobs for found in steps_in_states(job)):
+        yield f"there was no step {wanted}."
 
 
 def _step(played: _Played, action: Action) -> Iterator[str]:

@@ -65,7 +65,7 @@ def wrong_claims(case: CaseResult, required: RequiredCase, profile: Profile) -> 
 
 def weakened_premise(history: History, required: RequiredCase | None) -> Iterator[str]:
     if dropped := [part for part in (required.premise if required else ()) if part not in history.header.premise]:
-        yield f"its history leaves {listing(dropped)} out of the case's premise."
+        yield f"its history leaves {listing(map(str, dropped))} out of the case's premise."
 
 
 def misplaced_own_rules(case: CaseResult) -> Iterator[str]:

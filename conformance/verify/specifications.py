@@ -15,8 +15,7 @@ from conformance.cases.catalogue import all_cases
 from conformance.errors import UsageError
 from conformance.model.base import Model
 from conformance.model.features import Feature
-from conformance.model.history import Action
-from conformance.model.premise import Premise
+from conformance.model.history import PremisePart
 from conformance.model.results import CaseResult, Report
 from conformance.model.selection import dealt, is_named
 from conformance.model.text import one_line
@@ -62,11 +61,12 @@ _CORRECTED_SINCE = {
 class RequiredCase(Model):
     id: str
     needs: list[Feature] = []
-    premise: list[Premise | Action] = []
+    stated_level: Level = Level.CORE  # before 3.0, every case that needed no feature was core
+    premise: list[PremisePart] = []
 
     @property
     def level(self) -> Level:
-        return Level.EXTENDED if self.needs else Level.CORE
+        return Level.EXTENDED if self.needs else self.stated_level
 
 
 class RequiredRule(Model):
@@ -141,7 +141,10 @@ def current_specification() -> Specification:
     infos = [case.info for case in all_cases()]
     return Specification(
         version=SPECIFICATION_VERSION,
-        cases=[RequiredCase(id=info.id, needs=list(info.needs), premise=list(info.premise)) for info in infos],
+        cases=[
+            RequiredCase(id=info.id, needs=list(info.needs), stated_level=info.level, premise=list(info.premise))
+            for info in infos
+        ],
         rules=[RequiredRule(id=rule.id, level=rule.level, features=list(rule.features)) for rule in RULES.values()],
         profiles=[_identify(profile) for profile in profiles if profile.document.has_job_api],
     )

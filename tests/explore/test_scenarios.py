@@ -6,17 +6,16 @@ import pytest
 
 from conformance.assets import MANIFESTS
 from conformance.cases.scenarios import format_scenario, read_scenario, scenario_case, scenario_cases
+from conformance.cases.steps_in_states.pairs import all_pairs
 from conformance.errors import UsageError
 from conformance.explore.generating import Generator
 from conformance.explore.shrinking import shrink
 from conformance.explore.sweep import basic_scenarios, crash_points
-from conformance.explore.transitions import transitions_in
 from conformance.model.fault import EFFECTS
 from conformance.model.scenario import Scenario, ScenarioJob, Verb
 from conformance.profiles.loading import load_profile
-from tests.rules.test_examples import example
 
-REFERENCE = load_profile("reference").contract
+PROFILE = load_profile("reference")
 BY_HAND = """\
 # The scheduler leaves first.
 rules: [success-needs-finished-work]
@@ -65,7 +64,7 @@ def test_two_files_cannot_be_one_case(tmp_path):
 
 
 def test_a_seed_gives_the_same_scenarios_and_each_reads_back_from_its_file(tmp_path):
-    first, again, other = (list(islice(Generator(REFERENCE, s, with_proxy=True), 15)) for s in (1, 1, 2))
+    first, again, other = (list(islice(Generator(PROFILE, s, with_proxy=True), 15)) for s in (1, 1, 2))
     assert first == again != other
     for scenario in first:
         (tmp_path / "found.yaml").write_text(format_scenario(scenario))
@@ -73,35 +72,37 @@ def test_a_seed_gives_the_same_scenarios_and_each_reads_back_from_its_file(tmp_p
 
 
 def test_random_scenarios_ask_only_for_what_is_there():
-    contract = load_profile("tfjob-v1alpha2").contract
-    for scenario in islice(Generator(contract, 1, with_proxy=False), 30):
+    profile = load_profile("tfjob-v1alpha2")
+    for scenario in islice(Generator(profile, 1, with_proxy=False), 30):
         assert not scenario.needs_proxy
-        assert set(scenario_case(scenario, "").info.needs) <= contract.features
+        assert set(scenario_case(scenario, "").info.needs) <= profile.contract.features
 
 
 def test_random_scenarios_reach_every_step_and_every_key_of_a_job():
-    scenarios = list(islice(Generator(REFERENCE, 1, with_proxy=True), 1000))
+    scenarios = list(islice(Generator(PROFILE, 1, with_proxy=True), 3000))
     assert {step.do for each in scenarios for step in each.steps} == {*get_args(Verb), *EFFECTS} - {"change-leader"}
     keys = {key for each in scenarios for key in each.job.model_dump(exclude_defaults=True)}
     assert keys == ScenarioJob.model_fields.keys()
 
 
-def test_a_promising_scenario_is_taken_further():
-    generator = Generator(REFERENCE, 1, with_proxy=True)
-    generator.promising.append(Scenario.model_validate({"job": {"workers": 9}, "steps": [{"do": "submit"}]}))
-    assert 30 < sum(each.job.workers == 9 for each in islice(generator, 100)) < 70
+def test_a_search_goes_first_to_what_it_has_not_reached():
+    generator = Generator(PROFILE, 1, with_proxy=True)
+    generator.reached |= {pair.premise for pair in all_pairs() if not pair.why_impossible and pair.step != "evicted"}
+    for scenario in islice(generator, 0, 6, 2):
+        assert "evict-pod" in [step.do for step in scenario.steps[:4]]
 
 
-def test_a_history_with_a_suspension_has_transitions_that_a_plain_one_lacks():
-    reader = load_profile("reference").reader
-    plain, suspended = (
-        transitions_in(example(rule, "kept"), reader) for rule in ("start-time-is-set", "suspension-is-reported")
-    )
-    assert {cause for _, cause, _ in suspended - plain} >= {"suspend False", "resume False"}
+def test_what_a_search_has_reached_changes_only_the_order_of_its_scenarios():
+    pairs = [pair for pair in all_pairs() if not pair.why_impossible]
+    plain, guided = (Generator(PROFILE, 1, with_proxy=True) for _ in range(2))
+    guided.reached |= {pair.premise for pair in pairs[::2]}
+    first, second = ([each.model_dump_json() for each in islice(g, 2 * len(pairs))] for g in (plain, guided))
+    assert first != second
+    assert len(set(first) - set(second)) < 10  # each went on a little into the next round, in place of its repeats
 
 
 def test_the_sweep_crashes_at_every_write():
-    points = crash_points(basic_scenarios(REFERENCE)[0], [("job", "child", "job"), ("job",)])
+    points = crash_points(basic_scenarios(PROFILE.contract)[0], [("job", "child", "job"), ("job",)])
     found = [next((at, s.do, s.write, s.of) for at, s in enumerate(each.steps) if s.needs_proxy) for each in points]
     assert found == [
         (0, "crash-before", 1, "any"),

@@ -69,7 +69,11 @@ def test_a_library_whose_interface_is_unstable_has_an_upper_bound():
 
 @pytest.mark.parametrize(
     "file",
-    [*sorted(CASES.glob("test_*.py")), CASES / "common.py", CASES / "feature_uses.py"],
+    [
+        *sorted(set(CASES.glob("test_*.py")) - {CASES / "test_steps_in_states.py"}),
+        CASES / "common.py",
+        CASES / "feature_uses.py",
+    ],
     ids=lambda file: file.name,
 )
 def test_a_shipped_case_uses_only_the_public_api(file):

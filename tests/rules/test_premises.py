@@ -6,7 +6,7 @@ import pytest
 
 from conformance.cases.catalogue import all_cases
 from conformance.model.history import Action, End, History, Skip, Step
-from conformance.model.premise import TIMED, Premise
+from conformance.model.premise import TIMED, Premise, StepInState
 from conformance.profiles.loading import load_profile
 from conformance.rules.judge import judge, was_too_slow
 from conformance.rules.premises import CHECKS
@@ -110,6 +110,20 @@ def test_a_fault_that_came_too_late_to_strike_does_not_make_its_case_not_applica
 
 def test_a_step_that_was_never_taken_is_a_miss():
     assert judged(claiming(plain(), Action.SUSPEND)).reason == f"{MISSED}the step 'suspend' was never taken."
+
+
+@pytest.mark.parametrize(
+    ("keys", "verdict"),
+    [
+        ({"stage": "running", "state": "running", "of_own_replica": True}, "pass"),
+        ({"stage": "suspended"}, "inconclusive"),
+        ({"state": "stopping"}, "inconclusive"),
+    ],
+)
+def test_a_step_must_have_found_the_job_in_the_state_that_the_case_names(keys, verdict):
+    judgement = judged(claiming(plain(), StepInState(step=Action.EXIT, **keys)))
+    assert judgement.verdict == verdict
+    assert judgement.reached == ["exit while the job is running and its replica is running"]
 
 
 def test_a_change_that_left_the_stored_job_as_it_was_is_a_miss():

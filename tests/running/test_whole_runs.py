@@ -1,10 +1,12 @@
 import json
+import re
 import subprocess
 import sys
 from xml.etree import ElementTree
 
 import pytest
 
+from conformance.cases.steps_in_states.pairs import all_pairs
 from conformance.cli import main
 from conformance.model.history import Action, Step
 from conformance.model.history_format import parse_history
@@ -17,6 +19,11 @@ EMBEDDED = ("--cluster", "embedded")
 
 def report_in(folder):
     return json.loads((folder / "report.json").read_text())
+
+
+def pattern_of(premise):
+    replica = "its" if premise.of_own_replica else "(a|its)"
+    return f"{premise.step} while the job is {premise.stage or '.*'} and {replica} replica is {premise.state or ''}"
 
 
 def seconds_suspended(history):
@@ -43,6 +50,9 @@ def test_a_correct_operator_is_conformant_and_nothing_is_left(tmp_path, operator
             *("work-api-is-unreachable", "work-is-stopped", "operator-restart-after-submission"),
             *("submitter-hangs", "submitter-is-lost"),
         }
+        reached = {case["id"]: case["reached"] for case in report["cases"]}
+        for pair in (each for each in all_pairs() if not each.why_impossible):
+            assert any(re.match(pattern_of(pair.premise), each) for each in reached[pair.case_id]), pair
         # Any sooner, and a new start time could equal the old one.
         assert seconds_suspended(run.out / "histories/suspension-is-no-failure.jsonl") > 1
 
