@@ -102,7 +102,7 @@ def test_pod_stays_terminating(trial: Trial) -> None:
     "verdict-waits-for-terminating-pods",
     needs=[Feature.VERDICT_AFTER_TERMINATION],
     job=JobRequest(slow_shutdown=True),
-    applies=[Requirement.REPLICA_AFTER_FIRST_WORKER, Requirement.FAILURE_AT_ONCE],
+    applies=[Requirement.REPLICA_AFTER_FIRST_WORKER, Requirement.FAILS_AT_ONCE],
     premise=[Action.IGNORE_SIGTERM, Premise.REPLICA_FAILED],
 )
 def test_pod_is_slow_to_stop(trial: Trial) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from conformance.expected.state import Expected, Point
 from conformance.expected.units import Ending, PodState, Progress, Result, WorkUnit, units_of
 from conformance.model.features import Feature
-from conformance.model.history import Action, Step
+from conformance.model.history import BY_FORCE, Action, Step
 from conformance.model.shape import FIRST_RETRYABLE_EXIT_CODE
 
 Effect = Callable[[Expected, Step], Expected]
@@ -114,6 +114,8 @@ def _retryable_failure(state: Expected, step: Step, progress: Progress) -> Expec
 def _loss(state: Expected, step: Step) -> Expected:
     terms, pod = state.contract.terms, _pod_of(state, step)
     state = _with_pod(_may_start(state, step), pod, is_told_to_end=True, may_be_removed=True)
+    if step.detail == BY_FORCE:  # nothing is left for the operator to wait for
+        state = _with_pod(state, pod, ignores_sigterm=False)
     state = _in_doubt(_disturbed(state), may_fail=terms.eviction_may_fail or step.action not in EVICTIONS)
     progress = state.unit_in(pod) if pod else None
     if progress and not progress.is_finished and progress.result is not Result.LOST:
@@ -196,11 +198,23 @@ def _resume(state: Expected, step: Step) -> Expected:
 
 def _resize(state: Expected, step: Step) -> Expected:
     state = _edited(state, step)
-    state = with_units(state, units_of(state.contract, state.shape))
+    state = _without_dropped_failures(with_units(state, units_of(state.contract, state.shape)))
     for progress in state.units.values():
         if progress.is_finished and progress.result is not Result.SUCCESS:  # the new spec may ask for a fresh start
             state = state.with_unit(progress._replace(may_be_forgotten=True))
     return _may_restart(state)
+
+
+def _without_dropped_failures(state: Expected) -> Expected:
+    """An operator that finds a failure and a spec without that replica together need not count the failure."""
+    retries = min(state.certain_retries, sum(progress.retries for progress in state.in_spec()))
+    state = replace(state, certain_retries=retries)
+    if state.verdict or state.fatal is None or state.units[state.fatal.replica].is_in_spec:
+        return state
+    doubt = min(filter(None, [state.first_doubt, Point(state.fatal.at, state.fatal.seconds)]))
+    fatal = min((each.ending for each in state.in_spec() if each.ending and _ends_job(each)), default=None)
+    seen = fatal if fatal and fatal.seen_at is not None and state.forbids_success else None
+    return replace(state, fatal=fatal, forbids_success=seen, first_doubt=doubt, may_fail=True)
 
 
 def _edited(state: Expected, step: Step) -> Expected:

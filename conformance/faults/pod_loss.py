@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from conformance.faults.base import Fault, Victim
 from conformance.kube.client import PODS
 from conformance.model.features import Feature
-from conformance.model.history import Action
+from conformance.model.history import BY_FORCE, Action
 from conformance.model.shape import JobOptions
 from conformance.profiles.workload_pod import apart_from, workload_pod
 
@@ -20,7 +20,7 @@ class PodDeletion(Fault[Victim]):
     evidence = (Action.DELETE_POD,)
 
     def start(self, victim: Victim) -> None:
-        victim.record(Action.DELETE_POD, detail="by force" if self.force else None)
+        victim.record(Action.DELETE_POD, detail=BY_FORCE if self.force else None)
         grace = {"gracePeriodSeconds": 0} if self.force else {}
         victim.api.delete(victim.path(), preconditions={"uid": victim.pod.uid}, **grace)
         victim.await_pod(lambda pod: pod.deleting_at, "be deleted")

@@ -46,7 +46,6 @@ class Requirement(StrEnum):
     SPARE_WORKER = "spare-worker"  # one whose success does not end the job
     BYSTANDER = "bystander"  # a replica that success does not need
     FATAL_BYSTANDER = "fatal-bystander"
-    FAILURE_AT_ONCE = "failure-at-once"  # so the job has pods to stop when it fails
     NO_WORKERS = "no-workers"
 
 

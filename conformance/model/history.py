@@ -113,6 +113,9 @@ class Action(StrEnum):
 PremisePart = Premise | Action | StepInState  # an action: such a step was taken, and had its effect
 
 
+BY_FORCE = "by force"  # the detail of a deletion that leaves the pod no grace period
+
+
 class Step(_Entry):
     type: Literal["step"] = "step"
     action: Action

@@ -79,10 +79,6 @@ _TESTS: dict[Requirement, tuple[_Test, str]] = {
         _of_some_job(lambda contract, job: any(contract.role_of(each).fatal for each in contract.bystanders(job))),
         "Success needs every replica that can fail the job.",
     ),
-    Requirement.FAILURE_AT_ONCE: (
-        _of_some_job(lambda contract, _: contract.terms.failure == "at-once"),
-        "The job fails only once all its replicas have ended.",
-    ),
     Requirement.NO_WORKERS: (
         _of_some_job(lambda contract, job: not contract.replicas_that("work", job)),
         "Every job has a worker.",

@@ -95,3 +95,8 @@ def test_a_node_may_end_a_pod_at_the_deadline_that_its_operator_gave_it(deadline
     story = Story(1, deadline=deadline).gets_pod(0, activeDeadlineSeconds=5)
     story.seconds = 5
     assert story.pod(0, "Failed", {"terminated": {"exitCode": 143}}).judgement.verdict == verdict
+
+
+def test_the_failure_of_a_replica_that_a_resize_drops_may_count_or_not():
+    story = running(3).exits(2, 1).step(Action.RESIZE, shape=shape(2)).exits(0).exits(1)
+    assert (story.job.expected.permitted, story.job.expected.due) == ({"succeeded", "failed"}, "succeeded")

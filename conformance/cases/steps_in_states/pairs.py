@@ -61,10 +61,6 @@ _WRITTEN_OUT = {
     ("failed", "restart"): "operator-restart-after-completion[failed]",
     ("outlived", "succeeds"): "contrary-exit-after-verdict[failed]",
 }
-_UNJUDGED = {
-    ("failing-unseen", "shrunk"),
-    *((state, "force-deleted") for state in ("terminating", "suspending", "failing")),
-}
 
 
 @dataclass(frozen=True)
@@ -74,8 +70,6 @@ class Pair:
 
     @property
     def why_impossible(self) -> str | None:
-        if (self.state, self.step) in _UNJUDGED:
-            return "The rules would accuse a correct operator."
         found = STEPS[self.step].in_state(STATES[self.state])
         return found if isinstance(found, str) else None
 
