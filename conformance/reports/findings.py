@@ -51,12 +51,15 @@ def results_of_rules(report: Report, rules: Iterable[str]) -> dict[str, RuleResu
 
 
 def support_of(
-    report: Report, needs: Mapping[str, Sequence[Feature]], binds: Mapping[str, Sequence[Feature]]
+    report: Report,
+    needs: Mapping[str, Sequence[Feature]],
+    binds: Mapping[str, Sequence[Feature]],
+    core: Collection[str],
 ) -> dict[Feature, Support]:
     """By the features of each case and each rule of the specification. One is broken only by a rule of its own."""
     with_own_rules = {feature for features in binds.values() for feature in features}
     claimed, cases = set(report.contract.features), {case.id: case for case in report.cases if not case.left_out}
-    ran_the_core = all(case_id in cases for case_id, wanted in needs.items() if not wanted)
+    ran_the_core = all(case_id in cases for case_id in core)
     concerned: dict[str, list[Collection[Feature]]] = {}  # for each failed case, what each finding in it is about
     broken: set[Feature] = set()
     for finding in findings_of(report):

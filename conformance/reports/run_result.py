@@ -25,6 +25,9 @@ class SpecifiedCase(Protocol):
     @property
     def needs(self) -> Sequence[Feature]: ...
 
+    @property
+    def level(self) -> Level: ...
+
 
 def concluded(report: Report, catalogue: Sequence[SpecifiedCase], rules: Collection[Rule] = _TODAYS_RULES) -> Report:
     """The report with all that follows from its cases and facts."""
@@ -41,7 +44,10 @@ def concluded(report: Report, catalogue: Sequence[SpecifiedCase], rules: Collect
             "certifies": not obstacles,
             "obstacles": obstacles,
             "support": support_of(
-                specified, {each.id: each.needs for each in catalogue}, {each.id: each.features for each in rules}
+                specified,
+                {each.id: each.needs for each in catalogue},
+                {each.id: each.features for each in rules},
+                [each.id for each in catalogue if each.level is Level.CORE],
             ),
             "rules": None if report.rules is None else results_of_rules(report, _binding(rules, report)),
             "findings": findings_of(report),
@@ -127,7 +133,7 @@ def _reasons(report: Report, catalogue: Sequence[SpecifiedCase]) -> Iterator[str
     if report.shard and report.shard.of > 1:
         yield f"This is shard {report.shard}. `job-conformance merge` joins it with the others."
     judged = {case.id for case in report.cases if not case.left_out}
-    if missing := [each.id for each in catalogue if not each.needs and each.id not in judged]:
+    if missing := [each.id for each in catalogue if each.level is Level.CORE and each.id not in judged]:
         yield f"The run left out {counted(len(missing), 'core case')}: {listing(missing, most=3)}."
     if set(report.tally()) <= {Verdict.NOT_APPLICABLE}:
         yield "Nothing was judged: no selected case applies to this operator."

@@ -106,6 +106,11 @@ def test_a_run_that_cannot_certify_says_so_everywhere(run, changes, result, why)
         assert why in files[name]
 
 
+def test_a_run_of_the_core_cases_alone_is_conformant(run):
+    report = whole_run(run, cases=lambda r: [case for case in r.cases if case.level == "core"])
+    assert (report.result, report.reasons) == ("conformant", [])
+
+
 def test_a_claim_whose_cases_were_left_out_is_unproven(run):
     report = whole_run(run, cases=lambda r: [case for case in r.cases if case.id != "ttl-passes[zero]"])
     certification = yaml.safe_load(views(report, {}, "")["certification.yaml"])
