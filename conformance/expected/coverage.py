@@ -7,7 +7,13 @@ from conformance.model.premise import StepInState
 # These only prepare or follow up what a user or a cluster does, or are aimed at the operator's requests.
 _NOT_COUNTED = frozenset(
     {
-        *(Action.IGNORE_SIGTERM, Action.RELEASE_POD, Action.STOP_OPERATOR, Action.OPERATOR_STOPPED),
+        *(
+            Action.IGNORE_SIGTERM,
+            Action.RESTORE_SIGTERM,
+            Action.RELEASE_POD,
+            Action.STOP_OPERATOR,
+            Action.OPERATOR_STOPPED,
+        ),
         *(Action.ARM_FAULT, Action.REFUSED, Action.PASS_OVER),
     }
 )

@@ -279,6 +279,7 @@ EFFECTS: dict[Action, Effect] = {
     Action.REMOVE_POD: _its_pod(may_be_removed=True),
     Action.REMOVE_CHILD: _its_pod(may_be_removed=True),
     Action.IGNORE_SIGTERM: _its_pod(ignores_sigterm=True),
+    Action.RESTORE_SIGTERM: _its_pod(ignores_sigterm=False),
     Action.OBEY_SIGTERM: _obey_sigterm,
     Action.SILENCE_API: _sets(is_api_silent=True),
     Action.RESTORE_API: _sets(is_api_silent=False),

@@ -207,6 +207,7 @@ class Replica(StartingReplica):
         """If it has ignored one already, it ends now."""
         with suppress(NoAnswer):  # it has obeyed
             if (pod := self.stubborn_pod) and pod.deleting_at is None:
+                self._step(Action.RESTORE_SIGTERM, pod)
                 self._tell(pod, "obey-sigterm")
                 self._waiter.recorder.sync()
             if (pod := self.stubborn_pod) and pod.deleting_at:

@@ -82,6 +82,7 @@ class Action(StrEnum):
     DELETE_CHILDREN = "delete-children"
     IGNORE_SIGTERM = "ignore-sigterm"
     OBEY_SIGTERM = "obey-sigterm"
+    RESTORE_SIGTERM = "restore-sigterm"  # before any came
     RELEASE_POD = "release-pod"
     STOP_WORK = "stop-work"
     SILENCE_API = "silence-api"

@@ -39,6 +39,7 @@ _STEPS = {
     Action.REMOVE_POD: "the finished pod of {replica} is collected",
     Action.REMOVE_CHILD: "the finished child Job of {replica} is deleted",
     Action.IGNORE_SIGTERM: "{replica} begins to ignore SIGTERM",
+    Action.RESTORE_SIGTERM: "{replica} no longer ignores SIGTERM",
     Action.OBEY_SIGTERM: "{replica} stops at last",
     Action.RELEASE_POD: "{replica} gets a node",
     Action.STOP_WORK: "the work of {replica} is stopped",

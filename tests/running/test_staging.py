@@ -151,3 +151,8 @@ def test_a_reading_that_never_matches_is_no_pass_and_what_is_not_read_is_not_des
     certificate = yaml.safe_load((tmp_path / "out/certification.yaml").read_text())
     assert {"status.column", "status.completionTime"} <= {each["key"] for each in certificate["relaxations"]}
     assert main(["verify", str(tmp_path / "out")]) == 0
+
+
+def test_a_program_that_no_longer_ignores_sigterm_does_not_hold_up_the_verdict(reference_environment):
+    scenario = Scenario(job={"workers": 1, "support": True}, steps=[{"do": "ignore-sigterm", "replica": "support 1"}])
+    assert result_of(Coordinator(reference_environment), scenario_case(scenario, "mine")).verdict == "pass"
