@@ -37,7 +37,10 @@ class PodQuota(Fault[Injector]):
 
 
 def _await_back_off(injector: Injector) -> None:
-    """An operator that doubles its delay at each refusal may wait for as long again as the denial has lasted."""
+    """An operator that doubles its delay at each refusal may wait for as long again as the denial has lasted.
+
+    Each step on a job meanwhile made it try once more, and so doubled that again.
+    """
     waiter, recorder = injector.waiter, injector.waiter.recorder
     denials = [each for each in recorder.history.entries if isinstance(each, Step) and each.action is Action.DENY_PODS]
 
@@ -47,5 +50,8 @@ def _await_back_off(injector: Injector) -> None:
             state.is_over or state.is_suspended or state.is_deleted or not without_pod(state) for state in states
         )
 
+    steps = (step for job in recorder.trace.judged_jobs for _, step in job.steps if step.job is not None)
+    tries = sum(step.seconds > denials[-1].seconds for step in steps)
     if not waiter.operator_is_down:
-        waiter.await_operator(has_caught_up, recorder.seconds() - denials[-1].seconds)
+        longest = (recorder.seconds() - denials[-1].seconds) * 2**tries
+        waiter.await_operator(has_caught_up, min(longest, waiter.timeouts.startup), "the operator's back-off")

@@ -106,3 +106,8 @@ def test_a_condition_that_blamed_a_quota_must_change_whichever_way_it_reads(deni
     story.says("Odd", more={"status": denied, "message": message}).step(Action.ALLOW_PODS).gets_pod(0, 1)
     story.says("Odd", more={"status": running, "message": message}, active=2).canary().window()
     assert ("block-is-withdrawn" in story.broken) == is_stale
+
+
+def test_a_pod_that_was_counted_as_it_was_created_may_still_be_missing_from_a_cache():
+    story = Story().gets_pod(0, 1, phase="Pending").says(active=2)
+    assert story.pod(0, "Running", {"running": {}}).says(active=0).broken == set()

@@ -59,10 +59,12 @@ def active_counts_are_true(job: JobTrace) -> Findings:
         for version in takewhile(lambda each: each.expected.pods_only_advance, job.versions):
             state, active = version.expected, version.status.count(role, "active")
             ended = sum(state.total(what, role) for what in ("successes", "failures", "retries"))
-            if active < min(peak - ended, state.count_units(UnitState.RUNNING, role=role)):
+            running = state.count_units(UnitState.RUNNING, role=role)
+            if active < min(peak - ended, running):
                 fell = f"The job's count of active {role} replicas fell from {peak} to {active}"
                 yield Finding(version.at, f"{fell}, although {ended or 'none'} had ended.")
-            peak = max(peak, active)
+            # An operator may count a pod as it creates it, and then not find it in its cache.
+            peak = max(peak, 0 if state.was_stale else min(active, running))
 
 
 @family.rule(
