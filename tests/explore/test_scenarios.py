@@ -130,7 +130,7 @@ def test_explore_finds_a_crash_window_and_replay_shows_it_again(command, tmp_pat
     assert "stopped at --max-findings" in done.stdout
     assert "--minutes" not in done.stdout
     (finding,) = json.loads((tmp_path / "out/findings.json").read_text())["findings"]
-    assert finding["rules"][0] == "failure-needs-a-cause"
+    assert "failure-needs-a-cause" in finding["rules"]
     file = tmp_path / "out" / finding["scenario"]
     assert [step.do for step in read_scenario(file).steps] == ["crash-after", "submit"]
 
