@@ -47,6 +47,11 @@
   release: *training
   what: "Under `cleanPodPolicy: All`, a job past its retry limit gets new pods (a race)."
   case: cleanup-after-failure
+- profiles: [pytorchjob]
+  rules: [finished-job-is-not-running]
+  release: *training
+  what: A job that fails while it is Restarting goes on saying so.
+  case: while-failing-unseen
 - profiles: [tfjob, xgboostjob]
   rules: [running-ends-with-the-last-pod]
   release: *training
@@ -162,7 +167,7 @@
   what: *timely
   case: work-ends-in-time-during-outage
 - profiles: [batch-job]
-  rules: [failure-needs-a-cause]
+  rules: [failure-needs-a-cause, interim-conditions-are-true]
   release: *batch
   what: A Job that was suspended for longer than its deadline fails as it is resumed.
   case: two-features
@@ -171,7 +176,14 @@
   kubernetes: [{since: 1.22.0, fixedIn: 1.36.0}]
   failingCases: ["two-features[suspend-deadline]"]
 - profiles: [batch-job]
-  rules: [resumption-is-reported, active-counts-are-true]
+  rules:
+    - resumption-is-reported
+    - active-counts-are-true
+    - active-while-pods-run
+    - listed-indexes-are-true
+    - pods-ready-is-true
+    - progress-is-counted
+    - ready-and-terminating-counts-are-true
   release: Kubernetes 1.33.4
   what: A Job that ran, was suspended and is resumed goes on saying that it is suspended, and never ends.
   case: suspended-mid-run
@@ -200,6 +212,56 @@
     - two-features[suspend-resize]
     - two-features[suspend-retries]
     - two-features[suspend-ttl]
+    - while-backing-off-unseen[suspended]
+    - while-backing-off[suspended]
+    - while-due[suspended]
+    - while-initializing[suspended]
+    - while-partly-done[suspended]
+    - while-suspended[annotated]
+    - while-suspended[restart]
+    - while-suspended[shrunk]
+    - while-suspending[annotated]
+    - while-suspending[crashes]
+    - while-suspending[fails]
+    - while-suspending[force-deleted]
+    - while-suspending[grown]
+    - while-suspending[restart]
+    - while-suspending[resumed]
+    - while-suspending[shrunk]
+    - while-suspending[succeeds]
+    - while-terminating[suspended]
+    - while-unscheduled[suspended]
+- profiles: [batch-job]
+  rules: [stopped-pod-is-not-active, ready-and-terminating-counts-are-true]
+  release: *batch
+  what: While a replacement waits out its back-off, the Job's status stands still.
+  case: status-follows-pods-in-back-off
+  upstream: https://github.com/kubernetes/kubernetes/issues/139428
+  kubernetes:
+    - {since: 1.32.0, fixedIn: 1.34.10}  # kubernetes#139752
+    - {since: 1.35.0, fixedIn: 1.35.7}  # kubernetes#139751
+    - {since: 1.36.0, fixedIn: 1.36.3}  # kubernetes#139642
+  failingCases:  # those with a back-off of 20 s or more beside a running pod
+    - feature-is-disturbed[retries-collection]
+    - feature-is-disturbed[retries-failed-write]
+    - feature-is-disturbed[retries-outage]
+    - feature-is-disturbed[retries-restart]
+    - feature-is-disturbed[retries-stale-pods]
+    - retry-limit-is-exceeded[by-exit-code-limit-2]
+    - retry-limit-is-exceeded[replace-limit-2]
+    - retry-limit-is-just-met[by-exit-code]
+    - retry-limit-is-just-met[replace]
+    - status-follows-pods-in-back-off
+    - two-features[resize-retries]
+    - two-features[retries-cleanup-running]
+    - two-features[suspend-retries]
+- profiles: [batch-job]
+  rules: [failure-names-its-cause]
+  release: *batch
+  what: A Job that fails at its deadline blames its retry limit, if the status write after its pods' deletion fails.
+  case: feature-is-disturbed
+  kubernetes: [{since: 1.31.0}]
+  failingCases: ["feature-is-disturbed[deadline-failed-write]"]
 - profiles: [mxjob-v1beta1]
   rules: [success-needs-finished-work]
   release: &2018 the releases of 2018

@@ -6,7 +6,7 @@ Each function gives what is wrong, an empty text if nothing is, and None where t
 from collections.abc import Callable, Iterable
 
 from conformance.expected import counts
-from conformance.expected.state import Expected
+from conformance.expected.state import FINISHED, Expected
 from conformance.expected.trace import Moment
 from conformance.expected.units import NOT_STOPPED, Phase, Result, UnitState
 from conformance.model.features import Feature
@@ -76,7 +76,8 @@ def _not_running(now: Moment) -> str | None:
         return None
     if state.is_suspended or state.count_pods(Phase.RUNNING, Phase.EXITING, Phase.TERMINATING):
         return None
-    if not state.last_ending:  # until then running-needs-a-started-pod watches
+    # Until a pod has ended running-needs-a-started-pod watches, and a job that is partly done may call that Running.
+    if not state.last_ending or state.states.intersection(FINISHED):
         return None
     problem = "No pod ran any more, and the job still said Running. If it means to, declare `runningMeans: started`."
     return _unless("running" not in now.status.states, problem)

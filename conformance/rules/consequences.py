@@ -50,6 +50,7 @@ _REPEATS: dict[str, tuple[str, ...]] = {
     "ready-and-terminating-counts-are-true": ("stopped-pod-is-not-active", "active-counts-are-true"),
     "listed-indexes-are-true": ("progress-is-counted", "counts-are-not-inflated"),
     "observed-generation-is-true": ("suspension-is-reported", "resumption-is-reported"),
+    "progress-is-counted": ("resumption-is-reported",),
     "running-is-reported": ("running-pods-are-left-alone",),
     "running-pods-are-left-alone": ("cleanup-keeps-pods",),
     "stopped-pod-is-not-active": ("suspension-is-reported", "lost-pod-is-handled"),

@@ -111,3 +111,10 @@ def test_a_condition_that_blamed_a_quota_must_change_whichever_way_it_reads(deni
 def test_a_pod_that_was_counted_as_it_was_created_may_still_be_missing_from_a_cache():
     story = Story().gets_pod(0, 1, phase="Pending").says(active=2)
     assert story.pod(0, "Running", {"running": {}}).says(active=0).broken == set()
+
+
+@pytest.mark.parametrize(("code", "is_wrong"), [(0, False), (1, True)])
+def test_a_job_whose_pods_wait_may_say_running_only_if_it_is_partly_done(code, is_wrong):
+    story = Story(restart="replace").gets_pod(0).gets_pod(1, phase="Pending").exits(0, code)
+    story.says("Running", succeeded=1 - code).canary().window()
+    assert ("running-ends-with-the-last-pod" in story.broken) == is_wrong
