@@ -11,6 +11,7 @@ from conformance.expected.trace import Moment
 from conformance.expected.units import NOT_STOPPED, Phase, Result, UnitState
 from conformance.model.features import Feature
 from conformance.model.history import Goal
+from conformance.model.shape import ReplicaId
 from conformance.model.status import OUTCOMES, Readable
 from conformance.model.text import counted, listing
 
@@ -153,9 +154,14 @@ def _is_held_back(state: Expected) -> bool:
 
 
 def _pods_stopped(now: Moment) -> str | None:
-    if not any(group.holds_resources for group in now.expected.pod_groups):
+    state = now.expected
+    if not (roles := {group.role for group in state.pod_groups if group.holds_resources}):
         return ""
-    return "The job was suspended, and its pods ran on." if _is_held_back(now.expected) else None
+    # A pod that belongs to another goes only once that has.
+    may_be_owned = all(role is None or state.contract.role_of(ReplicaId(role, 0)).created_by for role in roles)
+    if not _is_held_back(state) or (may_be_owned and state.count_pods(Phase.TERMINATING)):
+        return None
+    return "The job was suspended, and its pods ran on."
 
 
 def _resumed(now: Moment) -> str | None:

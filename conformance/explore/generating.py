@@ -150,8 +150,7 @@ class Generator:
         return [
             *losses * (Feature.POD_LOSS in self._claims),
             *["collect-pod"] * 3 * (Feature.POD_COLLECTION in self._claims),
-            *["ignore-sigterm", "ignore-sigterm", "obey-sigterm"]
-            * (not (job.hindrance or self._contract.has_dependent_pods)),
+            *["ignore-sigterm", "ignore-sigterm", "obey-sigterm"] * (not job.hindrance),
             *["start-others"] * 4 * (job.held or job.container == "init"),
             *["fail-init"] * 8 * (job.container == "init"),
             *["fail-sidecar"] * 8 * (job.container == "sidecar"),

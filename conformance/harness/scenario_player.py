@@ -282,12 +282,6 @@ class _Player:
         if options.init_container and not options.held and replica.is_live and replica.pod.running_at is None:
             replica.await_init()
 
-    def _start_first_replica(self) -> None:
-        """An operator may create the others' pods only once that runs."""
-        self._await_a_live_replica()
-        if not self.job.is_decided and (first := self.job.replicas[0]).is_live:
-            first.await_running()
-
     def _await_a_live_replica(self) -> None:
         """None is owed here."""
         job, patience = self.job, self._trial.timeouts.reaction + self._backoff
@@ -306,7 +300,10 @@ class _Player:
         elif not self.job.trace.verdict and (
             (self._is_suspended() and not self._is_over()) or (waits_for_them and self.job.is_decided)
         ):
-            self.job.reaches(Goal.PODS_STOPPED)
+            # A pod that one of them owns may stay for as long as that does.
+            waiter = self._trial.waiter
+            if not waiter.await_operator(lambda: not any(each.is_live for each in stubborn), waiter.timeouts.reaction):
+                self.job.reaches(Goal.PODS_STOPPED)
 
     def _replica(self, name: str) -> Replica | None:
         if name == LAST_WORKER:
@@ -322,8 +319,6 @@ class _Player:
             self.job.resume()
             self._reactions.clear()
             if self._scenario.job.hindrance is None:
-                if self._starts_by_steps():
-                    self._expect(self._start_first_replica)
                 self._expect(self.job.is_resumed)
             elif self._scenario.job.hindrance != "no-room":
                 self._expect(partial(self.job.gets_pods, self._backoff))

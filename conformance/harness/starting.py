@@ -94,7 +94,8 @@ class StartingReplica:
 
         def waits() -> bool:
             state = job.expected
-            return not (job.pod(self.id) or state.is_suspended or state.verdict) and self.id in without_pod(state)
+            is_due = self.id in without_pod(state) and state.state_of(self.id) is UnitState.DUE
+            return is_due and not state.verdict
 
         while waits():
             if not waiter.operator_is_down:
@@ -216,8 +217,8 @@ def await_pods(waiter: Waiter, job: JobTrace, extra_seconds: float = 0) -> None:
         )
         if may_await_its_leader(job.expected) and not waiter.await_operator(has_them, timeouts.catch_up):
             waiter.run_canary()
-            # A replacement may be backing off, but a first pod is not.
-            if not has_them() and not any(map(job.pod, without_pod(job.expected))):
+            state = job.expected
+            if not has_them() and all(state.state_of(each) is UnitState.DUE for each in without_pod(state)):
                 return
     if not waiter.expect(Expectation(job=job.submission.job, goal=Goal.PODS), extra_seconds):
         raise CannotGoOn("The job did not get its pods.")

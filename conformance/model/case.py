@@ -40,7 +40,6 @@ class Requirement(StrEnum):
     REPLICA_AFTER_FIRST_WORKER = "replica-after-first-worker"  # in the order of the roles
     SECOND_WORKER = "second-worker"  # the first and another can each fail the job
     RETRY_OF_ONE_REPLICA = "retry-of-one-replica"  # the others run on
-    NO_DEPENDENT_PODS = "no-dependent-pods"  # none that goes only once another has gone
     FAILS_AT_ONCE = "fails-at-once"
     LAST_WORKER_IS_SPARE = "last-worker-is-spare"
     SPARE_WORKER = "spare-worker"  # one whose success does not end the job

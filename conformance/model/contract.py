@@ -185,11 +185,6 @@ class Contract:
     def hosts_work(self) -> bool:
         return any(role.hosts_work for role in self.roles.values())
 
-    @property
-    def has_dependent_pods(self) -> bool:
-        """A submitter, or a replica that another creates, may be owned by that other pod."""
-        return Feature.SUBMITTER in self.features or any(role.created_by for role in self.roles.values())
-
     def role_of(self, replica: ReplicaId | None) -> Role:
         """Also for a pod in a role that the job's policy does not have."""
         return (replica and self.roles.get(replica.role)) or Role(does="support", fatal=False)

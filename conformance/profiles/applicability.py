@@ -61,10 +61,6 @@ _TESTS: dict[Requirement, tuple[_Test, str]] = {
         lambda profile, _: profile.contract.terms.retry_restarts == "replica",
         "A retry may stop the job's other replicas.",
     ),
-    Requirement.NO_DEPENDENT_PODS: (
-        lambda profile, _: not profile.contract.has_dependent_pods,
-        "A pod of the job may belong to another, and stay for as long as that does.",
-    ),
     Requirement.FAILS_AT_ONCE: (
         lambda profile, _: profile.contract.terms.failure == "at-once",
         "A job fails only once all its replicas have ended.",

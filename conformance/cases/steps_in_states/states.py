@@ -88,7 +88,7 @@ STATES = {
     ),
     "terminating": State(
         "whose last worker's pod is deleted, and ignores SIGTERM,",
-        [_last("ignore-sigterm"), _last("delete-pod", now=True)],
+        [_DENY, _last("ignore-sigterm"), _last("delete-pod", now=True)],
         None,
         UnitState.STOPPING,
         "terminating",
@@ -110,7 +110,6 @@ STATES = {
         Stage.SUSPENDED,
         UnitState.STOPPING,
         "terminating",
-        applies=(Requirement.NO_DEPENDENT_PODS,),
     ),
     "suspended": State("that ran and is suspended", [{"do": "suspend"}], Stage.SUSPENDED, UnitState.BLOCKED, "absent"),
     "succeeding-unseen": State(

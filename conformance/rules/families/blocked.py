@@ -1,7 +1,9 @@
 from conformance.expected import explanations
 from conformance.expected.trace import JobTrace
+from conformance.expected.units import UnitState
+from conformance.expected.work_duties import may_await_its_leader, without_pod
 from conformance.model.features import Feature
-from conformance.model.history import Action, Goal
+from conformance.model.history import Goal
 from conformance.rules.rule import Family, Finding, Findings, Remarks, overdue
 from conformance.rules.situations import (
     owed,
@@ -33,13 +35,12 @@ def blocked_job_says_why(job: JobTrace) -> Findings:
     "A job whose pods are denied SHOULD say so in its status.",
     reason="Events expire after an hour, and programs do not read them.",
     advisory=True,
-    when=lambda job: job.expected.was_denied and any(mark.quiet for _, mark in job.checkpoints),
+    when=lambda job: _watched_while_denied(job),
 )
 def blocked_reason_is_in_status(job: JobTrace) -> Findings:
-    for denied in job.taken(Action.DENY_PODS)[:1]:
-        waited = [at for at, mark in job.checkpoints if at > denied.at and mark.quiet]
-        if waited and not explanations.status_names_the_quota(job, job.expected.at):
-            yield Finding(waited[0], "A quota denied the job's pods, and its status does not say so.")
+    denied_at = _watched_while_denied(job)
+    if denied_at is not None and not explanations.status_names_the_quota(job, job.expected.at):
+        yield Finding(denied_at, "A quota denied the job's pods, and its status does not say so.")
 
 
 @family.rule(
@@ -72,3 +73,12 @@ def block_is_withdrawn(job: JobTrace) -> Findings:
 def _(job: Snapshot) -> Remarks:
     last_start = max((pod.restarted for pod in job.pods if pod.restarted), default=None)
     return overdue_status(job, Goal.BLOCK_WITHDRAWN, job.announced if job.outcome else last_start)
+
+
+def _watched_while_denied(job: JobTrace) -> int | None:
+    """Where a pod was due under a quota. An operator that is backing off has not asked for one yet."""
+    for state in (job.moment_at(at).expected for at, mark in job.checkpoints if mark.quiet):
+        is_due = any(state.state_of(each) is UnitState.DUE for each in without_pod(state))
+        if state.pods_allowed is not None and is_due and not state.may_be_over and not may_await_its_leader(state):
+            return state.at
+    return None
