@@ -121,7 +121,7 @@ def _what_was_not_seen(history: History, trace: Trace, ledgers: list[Ledger]) ->
     for job in jobs:
         for expectation in duties.waited_in_vain(job):
             yield (
-                f"The case's wait for {expectation.goal.value!r} ran out, and the history does not show that "
+                f"The case's wait for {expectation.goal.value!r} ended without it, and the history does not show that "
                 "the operator owed that and withheld it."
             )
     for entry in history.entries:

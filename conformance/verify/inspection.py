@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from conformance.errors import UsageError
+from conformance.expected.duties import waited_in_vain
 from conformance.model.history import History
 from conformance.model.history_format import parse_history
 from conformance.model.results import CaseResult
@@ -205,8 +206,9 @@ class Inspection:
 
 
 def _was_misread(case: CaseResult, again: Judgement, history: History, profile: Profile) -> bool:
-    """Earlier specifications judged a history even where it shows that the profile does not fit."""
+    """Earlier specifications judged a history even where the profile does not fit, or a wait ended too soon."""
     if again.verdict is case.verdict or again.verdict is not Verdict.INCONCLUSIVE:
         return False
     jobs = replay(history, profile.contract, profile.reader).judged_jobs
-    return any(doubt.detail == again.reason for job in jobs for doubt in misreadings(job))
+    is_unproven = any(any(waited_in_vain(job)) for job in jobs)
+    return is_unproven or any(doubt.detail == again.reason for job in jobs for doubt in misreadings(job))

@@ -57,21 +57,30 @@ def test_a_crash_is_explained_by_its_fatal_line_not_by_its_last():
     assert "no controller" in crash.detail
 
 
+def judged_again(case):
+    recorded = Path(__file__).parent / "recorded" / f"{case}.jsonl.gz"
+    history = parse_history(gzip.decompress(recorded.read_bytes()).decode(), case)
+    profile = load_profile(history.header.operator)
+    return judge(history, profile.contract, profile.reader)
+
+
+def test_a_warning_that_something_already_exists_explains_nothing():
+    """Nor does the history convict: its wait ended at that warning, before any canary."""
+    judgement = judged_again("unusable-spec.warning-of-a-lost-race")
+    assert (judgement.verdict, "'invalid-explained'" in judgement.reason) == ("inconclusive", True)
+
+
 @pytest.mark.parametrize(
     ("case", "broken"),
     [
         ("cleanup-after-failure.deadline-none", []),  # a deadline may stop pods under any policy
-        ("worker-only.others-zero-succeeded", ["success-needs-finished-work"]),  # and a surplus pod may go
+        ("worker-only.others-zero-succeeded", ["success-needs-finished-work", "pods-follow-the-spec"]),  # which may go
         ("unusable-spec.no-workers", []),  # an empty role is one child Job, and counts as one
-        ("unusable-spec.warning-of-a-lost-race", ["invalid-job-says-why"]),  # "already exists" explains nothing
         ("ttl-passes.zero", ["finished-work-is-not-rerun", "reaches-a-verdict"]),
     ],
 )
 def test_a_recorded_history_breaks_only_the_rules_that_its_operator_really_broke(case, broken):
-    recorded = Path(__file__).parent / "recorded" / f"{case}.jsonl.gz"
-    history = parse_history(gzip.decompress(recorded.read_bytes()).decode(), case)
-    profile = load_profile(history.header.operator)
-    judgement = judge(history, profile.contract, profile.reader)
+    judgement = judged_again(case)
     assert judgement.verdict == ("fail" if broken else "pass")
     assert [violation.rule for violation in judgement.violations] == broken
 
