@@ -62,8 +62,8 @@ class JobEditor:
         job_client, old = self._waiter.job_client, self._trace.shape
         new = JobShape(roles=roles or old.roles, options=old.options.model_copy(update=options))
         before, after = (job_client.manifest(self._submission.model_copy(update={"shape": s})) for s in (old, new))
-        # Not the watch's copy, which may still lack the last edit.
-        patch = patch_between(before, after, job_client.api.get(self._path))
+        self._waiter.recorder.sync()  # or a patch that undoes the last edit could come out empty
+        patch = patch_between(before, after, self._trace.versions[-1].raw)
         if self._waiter.operator_is_down:
             self._require_changes_in_outage(patch)
         self._waiter.record(Step(action=action, job=self._submission.job, shape=new))

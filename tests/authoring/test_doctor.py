@@ -40,7 +40,7 @@ def test_doctors_lines_turn_a_draft_into_a_profile_that_passes(reference_environ
 
 def test_every_expression_of_the_reference_profile_reads_something(sightings):
     marks = {each.key: each.mark for each in Diagnosis(load_profile("reference"), sightings).readings()}
-    assert marks.pop("status.conditionTypes.suspended") == "untried"
+    assert [marks.pop(f"status.conditionTypes.{each}") for each in ("suspended", "restarting")] == ["untried"] * 2
     assert set(marks.values()) == {"ok"}
     assert {each.key.partition(" ")[0] for each in load_profile("reference").reader.expressions()} <= marks.keys()
 
