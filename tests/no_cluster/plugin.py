@@ -9,6 +9,7 @@ import pytest
 from tests.no_cluster import sitecustomize
 
 _NOT_FAST = ("cluster", "kind", "browser", "frameworks", "upstream")
+_REFUSALS = pytest.StashKey()
 
 
 @pytest.hookimpl(tryfirst=True)  # before -m chooses
@@ -19,23 +20,20 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_setup(item):
-    return (yield from _without_cluster(item))
+def pytest_runtest_protocol(item):
+    """Around the teardown too: a fixture that restores the environment as it found it would leave these set."""
+    if any(map(item.get_closest_marker, _NOT_FAST)):
+        return (yield)
+    with NamedTemporaryFile() as item.stash[_REFUSALS], pytest.MonkeyPatch.context() as patch:
+        patch.setenv(sitecustomize.VARIABLE, item.stash[_REFUSALS].name)
+        patch.setenv("PYTHONPATH", str(Path(__file__).parent), prepend=os.pathsep)
+        return (yield)
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item):
-    return (yield from _without_cluster(item))
-
-
-def _without_cluster(item):
-    if any(map(item.get_closest_marker, _NOT_FAST)):
+    try:
         return (yield)
-    with NamedTemporaryFile() as refusals, pytest.MonkeyPatch.context() as patch:
-        patch.setenv(sitecustomize.VARIABLE, refusals.name)
-        patch.setenv("PYTHONPATH", str(Path(__file__).parent), prepend=os.pathsep)
-        try:
-            return (yield)
-        finally:
-            if refusals.read():  # even if the test expected its run to fail
-                pytest.fail("This test starts a cluster. Give it @pytest.mark.cluster.", pytrace=False)
+    finally:
+        if _REFUSALS in item.stash and item.stash[_REFUSALS].read():  # even if the test expected its run to fail
+            pytest.fail("This test starts a cluster. Give it @pytest.mark.cluster.", pytrace=False)
