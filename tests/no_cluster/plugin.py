@@ -31,7 +31,16 @@ def pytest_runtest_protocol(item):
 
 
 @pytest.hookimpl(wrapper=True)
+def pytest_runtest_setup(item):
+    return (yield from _failing_on_a_refusal(item))
+
+
+@pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item):
+    return (yield from _failing_on_a_refusal(item))
+
+
+def _failing_on_a_refusal(item):
     try:
         return (yield)
     finally:
