@@ -1,7 +1,7 @@
 """What an operator owes at a moment, and where a history proves that it failed to deliver."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from conformance.expected.final_duties import FINAL_DUTIES
@@ -29,16 +29,20 @@ def shortfall(now: Moment, goal: Goal, replica: ReplicaId | None = None) -> str 
     return FINAL_DUTIES[goal](now) if has_verdict else None
 
 
-def outstanding(job: JobTrace) -> list[Goal]:
-    """What its status owes now, and has not yet been proven to withhold."""
-    now = job.now
-    return [goal for goal in STATUS_DUTIES if shortfall(now, goal) and not any(missed(job, goal))]
+def is_behind(job: JobTrace) -> bool:
+    """Whether its status lacks something that it owes at once."""
+    return _lacks_without_proof(job, STATUS_DUTIES)
 
 
 def needs_amending(job: JobTrace) -> bool:
-    """Whether the finished job's status falls short of something, with no proof yet that it stays so."""
+    """The same of the finished job's status."""
+    return _lacks_without_proof(job, FINAL_DUTIES)
+
+
+def _lacks_without_proof(job: JobTrace, goals: Iterable[Goal]) -> bool:
+    """What the operator is proven to withhold is not waited for again."""
     now = job.now
-    return any(shortfall(now, goal) and not any(missed(job, goal)) for goal in FINAL_DUTIES)
+    return any(shortfall(now, goal) and not any(missed(job, goal)) for goal in goals)
 
 
 def was_owed(job: JobTrace, goal: Goal) -> bool:

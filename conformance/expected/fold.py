@@ -32,15 +32,14 @@ class EventSeen(NamedTuple):
     outcome: Outcome | None
 
 
-Event = (
-    Step | PodSeen | JobSeen | EventSeen | Answer | Checkpoint | Expectation | Observation
-)  # the last two only pass time
+# The last two only pass time.
+Event = Step | PodSeen | JobSeen | EventSeen | Answer | Checkpoint | Expectation | Observation
 
 
 def submitted(contract: Contract, at: int, submission: Submission, units: list[WorkUnit] | None = None) -> Expected:
     shape, options = submission.shape, submission.shape.options
     is_suspended = bool(options.suspend)
-    waits = options.held or options.init_container or options.hindrance in ("missing-image", "missing-secret")
+    waits = options.held or options.init_container or options.containers_cannot_start
     state = Expected(
         contract,
         shape,
@@ -81,9 +80,8 @@ def advance(state: Expected, at: int, event: Event) -> Expected:
 def _step(state: Expected, step: Step) -> Expected:
     is_steady = state.all_run and state.operator_sees and step.job is not None
     after = EFFECTS[step.action](replace(state, steady_at=state.at) if is_steady else state, step)
-    ending = after.last_ending if after.last_ending and after.last_ending.at == state.at else None
     own = state.state_of(step.replica) if step.replica and step.replica in state.units else None
-    situation = Situation(step.action, ending.result if ending else None, state.stage, own, state.states)
+    situation = Situation(step.action, state.stage, own, state.states)
     return after if situation in after.reached else replace(after, reached=after.reached | {situation})
 
 

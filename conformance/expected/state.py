@@ -52,7 +52,6 @@ class Situation(NamedTuple):
     """A step, and what it met."""
 
     action: Action
-    result: Result | None  # if it ended an attempt
     stage: Stage
     state: UnitState | None  # of its replica
     states: frozenset[UnitState]  # of every unit
@@ -351,7 +350,6 @@ class Expected:
         is_in_api = progress.is_finished and pod is not None and pod.phase is Phase.STOPPED
         return UnitGroup(
             unit.id.role,
-            unit.runs_in,
             unit.decides,
             self._own_state(progress),
             progress.result,

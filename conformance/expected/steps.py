@@ -223,7 +223,7 @@ def _edited(state: Expected, step: Step) -> Expected:
 
 def _release_pod(state: Expected, step: Step) -> Expected:
     options = state.shape.options
-    can_start = not options.init_container and options.hindrance not in ("missing-image", "missing-secret")
+    can_start = not options.init_container and not options.containers_cannot_start
     return _may_start(state, step) if can_start else state
 
 

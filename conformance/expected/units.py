@@ -197,7 +197,6 @@ class UnitGroup(NamedTuple):
     """Units that are alike in all that is counted."""
 
     role: str
-    runs_in: str
     decides: bool
     state: UnitState
     result: Result | None

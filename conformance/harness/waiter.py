@@ -198,7 +198,7 @@ class Waiter:
         return True
 
     def _is_behind(self, job: JobTrace) -> bool:
-        return not job.submission.canary and not self.operator_is_down and bool(duties.outstanding(job))
+        return not job.submission.canary and not self.operator_is_down and duties.is_behind(job)
 
     def _await_goal(self, job: JobTrace, over: Callable[[], object], what: str, extra_seconds: float) -> bool:
         """The status must stay true all the while, as through a back-off."""

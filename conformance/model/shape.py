@@ -69,6 +69,10 @@ class JobOptions(Model):
         ]
         return [feature for feature in wanted if feature]
 
+    @property
+    def containers_cannot_start(self) -> bool:
+        return self.hindrance in ("missing-image", "missing-secret")
+
     def of_pods(self) -> "JobOptions":
         """Without those that need a claim."""
         claimed = {"restart", "retry_limit", "deadline", "ttl", "suspend", "cleanup", "admitted", "policy"}

@@ -221,7 +221,7 @@ def verdict_waits_for_terminating_pods(job: JobTrace) -> Findings:
 def _why_nothing_runs(job: JobTrace, version: Version) -> str | None:
     state, options = version.expected, job.shape.options
     if not state.may_have_started:
-        if options.hindrance in ("missing-image", "missing-secret"):
+        if options.containers_cannot_start:
             return "no container could start"
         return "no pod had got past its init container" if options.init_container else "no pod had a node"
     if state.pods_allowed == 0 and job.moments[0].expected.pods_allowed == 0:
