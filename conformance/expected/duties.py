@@ -1,6 +1,5 @@
 """What an operator owes at a moment, and where a history proves that it failed to deliver."""
 
-from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -87,7 +86,7 @@ def _last_word(job: JobTrace) -> Moment:
 
 def _proofs(job: JobTrace) -> Iterator[tuple[int, int]]:
     """Stretches in which the operator served a canary, and then had time to act on all that came before it."""
-    windows = [(_served_since(job, at), at) for at, mark in job.checkpoints if mark.proof == "canary" and mark.quiet]
+    windows = [(job.served_since.get(at), at) for at, mark in job.checkpoints if mark.proof == "canary" and mark.quiet]
     timed_out = [
         (canary_at, at)
         for at, expectation, canary_at in _waits(job)
@@ -100,18 +99,6 @@ def _waits(job: JobTrace) -> Iterator[tuple[int, Expectation, int | None]]:
     """Each with the submission of a canary that was served during it, if any was."""
     began = 0
     for at, expectation in job.expectations:
-        since = _served_since(job, at)
+        since = job.served_since.get(at)
         yield at, expectation, since if since is not None and since > began else None
         began = at
-
-
-def _served_since(job: JobTrace, at: int) -> int | None:
-    """Where the last canary before this position was submitted, if the operator had served it by then."""
-    earlier = bisect_left(job.canaries, at, key=lambda each: each.moments[0].at)
-    canary = job.canaries[earlier - 1] if earlier else None
-    return canary.moments[0].at if canary and is_served(canary.moment_at(at)) else None
-
-
-def is_served(canary: Moment) -> bool:
-    """An operator that has counted its exit has seen every pod change before it."""
-    return canary.expected.verdict is not None or any(each.succeeded for each in canary.status.counts.values())

@@ -57,6 +57,11 @@ class Moment(NamedTuple):
     def status(self) -> JobStatus:
         return self.version.status if self.version else JobStatus()
 
+    @property
+    def is_served(self) -> bool:
+        """Of a canary. An operator that has counted its exit has seen every pod change before it."""
+        return self.expected.verdict is not None or any(each.succeeded for each in self.status.counts.values())
+
 
 class Notice(NamedTuple):
     """An Event about the job."""
@@ -85,6 +90,8 @@ class JobTrace:
     verdict: Version | None = None  # the first version with an outcome
     deleted: Version | None = None
     canaries: list["JobTrace"] = field(default_factory=list, repr=False, compare=False)  # of the same history
+    # For each checkpoint and expectation by which the operator had served the last canary: where that was submitted.
+    served_since: dict[int, int] = field(default_factory=dict)
 
     @property
     def contract(self) -> Contract:
@@ -129,7 +136,7 @@ class JobTrace:
 
     def index_of(self, at: int) -> int:
         """Among the moments, of the last one at or before this position."""
-        return max(bisect_left(self.moments, at + 1, key=attrgetter("at")) - 1, 0)
+        return max(bisect_left(self.moments, at + 1, key=attrgetter("expected.at")) - 1, 0)
 
     def moment_at(self, at: int) -> Moment:
         return self.moments[self.index_of(at)]
@@ -204,7 +211,8 @@ class JobTrace:
 
     def settled(self) -> Version | None:
         """The finished job as it stood when the operator had had its last chance to amend it."""
-        if self.verdict and any(at > self.verdict.at and mark.quiet for at, mark in self.checkpoints):
+        last_window = next((at for at, mark in reversed(self.checkpoints) if mark.quiet), -1)
+        if self.verdict and last_window > self.verdict.at:
             return next(version for version in reversed(self.versions) if not self.has_withdrawn(version))
         return None
 
@@ -248,10 +256,10 @@ class Trace:
                 _note(job, at, entry)
             case Checkpoint() if job := self.jobs.get(entry.job):
                 job.checkpoints.append((at, entry))
-                _note(job, at, entry)
+                self._add_wait(job, at, entry)
             case Expectation() if job := self.jobs.get(entry.job):
                 job.expectations.append((at, entry))
-                _note(job, at, entry)
+                self._add_wait(job, at, entry)
             case Crash():
                 for job in self.jobs.values():
                     job.crashes.append((at, entry))
@@ -282,6 +290,11 @@ class Trace:
                 if step.pod in job.pods:
                     job.pods[step.pod].steps.append(Taken(at, step))
                 _note(job, at, step)
+
+    def _add_wait(self, job: JobTrace, at: int, end: Checkpoint | Expectation) -> None:
+        _note(job, at, end)
+        if self._canaries and (canary := self._canaries[-1]).now.is_served:
+            job.served_since[at] = canary.moments[0].at
 
     def _add_event(self, at: int, seen: Observation) -> None:
         event = seen.object

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from conformance.errors import OperatorSilent
-from conformance.expected.duties import is_served
 from conformance.harness.job import Job
 from conformance.harness.waiter import Waiter
 
@@ -24,4 +23,4 @@ def run_as_canary(waiter: Waiter, canary: Job, seconds: float) -> None:
         for replica in sorted(last, key=lambda each: each.id in job.contract.deciders(job.shape).replicas):
             if replica.is_live and job.verdict is None:
                 replica.begin_exit(0)
-        await_reaction(lambda: is_served(job.now), "notice the end of")
+        await_reaction(lambda: job.now.is_served, "notice the end of")
