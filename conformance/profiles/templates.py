@@ -1,7 +1,6 @@
 """Fill {{ expressions }} in parsed YAML. Values stay values: nothing that is filled in is parsed again."""
 
 import json
-import re
 from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any, NamedTuple
@@ -12,8 +11,6 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from conformance.model.base import Json
 from conformance.profiles.yaml_source import Location
-
-_WHOLE_EXPRESSION = re.compile(r"\{\{((?:(?!\}\}|\{\{).)*)\}\}", re.DOTALL)
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):
@@ -38,7 +35,7 @@ def fill(template: Any, context: Mapping[str, Any], location: Location = ()) -> 
     """A string that is one expression takes that expression's type, and vanishes if that is none."""
     if isinstance(template, dict):
         pairs = (
-            (fill(key, context, location), fill(item, context, [*location, key])) for key, item in template.items()
+            (_fill_key(key, context, location), fill(item, context, [*location, key])) for key, item in template.items()
         )
         return {key: item for key, item in pairs if item is not None}
     if isinstance(template, list):
@@ -55,6 +52,13 @@ def fill(template: Any, context: Mapping[str, Any], location: Location = ()) -> 
         cause = str(error).rstrip(".") or type(error).__name__
         raise TemplateMistake(location, f"cannot fill {template!r}: {cause}. Correct the expression.") from error
     return value
+
+
+def _fill_key(key: Any, context: Mapping[str, Any], location: Location) -> Any:
+    filled = fill(key, context, location)
+    if isinstance(filled, dict | list):
+        raise TemplateMistake([*location, key], "a key cannot be a list or a mapping. Correct the expression.")
+    return filled
 
 
 def names_in(template: Any) -> set[str]:
@@ -128,9 +132,25 @@ def merge(base: Json, patch: Json, *, null_removes: bool = True) -> Json:
 
 @cache
 def _compile(template: str) -> Callable[..., Any]:
-    if whole := _WHOLE_EXPRESSION.fullmatch(template):
-        return _JINJA.compile_expression(whole.group(1), undefined_to_none=False)
     parsed = _JINJA.parse(template)
     if parsed.find(nodes.For) or parsed.find(nodes.Macro):
         raise SecurityError("a profile has no loops or macros; `job.role` is filled in once for each role")
-    return _JINJA.from_string(parsed).render
+    if (source := _only_expression(template)) is None:
+        return _JINJA.from_string(parsed).render
+    evaluate, as_text = _JINJA.compile_expression(source, undefined_to_none=False), _JINJA.from_string(parsed).render
+
+    def typed(**context: Any) -> Any:
+        """Text keeps the space around the expression, such as the line's end in a file."""
+        value = evaluate(**context)
+        return as_text(**context) if isinstance(value, str) else value
+
+    return typed
+
+
+def _only_expression(template: str) -> str | None:
+    """Without its braces. Space around it does not count, since YAML's `>` and `|` add a line's end."""
+    tokens = [(kind, word) for _, kind, word in _JINJA.lex(template) if not kind.startswith("comment")]
+    kinds = [kind for kind, word in tokens if word.strip()]
+    if kinds.count("variable_begin") != 1 or (kinds[0], kinds[-1]) != ("variable_begin", "variable_end"):
+        return None
+    return "".join(word for kind, word in tokens if kind not in ("data", "variable_begin", "variable_end"))
