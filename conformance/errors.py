@@ -44,6 +44,6 @@ def after_stall(error: SetupError) -> SetupError:
 
 
 def nearest(name: str, known: Iterable[str]) -> str:
-    """A sentence that suggests the closest known name, with a leading space, or nothing."""
-    matches = get_close_matches(name, list(known), n=1, cutoff=0.5)
+    """A sentence that suggests the closest known name, with a leading space, or nothing. Never the name itself."""
+    matches = get_close_matches(name, [each for each in known if each != name], n=1, cutoff=0.5)
     return f" Did you mean {matches[0]!r}?" if matches else ""

@@ -51,13 +51,22 @@ def _explain(model: type[BaseModel], details: ErrorDetails, location: Location) 
     if kind == "missing":
         return "this key is required. Add it."
     if kind in ("enum", "literal_error"):
-        expected = str(details.get("ctx", {}).get("expected", ""))
-        choices = expected.replace(" or ", ", ").replace("'", "").split(", ")
-        return f"{details['input']!r} is unknown." + (nearest(str(details["input"]), choices) or f" Use {expected}.")
+        return _explain_choice(details["input"], str(details.get("ctx", {}).get("expected", "")))
     if kind in ("model_type", "dict_type"):
         return "expected keys and values here."
     hint = " Put it in quotes." if kind == "string_type" and isinstance(details["input"], int | float) else ""
     return f"{details['msg'].removeprefix('Value error, ')}.{hint}"
+
+
+def _explain_choice(given: object, expected: str) -> str:
+    """`expected` is pydantic's list of the choices, in which only text has quotes."""
+    choices = expected.replace(" or ", ", ").split(", ")
+    words = [each.strip("'") for each in choices if each.startswith("'")]
+    if isinstance(given, str) and not words:
+        return f"{given!r} is text, and this key takes a number. Write {expected}, without quotes."
+    if not isinstance(given, str) and str(given) in words:
+        return f"{given!r} is not text. Put it in quotes."
+    return f"{given!r} is unknown." + (nearest(str(given), words) or f" Use {expected}.")
 
 
 def _keys_at(model: type[BaseModel], location: Location) -> list[str]:

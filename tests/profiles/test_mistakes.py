@@ -1,6 +1,6 @@
 import pytest
 
-from conformance.errors import UsageError
+from conformance.errors import UsageError, nearest
 from conformance.profiles.departures import departures
 from conformance.profiles.loading import load_profile
 
@@ -146,3 +146,19 @@ def test_profiles_that_extend_each_other_are_refused(tmp_path):
     (tmp_path / "b.yaml").write_text("extends: ./a.yaml")
     with pytest.raises(UsageError, match="Break the circle"):
         load_profile(str(tmp_path / "a.yaml"))
+
+
+@pytest.mark.parametrize(
+    ("value", "message"),
+    [
+        ("'1'", "'1' is text, and this key takes a number. Write 1, without quotes."),
+        ("v1", "'v1' is text, and this key takes a number. Write 1, without quotes."),
+        ("11", "11 is unknown. Use 1."),
+    ],
+)
+def test_a_number_is_never_suggested_in_quotes(refusal, value, message):
+    assert refusal(f"schemaVersion: {value}") == f", line 2: schemaVersion: {message}"
+
+
+def test_no_name_is_suggested_in_place_of_itself():
+    assert (nearest("worker", ["worker"]), nearest("worker", ["worker", "workers"])) == ("", " Did you mean 'workers'?")
