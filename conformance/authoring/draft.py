@@ -8,11 +8,13 @@ import yaml
 
 from conformance.authoring.job_api import JobApi
 from conformance.authoring.job_template import JobTemplate, derive_template
+from conformance.authoring.sample_settings import pod_templates
 from conformance.authoring.status_guess import guess_status
 from conformance.model.base import Json
 from conformance.model.features import PROMISES, Feature
+from conformance.model.text import listing
 from conformance.session.doctor import vocabulary
-from conformance.session.doctor.paths import at, is_single, jmespath_to, nest
+from conformance.session.doctor.paths import Place, at, is_single, jmespath_to, nest
 
 # A feature, the names of the field that asks for it, and that field's value.
 _FEATURE_FIELDS = [
@@ -105,14 +107,31 @@ def _left_out(template: JobTemplate) -> str:
 def _feature_lines(api: JobApi) -> Iterator[str]:
     fields = [place for place in api.fields if place[:1] == ("spec",) and is_single(place)]
     claims: dict[Feature, Json] = {}
+    doubtful: list[Place] = []
     for feature, names, value in _FEATURE_FIELDS:
         named = [place for place in fields if re.fullmatch(names, str(place[-1]), re.IGNORECASE)]
-        if place := min(named, key=len, default=None):
+        if place := min((each for each in named if _is_the_jobs_own(each, api)), key=len, default=None):
             claims[feature] = {"source": f"the CRD's {jmespath_to(place)}", "manifest": nest(place, value)}
+        else:
+            doubtful += named
     for feature, claim in claims.items():
         yield _comment(f"  {feature}: {_dump(claim, flow=True)}")
     for feature in _NEED_NO_FIELD:
         yield _comment(f"  {feature}: {{source: WHERE}}  # {PROMISES[feature]}")
+    if doubtful:
+        names = listing(dict.fromkeys(map(jmespath_to, doubtful)), most=6)
+        yield _comment(
+            f"Not taken for the job's own, since they seem to be about a part of it or its schedule: {names}"
+        )
+
+
+def _is_the_jobs_own(place: Place, api: JobApi) -> bool:
+    """Each step to it holds all the job's pods, or is named as the job's settings are."""
+    pods = pod_templates(api.sample)
+    return all(
+        vocabulary.JOB_SETTINGS.fullmatch(str(step)) or all(pod[:depth] == place[:depth] for pod in pods)
+        for depth, step in enumerate(place[:-1], 1)
+    )
 
 
 def _install(api: JobApi, manifests: str) -> Json:

@@ -10,7 +10,7 @@ from conformance.authoring.job_api import JobApi
 from conformance.authoring.sample_settings import SampleSettings, pod_templates
 from conformance.errors import UsageError
 from conformance.model.base import Json
-from conformance.profiles.templates import is_template
+from conformance.profiles.templates import is_template, templates_in
 from conformance.session.doctor import vocabulary
 from conformance.session.doctor.paths import Each, Place, at, walk
 
@@ -117,8 +117,8 @@ def _name_field(item: object) -> str | None:
 def _roles_among(mapping: Json, roles: Collection[str]) -> str:
     """A job may keep its other settings beside its roles."""
     others = _copy({key: value for key, value in mapping.items() if key not in roles}, {}, None, list(roles))
-    plain = {key: value for key, value in others.items() if not is_template(json.dumps(value))}
-    return f"{{{{ dict({json.dumps(plain).replace('}', ' }')}, **rolesByName) }}}}" if plain else "{{ rolesByName }}"
+    plain = {key: value for key, value in others.items() if not templates_in([key, value])}
+    return f"{{{{ dict({json.dumps(plain)}, **rolesByName) }}}}" if plain else "{{ rolesByName }}"
 
 
 def _depth_of_roles(api: JobApi, body: Json, pods: list[Place]) -> int | None:
@@ -166,6 +166,8 @@ def _copy(value: Any, holes: dict[Place, str], size: str | None, roles: list[str
     key = place[-1] if place else None
     if place in holes:
         return holes[place]
+    if isinstance(value, dict) and _is_about_something_else(place, holes):
+        return _verbatim(value)
     if isinstance(value, dict):
         kept = {name: each for name, each in value.items() if not _LEFT_TO_CASES.fullmatch(_own_name(name))}
         return {_literal(name): _copy(each, holes, size, roles, (*place, name)) for name, each in kept.items()}
@@ -182,6 +184,17 @@ def _copy(value: Any, holes: dict[Place, str], size: str | None, roles: list[str
     if vocabulary.RETRY_LIMIT.fullmatch(_own_name(key)):
         return "0" if isinstance(value, str) else 0
     return "Never" if key == "restartPolicy" else _literal(value)
+
+
+def _is_about_something_else(place: Place, holes: Collection[Place]) -> bool:
+    """So that its `suspend`, its `retries` or its `size` is not the job's."""
+    return vocabulary.names_another_subject(place[-1:]) and all(hole[: len(place)] != place for hole in holes)
+
+
+def _verbatim(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_literal(name): _verbatim(each) for name, each in value.items()}
+    return list(map(_verbatim, value)) if isinstance(value, list) else _literal(value)
 
 
 def _own_name(key: object) -> str:

@@ -273,3 +273,51 @@ def test_a_file_is_never_overwritten(capsys):
     assert main(["init", *REFERENCE]) == 2
     assert "--out" in capsys.readouterr().err
     assert Path("referencejob.yaml").read_text() == "an hour's work"
+
+
+def suggested_fields():
+    return re.findall(r"the CRD''?s ([\w.]+)", Path("fit.yaml").read_text())
+
+
+@pytest.mark.parametrize(
+    ("holder", "name"),
+    [
+        ("cronPolicy", "suspend"),
+        ("cronPolicy", "deadline"),
+        ("elasticPolicy", "maxRestarts"),
+        ("dashboard", "ttlSeconds"),
+        ("worker", "backoffLimit"),
+    ],
+)
+def test_a_field_of_something_else_is_not_suggested_as_the_jobs_own(holder, name):
+    role = {"replicas": 1, "template": POD}
+    assert init({"ps": role, "worker": role}, spec_schema=fields(**{holder: fields(**{name: INTEGER})})) == 0
+    assert suggested_fields() == []
+    assert re.search(rf"# Not taken for the job's own.*: spec.{holder}.{name}\n", Path("fit.yaml").read_text())
+
+
+def test_the_jobs_own_field_is_suggested_although_another_is_nearer():
+    own = fields(runPolicy=fields(suspend={"type": "boolean"}), activeDeadlineSeconds=INTEGER, template={})
+    schema = fields(cronPolicy=fields(suspend={"type": "boolean"}), startingDeadlineSeconds=INTEGER, fit=own)
+    assert init({"fit": {"template": POD}}, spec_schema=schema) == 0
+    assert suggested_fields() == ["spec.fit.activeDeadlineSeconds", "spec.fit.runPolicy.suspend"]
+
+
+def test_the_samples_settings_for_something_else_are_kept():
+    others = {"cronPolicy": {"suspend": True}, "storage": {"size": 5, "retries": 3, "timeoutSeconds": 9}}
+    assert init({"template": POD, "suspend": True, "retries": 3, **others}) == 0
+    assert rendered(Worker=2) | {"template": None} == {"template": None, "retries": 0, **others}
+
+
+def test_the_status_of_something_else_is_not_read_as_the_jobs():
+    text = {"type": "string"}
+    status = fields(phase=text, cronStatus=fields(startTime=text, active=INTEGER), modelVersion=fields(finishTime=text))
+    assert init({"template": POD}, status) == 0
+    read = load_profile("fit.yaml").document.status
+    assert (read.start_time, read.completion_time, read.counts) == (None, None, {})
+
+
+def test_braces_in_a_setting_beside_the_roles_are_kept():
+    role, others = {"replicas": 1, "template": POD}, {"log": {"format": {"line": "${level}"}}}
+    assert init({"ps": role, "worker": role, **others}) == 0
+    assert rendered(worker=1) | {"worker": None} == {"worker": None, **others}
