@@ -11,7 +11,7 @@ from conformance.errors import UsageError, nearest
 from conformance.model.case import CaseInfo
 from conformance.model.selection import dealt, is_named, parse_shard
 from conformance.model.settings import Settings
-from conformance.model.text import counted
+from conformance.model.text import counted, listing
 from conformance.model.verdict import Level
 
 
@@ -19,6 +19,15 @@ from conformance.model.verdict import Level
 def all_cases() -> list[Case]:
     modules = [importlib.import_module(f"conformance.cases.{path.stem}") for path in sorted(CASES.glob("test_*.py"))]
     return [case for module in modules for case in cases_in(vars(module))]
+
+
+def shipped_case(case_id: str) -> Case:
+    cases = {case.info.id: case for case in all_cases()}
+    if variants := [each for each, case in cases.items() if case.info.variant and case.info.name == case_id]:
+        raise UsageError(f"The case {case_id} has variants. Give one of {listing(variants, most=8)}.")
+    if case_id not in cases:
+        raise UsageError(f"No case has the id {case_id!r}.{nearest(case_id, cases)} Give one NAME or NAME[variant].")
+    return cases[case_id]
 
 
 def cases_in(module: Mapping[str, object]) -> list[Case]:

@@ -13,7 +13,10 @@ SMALLEST = JobRequest(workers=1, others="required")
     slow=True,
     job=SMALLEST,
     premise=[Premise.SECOND_JOB, Premise.JOBS_ACCEPTED, Premise.REPLICA_FAILED, Premise.WORK_SUCCEEDED],
-    variants={"prefix": Variant(long=False), "same-until-the-end": Variant(Feature.LONG_NAMES, long=True)},
+    variants={
+        "prefix": Variant(long=False),
+        "same-until-the-end": Variant(Feature.LONG_NAMES, job=JobRequest(longest_name=True), long=True),
+    },
 )
 def test_similar_names(trial: Trial, long: bool) -> None:
     """Jobs in one namespace stay apart, although one's name begins the others', or they differ only at the end."""

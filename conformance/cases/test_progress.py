@@ -163,12 +163,12 @@ def test_second_writer(trial: Trial, outcome: Outcome) -> None:
     "replicas-are-started",
     "reaches-a-verdict",
     needs=[Feature.LONG_NAMES],
-    job=JobRequest(support=True, others="every-role"),
+    job=JobRequest(support=True, others="every-role", longest_name=True),
     premise=[Premise.WORK_SUCCEEDED],
 )
 def test_longest_name(trial: Trial) -> None:
     """A job with the longest name that the API accepts runs like any other."""
-    job = trial.submit(name=trial.longest_name())
+    job = trial.submit()
     if len(job.deciders) == len(job.workers):
         return run_to(job, "succeeded")
     # The other workers may wait for ever to find their master, by a name that the operator has made too long.

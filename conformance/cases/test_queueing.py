@@ -91,10 +91,16 @@ def test_queue_waits_for_every_pod(trial: Trial) -> None:
     holds_its_quota(job)
 
 
-@case("finished-means-never-again", needs=[Feature.QUEUEING], slow=True, premise=[Premise.JOBS_ACCEPTED])
+@case(
+    "finished-means-never-again",
+    needs=[Feature.QUEUEING],
+    slow=True,
+    job=JobRequest(longest_name=True),
+    premise=[Premise.JOBS_ACCEPTED],
+)
 def test_queued_job_has_longest_name(trial: Trial) -> None:
     """A job that the API accepts and its operator will not run reads as finished, or it holds its quota for ever."""
-    job = trial.submit(name=trial.longest_name())
+    job = trial.submit()
     job.expect(Goal.STARTED_OR_FINISHED)
     if job.is_decided:
         job.expect(Goal.FINISHED)

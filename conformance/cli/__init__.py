@@ -15,6 +15,7 @@ COMMANDS = {
     "run": ("run", "judge an operator"),
     "list": ("listing", "show the cases, rules, operators or defects"),
     "init": ("init", "draft a profile from a CRD and a sample job"),
+    "render": ("render", "print the job that a case would submit"),
     "doctor": ("doctor", "check the tools, and show what a profile reads from a job"),
     "explore": ("explore", "search for bugs with crash points and random scenarios"),
     "replay": ("replay", "run a scenario file or a case, and count how often it fails"),

@@ -5,7 +5,7 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
-from conformance.cases.catalogue import all_cases
+from conformance.cases.catalogue import shipped_case
 from conformance.cases.scenarios import read_scenario
 from conformance.cli.scenario_runs import (
     add_environment_options,
@@ -14,8 +14,7 @@ from conformance.cli.scenario_runs import (
     status_without_failure,
     whole_number,
 )
-from conformance.declaring import Case
-from conformance.errors import UsageError, nearest
+from conformance.errors import UsageError
 from conformance.explore.scenario_runner import ScenarioRunner, as_case, open_scenario_runner
 from conformance.model.features import Feature
 from conformance.model.text import indented
@@ -37,7 +36,7 @@ def execute(options: Namespace) -> int:
     if (options.file is None) == (options.case is None):
         raise UsageError("Give either a scenario file, or --case ID.")
     scenario = read_scenario(options.file) if options.file else None
-    case = as_case(scenario, options.file.stem) if scenario else _shipped(options.case)
+    case = as_case(scenario, options.file.stem) if scenario else shipped_case(options.case)
     needs_proxy = scenario.needs_proxy if scenario else Feature.API_FAULTS in case.info.needs
     plan = plan_from(options, proxy="on" if scenario or needs_proxy else "auto")
     if needs_proxy and (reason := why_no_proxy(plan)):
@@ -83,10 +82,3 @@ def _sum_up(attempts: list[CaseRun], scenario_runner: ScenarioRunner, what: list
     rules = Counter(rule for attempt in failed for rule in attempt.result.rules)
     detail = ", ".join(f"{rule} {times}" for rule, times in rules.items())
     print(f"\nFailed in {len(failed)} of {len(attempts)} tries" + (f" ({detail})." if detail else "."))
-
-
-def _shipped(case_id: str) -> Case:
-    cases = {case.info.id: case for case in all_cases()}
-    if case_id not in cases:
-        raise UsageError(f"No case has the id {case_id!r}.{nearest(case_id, cases)} Give one NAME or NAME[variant].")
-    return cases[case_id]

@@ -50,9 +50,13 @@ def checked_settings(kind: ClusterKind, settings: Settings, profile: Profile) ->
     return settings
 
 
-def new_cluster(kind: ClusterKind, settings: Settings, profile: Profile, workspace: Workspace, run_id: str) -> Cluster:
+def timeouts_on(kind: ClusterKind, profile: Profile) -> timeouts.Timeouts:
     usual = timeouts.REAL_NODES if CAPABILITIES[kind].real_nodes else timeouts.EMBEDDED
-    scaled = usual.allowing(profile.contract.terms.reaction_time).scaled(settings.timeout_scale)
+    return usual.allowing(profile.contract.terms.reaction_time)
+
+
+def new_cluster(kind: ClusterKind, settings: Settings, profile: Profile, workspace: Workspace, run_id: str) -> Cluster:
+    scaled = timeouts_on(kind, profile).scaled(settings.timeout_scale)
     if kind == "embedded":
         return EmbeddedCluster(workspace, scaled, settings.kubernetes or "", keep=settings.keep)
     if kind == "existing":

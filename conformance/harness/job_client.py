@@ -1,30 +1,20 @@
 """The namespaces and jobs that one case makes, and their removal."""
 
 import secrets
-from dataclasses import astuple
 
-from pydantic.alias_generators import to_camel
 from tenacity import Retrying, retry, retry_if_exception, stop_after_attempt, stop_after_delay, wait_fixed
 
 from conformance.clusters.base import ClusterAccess
 from conformance.errors import SetupError
-from conformance.harness.admission import dropped_fields, lists_an_empty_role, overridden_numbers
+from conformance.harness.admission import dropped_fields, overridden_numbers
+from conformance.harness.rendering_checks import check_rendering
 from conformance.kube.client import SERVICE_ACCOUNTS, Api, ApiError, Kind
 from conformance.kube.namespaces import create_namespace, remove_namespace, remove_pods
 from conformance.kube.workload import tell
 from conformance.model.base import Json
-from conformance.model.features import Feature
 from conformance.model.history import Submission
 from conformance.model.shape import JobOptions, JobShape
 from conformance.profiles.profile import Profile
-from conformance.profiles.rendering import RenderedJob
-
-_OPTIONS_WITH_A_VALUE = {
-    "retry_limit": Feature.RETRY_LIMIT,
-    "deadline": Feature.DEADLINE,
-    "ttl": Feature.TTL,
-    "suspend": Feature.SUSPEND,
-}
 
 
 def _is_taken(error: BaseException) -> bool:
@@ -57,7 +47,7 @@ class JobClient:
 
     def submit(self, submission: Submission, *, dry_run: bool = False) -> Json:
         rendered = self.profile.render(submission, self.access.placement)
-        self._check_rendering(submission, rendered)
+        check_rendering(self.profile, self.access.placement, submission, rendered)
         for companion in rendered.companions:
             self._provide(companion, submission.namespace)
         if not dry_run:
@@ -97,29 +87,6 @@ class JobClient:
                 remove_namespace(self.api, namespace)
             elif not pods_have_ended:  # those that have can wait for the garbage collector
                 remove_pods(self.api, namespace)
-
-    def _check_rendering(self, submission: Submission, rendered: RenderedJob) -> None:
-        """A profile that leaves out what the case is about would have the operator judged on another job."""
-        shape, options = submission.shape, submission.shape.options
-
-        def manifests(**changes: object) -> list[object]:
-            other = submission.model_copy(update={"shape": shape.model_copy(update=changes)})
-            return list(astuple(self.profile.render(other, self.access.placement)))
-
-        for role in (role for role, size in shape.roles.items() if not size and shape.replicas()):
-            if not lists_an_empty_role(list(astuple(rendered)), manifests(roles=shape.roles | {role: 1})):
-                raise SetupError(
-                    f"The profile's job does not list role {role} with 0 replicas, as this case needs. Correct `job`. "
-                    "If no job may list that role so, give it `mayBeEmpty: false`."
-                )
-        for key, feature in () if options.policy else _OPTIONS_WITH_A_VALUE.items():
-            if (value := getattr(options, key)) is not None:
-                other = options.model_copy(update={key: not value if isinstance(value, bool) else value + 1})
-                if manifests(options=other) == list(astuple(rendered)):
-                    raise SetupError(
-                        f"The profile's job is the same whatever its {feature.value!r} is. "
-                        f"Put {{{{ {to_camel(key)} }}}} into that feature's fragments."
-                    )
 
     def _check_options(self, submission: Submission, sent: Json, stored: Json) -> None:
         """An operator cannot be held to a limit or a policy that it never saw."""

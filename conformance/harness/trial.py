@@ -22,7 +22,7 @@ from conformance.model.case import CaseInfo, Company
 from conformance.model.history import Action, Checkpoint, Step, Submission
 from conformance.model.ledger import WorkPlan
 from conformance.model.shape import JobShape
-from conformance.profiles.job_shapes import arrange, policy_shape, shapes_for
+from conformance.profiles.job_shapes import arrange, policy_shape, requested_shapes
 from conformance.profiles.refusals import explain_refusal
 
 if TYPE_CHECKING:
@@ -59,6 +59,8 @@ class Trial:
     def submit(self, *, name: str | None = None, namespace: str | None = None, **keys: Any) -> Job:
         """The job that the case declares, with these keys of `shapes_for` in place of its own."""
         (shape,) = self._shapes(keys)
+        if name is None and self._declared_job.longest_name:
+            name = self.longest_name()
         return self.submit_shape(shape, name, namespace)
 
     def submit_each(self) -> list[Job]:
@@ -155,7 +157,7 @@ class Trial:
         return JobShape(roles=arrange(self.contract, workers=1, support=False, others="required"))
 
     def _shapes(self, keys: dict[str, Any]) -> list[JobShape]:
-        return shapes_for(self.contract, **self._declared_job.keys(self.contract, self.timeouts) | keys)
+        return requested_shapes(self._declared_job, self.contract, self.timeouts, **keys)
 
     def _submit(self, shape: JobShape, name: str, namespace: str, *, canary: bool) -> Job:
         self._submitted += 1

@@ -54,11 +54,12 @@ Choice = Callable[[Contract, Timeouts], Mapping[str, Any]]
 class JobRequest:
     """The job that a case submits, in the keys of `Trial.submit`. A choice gives those that depend on the run."""
 
-    def __init__(self, *choices: Choice, **keys: Any) -> None:
+    def __init__(self, *choices: Choice, longest_name: bool = False, **keys: Any) -> None:
+        self.longest_name = longest_name  # that the API server accepts
         self._choices = [*choices, lambda *_: keys]
 
     def __or__(self, other: "JobRequest") -> "JobRequest":
-        return JobRequest(*self._choices, *other._choices)
+        return JobRequest(*self._choices, *other._choices, longest_name=self.longest_name or other.longest_name)
 
     def keys(self, contract: Contract, timeouts: Timeouts) -> dict[str, Any]:
         return {key: value for choose in self._choices for key, value in choose(contract, timeouts).items()}

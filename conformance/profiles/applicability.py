@@ -9,7 +9,7 @@ from conformance.model.features import Feature
 from conformance.model.history import Submission
 from conformance.model.shape import JobShape, ReplicaId
 from conformance.model.timeouts import EMBEDDED
-from conformance.profiles.job_shapes import shapes_for
+from conformance.profiles.job_shapes import requested_shapes
 from conformance.profiles.profile import Profile
 from conformance.profiles.workload_pod import Placement
 
@@ -91,7 +91,7 @@ def why_not_applicable(case: CaseInfo, profile: Profile) -> str | None:
     if not profile.document.has_job_api:
         return "The system has a task layer and no job API."
     try:
-        shapes = shapes_for(profile.contract, **case.job.keys(profile.contract, EMBEDDED))
+        shapes = requested_shapes(case.job, profile.contract, EMBEDDED)
         for shape in shapes:
             profile.render(Submission(job=1, namespace="trial", name="trial", shape=shape), Placement())
     except NotApplicable as error:

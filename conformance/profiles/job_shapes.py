@@ -3,12 +3,19 @@
 from typing import Any, Literal
 
 from conformance.errors import NotApplicable
+from conformance.model.case import JobRequest
 from conformance.model.contract import Contract
 from conformance.model.shape import JobOptions, JobShape
+from conformance.model.timeouts import Timeouts
 
 # usual: the roles of a typical job. every-role: all work roles (a chief, a master). required: only the roles that must.
 # omitted and zero: the workers are alone, and the other roles are left out or listed at 0 replicas.
 Others = Literal["usual", "every-role", "required", "omitted", "zero"]
+
+
+def requested_shapes(request: JobRequest, contract: Contract, timeouts: Timeouts, **keys: Any) -> list[JobShape]:
+    """`keys` take the place of the request's own."""
+    return shapes_for(contract, **request.keys(contract, timeouts) | keys)
 
 
 def shapes_for(
