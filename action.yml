@@ -21,14 +21,26 @@ inputs:
   known-failures:
     description: A file of failures that do not fail the step.
     default: ""
+  own:
+    description: Files or folders with your own cases and rules, one a line.
+    default: ""
+  requirements:
+    description: pip requirements files with what your own cases import, one a line.
+    default: ""
+  packages:
+    description: Packages that your own cases import, one a line, such as jsonschema>=4 or ./sdk/python.
+    default: ""
+  shard:
+    description: I/N runs the Ith of N parts of the cases. The action in the folder merge joins them.
+    default: ""
   arguments:
-    description: More arguments for `job-conformance run`, one a line, such as --strict or --case=worker-only.
+    description: More options for `job-conformance run`, one a line, such as --strict or --case worker-only.
     default: ""
   out:
     description: The folder for the reports.
     default: conformance-results
   artifact:
-    description: The name under which the reports are uploaded. It must be unique in a workflow run. Empty uploads nothing.
+    description: The name under which the reports are uploaded. It must be unique in a workflow run; a shard adds -shard-I-of-N. Empty uploads nothing.
     default: job-conformance
   kind-version:
     description: The release of kind to install.
@@ -38,6 +50,9 @@ outputs:
   result:
     description: conformant, partial, inconclusive or nonconformant; empty if nothing was judged.
     value: ${{ steps.run.outputs.result }}
+  artifact:
+    description: The name under which the reports were uploaded; empty if they were not.
+    value: ${{ steps.run.outputs.artifact }}
   program:
     description: The path of the installed job-conformance command, for later steps.
     value: ${{ steps.install.outputs.program }}
@@ -81,6 +96,15 @@ runs:
         PIP_CACHE_DIR: ${{ runner.temp }}/job-conformance-cache/pip
       run: bash "$GITHUB_ACTION_PATH/.github/scripts/install.sh"
 
+    - id: packages
+      shell: bash
+      env:
+        PROGRAM: ${{ steps.install.outputs.program }}
+        PIP_CACHE_DIR: ${{ runner.temp }}/job-conformance-cache/pip
+        REQUIREMENTS: ${{ inputs.requirements }}
+        PACKAGES: ${{ inputs.packages }}
+      run: bash "$GITHUB_ACTION_PATH/.github/scripts/add-packages.sh"
+
     - id: run
       shell: bash
       env:
@@ -92,12 +116,16 @@ runs:
         KUBERNETES: ${{ inputs.kubernetes }}
         LEVEL: ${{ inputs.level }}
         KNOWN_FAILURES: ${{ inputs.known-failures }}
+        OWN: ${{ inputs.own }}
+        SHARD: ${{ inputs.shard }}
+        ARTIFACT: ${{ inputs.artifact }}
         MORE_ARGUMENTS: ${{ inputs.arguments }}
         OUT: ${{ inputs.out }}
       run: bash "$GITHUB_ACTION_PATH/.github/scripts/run.sh"
 
-    - if: ${{ !cancelled() && inputs.artifact != '' && steps.run.outputs.result != '' }}
+    - id: upload
+      if: ${{ !cancelled() && steps.run.outputs.artifact != '' }}
       uses: actions/upload-artifact@v7
       with:
-        name: ${{ inputs.artifact }}
+        name: ${{ steps.run.outputs.artifact }}
         path: ${{ inputs.out }}

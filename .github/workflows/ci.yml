@@ -64,6 +64,10 @@ jobs:
     name: the action, as another repository uses it
     runs-on: ubuntu-24.04
     timeout-minutes: 20
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1/2, 2/2]
     steps:
       - uses: actions/checkout@v7
         with:
@@ -72,3 +76,16 @@ jobs:
         with:
           operator: batch-job
           level: core
+          shard: ${{ matrix.shard }}
+
+  merge:
+    name: the action's shards, merged
+    needs: action
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - uses: ./merge

@@ -7,7 +7,8 @@ import shutil
 import pytest
 
 from conformance.host.conda import cache_folder
-from tests.actions.runner import ACTION, ROOT, WORKFLOWS, Runner
+from tests.actions.runner import ROOT, WORKFLOWS, Runner
+from tests.actions.wheels import wheel
 
 ONE_BAD_CASE = {
     "operator": "reference",
@@ -28,7 +29,7 @@ def failed_run(tmp_path_factory):
 def test_a_broken_rule_fails_the_step_and_still_gives_the_summary_and_the_result(failed_run):
     runner, done = failed_run
     assert done.returncode == 1, done.stdout
-    assert runner.fill(ACTION["outputs"]["result"]["value"]) == "nonconformant"
+    assert (runner.output("result"), runner.output("artifact")) == ("nonconformant", "job-conformance")
     assert runner.summary == (runner.workspace / "my results/summary.md").read_text()
     assert "counts-are-kept" in runner.summary
 
@@ -58,16 +59,28 @@ def test_the_matrix_step_packs_verifies_and_tabulates_the_runs(failed_run, tmp_p
     assert runner.run("page", steps).returncode == 1
 
 
-def test_each_input_reaches_the_command_as_text(tmp_path):
-    text = "$(touch a); `touch b` \"'* \\"
-    inputs = dict.fromkeys(("operator", "cluster", "level", "out", "kubernetes", "known-failures", "arguments"), text)
+@pytest.fixture
+def print_arguments(tmp_path):
     program = tmp_path / "print-arguments"
     program.write_text("#!/bin/sh\nprintf '%s\\n' \"$@\"\n")
     program.chmod(0o755)
-    runner = Runner(tmp_path, inputs | {"set": f"a={text}\nb=2"}, PROGRAM=str(program))
-    flags = ["--operator=", "--cluster=", "--level=", "--out=", "--kubernetes=", "--known-failures=", "--set=a="]
-    assert runner.run("run").stdout.splitlines()[1:-1] == ["run", *(flag + text for flag in flags), "--set=b=2", text]
+    return str(program)
+
+
+def test_each_input_reaches_the_command_as_text(tmp_path, print_arguments):
+    text = "$(touch a); `touch b` \"'* \\"
+    names = ("operator", "cluster", "level", "out", "kubernetes", "known-failures", "own", "shard")
+    inputs = dict.fromkeys(names, text) | {"set": f"a={text}\nb=2", "arguments": f"{text}\n--vendor {text}"}
+    runner = Runner(tmp_path, inputs, PROGRAM=print_arguments)
+    expected = [*(f"--{name}={text}" for name in names), f"--set=a={text}", "--set=b=2", text, "--vendor", text]
+    assert runner.run("run").stdout.splitlines()[1:-1] == ["run", *expected]
     assert list(runner.workspace.iterdir()) == []
+
+
+def test_an_options_value_may_follow_a_space(tmp_path, print_arguments):
+    inputs = {"operator": "reference", "arguments": "--shard 1/2\r\n  -n \t2 \n--strict\n--product=My operator"}
+    given = Runner(tmp_path, inputs, PROGRAM=print_arguments).run("run").stdout.splitlines()
+    assert given[-7:-1] == ["--shard", "1/2", "-n", "2", "--strict", "--product=My operator"]
 
 
 def test_bad_usage_fails_the_step_and_an_older_report_is_not_taken_for_its_result(tmp_path):
@@ -82,8 +95,9 @@ def test_bad_usage_fails_the_step_and_an_older_report_is_not_taken_for_its_resul
 @pytest.mark.frameworks  # like those tests, it installs packages
 def test_the_action_installs_a_command_that_has_its_profiles(tmp_path):
     # Compiling every dependency would be most of the work, for a command that runs once.
-    runner = Runner(tmp_path, ONE_BAD_CASE, JOB_CONFORMANCE_CACHE=str(cache_folder()), PIP_COMPILE="false")
-    for step in ("lock", "install"):
+    inputs = ONE_BAD_CASE | {"packages": str(wheel(tmp_path, "my_sdk", requires=["pyyaml"]))}
+    runner = Runner(tmp_path, inputs, JOB_CONFORMANCE_CACHE=str(cache_folder()), PIP_COMPILE="false")
+    for step in ("lock", "install", "packages"):
         done = runner.run(step)
         assert done.returncode == 0, done.stderr
     assert len(runner.context["steps.lock.outputs.digest"]) == 16

@@ -1,15 +1,17 @@
 import os
 import re
+import shutil
 import subprocess
 
 import pytest
 
 from conformance.host import conda
 from conformance.profiles.loading import shipped_names
-from tests.actions.runner import ACTION, ROOT, WORKFLOWS
+from tests.actions.runner import ACTION, MERGE_ACTION, ROOT, WORKFLOWS
 
 STEPS = [
     *ACTION["runs"]["steps"],
+    *MERGE_ACTION["runs"]["steps"],
     *(step for workflow in WORKFLOWS.values() for job in workflow["jobs"].values() for step in job["steps"]),
 ]
 
@@ -22,6 +24,18 @@ def test_the_linters_pass(linter, files):
     path = f"{programs}{os.pathsep}{os.environ['PATH']}"
     command = [programs / linter, *ROOT.glob(files)]
     done = subprocess.run(command, cwd=ROOT, env={"PATH": path}, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_the_manuals_workflow_passes_the_linter_with_these_actions(tmp_path):
+    (recipe,) = re.findall(r"```yaml\n(name: .*?)```", (ROOT / "docs/github-actions.md").read_text(), re.DOTALL)
+    for name in (".github/workflows", ".git", "merge"):
+        (tmp_path / name).mkdir(parents=True)
+    for name in ("action.yml", "merge/action.yml"):
+        shutil.copy(ROOT / name, tmp_path / name)
+    (tmp_path / ".github/workflows/mine.yml").write_text(re.sub(r"OWNER/job-conformance/?(\w*)@main", r"./\1", recipe))
+    linter = conda.install(["actionlint", "shellcheck"]) / "actionlint"
+    done = subprocess.run([linter], cwd=tmp_path, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
 
 
