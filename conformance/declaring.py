@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, update_wrapper
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,8 @@ from conformance.model.verdict import Level
 from conformance.rules.own import FAMILY, every_rule
 
 Body = Callable[..., None]
+RUN_FIXTURE = "run_conformance_case"
+CASE_ARGUMENT = "conformance_case"
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ def case(
     def declare(body: Body) -> Body:
         name = body.__name__.removeprefix("test_").replace("_", "-")
         summary = " ".join((inspect.getdoc(body) or "").split())
-        is_own = not Path(inspect.getfile(body)).resolve().is_relative_to(CASES)
+        is_own = not Path(inspect.getfile(inspect.unwrap(body))).resolve().is_relative_to(CASES)
         named: Mapping[str, Variant] = variants or {"": Variant()}
         cases = [
             Case(
@@ -103,7 +105,8 @@ def case(
             )
             for label, variant in named.items()
         ]
-        return as_test(cases, body.__name__, body.__module__, body.__doc__)
+        given = {name for variant in named.values() for name in variant.arguments}
+        return as_test(cases, [name for name in _required(body)[1:] if name not in given], body)
 
     return declare
 
@@ -118,11 +121,24 @@ def with_faults(info: CaseInfo, faults: Sequence[AnyFault]) -> CaseInfo:
     )
 
 
-def as_test(cases: Sequence[Case], name: str, module: str, doc: str | None) -> Body:
-    @pytest.mark.parametrize("conformance_case", cases, ids=[each.info.variant or "" for each in cases])
-    def test(run_conformance_case: Callable[[Case], None], conformance_case: Case) -> None:
-        run_conformance_case(conformance_case)
+def as_test(cases: Sequence[Case], fixtures: Sequence[str] = (), body: Body | None = None) -> Body:
+    """It has the name, the place and the marks of the `body`."""
 
-    test.__name__, test.__doc__, test.__module__ = name, doc, module
-    vars(test)["cases"] = list(cases)
-    return test
+    def test(**arguments: Any) -> None:
+        __tracebackhide__ = True
+        arguments.pop(RUN_FIXTURE)(arguments.pop(CASE_ARGUMENT), **arguments)
+
+    if body:
+        update_wrapper(test, body)
+    names = (RUN_FIXTURE, CASE_ARGUMENT, *fixtures)
+    signature = inspect.Signature([inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY) for name in names])
+    vars(test).update(cases=list(cases), __signature__=signature, __test__=True)
+    ids = [each.info.variant or pytest.HIDDEN_PARAM for each in cases]
+    parametrized: Body = pytest.mark.parametrize(CASE_ARGUMENT, cases, ids=ids)(test)
+    return parametrized
+
+
+def _required(body: Body) -> list[str]:
+    parameters = inspect.signature(body).parameters.values()
+    variadic = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+    return [each.name for each in parameters if each.default is each.empty and each.kind not in variadic]

@@ -17,7 +17,7 @@ from conformance.session.plan import make_plan
 # A shell starts background commands with Ctrl-C ignored, and the runs that tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
-SLOW_FOLDERS = ("running", "explore", "existing")
+SLOW_FOLDERS = ("running", "runner", "explore", "existing")
 
 
 def pytest_configure(config):

@@ -7,4 +7,4 @@ from conformance.declaring import as_test
 for _state in STATES:
     _name = f"test_while_{_state.replace('-', '_')}"
     _cases = [pair.case() for pair in all_pairs() if pair.state == _state and pair.is_generated]
-    globals()[_name] = as_test(_cases, _name, __name__, _cases[0].info.summary)
+    globals()[_name] = as_test(_cases)

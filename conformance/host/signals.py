@@ -16,6 +16,7 @@ class Interruptions:
     def __init__(self) -> None:
         self._before: dict[signal.Signals, Any] = {}
         self._deaf_until = 0.0
+        self.has_ignored_one = False
         for number in _ENDING if threading.current_thread() is threading.main_thread() else ():
             if signal.getsignal(number) in (signal.SIG_DFL, signal.default_int_handler):
                 self._before[number] = signal.signal(number, self._interrupt)
@@ -32,3 +33,4 @@ class Interruptions:
         if time.monotonic() >= self._deaf_until:
             self._deaf_until = time.monotonic() + _SECONDS_TO_UNWIND
             raise KeyboardInterrupt
+        self.has_ignored_one = True

@@ -14,6 +14,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from conformance.errors import SetupError
+from conformance.host.environment import inherited_environment
 from conformance.host.log_tail import LogTail
 from conformance.model.text import printable
 
@@ -136,7 +137,7 @@ class Workspace:
                     stdout=subprocess.PIPE if foreign else output,
                     stderr=subprocess.STDOUT,
                     cwd=self.path,
-                    env={**os.environ, "TMPDIR": str(self.folder("tmp")), **(env or {})},
+                    env={**inherited_environment(), "TMPDIR": str(self.folder("tmp")), **(env or {})},
                     start_new_session=True,
                 )
             except OSError as error:

@@ -15,6 +15,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 
 from conformance.errors import SetupError
+from conformance.host.environment import inherited_environment
 from conformance.host.workspace import describe_exit, tail
 from conformance.model.base import Json
 
@@ -68,7 +69,7 @@ def _run(plugin: Json, cluster: Json, folder: Path) -> bytes:
     try:
         done = subprocess.run(
             [folder / command if os.sep in command else command, *(plugin.get("args") or [])],
-            env={**os.environ, **variables, "KUBERNETES_EXEC_INFO": request},
+            env={**inherited_environment(), **variables, "KUBERNETES_EXEC_INFO": request},
             stdin=sys.stdin if may_prompt else subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=sys.stderr if is_heard else subprocess.PIPE,

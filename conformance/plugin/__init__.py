@@ -1,5 +1,6 @@
 """The pytest plugin. It does nothing, and imports next to nothing, until `--operator` is given."""
 
+from argparse import Namespace
 from collections.abc import Generator
 
 import pytest
@@ -15,22 +16,24 @@ def pytest_load_initial_conftests(
     yield
     given = {str(word).partition("=")[0] for word in args}
     if "--operator" in given and _is_free("--operator", parser):
-        from conformance.plugin.options import RUN_OPTIONS, add_run_options
+        from conformance.plugin.options import AT_ONCE, AT_ONCE_FLAG, RUN_OPTIONS, add_run_options
 
         free = {flag for flag in given & RUN_OPTIONS.keys() if _is_free(flag, parser)}
         group = parser.getgroup("job-conformance")
         add_run_options(group.addoption, without=RUN_OPTIONS.keys() - free)
-        if "--alluredir" in given and _is_free("--alluredir", parser):  # as allure-pytest has it
-            group.addoption("--alluredir", dest="allure_report_dir", metavar="DIR", help="for Allure's results")
+        if AT_ONCE_FLAG in given:
+            group.addoption(AT_ONCE_FLAG, **AT_ONCE)
+        if _may_group(early_config.known_args_namespace):
+            args.insert(args.index("--") if "--" in args else len(args), "--dist=loadgroup")
         early_config.stash[_ARGUMENTS] = list(map(str, args))
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_cmdline_main(config: pytest.Config) -> Generator[None, int, int]:
     if _ARGUMENTS in config.stash and not config.option.help:
-        from conformance.plugin.run_plugin import RunPlugin
+        from conformance.plugin.plain_runner import PlainRunner
 
-        config.pluginmanager.register(RunPlugin(config, config.stash[_ARGUMENTS]))
+        config.pluginmanager.register(PlainRunner(config, config.stash[_ARGUMENTS]))
     return (yield)
 
 
@@ -38,6 +41,11 @@ def pytest_cmdline_main(config: pytest.Config) -> Generator[None, int, int]:
 def run_conformance_case_without_operator() -> None:
     """Runs a case against the operator under test, and fails unless the case passes."""
     pytest.skip("Name the operator to judge with --operator.")
+
+
+def _may_group(options: Namespace) -> bool:
+    """For tests in no group, `loadgroup` is the same as xdist's default."""
+    return bool(getattr(options, "numprocesses", None)) and options.dist in ("no", "load")
 
 
 def _is_free(flag: str, parser: pytest.Parser) -> bool:

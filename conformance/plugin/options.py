@@ -11,6 +11,7 @@ from conformance.errors import UsageError
 from conformance.model.settings import Settings, flag_for
 
 _PREFIX = "conformance_"
+_MOST_AT_ONCE = 256
 
 
 def positive_number(text: str) -> float:
@@ -21,6 +22,12 @@ def positive_number(text: str) -> float:
     if not 0 < number < math.inf:
         raise ArgumentTypeError(f"{text!r} is not a number above 0")
     return number
+
+
+def _cases_at_once(text: str) -> int:
+    if not text.isdecimal() or int(text) > _MOST_AT_ONCE:
+        raise ArgumentTypeError(f"{text!r} is not a number from 0 to {_MOST_AT_ONCE}")
+    return int(text)
 
 
 def _assignment(text: str) -> tuple[str, str]:
@@ -95,6 +102,16 @@ RUN_OPTIONS: dict[str, dict[str, Any]] = {
 }
 
 
+# It says how fast a run goes, and so is not among the Settings.
+AT_ONCE_FLAG = "--cases-at-once"
+AT_ONCE: dict[str, Any] = {
+    "dest": f"{_PREFIX}at_once",
+    "type": _cases_at_once,
+    "metavar": "N",
+    "help": "default: the profile's casesAtOnce; 0 is serial",
+}
+
+
 def add_run_options(add: Callable[..., object], without: Collection[str] = ()) -> None:
     field_of = {flag_for(field.name): field.name for field in fields(Settings)}
     for flag, details in RUN_OPTIONS.items():
@@ -102,14 +119,22 @@ def add_run_options(add: Callable[..., object], without: Collection[str] = ()) -
             add(flag, dest=_PREFIX + field_of[flag], default=None, **details)
 
 
-def settings_among(arguments: list[str]) -> Settings:
-    """From pytest's command line. A flag that pytest or a conftest.py also has, such as --strict, serves both."""
+def runs_among(arguments: list[str]) -> tuple[list[Settings], int | None]:
+    """One for each operator on pytest's command line, and the cases at once.
+
+    A flag that pytest or a conftest.py also has, such as --strict, serves both.
+    """
     parser = ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
-    add_run_options(parser.add_argument)
+    add_run_options(parser.add_argument, without=["--operator"])
+    parser.add_argument("--operator", action="append", dest="operators")
+    parser.add_argument(AT_ONCE_FLAG, **AT_ONCE)
     try:
-        return settings_from(parser.parse_known_args(arguments)[0])
+        options = parser.parse_known_args(arguments)[0]
     except ArgumentError as error:
         raise UsageError(f"{error}. See `job-conformance run --help`.") from error
+    operators = dict.fromkeys(options.operators or [None])
+    runs = [settings_from(Namespace(**vars(options), conformance_operator=each)) for each in operators]
+    return runs, options.conformance_at_once
 
 
 def settings_from(options: Namespace) -> Settings:

@@ -39,6 +39,11 @@ class Profile:
         status = self.document.status.model_dump(mode="json", exclude={"condition_types", "column"})  # never filled
         return names_in([self.document.pods.to_json(), status]) & self.variables.keys()
 
+    @property
+    def builds_its_image(self) -> bool:
+        """From its source. That image has another id on every machine."""
+        return bool(self.document.install.image) and not self.variables["image"]
+
     def render(self, submission: Submission, placement: Placement) -> RenderedJob:
         return render_job(self.document, self.variables, submission, placement)
 

@@ -3,16 +3,14 @@
 import re
 import threading
 import time
-from collections.abc import Sequence
-from contextlib import closing, suppress
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 
-from conformance.errors import SetupError, UsageError
-from conformance.model.base import Json
+from conformance.errors import SetupError
 from conformance.model.case import CaseInfo
-from conformance.model.results import CaseResult, ClusterFacts, OperatorFacts, Report, Submitter
+from conformance.model.results import CaseResult, ClusterFacts, KnownFailure, OperatorFacts, Report, Submitter
 from conformance.model.selection import parse_shard
 from conformance.model.text import printable
 from conformance.model.verdict import Judgement, Verdict
@@ -20,65 +18,66 @@ from conformance.profiles.departures import closest_shipped, departures
 from conformance.profiles.redaction import Redactor
 from conformance.profiles.relaxations import relaxations
 from conformance.reports import bundle
-from conformance.reports.allure_results import ALLURE, allure_result, case_files, run_wide_files
+from conformance.reports.allure_results import AllureResults, Told
 from conformance.reports.case_view import CaseView
 from conformance.reports.command import command_line
 from conformance.reports.digests import digest, suite_digest
 from conformance.reports.explanation import Story
 from conformance.reports.folder import OutputFolder, encoded, folder_for
 from conformance.reports.known_defects import failures_by_defects
-from conformance.reports.known_failures import read_known_failures
+from conformance.reports.known_failures import marked, read_known_failures
 from conformance.reports.run_result import concluded
 from conformance.reports.stored_profile import profile_yaml, redacted_document
 from conformance.rules.catalogue import SPECIFICATION_VERSION
-from conformance.session.environment import Environment
 from conformance.session.plan import Plan
 
 _IMAGE_TAG = re.compile(r"^[^@ ]+:([\w.-]+)(?:[@ ]|$)")
+_OF_THE_BUILD = ("binary", "image")
 _BYTES_OF_REPORTS = 500_000
 _BYTES_FOR_EACH_CASE = 20_000
 
 
 class RunRecord:
-    def __init__(self, plan: Plan, catalogue: Sequence[CaseInfo], selected: Sequence[CaseInfo]) -> None:
+    def __init__(
+        self, plan: Plan, catalogue: Sequence[CaseInfo], selected: Sequence[CaseInfo], added: Sequence[CaseInfo] = ()
+    ) -> None:
         """Raises UsageError for a bad list of known failures."""
         self.folder = OutputFolder(folder_for(plan.settings, plan.profile.name))
-        self.allure_folder = self.folder.root.absolute() / ALLURE
+        self.allure = AllureResults(plan.profile.name, self.folder)
         self.redactor = Redactor.for_run(plan.profile)
         self.command = command_line(plan.resolved_settings, self.redactor)
         self.known_failures = []
         if listed := plan.settings.known_failures:
-            self.known_failures = read_known_failures(listed, {info.id for info in [*catalogue, *selected]})
+            self.known_failures = read_known_failures(listed, {info.id for info in [*catalogue, *added]})
+        self.expected = list(selected)
+        self.case_views: dict[str, CaseView] = {}
+        self.identity: str | None = None
+        self.kubernetes: str | None = None
         self._plan = plan
         self._catalogue = catalogue
-        self._expected = list(selected)
         self._selection = list(plan.settings.cases)
         self._shard = parse_shard(plan.settings.shard)
-        self._started = datetime.now(UTC)
-        self._clock = time.monotonic()
         self._results: dict[str, CaseResult] = {}
-        self.case_views: dict[str, CaseView] = {}
-        self._identity: str | None = None
-        self._kubernetes: str | None = None
         self._log = ""
         self._storing = threading.Lock()
         self._is_closed = False
-        self._allure_results: dict[str, Json] = {}
+        self.allure.cell = self._cell()
 
     def open(self) -> None:
+        self._started, self._clock = datetime.now(UTC), time.monotonic()
         settings = self._plan.settings
-        names = [*bundle.FILES, *(bundle.history_name(info.id) for info in self._expected)]
+        names = [*bundle.FILES, *(bundle.history_name(info.id) for info in self.expected)]
         inputs = [*filter(None, [settings.known_failures]), *settings.scenarios]
-        self.folder.open(names, inputs, reserve=_BYTES_OF_REPORTS + _BYTES_FOR_EACH_CASE * len(self._expected))
+        self.folder.open(names, inputs, reserve=_BYTES_OF_REPORTS + _BYTES_FOR_EACH_CASE * len(self.expected))
 
     def hide(self, authorizations: Sequence[str]) -> None:
         self.redactor = Redactor.for_run(self._plan.profile, *authorizations)
 
-    def note_environment(self, environment: Environment) -> None:
-        self._identity = self.redactor.text(environment.operator.identity())
-        self._kubernetes = environment.cluster.access.version or None
-        if self._plan.settings.known_defects and self._kubernetes:
-            self.known_failures += failures_by_defects(self._plan.profile.name, self._kubernetes)
+    def note_environment(self, identity: str | None, kubernetes: str | None) -> None:
+        self.identity, self.kubernetes = identity and self.redactor.text(identity), kubernetes
+        self.allure.cell = self._cell()
+        if self._plan.settings.known_defects and kubernetes:
+            self.known_failures += failures_by_defects(self._plan.profile.name, kubernetes)
 
     def store(self, case_id: str, history: str) -> None:
         """From any thread. Raises SetupError if it cannot be stored."""
@@ -91,19 +90,29 @@ class RunRecord:
         with self._storing:
             self._is_closed = True
 
-    def add(self, result: CaseResult, case_view: CaseView, story: Story) -> None:
+    def add(self, result: CaseResult, case_view: CaseView, story: Story, ended_at: float) -> None:
         name = bundle.history_name(result.id)
-        self._results[result.id] = result.model_copy(update={"history": name if name in self.folder.digests else None})
-        self.case_views[result.id] = case_view
-        self._allure_results[result.id] = allure_result(result, story, case_view.explanation, self._plan.profile.name)
+        result = result.model_copy(update={"history": name if name in self.folder.digests else None})
+        self._results[result.id], self.case_views[result.id] = result, case_view
+        self.allure.told[result.id] = Told(result, story, case_view.explanation, round(ended_at * 1000))
 
-    def forget_cases_not_run(self) -> None:
-        """For a run that pytest's own options narrowed."""
-        ran = [info for info in self._expected if info.id in self._results]
-        if self._results and ran != self._expected:
-            shipped = [info.id for info in ran]
-            self._expected, self._selection, self._shard = ran, shipped or list(self._results), None
-            self.command = command_line(replace(self._plan.resolved_settings, shard=None), self.redactor, shipped)
+    def excuse(self, case_id: str, reason: str) -> CaseResult:
+        """A failure that pytest's `xfail` mark expects is a known one."""
+        defect = self.redactor.text(f"Marked xfail: {reason}" if reason else "Marked xfail")
+        self.known_failures.append(KnownFailure(case=case_id, rules=self._results[case_id].rules, defect=defect))
+        self._results[case_id] = result = marked(self._results[case_id], self.known_failures)
+        self.allure.told[case_id] = self.allure.told[case_id]._replace(result=result)
+        return result
+
+    def leave_out(self, case_ids: Collection[str]) -> None:
+        """Those that pytest did not collect, select or call. Without a shipped one, the report names all the others."""
+        is_narrowed = any(info.id in case_ids and not info.is_own for info in self.expected)
+        self.expected = [info for info in self.expected if info.id not in case_ids]
+        self.allure.skipped.update(case_ids)
+        if is_narrowed:
+            self._selection, self._shard = [info.id for info in self.expected], None
+            settings = replace(self._plan.resolved_settings, shard=None)
+            self.command = command_line(settings, self.redactor, self._selection)
 
     def keep_operator_log(self, text: str) -> None:
         self._log = printable(self.redactor.text(text))
@@ -119,18 +128,17 @@ class RunRecord:
         }
         self.folder.free_reserve()
         not_run = Judgement(verdict=Verdict.INCONCLUSIVE, reason=self.redactor.text(why_not_run))
-        infos = (replace(info, summary=self.redactor.text(info.summary)) for info in self._expected)
+        infos = (replace(info, summary=self.redactor.text(info.summary)) for info in self.expected)
         cases = {info.id: CaseResult.of(info, not_run, 0) for info in infos} | self._results
         profile = profile_yaml(self._plan.profile, self.redactor)
         report = concluded(self._report(list(cases.values()), digest(encoded(profile))), self._catalogue)
         self.folder.write(bundle.PROFILE, profile)
         bundle.write_bundle(self.folder, report, self.case_views, self._log)
         try:
-            self._write_allure_results(report)
+            self.allure.write(report, self._log)
         except OSError as error:
-            raise SetupError(
-                f"Cannot write to {self.allure_folder}: {error.strerror}. Choose another folder."
-            ) from error
+            where = self.allure.elsewhere or self.folder.root
+            raise SetupError(f"Cannot write to {where}: {error.strerror}. Choose another folder.") from error
         finally:
             if self._may_replace_earlier(report, has_failed or len(cases) > len(self._results)):
                 self.folder.replace_earlier()
@@ -146,25 +154,20 @@ class RunRecord:
             return bool(report.judged())
         return report.judged() >= earlier.judged()
 
-    def _write_allure_results(self, report: Report) -> None:
-        is_inside = self.allure_folder.parent == self.folder.root.absolute()
-        for case in report.cases:
-            result = self._allure_results.get(case.id) or allure_result(case, Story([], None), "", report.operator.name)
-            history = (self.folder.path / case.history).read_bytes() if case.history else b""
-            for name, content in case_files(result, history, self._log):
-                if is_inside:
-                    self.folder.write(f"{self.allure_folder.name}/{name}", content, with_digest=False)
-                else:
-                    self.allure_folder.mkdir(parents=True, exist_ok=True)
-                    (self.allure_folder / name).write_bytes(encoded(content) if isinstance(content, str) else content)
-        if is_inside:
-            _write_run_wide_files(report, self.folder, f"{self.allure_folder.name}/")
-            return
-        # Another run that shares the folder may be writing the same files.
-        with suppress(UsageError), closing(OutputFolder(self.allure_folder, "allure")) as shared:
-            shared.open([])
-            _write_run_wide_files(report, shared, "")
-            shared.replace_earlier()
+    def _cell(self) -> dict[str, str]:
+        """A version that the user gives stands for every build of it, so that Allure follows it from run to run."""
+        settings, profile = self._plan.settings, self._plan.profile
+        overrides = self.redactor.variables(profile.overrides)
+        is_built_here = self._plan.installation.method == "deployment" and profile.builds_its_image
+        build = self.identity or overrides.get("binary") or overrides.get("image")
+        cell = {
+            "cluster": self._plan.cluster,
+            "Kubernetes": self.kubernetes or settings.kubernetes,
+            "build": self.redactor.text(settings.operator_version or "") or (None if is_built_here else build),
+            "set": " ".join(f"{key}={value}" for key, value in sorted(overrides.items()) if key not in _OF_THE_BUILD),
+            "strict": "yes" if settings.strict else None,
+        }
+        return {name: value for name, value in cell.items() if value}
 
     def _report(self, cases: list[CaseResult], profile_digest: str) -> Report:
         plan, profile = self._plan, self._plan.profile
@@ -193,13 +196,13 @@ class RunRecord:
                 kind=document.resource.kind,
                 method=plan.installation.method,
                 version=clean(settings.operator_version) or self._evident_version(),
-                identity=self._identity,
+                identity=self.identity,
                 generated_crd=plan.installation.crd_is_generated,
                 overrides=self.redactor.variables(profile.overrides),
                 departures=clean(departures(profile, self._catalogue)),
                 shipped_profile=shipped.name if (shipped := closest_shipped(profile)) else None,
             ),
-            cluster=ClusterFacts(kind=plan.cluster, kubernetes=self._kubernetes),
+            cluster=ClusterFacts(kind=plan.cluster, kubernetes=self.kubernetes),
             contract=(stored := redacted_document(profile, self.redactor)).to_declaration(),
             relaxations=relaxations(stored),
             cases=cases,
@@ -207,13 +210,6 @@ class RunRecord:
 
     def _evident_version(self) -> str | None:
         if self._plan.profile.document.install.built_in:
-            return self._kubernetes
-        tag = _IMAGE_TAG.match(self._identity or "")
+            return self.kubernetes
+        tag = _IMAGE_TAG.match(self.identity or "")
         return tag[1] if tag else None
-
-
-def _write_run_wide_files(report: Report, folder: OutputFolder, prefix: str) -> None:
-    """A project may keep files of its own under these names."""
-    for name, text in run_wide_files(report).items():
-        if not folder.is_taken(prefix + name):
-            folder.write(prefix + name, text, with_digest=False)

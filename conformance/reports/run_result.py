@@ -135,7 +135,7 @@ def _reasons(report: Report, catalogue: Sequence[SpecifiedCase]) -> Iterator[str
     judged = {case.id for case in report.cases if not case.left_out}
     if missing := [each.id for each in catalogue if each.level is Level.CORE and each.id not in judged]:
         yield f"The run left out {counted(len(missing), 'core case')}: {listing(missing, most=3)}."
-    if set(report.tally()) <= {Verdict.NOT_APPLICABLE}:
+    if set(report.tally()) == {Verdict.NOT_APPLICABLE}:
         yield "Nothing was judged: no selected case applies to this operator."
 
 

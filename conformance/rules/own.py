@@ -14,7 +14,7 @@ from conformance.rules.rule import Check, Rule, rule_from
 
 FAMILY = "Your own"
 OWN_RULES: dict[str, Rule] = {}
-_FILES: dict[str, str] = {}
+RULE_FILES: dict[str, Path] = {}
 
 
 @overload
@@ -28,9 +28,9 @@ def rule(
 
     def register(check: Check[JobTrace]) -> Check[JobTrace]:
         made = rule_from(check, JobTrace, Level.OWN, FAMILY, inspect.getdoc(check) or "", "", tuple(binds))
-        # A file may be loaded twice, by --own and by pytest.
-        file = str(Path(inspect.getfile(check)).resolve())
-        if made.id in RULES or _FILES.setdefault(made.id, file) != file:
+        # A file may be loaded twice, by pytest and by another file.
+        file = Path(inspect.getfile(check)).resolve()
+        if made.id in RULES or RULE_FILES.setdefault(made.id, file) != file:
             raise UsageError(f"@rule: another rule has the id {made.id}. Rename the function.")
         OWN_RULES[made.id] = made
         return check

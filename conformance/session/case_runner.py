@@ -21,6 +21,7 @@ from conformance.model.history_format import format_history
 from conformance.model.results import CaseResult
 from conformance.model.verdict import Judgement, Verdict
 from conformance.profiles.applicability import why_not_applicable
+from conformance.profiles.profile import Profile
 from conformance.profiles.redaction import Redactor
 from conformance.rules.judge import judge, was_too_slow
 from conformance.rules.own import OWN_RULES, every_rule
@@ -59,7 +60,7 @@ class CaseRunner:
         history = self.redactor.history(history)
         try:
             self._coordinator.store(info.id, format_history(history))
-            judgement = self._judge(history)
+            judgement = judged(history, self.profile, self.redactor, strict=self._strict)
         except Exception as error:  # a verdict without its evidence is none, and a fault of ours is not the operator's
             cause = str(error) if isinstance(error, SetupError) else f"The history could not be judged: {error!r}"
             judgement = Judgement(verdict=Verdict.INCONCLUSIVE, reason=self.redactor.text(cause))
@@ -74,14 +75,6 @@ class CaseRunner:
                 recorder.note_trouble("The run is over.")
             self._recorders_changed.wait_for(lambda: not self._recorders, _SECONDS_TO_STOP)
         self._api.close()
-
-    def _judge(self, history: History) -> Judgement:
-        by = partial(judge, history, self.profile.contract, self.profile.reader, strict=self._strict)
-        specified = by()
-        if not OWN_RULES or (with_own := by(rules=every_rule().values())) == specified:
-            return specified
-        # A user's rule may quote what the history does not hold.
-        return Judgement.model_validate(self.redactor.data(with_own.to_json()) | {"bySpecification": specified})
 
     def _drive(self, case: Case, access: ClusterAccess) -> tuple[History, float]:
         """Whatever happens, there is a history. The seconds are without the wait for other cases."""
@@ -146,6 +139,15 @@ class CaseRunner:
             with self._recorders_changed:
                 self._recorders.remove(recorder)
                 self._recorders_changed.notify_all()
+
+
+def judged(history: History, profile: Profile, redactor: Redactor, *, strict: bool) -> Judgement:
+    by = partial(judge, history, profile.contract, profile.reader, strict=strict)
+    specified = by()
+    if not OWN_RULES or (with_own := by(rules=every_rule().values())) == specified:
+        return specified
+    # A user's rule may quote what the history does not hold.
+    return Judgement.model_validate(redactor.data(with_own.to_json()) | {"bySpecification": specified})
 
 
 def _root_cause(trial: Trial, error: NotApplicable | SetupError) -> NotApplicable | SetupError:

@@ -71,8 +71,7 @@ def _open_shard(path: Path) -> Inspection:
 def _check_fit(shards: list[Inspection]) -> None:
     flags = [flag for field in fields(Settings) if (flag := flag_for(field.name)) not in _MAY_DIFFER]
     aspects, profile = _FACTS | {flag: partial(_given, flag) for flag in flags if flag not in _FACTS}, shards[0].profile
-    # An image that the suite builds from the profile's source has another id on every machine.
-    if not (profile and profile.document.install.image and not profile.variables["image"]):
+    if not (profile and profile.builds_its_image):
         aspects["the operator's image or binary"] = lambda report: report.operator.identity
     for name, read in aspects.items():
         values = {str(value): shard.run.path for shard in shards if (value := read(shard.report)) is not None}
@@ -115,6 +114,7 @@ def _joined(shards: list[Inspection]) -> Report:
         "started": min(report.started for report in reports),
         "seconds": round(sum(report.seconds for report in reports), 1),
         "operator": first.operator.model_copy(update={"identity": ", ".join(builds) or None}),
+        "known_failures": list({each.model_dump_json(): each for r in reports for each in r.known_failures}.values()),
         "cases": sorted((c for report in reports for c in report.cases), key=lambda c: order.get(c.id, len(order))),
     }
     return concluded(first.model_copy(update=whole), required)

@@ -107,7 +107,7 @@ def test_a_folder_of_scenarios_may_hold_the_output_folder(tmp_path):
 def close_a_run(out, allure_folder):
     cases = [all_cases()[0].info]
     record = RunRecord(make_plan(Settings("reference", "embedded", out=out)), cases, cases)
-    record.allure_folder = allure_folder
+    record.allure.elsewhere = None if allure_folder.parent == out else allure_folder
     with closing(record.folder):
         record.open()
         record.close("It was never started.")

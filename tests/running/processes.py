@@ -30,7 +30,13 @@ class Run:
         self.out = folder / "out"
         self._mark = f"RUN_UNDER_TEST={secrets.token_hex(8)}"
         self.process = subprocess.Popen(
-            [sys.executable, "-m", "conformance", verb, "--out", self.out, *arguments],
+            [
+                sys.executable,
+                "-m",
+                *(["pytest"] if verb == "pytest" else ["conformance", verb]),
+                f"--out={self.out}",
+                *arguments,
+            ],
             cwd=folder,
             env={**os.environ, "TMPDIR": str(temp), **dict([self._mark.split("=")]), **env},
             stdout=subprocess.PIPE,

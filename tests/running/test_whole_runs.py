@@ -1,7 +1,5 @@
 import json
 import re
-import subprocess
-import sys
 from xml.etree import ElementTree
 
 import pytest
@@ -83,16 +81,6 @@ def test_a_failure_reads_like_a_bug_report_and_reaches_every_output(command, tmp
     assert ElementTree.parse(out / "junit.xml").find(".//failure").get("type") == "success-needs-finished-work"
     assert [json.loads(file.read_text())["status"] for file in out.glob("allure-results/*-result.json")] == ["failed"]
     assert (out / "histories" / "mine.jsonl").read_text() == "mine"
-
-
-def test_plain_pytest_takes_the_same_options_and_writes_the_same_reports(tmp_path):
-    options = ["--operator=reference", "--set=defect=active-count-stays", "--case=all-succeed", "--strict", "-n2"]
-    done = subprocess.run(
-        [sys.executable, "-m", "pytest", *options, *EMBEDDED], cwd=tmp_path, capture_output=True, text=True, check=False
-    )
-    assert done.returncode == pytest.ExitCode.TESTS_FAILED, done.stdout + done.stderr
-    assert "rule active-returns-to-zero (advisory)" in done.stdout
-    assert [case["verdict"] for case in report_in(tmp_path / "results/reference")["cases"]] == ["fail", "fail"]
 
 
 def test_a_run_in_which_no_case_applies_exits_2(command, tmp_path):

@@ -1,8 +1,0 @@
-from collections.abc import Callable
-
-from conformance.api import Case
-
-
-def test_added(run_conformance_case: Callable[[Case], None], conformance_case: Case) -> None:
-    """The plugin gives it a variant for each case that `--scenarios` or `--own` adds."""
-    run_conformance_case(conformance_case)
