@@ -3,7 +3,7 @@
 import argparse
 import signal
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 from functools import cache
 from pathlib import Path
@@ -20,7 +20,10 @@ def measure(mutants: list[Mutant], results: Results, jobs: int) -> None:
     # In a thread, so that Ctrl-C finds this one free to stop the runs.
     with closing(Clusters(jobs)) as clusters, ThreadPoolExecutor(1) as pool:
         try:
-            pool.submit(Search(clusters.run, cache(cases_of), planted_cases, results).settle, mutants, jobs).result()
+            search = pool.submit(Search(clusters.run, cache(cases_of), planted_cases, results).settle, mutants, jobs)
+            while wait([search], timeout=1).not_done:
+                pass  # a signal that another thread receives is handled only when this one wakes
+            search.result()
         finally:
             clusters.stop()
 
