@@ -42,7 +42,13 @@ OWN_SAMPLES = {
         *("live-pod-is-lost[worker-failed-by-node]", "retry-limit-is-exceeded[in-place-limit-0]"),
         *("retry-limit-is-exceeded[replace-limit-0]", "deadline-passes[pending]"),
     ],
-    "reference-http": [*SUBMITTING, "work-api-is-unreachable", "work-is-stopped", "crash-heals[replace]"],
+    "reference-http": [
+        *SUBMITTING,
+        "work-api-is-unreachable",
+        "work-is-stopped",
+        "crash-heals[replace]",
+        "retry-limit-is-exceeded[replace-limit-0]",
+    ],
     "reference-submitter": [*SUBMITTING, "submitter-hangs", "submitter-is-lost"],
     "reference-driver": [*SUBMITTING, "support-fails[last]", "quota-denies-pods[some]", "crash-heals[replace]"],
 }

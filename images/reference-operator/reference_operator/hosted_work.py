@@ -7,6 +7,7 @@ from http.client import HTTPException
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
+from reference_operator.accountant import Accountant
 from reference_operator.client import ApiError, Json
 from reference_operator.executor import Executor
 from reference_operator.objects import JOB_NAME_LABEL, ROLE_LABEL, WORKER, Pod
@@ -52,6 +53,13 @@ class AsksTheHost(Observer):
     def pod(self, raw: Json) -> Pod:
         pod = Pod(raw)
         return Host(raw) if pod.replica.role == WORKER and pod.owners else pod  # an orphan hosts no job's work
+
+
+class KnowsNoExitCode(Accountant):
+    def cause(self, name: str) -> str:
+        """The API says only that the work failed."""
+        has_failed = name.startswith(WORKER) and "exitCode" in self.job.status["ledger"][name]
+        return f"The work of {name} failed." if has_failed else super().cause(name)
 
 
 class SubmitsTheWork(Executor):

@@ -4,7 +4,7 @@ from reference_operator.accountant import Accountant
 from reference_operator.client import Json
 from reference_operator.created_pods import LeavesServersToTheWorker, OnlyCountsServers
 from reference_operator.executor import Executor
-from reference_operator.hosted_work import AsksTheHost, SubmitsTheWork
+from reference_operator.hosted_work import AsksTheHost, KnowsNoExitCode, SubmitsTheWork
 from reference_operator.objects import Replica
 from reference_operator.patient import AwaitsTheSiblings, LeavesTheDeadlineToTheNodes
 from reference_operator.reporter import CONDITION_TYPES
@@ -99,7 +99,7 @@ STYLES: dict[str, list[type]] = {
     "whole-job": [RestartsEveryReplica, AwaitsTheOldPods],
     "leader-first": [AwaitsTheLeader],
     "patient": [AwaitsTheSiblings, LeavesTheDeadlineToTheNodes],
-    "http": [AsksTheHost, SubmitsTheWork],
+    "http": [AsksTheHost, KnowsNoExitCode, SubmitsTheWork],
     "driver": [OnlyCountsServers, LeavesServersToTheWorker],
     "polling": [],  # the controller watches nothing
 }
