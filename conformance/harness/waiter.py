@@ -129,7 +129,7 @@ class Waiter:
 
         for _ in range(_MOST_PROOFS):
             began = self.recorder.seconds()
-            if self.await_operator(is_true, self.timeouts.reaction, "the job's status to follow its pods"):
+            if self.await_operator(is_true, self._reaction(job), "the job's status to follow its pods"):
                 return
             self.run_canary()
             self._give_last_chance(is_true, began)
@@ -197,12 +197,15 @@ class Waiter:
             wait.goes_on()
         return True
 
+    def _reaction(self, job: JobTrace) -> float:
+        return self.timeouts.reaction_to(len(job.expected.units))
+
     def _is_behind(self, job: JobTrace) -> bool:
         return not job.submission.canary and not self.operator_is_down and duties.is_behind(job)
 
     def _await_goal(self, job: JobTrace, over: Callable[[], object], what: str, extra_seconds: float) -> bool:
         """The status must stay true all the while, as through a back-off."""
-        end = self.recorder.seconds() + self.timeouts.reaction + extra_seconds
+        end = self.recorder.seconds() + self._reaction(job) + extra_seconds
         while (left := end - self.recorder.seconds()) > 0:
             if not self.await_operator(lambda: over() or self._is_behind(job), left, what, extra_seconds):
                 return False

@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields, replace
 
 # Timestamps are whole seconds, so one that is rewritten any sooner may look the same. This one is never scaled.
 NEXT_SECOND = 1.2
+_FEW_REPLICAS = 10
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,10 @@ class Timeouts:
     quiet: float = 1  # nothing may happen, once the operator has caught up
     short_timer: float = 2  # a deadline or TTL that is meant to pass
     roomy_deadline: float = 7  # a deadline that a job is meant to beat
+
+    def reaction_to(self, replicas: int) -> float:
+        """A large job costs requests for each pod, and a small canary overtakes it meanwhile."""
+        return self.reaction + self.pod * max(replicas - _FEW_REPLICAS, 0) / 100
 
     def scaled(self, factor: float) -> "Timeouts":
         return replace(self, **{field.name: getattr(self, field.name) * factor for field in fields(self)})

@@ -109,6 +109,14 @@ def test_a_mutant_is_caught_only_by_a_failure_of_its_own(tmp_path):
     assert [each for each in MUTANTS if each.diff in text] == MUTANTS[3:7]
 
 
+def test_a_mutant_that_another_hides_is_caught_once_that_one_is(tmp_path):
+    def ending_of(present, case):
+        return (case == "case-90" and 1 in present) or (case == "case-80" and 2 in present and 1 not in present)
+
+    results, _ = settle(tmp_path / "results.jsonl", lambda *run: ending_of(*run) and "fail")
+    assert [results.state(each) for each in MUTANTS[:3]] == ["survived", "caught", "caught"]
+
+
 def test_the_cases_that_caught_others_come_first(tmp_path):
     _, runs = settle(tmp_path / "results.jsonl", ending_of)
     assert runs[0][1][0] == "case-50"

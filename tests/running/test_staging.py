@@ -118,15 +118,17 @@ def test_an_eviction_whose_pod_was_replaced_is_not_blamed_for_a_later_success(re
     assert {each.rule for each in result.advisories} <= {"deleted-work-is-not-success"}
 
 
-@pytest.mark.parametrize(("queues", "delays"), [("namespace", [6]), ("job", [2.5, 6])])
-def test_an_operator_that_is_behind_is_not_accused_of_silence(reference_environment, variant, queues, delays):
+@pytest.mark.parametrize(
+    ("queues", "delays", "workers"), [("namespace", [6], 1), ("job", [2.5, 6], 1), ("job", [12], 60)]
+)
+def test_an_operator_that_is_behind_is_not_accused_of_silence(reference_environment, variant, queues, delays, workers):
     command = ["{{ python }}", "-B", "-c", "{% raw %}" + BACKLOGGED + "{% endraw %}", queues]
     plan = reference_environment.plan
     profile = variant(yaml.safe_dump({"install": {"process": {"command": command}}}))
     reference_environment.replace_operator(make_plan(Settings(profile, "embedded")))
 
     def play(trial):
-        job = trial.submit(workers=1, name=f"late-{delays.pop(0)}")
+        job = trial.submit(workers=workers, name=f"late-{delays.pop(0)}")
         job.wait_until_running()
         job.annotate()
         job.succeeds()

@@ -56,7 +56,10 @@ class Search:
             self._results.note(mutant, "crashed", detail="It does not serve even the simplest job.")
 
     def _whole_catalogue(self, group: list[Mutant]) -> None:
+        """One mutant can hide another, so those that are left meet it again once any has been caught."""
         self._try(group, self._most_telling_first(group[0]))
+        if len(left := self._unsettled(group)) not in (0, len(group)):
+            self._whole_catalogue(left)
         for mutant in self._unsettled(group):
             self._results.note(mutant, "survived")
 
