@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from tools.mutation.results import UNSETTLED, Results
 from tools.mutation.sampling import Mutant
 
 _SHORT_PASS = 12
-_BATCH = 64
+_BATCH = 128
 SIMPLEST_CASE = "all-succeed[one-worker]"
 
 
@@ -42,7 +43,7 @@ class Search:
             for mutant in self._unsettled(mutants):
                 is_apart = self._results.state(mutant) == "apart"
                 groups.setdefault(mutant.key if is_apart else mutant.profile, []).append(mutant)
-            list(pool.map(self._whole_catalogue, sorted(groups.values(), key=len, reverse=True)))
+            list(pool.map(partial(self._whole_catalogue, at_once), sorted(groups.values(), key=len, reverse=True)))
 
     def _short_pass(self, mutant: Mutant) -> None:
         unclear = self._try([mutant], self._most_telling_first(mutant)[:_SHORT_PASS])
@@ -55,11 +56,13 @@ class Search:
         elif self._unsettled([mutant]):
             self._results.note(mutant, "crashed", detail="It does not serve even the simplest job.")
 
-    def _whole_catalogue(self, group: list[Mutant]) -> None:
+    def _whole_catalogue(self, parts: int, group: list[Mutant]) -> None:
         """One mutant can hide another, so those that are left meet it again once any has been caught."""
-        self._try(group, self._most_telling_first(group[0]))
+        cases = self._most_telling_first(group[0])
+        with ThreadPoolExecutor(parts) as pool:
+            list(pool.map(partial(self._try, group), (cases[part::parts] for part in range(parts))))
         if len(left := self._unsettled(group)) not in (0, len(group)):
-            self._whole_catalogue(left)
+            self._whole_catalogue(parts, left)
         for mutant in self._unsettled(group):
             self._results.note(mutant, "survived")
 
