@@ -21,7 +21,7 @@ def default_at_once(plan: Plan) -> int:
 
 
 def for_second_cluster(plan: Plan, cases: Sequence[CaseInfo], at_once: int) -> list[CaseInfo]:
-    """Cases that run alone mostly wait, while the rest keep every core busy, so the two overlap well.
+    """Cases that hold up all others mostly wait, while the rest keep every core busy, so the two overlap well.
 
     With them goes every case that needs the fault proxy, so that no other passes through it.
     """
@@ -35,7 +35,8 @@ def for_second_cluster(plan: Plan, cases: Sequence[CaseInfo], at_once: int) -> l
 
 def _is_better_apart(info: CaseInfo) -> bool:
     """A large job stays: it has no wait to overlap, and its requests would hold up the lease's in the fault proxy."""
-    return Feature.API_FAULTS in info.needs or (info.company is Company.ALONE and Feature.LARGE_JOBS not in info.needs)
+    holds_up_others = info.company is Company.ALONE or (info.slow and info.company is not Company.SHARED)
+    return Feature.API_FAULTS in info.needs or (holds_up_others and Feature.LARGE_JOBS not in info.needs)
 
 
 def starting_order(info: CaseInfo) -> tuple[int, bool, bool]:

@@ -106,7 +106,7 @@ install:
   image: {build: ../../images/reference-operator}
   args: ["--defect={{ defect }}"]
   leaderLock: {namespace: reference-operator, name: reference-operator}
-  casesAtOnce: 16
+  casesAtOnce: 24
   secondCluster: true
 tasks:
   command: ["{{ python }}", -B, -m, reference_queue, "--defect={{ defect }}"]

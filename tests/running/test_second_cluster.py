@@ -33,6 +33,10 @@ def test_it_takes_the_cases_that_run_alone_or_need_the_proxy():
     assert moved({*DISRUPTIVE, *ORDINARY, "status-conflict"}, workers=8) == {*DISRUPTIVE, "status-conflict"}
 
 
+def test_it_takes_the_outages_that_wait_for_a_timer():
+    assert {"timely-work-succeeds", "two-outcomes-at-once"} & moved() == {"timely-work-succeeds"}
+
+
 @pytest.mark.parametrize("operator", ["reference", "batch-job"])
 def test_a_large_job_stays_away_from_its_proxy(operator):
     assert {"hundred-replicas", "stale-pods"} & moved(operator=operator) == {"stale-pods"}
