@@ -656,6 +656,14 @@ defects:
     summary: The Created condition is never True.
     rule: creation-is-reported
     case: all-succeed[one-worker]
+  success-is-a-warning:
+    summary: Every Event is a Warning, even the one about success.
+    rule: success-is-no-warning
+    case: all-succeed[one-worker]
+  pods-lack-a-controller:
+    summary: The job owns its pods, and is not their controller.
+    rule: pods-have-a-controller
+    case: all-succeed[one-worker]
   event-precedes-verdict:
     summary: An Event announces the verdict while the job still waits for its pods to stop.
     rule: events-agree-with-the-verdict

@@ -138,6 +138,10 @@ class RunFinding(Model):
     also_breaks: list[str] = Field(default=[], description="The rules whose breach follows from it.")
     known: bool = Field(False, description="`--known-failures` covers it in every case.")
 
+    @property
+    def id(self) -> str:
+        return self.rule
+
 
 class Report(Model):
     schema_version: int = REPORT_VERSION

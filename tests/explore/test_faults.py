@@ -16,6 +16,10 @@ from conformance.session.coordinator import Coordinator
 from tests.in_process import result_of, run
 
 
+def runs(trial):
+    trial.submit().wait_until_running()
+
+
 def test_each_fault_is_open_to_cases_and_to_scenarios():
     steps = [
         ScenarioStep.model_construct(do=verb, watch="pods" if "watch" in verb else None)
@@ -36,18 +40,21 @@ def test_each_fault_is_open_to_cases_and_to_scenarios():
     ],
 )
 def test_a_case_takes_its_needs_and_company_from_its_faults(faults, company, needs):
-    (declared,) = case(faults=faults)(lambda _: None).cases
+    (declared,) = case(faults=faults)(runs).cases
     assert (declared.info.company, declared.info.needs) == (company, needs)
 
 
 def test_a_declared_fault_that_never_starts_is_no_pass(reference_environment):
-    (declared,) = case(faults=[PodQuota()])(lambda trial: trial.submit().wait_until_running()).cases
+    (declared,) = case(faults=[PodQuota()])(runs).cases
     result = result_of(Coordinator(reference_environment), declared)
     assert (result.verdict, "'deny-pods' was never taken" in result.reason) == ("inconclusive", True)
 
 
 def test_a_case_that_shares_its_cluster_cannot_stop_the_operator(reference_environment):
-    (declared,) = case()(lambda trial: trial.restart_operator()).cases
+    def restarts(trial):
+        trial.restart_operator()
+
+    (declared,) = case()(restarts).cases
     assert "needs the company SIGKILL" in result_of(Coordinator(reference_environment), declared).reason
 
 

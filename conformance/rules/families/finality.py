@@ -111,6 +111,18 @@ def _(job: Snapshot) -> Remarks:
     return as_remarks(_contrary_events(job.history))
 
 
+@family.rule(
+    "An Event that announces success SHOULD NOT be a Warning.",
+    reason="Event exporters and `kubectl events --types=Warning` take it for trouble.",
+    advisory=True,
+    when=lambda job: any(job.reader.event_outcome(each.raw) == "succeeded" for each in job.notices),
+)
+def success_is_no_warning(job: JobTrace) -> Findings:
+    for at, event in job.notices:
+        if job.reader.event_outcome(event) == "succeeded" and event.get("type") == "Warning":
+            yield Finding(at, f"The Event {event.get('reason')} announces success, and is a Warning.")
+
+
 def _contrary_events(job: JobTrace) -> Findings:
     reported = {outcome for version in job.versions for outcome in version.status.outcomes}
     for at, event in job.notices:

@@ -125,6 +125,18 @@ def pods_follow_the_spec(job: JobTrace) -> Findings:
 
 
 @family.rule(
+    "A pod that an operator creates SHOULD have an owner that is its controller.",
+    reason="`kubectl drain` refuses a node with any other pod, and another controller may adopt it.",
+    advisory=True,
+    when=lambda job: bool(job.operators_pods),
+)
+def pods_have_a_controller(job: JobTrace) -> Findings:
+    for pod in job.operators_pods:
+        if pod.owner is None:
+            yield Finding(pod.created_at, f"Pod {pod.name} has no owner reference with `controller: true`.")
+
+
+@family.rule(
     "An unfinished job MUST NOT stop a running pod, except for a suspension, a resize that drops its replica, "
     "or a restart of the whole job that its contract allows.",
     reason="The work since the last checkpoint is lost, and the status goes on saying that all is well.",

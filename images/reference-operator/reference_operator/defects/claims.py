@@ -4,7 +4,7 @@ from reference_operator.accountant import Accountant
 from reference_operator.client import Json
 from reference_operator.defects.registry import defect
 from reference_operator.executor import Executor
-from reference_operator.objects import SUCCEEDED, WORKER, Pod
+from reference_operator.objects import SUCCEEDED, WORKER, Pod, Replica
 from reference_operator.reporter import Reporter
 
 
@@ -123,3 +123,17 @@ class WantedPodsCountAsActive(Reporter):
         missing = [each for each in self.job.replicas if each.role == role and self.job.pod(each) is None]
         counts = super().counts(role)
         return {**counts, "active": counts["active"] + len(missing) * self.job.holds("Blocked")}
+
+
+@defect("success-is-a-warning")
+class SuccessIsAWarning(Executor):
+    def announce(self, level: str, reason: str, message: str) -> None:
+        super().announce("Warning", reason, message)
+
+
+@defect("pods-lack-a-controller")
+class PodsLackAController(Executor):
+    def new_pod(self, replica: Replica) -> Json:
+        pod = super().new_pod(replica)
+        del pod["metadata"]["ownerReferences"][0]["controller"]
+        return pod
