@@ -8,7 +8,7 @@ READY := .venv/.ready
 TEST := $(BIN)/pytest
 USUAL := not kind and not browser and not frameworks and not upstream
 
-.PHONY: conformance test test-fast test-kind test-browser test-frameworks test-upstream lint styles mutants mutation bench compare soak docs lock setup
+.PHONY: conformance test test-fast test-kind test-browser test-frameworks test-upstream lint styles mutants mutation reproducers bench compare soak docs lock setup
 
 # Every operator is run; the first status that is not 0 is the result. Kubernetes' known defects do not fail it.
 # Under one --out, each further operator gets a folder beside it.
@@ -38,7 +38,7 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-mutants mutation bench compare soak docs: $(READY)
+mutants mutation reproducers bench compare soak docs: $(READY)
 	$(BIN)/python -m tools.$@ $(ARGS)
 
 lock:

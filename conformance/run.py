@@ -199,7 +199,8 @@ class Run:
     def _told(self, run: CaseRun) -> EndedCase:
         reader, result, at = self.plan.profile.reader, marked(run.result, self.record.known_failures), time.time()
         story = story_of(result, run.history, reader)
-        return EndedCase(result, case_view(result, run.history, story, reader, self.record.command), story, at)
+        view = case_view(result, run.history, story, self.record.stored_profile, self.record.command)
+        return EndedCase(result, view, story, at)
 
     def _inconclusive(self, info: CaseInfo, reason: str) -> EndedCase:
         reason = self.record.redactor.text(reason)

@@ -9,7 +9,7 @@ from conformance.reports.badge import badge_svg
 from conformance.reports.case_view import CaseView
 from conformance.reports.certification import certification_yaml
 from conformance.reports.digests import SUMS, sums_text
-from conformance.reports.finding_text import FINDING_FILE, finding_files
+from conformance.reports.finding_text import FINDING_FILE, SCRIPT_FILE, finding_files
 from conformance.reports.folder import OutputFolder
 from conformance.reports.junit import junit_xml
 from conformance.reports.known_failures import failures_text
@@ -23,7 +23,7 @@ PAGE = "report.html"
 FAILURES = "failures.txt"
 OPERATOR_LOG = "operator.log"
 ALWAYS_WRITTEN = (REPORT, PROFILE, CERTIFICATION, PAGE, FAILURES, "junit.xml", "summary.md", "badge.svg")
-FILES = (*ALWAYS_WRITTEN, OPERATOR_LOG, SUMS, FINDING_FILE.format("[0-9]*"))
+FILES = (*ALWAYS_WRITTEN, OPERATOR_LOG, SUMS, FINDING_FILE.format("[0-9]*"), SCRIPT_FILE.format("[0-9]*"))
 
 
 def write_bundle(folder: OutputFolder, report: Report, case_views: Mapping[str, CaseView], log: str) -> None:

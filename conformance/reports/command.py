@@ -7,6 +7,7 @@ from itertools import islice
 
 from conformance.model.settings import Settings, flag_for
 from conformance.profiles.redaction import Redactor
+from conformance.profiles.schema import DeploymentName
 
 # They say where and how fast a run goes, not what it finds.
 _INCIDENTAL = ("out", "new_folder", "keep", "kind_name")
@@ -42,6 +43,14 @@ def command_line(
 
 def for_one_case(command: str, case_id: str) -> str:
     return in_a_new_folder(f"{without(command, _NOT_FOR_ONE_CASE)} --case {shlex.quote(case_id)}")
+
+
+def named_deployment(command: str) -> DeploymentName | None:
+    for part in _parts(command):
+        if part[0] == "--deployment":
+            namespace, _, name = part[-1].partition("/")
+            return DeploymentName(namespace=namespace, name=name)
+    return None
 
 
 def in_a_new_folder(command: str) -> str:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import cached_property
 from importlib.metadata import version
 
 from conformance.errors import SetupError
@@ -15,6 +16,7 @@ from conformance.model.selection import parse_shard
 from conformance.model.text import printable
 from conformance.model.verdict import Judgement, Verdict
 from conformance.profiles.departures import closest_shipped, departures
+from conformance.profiles.profile import Profile
 from conformance.profiles.redaction import Redactor
 from conformance.profiles.relaxations import relaxations
 from conformance.reports import bundle
@@ -27,7 +29,7 @@ from conformance.reports.folder import OutputFolder, encoded, folder_for
 from conformance.reports.known_defects import failures_by_defects
 from conformance.reports.known_failures import marked, read_known_failures
 from conformance.reports.run_result import concluded
-from conformance.reports.stored_profile import profile_yaml, redacted_document
+from conformance.reports.stored_profile import as_stored, profile_yaml, redacted_document
 from conformance.rules.catalogue import SPECIFICATION_VERSION
 from conformance.session.plan import Plan
 
@@ -72,6 +74,11 @@ class RunRecord:
 
     def hide(self, authorizations: Sequence[str]) -> None:
         self.redactor = Redactor.for_run(self._plan.profile, *authorizations)
+        vars(self).pop("stored_profile", None)
+
+    @cached_property
+    def stored_profile(self) -> Profile:
+        return as_stored(self._plan.profile, self.redactor)
 
     def note_environment(self, identity: str | None, kubernetes: str | None) -> None:
         self.identity, self.kubernetes = identity and self.redactor.text(identity), kubernetes

@@ -16,6 +16,17 @@ _JUDGING_SECTIONS = ("resource", "roles", "pods", "status", "audit")
 
 def profile_yaml(profile: Profile, redactor: Redactor) -> str:
     """With `extends` resolved. The values of `--set` are in the report."""
+    dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+    return yaml.dump(_stored(profile, redactor), Dumper=dumper, sort_keys=False, width=120)
+
+
+def as_stored(profile: Profile, redactor: Redactor) -> Profile:
+    """As `verify` will load it."""
+    document = ProfileDocument.model_validate(_stored(profile, redactor))
+    return Profile(profile.name, document, redactor.variables(profile.overrides))
+
+
+def _stored(profile: Profile, redactor: Redactor) -> Json:
     original = {key: value for key, value in profile.document.to_json().items() if key != "extends"}
     declared = redacted_document(profile, redactor).to_json()
     stored = {key: value if key in _JUDGING_SECTIONS else redactor.templates(value) for key, value in original.items()}
@@ -28,7 +39,7 @@ def profile_yaml(profile: Profile, redactor: Redactor) -> str:
     stored["variables"] = defaults | redactor.variables({name: value for name, value in defaults.items() if value})
     _restore_expressions(stored["workload"], original["workload"])
     _restore_names(stored, original)
-    return yaml.dump(stored, Dumper=getattr(yaml, "CSafeDumper", yaml.SafeDumper), sort_keys=False, width=120)
+    return stored
 
 
 def redacted_document(profile: Profile, redactor: Redactor) -> ProfileDocument:

@@ -93,6 +93,12 @@ def timeline(history: History, reader: Reader) -> list[Moment]:
     return moments
 
 
+def describe_step(step: Step) -> str:
+    shape = describe_shape(step.shape) if step.shape else ""
+    text = _STEPS.get(step.action, step.action).format(replica=step.replica, code=step.code or 0, shape=shape)
+    return text + (f" ({step.detail})" if step.detail else "")
+
+
 def describe_shape(shape: JobShape) -> str:
     options = shape.options.model_dump(exclude_defaults=True, by_alias=True)
     parts = [f"{size} {role}" for role, size in shape.roles.items()]
@@ -138,18 +144,14 @@ class _Narrator:
             case Submission(canary=False):
                 yield "step", f"{prefix}the job is submitted: {describe_shape(entry.shape)}", ()
             case Step() if entry.job is None or str(entry.job) in self._prefixes:
-                shape = describe_shape(entry.shape) if entry.shape else ""
-                text = _STEPS.get(entry.action, entry.action).format(
-                    replica=entry.replica, code=entry.code or 0, shape=shape
-                )
-                yield "step", prefix + text + (f" ({entry.detail})" if entry.detail else ""), ()
+                yield "step", prefix + describe_step(entry), ()
             case Observation():
                 yield from self._observation(entry)
             case Answer() if str(entry.job) in self._prefixes:
                 status = f"{entry.status}, " if entry.status else "no answer, " if " " in entry.request else ""
                 yield "pods", f"{prefix}{entry.request}: {status}the work is {entry.work}", ()
             case Expectation():
-                yield "wait", f"{prefix}the wait for {entry.goal.value!r} is over", ()
+                yield "wait", f"{prefix}the operator has had its time to react", ()
             case Checkpoint(proof="canary"):
                 yield "wait", "the operator has served a later job", ()
             case LedgerEntry():

@@ -144,7 +144,7 @@ class Inspection:
             faults = faults or list(evidence.unearned_rules(case.as_specified(), again))
             if self.is_same_build and not faults:
                 story = story_of(case, history, profile.reader)
-                self.case_views[case.id] = case_view(case, history, story, profile.reader, self.report.command)
+                self.case_views[case.id] = case_view(case, history, story, profile, self.report.command)
         except Exception as error:  # the rules trust objects to be as an API server sends them
             faults = [f"its history cannot be judged: {error if isinstance(error, UsageError) else repr(error)}"]
         yield from faults

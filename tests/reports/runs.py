@@ -82,7 +82,7 @@ class Run:
             if judge_again:
                 case = case.model_copy(update=dict(judge(history, profile.contract, profile.reader)))
             story = story_of(case, history, profile.reader)
-            case_views[case.id] = case_view(case, history, story, profile.reader, report.command)
+            case_views[case.id] = case_view(case, history, story, profile, report.command)
             cases.append(case)
         folder, digests = OutputFolder(self.path), self._digests()
         findings = [name for name in digests if name.startswith("findings/")]

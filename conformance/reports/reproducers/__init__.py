@@ -1,0 +1,1 @@
+"""From a history to a shell script that shows its violation with `kubectl` alone."""
