@@ -66,6 +66,7 @@ def in_the_operators_words(text: str, roles: Mapping[str, Role], settings: Mappi
             return text.removesuffix(described) + fields
     for name in roles:
         text = re.sub(rf"(?<![\w-]){re.escape(name)}(?= \d)", name, text, flags=re.IGNORECASE)
+    text = re.sub(r"Where the contract has `[^`]*`", "Where the operator promises it", text)
     serving = [name for name, role in roles.items() if role.does == "support"]
     example = f" (such as {listing(serving)})" if serving else ""
     return re.sub(r"\bsupport (role|replica|pod)(s?)\b", lambda m: f"helper {m[1]}{m[2]}{example}", text)

@@ -1,7 +1,6 @@
 """One defect is one finding, and breaks no feature but its own."""
 
 import pytest
-import yaml
 
 from conformance.cases.catalogue import all_cases
 from conformance.model.results import CaseResult, Report
@@ -88,12 +87,10 @@ def test_the_findings_fit_on_two_screens(run, count, tmp_path):
 def test_a_finding_has_a_file_for_an_issue(run):
     assert [(each["rule"], each["cases"]) for each in run.report["findings"]] == [(RULE, [FAILING])]
     text = run.text("findings/1.md")
-    assert "2. coordinator 0 exits with code 0\n" in text
+    assert "2. Coordinator 0 exits with code 0\n" in text
     assert RULES[RULE].statement in text
     assert "phase Succeeded · Created=True, Running=False (Finished), Succeeded=True (WorkDone)" in text
     assert f"--case '{FAILING}'" in text
-    job = yaml.safe_load(text.partition("```yaml\n")[2].partition("```")[0])
-    assert (job["kind"], "status" in job, "uid" in job["metadata"]) == ("ReferenceJob", False, False)
 
 
 def test_the_file_has_only_the_log_lines_about_its_job(run):

@@ -48,7 +48,7 @@ def json_path(path: Path) -> str:
 def word(text: str) -> str:
     """JSONPath has no way to quote."""
     if not re.fullmatch(r"[\w./-]+", text, re.ASCII):
-        raise NoReproducer(f"`kubectl` cannot look up the name {text!r}")
+        raise NoReproducer(f"kubectl cannot look up the name {text!r}")
     return text
 
 

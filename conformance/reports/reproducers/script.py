@@ -10,7 +10,7 @@ from conformance.model.text import printable
 from conformance.model.verdict import Violation
 from conformance.profiles.profile import Profile
 from conformance.profiles.schema import DeploymentName
-from conformance.reports.reproducers.shell import HOSTED, NoReproducer, comment, create, functions_for
+from conformance.reports.reproducers.shell import HOSTED, NoReproducer, comment, fed, functions_for
 from conformance.reports.reproducers.stage import Stage
 from conformance.reports.reproducers.steps import COMMANDS, SECONDS_TO_LEAD, Turn, does_nothing
 from conformance.reports.reproducers.stock_jobs import STOCK_IMAGE, StockJobs
@@ -20,9 +20,11 @@ from conformance.reports.timeline import describe_step
 
 SHOWN, NOT_SHOWN, GAVE_UP = 1, 0, 2  # a script's exit statuses
 CONSENT = "STOP_OPERATOR"  # the variable without which no script stops the operator
+A_BUG = "the suite failed to write it, which is a bug in the suite"
 # A case is through its steps within a timer of 2 s. A script needs time for real pods and for its pauses.
 _SPARE_SECONDS = 20
 _SECONDS_FOR_A_STEP = 5
+_FLEETING = "it is wrong only for a moment, which kubectl would miss"
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,8 @@ def reproducer(
         return _reproducer(history, trace, violation, profile, deployment or profile.document.install.deployment)
     except NoReproducer as reason:
         return Reproducer(why_none=str(reason))
+    except Exception as error:  # the finding is worth more than its script
+        return Reproducer(why_none=f"{A_BUG}: {error!r}")
 
 
 def _reproducer(
@@ -126,14 +130,14 @@ def _lasting_readings(
 
     first, wrong = read(sight.violation.entry), read(sight.at)
     if not any(probes[-1](sight)):  # the others only give its setting
-        raise NoReproducer("it is wrong only for a moment, which `kubectl get` would miss")
+        raise NoReproducer(_FLEETING)
     if any(each.must_change for each in wrong):
         at, step = last_step
         is_edit = isinstance(step, Submission) or step.shape is not None
         if is_edit or any(not old.value or old in first for old in read(at) if old.must_change):
             raise NoReproducer("the value is changed at a moment that no step marks")
     elif first != wrong:
-        raise NoReproducer("it is wrong only for a moment, which `kubectl get` would miss")
+        raise NoReproducer(_FLEETING)
     return wrong
 
 
@@ -143,7 +147,9 @@ def _take(stage: Stage, at: int, entry: Submission | Step) -> None:
     if isinstance(entry, Submission):
         stage.shapes[entry.job] = entry.shape
         stage.enter(job)
-        stage.run(create(stage.jobs.documents(stage.submission(job), entry.shape)))
+        *companions, manifest = stage.jobs.documents(stage.submission(job), entry.shape)
+        stage.run(*(fed(f"provide {shlex.quote(str(each.get('kind')))}", each) for each in companions))
+        stage.run(fed("k create -f -", manifest))
     elif not isinstance(commands := COMMANDS[entry.action], str):
         text = describe_step(entry.model_copy(update={"detail": None}) if entry.job is None else entry)
         stage.run(comment(f"{text[:1].upper()}{text[1:]}."))

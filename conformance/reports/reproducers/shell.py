@@ -33,6 +33,11 @@ some_node() { # The first that has no taint.
   kubectl get nodes -o jsonpath='{range .items[*]}{.metadata.name} {.spec.taints}{"\\n"}{end}' |
     awk 'NF == 1 { print $1; exit }'
 }""",
+    "provide": """\
+provide() { # An object that has no namespace is not this script's to create, so it must exist already.
+  outside=$(kubectl api-resources --namespaced=false --no-headers | awk '{ print $NF }')
+  if echo "$outside" | grep -qxF -- "$1"; then kubectl get -f -; else k apply -f -; sleep 2; fi
+}""",
     "field": """field() { k get "$job" -o jsonpath="$1"; }""",
     "count_pods": """\
 count_pods() { all=$(phases -l "$1") && echo "$all" | awk "/ ($2)\\$/ { n++ } END { print n + 0 }"; }""",
@@ -73,11 +78,11 @@ def comment(text: str) -> str:
     return f"# {one_line(text)}"
 
 
-def create(documents: Iterable[Json]) -> str:
+def fed(command: str, manifest: Json) -> str:
     """No line of a YAML mapping is a bare word, so none can end the here-document."""
-    ordered = ({key: each[key] for key in _FIRST_KEYS if key in each} | each for each in documents)
-    text = yaml.dump_all(ordered, Dumper=_Dumper, sort_keys=False, width=200, default_flow_style=None)
-    return f"k create -f - <<'EOF'\n{text}EOF"
+    ordered = {key: manifest[key] for key in _FIRST_KEYS if key in manifest} | manifest
+    text = yaml.dump(ordered, Dumper=_Dumper, sort_keys=False, width=200, default_flow_style=None)
+    return f"{command} <<'EOF'\n{text}EOF"
 
 
 class _Dumper(yaml.SafeDumper):

@@ -86,7 +86,7 @@ def _remove_child(turn: Turn) -> list[str]:
 def _delete_children(turn: Turn) -> list[str]:
     """`--all` of a kind that has no namespace would reach the whole cluster, so the kind must be a known one."""
     if turn.step.detail not in _NAMESPACED:
-        raise NoReproducer(f"the job's {turn.step.detail} are deleted, and `kubectl` cannot select them by their owner")
+        raise NoReproducer(f"the job's {turn.step.detail} are deleted, and kubectl cannot select them by their owner")
     return [f"k delete {turn.step.detail} --all --wait=false"]
 
 
@@ -100,7 +100,7 @@ def _edit(turn: Turn) -> list[str]:
 def _operator(stage: Stage) -> tuple[str, str]:
     """A `kubectl` for its namespace, and its Deployment."""
     if stage.deployment is None:
-        raise NoReproducer("the operator is stopped, and it has no Deployment that `kubectl` could scale down")
+        raise NoReproducer("the operator is stopped, and it has no Deployment that kubectl could scale down")
     namespace, name = map(shlex.quote, (stage.deployment.namespace, stage.deployment.name))
     return f"kubectl --namespace {namespace}", f"deployment/{name}"
 

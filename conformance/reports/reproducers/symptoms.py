@@ -165,7 +165,7 @@ def _other_state_fields(sight: Sight) -> Iterator[Reading]:
 def _column(sight: Sight) -> Iterator[Reading]:
     printed = sight.reader.printed_state(sight.now.version.columns) if sight.now.version else None
     if not (printed and printed[0]):
-        raise NoReproducer("the column that `kubectl get` prints is empty")
+        raise NoReproducer("the column that kubectl prints is empty")
     yield Reading("the state that kubectl get prints", f"printed {shlex.quote(printed[0])}", printed[0])
 
 
