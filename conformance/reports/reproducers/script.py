@@ -68,8 +68,7 @@ def _reproducer(
         if at == steps[-1][0]:
             _remember(sight, wrong)
         _take(stage, at, entry)
-    # A pod that the operator should not have made is no reason to wait.
-    waits.before_looking(violation.entry, sight.at, for_new_pods=sight.pod is None)
+    waits.before_looking(violation.entry, sight.at, sight.pod)
     _look(sight, wrong)
     script = "\n".join([*_opening(stage, violation), *stage.lines]) + "\n"
     if printable(script) != script:

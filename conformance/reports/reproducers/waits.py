@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from conformance.expected.pod_life import PodLife
 from conformance.expected.state import TIMER_SLACK, Expected
 from conformance.expected.trace import JobTrace
 from conformance.expected.work_duties import WORK_DUTIES
@@ -33,12 +34,13 @@ class Waits:
             stage.run("retry none_terminates")
         self._since = at
 
-    def before_looking(self, violation: int, at: int, *, for_new_pods: bool) -> None:
+    def before_looking(self, violation: int, at: int, at_fault: PodLife | None) -> None:
         """The script looks at what the history had at `at`, which is the violation or comes a little after it."""
         stage, entry = self._stage, self._stage.history.entries[violation]
+        # What a wrong pod did is no reason to wait: under a correct operator it would never come.
         for job in self._jobs():
-            self._for_ended_pods(job, at)
-        if for_new_pods:
+            self._for_ended_pods(job, at, but=at_fault.uid if at_fault else None)
+        if at_fault is None:
             self._for_running_pods(at)
         self._for_timers(violation, slack=TIMER_SLACK)
         took = math.ceil(entry.seconds - stage.history.entries[self._since].seconds)
@@ -55,11 +57,11 @@ class Waits:
     def _states(self, job: JobTrace, at: int) -> tuple[Expected, Expected]:
         return job.moment_at(self._since).expected, job.moment_at(at).expected
 
-    def _for_ended_pods(self, job: JobTrace, at: int) -> None:
+    def _for_ended_pods(self, job: JobTrace, at: int, but: str | None = None) -> None:
         """Those that a step has told to end."""
         stage, (before, now) = self._stage, self._states(job, at)
         for uid, variable in stage.variables.items():
-            if uid not in before.pods or before.pods[uid].is_gone or before.pods[uid].status.ended:
+            if uid == but or uid not in before.pods or before.pods[uid].is_gone or before.pods[uid].status.ended:
                 continue
             if all(each.step.action in _LEAVE_IT_RUNNING for each in job.pods[uid].steps if each.at < at):
                 continue
