@@ -36,14 +36,15 @@ def write_bundle(folder: OutputFolder, report: Report, case_views: Mapping[str, 
 
 def views(report: Report, case_views: Mapping[str, CaseView], log: str) -> dict[str, str]:
     explanations = {case_id: each.explanation for case_id, each in case_views.items()}
+    issues = finding_files(report, case_views, log)
     return {
         "junit.xml": junit_xml(report, explanations),
         CERTIFICATION: certification_yaml(report),
         "summary.md": summary_markdown(report, case_views),
         "badge.svg": badge_svg(report),
         FAILURES: failures_text(report),
-        PAGE: report_html(report, {case_id: each.picture for case_id, each in case_views.items()}),
-        **finding_files(report, case_views, log),
+        PAGE: report_html(report, {case_id: each.picture for case_id, each in case_views.items()}, issues),
+        **issues,
     }
 
 

@@ -24,7 +24,7 @@ _UNITS = {
 _CLEANUPS = {"none": "All pods stay.", "running": "Live pods go, and finished pods stay.", "all": "All pods go."}
 
 
-class BrokenRule(NamedTuple):
+class RuleWithCases(NamedTuple):
     id: str
     level: Level
     statement: str
@@ -49,6 +49,13 @@ def facts(report: Report) -> dict[str, str]:
         + (", strict" if report.strict else ""),
     }
     return {name: value for name, value in known.items() if value}
+
+
+def subject(report: Report, name: str) -> str:
+    """The operator under this name, with its version and that of Kubernetes. A built-in one has only the latter."""
+    kubernetes = report.cluster.kubernetes
+    version = None if report.operator.version == kubernetes else report.operator.version
+    return " ".join(filter(None, [name, version, kubernetes and f"on Kubernetes {kubernetes}"]))
 
 
 def has_job_api(report: Report) -> bool:
@@ -132,7 +139,7 @@ def doubts(report: Report) -> dict[str, list[str]]:
     return dict(sorted(reasons.items(), key=lambda item: -len(item[1])))
 
 
-def broken_rules(report: Report, *, advisories: bool = False) -> list[BrokenRule]:
+def broken_rules(report: Report, *, advisories: bool = False) -> list[RuleWithCases]:
     """In the order of the specification, which puts the gravest first."""
     pairs = [(each, case) for case in report.cases for each in (case.advisories if advisories else case.violations)]
     levels = {each.rule: each.level for each, _ in pairs}
@@ -140,7 +147,7 @@ def broken_rules(report: Report, *, advisories: bool = False) -> list[BrokenRule
     return [_broken_rule(rule, levels[rule], [case for each, case in pairs if each.rule == rule]) for rule in ordered]
 
 
-def _broken_rule(rule_id: str, level: Level, cases: list[CaseResult]) -> BrokenRule:
+def _broken_rule(rule_id: str, level: Level, cases: list[CaseResult]) -> RuleWithCases:
     statement, family = (RULES[rule_id].statement, RULES[rule_id].family) if rule_id in RULES else ("", "")
     cases.sort(key=lambda case: (case.known, case.rules[:1] != [rule_id], case.family != family, len(case.rules)))
-    return BrokenRule(rule_id, level, statement, cases)
+    return RuleWithCases(rule_id, level, statement, cases)

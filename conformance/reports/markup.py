@@ -11,6 +11,7 @@ from markupsafe import Markup
 from conformance.model.text import counted, printable
 
 _TEMPLATES = Path(__file__).with_name("templates")
+_SCRIPTS = ("filter.js", "sticky.js", "address.js", "copy.js", "picture.js")  # each may use those before it
 
 
 def render(template: str, **values: object) -> str:
@@ -28,7 +29,8 @@ def _environment() -> Environment:
         keep_trailing_newline=True,
         finalize=lambda value: value if isinstance(value, Markup) else printable(str(value)),
     )
-    environment.globals |= {"inline": _inline, "hash_source": _hash_source, "counted": counted}
+    script = Markup("\n").join([Markup('"use strict";'), *map(_inline, _SCRIPTS)])
+    environment.globals |= {"inline": _inline, "script": script, "script_hash": _hash(script), "counted": counted}
     return environment
 
 
@@ -36,6 +38,6 @@ def _inline(name: str) -> Markup:
     return Markup((_TEMPLATES / name).read_text(encoding="utf-8"))
 
 
-def _hash_source(name: str) -> str:
+def _hash(script: str) -> str:
     """How a Content Security Policy allows one inline script, and no other."""
-    return f"'sha256-{base64.b64encode(hashlib.sha256(_inline(name).encode()).digest()).decode()}'"
+    return f"'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"

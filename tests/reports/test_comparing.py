@@ -11,7 +11,7 @@ from conformance.model.settings import Settings, flag_for
 from conformance.reports.known_failures import marked, no_longer_failing, read_known_failures
 from conformance.reports.run_result import exit_status
 from conformance.verify.stored_run import open_run
-from tests.reports.runs import FAILING, PASSING, RULE, Run
+from tests.reports.runs import ARCHIVES, FAILING, PASSING, RULE, Run
 
 IDS = [case.info.id for case in all_cases()]
 
@@ -195,10 +195,48 @@ def test_the_matrix_has_a_column_for_each_run_and_links_to_its_page(cli, run, ch
     assert cli("matrix", run.path, other, tmp_path / "matrix.md", "--out", tmp_path / "matrix")[0] == 0
     rows = (tmp_path / "matrix/matrix.md").read_text().replace("\\", "").splitlines()
     assert rows.index(f"| {FAILING} | core | ❌ | ✅ |") < rows.index(f"| {PASSING} | core | ✅ | ✅ |")
-    assert f"| {RULE} | 1 case |  |" in rows
+    assert any(row.startswith(f"| {RULE}") and row.endswith("| 1 case | held |") for row in rows)
     page = (tmp_path / "matrix/matrix.html").read_text()
     assert 'href="../other%20run/report.html#all-succeed%5Bone-worker%5D"' in page
     assert "(other run)" in page
+
+
+def test_the_matrix_tells_runs_apart_whose_folders_have_one_name(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("before/run", "after/run"):
+        Run(tmp_path / name)
+    assert cli("matrix", "before/run", "after/run")[0] == 0
+    labels = "| reference on Kubernetes v1.34.3 (before/run) | reference on Kubernetes v1.34.3 (after/run) |"
+    assert labels in (tmp_path / "results/matrix.md").read_text()
+
+
+def advised(run):
+    run.case(FAILING).update(verdict="pass", violations=[], advisories=run.case(FAILING)["violations"])
+
+
+def passed(run):
+    run.case(FAILING).update(verdict="pass", violations=[])
+
+
+def in_doubt(run):
+    run.case(FAILING).update(verdict="inconclusive", violations=[])
+
+
+@pytest.mark.parametrize(
+    ("stored", "change", "cell"),
+    [
+        (ARCHIVES[-1], advised, "broken otherwise"),
+        (ARCHIVES[-1], in_doubt, "held in other cases"),
+        (ARCHIVES[0], passed, "not recorded"),
+        (ARCHIVES[0], in_doubt, "not tested"),
+    ],
+)
+def test_the_matrix_says_held_only_where_a_findings_own_case_shows_it(cli, run, tmp_path, stored, change, cell):
+    change(other := Run(tmp_path / "other", stored))
+    other.save()
+    assert cli("matrix", run.path, other.path, "--out", tmp_path)[0] == 0
+    text = (tmp_path / "matrix.md").read_text()
+    assert (f"| 1 case | {cell} |" in text, f"*{cell}*: " in text) == (True, True)
 
 
 def test_the_matrix_passes_over_explore_and_replay_but_not_over_a_run_that_lost_its_report(cli, run, tmp_path):

@@ -139,7 +139,7 @@ def test_the_picture_has_each_lane_and_marks_the_violation(run):
     for lane in ("step", "operator", "coordinator 0", "worker 0", "worker 1", "Running", "Succeeded"):
         assert f'<div class="lane"><b>{lane}</b>' in picture
     assert picture.count("<b>violation</b>") == 1
-    assert page.index(f'<details id="{FAILING}"') == page.index("<details")
+    assert page.index(f'<details id="{FAILING}"') == page.index("<details id=")
     assert '<div class="lane"><b>task 0</b>' in page
 
 

@@ -1,7 +1,7 @@
 """The picture of one case, and its story in words below it."""
 
 from collections import defaultdict
-from itertools import count, zip_longest
+from itertools import count, groupby, zip_longest
 from typing import NamedTuple
 
 from conformance.model.history import History
@@ -49,12 +49,19 @@ def draw(result: CaseResult, history: History, story: Story, reader: Reader) -> 
         story=story,
         texts=[text[:_LONGEST_TEXT] + "…" * (len(text) > _LONGEST_TEXT) for text in map(str, story.moments)],
         numbers=[next(steps) if moment.lane == "step" else "" for moment in story.moments],
-        rows=story.excerpt(_ROWS_BEFORE, _ROWS_AFTER),
+        rows=_rows(story),
         pins=_pins(story, axis),
         groups=groups,
         marks=[(axis.place(violation.entry), violation.rule) for violation in result.violations],
         ticks=axis.ticks(),
     )
+
+
+def _rows(story: Story) -> list[int | None]:
+    """The excerpt, and every step, since the picture gives only its number. None stands for a gap."""
+    steps = (index for index, moment in enumerate(story.moments) if moment.lane == "step")
+    told = {*story.excerpt(_ROWS_BEFORE, _ROWS_AFTER), *steps}
+    return [row for row, _ in groupby(index if index in told else None for index in range(len(story.moments)))]
 
 
 def _bars(lane: Lane, axis: Axis) -> list[Bar]:
