@@ -117,6 +117,12 @@ def test_a_mutant_that_another_hides_is_caught_once_that_one_is(tmp_path):
     assert [results.state(each) for each in MUTANTS[:3]] == ["survived", "caught", "caught"]
 
 
+def test_mutants_that_fail_only_together_go_on_apart(tmp_path):
+    results, runs = settle(tmp_path / "results.jsonl", lambda present, _: {0, 7} <= present and "fail")
+    assert {results.state(each) for each in MUTANTS} == {"survived"}
+    assert sum(mutants == MUTANTS for mutants, _ in runs) == 1
+
+
 def test_the_cases_that_caught_others_come_first(tmp_path):
     _, runs = settle(tmp_path / "results.jsonl", ending_of)
     assert runs[0][1][0] == "case-50"

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import Literal
 
 from tools.mutation.results import UNSETTLED, Results
@@ -87,6 +88,9 @@ class Search:
                 halves = group[: len(group) // 2], group[len(group) // 2 :]
                 with ThreadPoolExecutor(len(halves)) as pool:
                     list(pool.map(self._try, halves, [fair, fair]))
+                    # Mutants that fail only together would cut short every further run of the group.
+                    if self._unsettled(group) == group and any(suspect[case].how != "inconclusive" for case in fair):
+                        return not_passed + list(chain(*pool.map(self._try, halves, [cases, cases])))
         return not_passed
 
     def _judge(self, mutant: Mutant, suspect: dict[str, Ending]) -> None:
