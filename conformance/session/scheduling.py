@@ -35,7 +35,7 @@ def for_second_cluster(plan: Plan, cases: Sequence[CaseInfo], at_once: int) -> l
 
 def _is_better_apart(info: CaseInfo) -> bool:
     """A large job stays: it has no wait to overlap, and its requests would hold up the lease's in the fault proxy."""
-    holds_up_others = info.company is Company.ALONE or (info.slow and info.company is not Company.SHARED)
+    holds_up_others = info.company is Company.ALONE or (info.slow and info.company is Company.SIGKILL)
     return Feature.API_FAULTS in info.needs or (holds_up_others and Feature.LARGE_JOBS not in info.needs)
 
 
