@@ -3,9 +3,10 @@
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TypeGuard
 
 from conformance.expected.trace import JobTrace, Trace
-from conformance.model.history import Action, History, Observation, Step, Submission
+from conformance.model.history import Action, Entry, History, Observation, Step, Submission
 from conformance.model.text import printable
 from conformance.model.verdict import Violation
 from conformance.profiles.profile import Profile
@@ -84,11 +85,15 @@ def _require_plain_pods(profile: Profile) -> None:
         raise NoReproducer("the job's own program creates some of its pods, which that of a stock image does not")
 
 
+def _is_step(entry: Entry, trace: Trace) -> TypeGuard[Submission | Step]:
+    """Those of canary jobs do not count."""
+    judged = (None, *(job.submission.job for job in trace.judged_jobs))
+    return isinstance(entry, Submission | Step) and entry.job in judged
+
+
 def _steps(history: History, trace: Trace, end: int) -> Iterator[tuple[int, Submission | Step]]:
-    """Canary jobs are left out."""
-    judged = {None, *(job.submission.job for job in trace.judged_jobs)}
     for at, entry in enumerate(history.entries[: end + 1]):
-        if isinstance(entry, Submission | Step) and entry.job in judged:
+        if _is_step(entry, trace):
             commands = COMMANDS[entry.action] if isinstance(entry, Step) else None
             if isinstance(commands, str):
                 raise NoReproducer(commands)
@@ -113,8 +118,7 @@ def _at_rest(sight: Sight) -> int:
     # The script's TTL is longer, so its job is still there.
     expiry = sight.job.deleted.at if sight.job.deleted and sight.job.shape.options.ttl else None
     for later, entry in enumerate(entries[at + 1 :], at + 1):
-        is_step = isinstance(entry, Step) and entry.job in (None, sight.job.submission.job)
-        if is_step or later == expiry or entry.seconds > until:
+        if _is_step(entry, sight.stage.trace) or later == expiry or entry.seconds > until:
             return later - 1
     return len(entries) - 1
 
@@ -201,4 +205,4 @@ def _opening(stage: Stage, violation: Violation) -> Iterator[str]:
     yield from (f"  {line}" for line in dict.fromkeys(stage.clean_up))
     yield f"  kubectl delete namespace {' '.join(stage.namespaces)} --timeout=1m"
     yield "}"
-    yield f"status={GAVE_UP}; trap 'set +e; clean_up; exit $status' EXIT; trap exit HUP INT TERM"
+    yield f"status={GAVE_UP}; trap 'set +eu; clean_up; exit $status' EXIT; trap exit HUP INT TERM"

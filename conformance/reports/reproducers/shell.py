@@ -45,7 +45,7 @@ count_pods() { all=$(phases -l "$1") && echo "$all" | awk "/ ($2)\\$/ { n++ } EN
     "printed": """printed() { k get "$job" --no-headers | grep -owF -- "$1" || true; }""",
     "compare": """\
 compare() { # WHAT WRONG-VALUE COMMAND...
-  what=$1 wrong=$2; shift 2; now=$("$@")
+  what=$1 wrong=$2; shift 2; now=$("$@") || [ $same = no ]
   if [ "$now" = "$wrong" ]; then echo "$what: '$now', as reported"; else echo "$what: '$now', not '$wrong'"; same=no; fi
 }""",
     "has_changed": """\

@@ -44,8 +44,12 @@ Commands = Callable[[Turn], list[str]]
 
 
 def _in_container(turn: Turn, command: str, container: str | None = None) -> list[str]:
+    return [f"retry {_exec(turn, command, container)}"]
+
+
+def _exec(turn: Turn, command: str, container: str | None = None) -> str:
     main = next(each["name"] for each in turn.life.spec["containers"] if each["name"] != SIDECAR)
-    return [f"retry k exec {turn.pod} -c {shlex.quote(container or main)} -- sh -c {shlex.quote(command)}"]
+    return f"k exec {turn.pod} -c {shlex.quote(container or main)} -- sh -c {shlex.quote(command)}"
 
 
 def _exit(turn: Turn, container: str | None = None) -> list[str]:
@@ -58,7 +62,8 @@ def _exit(turn: Turn, container: str | None = None) -> list[str]:
 def _ignore_sigterm(turn: Turn) -> list[str]:
     if not turn.job.shape.options.slow_shutdown:
         raise NoReproducer("the steps must fit into a pod's grace period of a few seconds")
-    turn.stage.clean_up.append("k delete pods --all --now --wait=false")  # their grace period is long
+    # Or the namespace would stay for the whole grace period: a kubelet does not shorten one that has begun.
+    turn.stage.clean_up.append(f"{_exec(turn, f'echo exit 143 >{LAST_COMMAND}')} 2>/dev/null")
     return _in_container(turn, f"touch {IGNORES_SIGTERM}")
 
 
@@ -108,7 +113,7 @@ def _operator(stage: Stage) -> tuple[str, str]:
 def _stop_operator(turn: Turn) -> list[str]:
     kubectl, deployment = _operator(turn.stage)
     turn.stage.stops_operator = True
-    turn.stage.clean_up.insert(0, f'[ -z "${{replicas:-}}" ] || {kubectl} scale {deployment} --replicas="$replicas"')
+    turn.stage.clean_up.insert(0, f'[ -z "$replicas" ] || {kubectl} scale {deployment} --replicas="$replicas"')
     return [
         f"replicas=$({kubectl} get {deployment} -o jsonpath='{{.spec.replicas}}')",
         f"selector=$({kubectl} get {deployment} --subresource=scale -o jsonpath='{{.status.selector}}')",

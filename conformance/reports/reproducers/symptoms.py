@@ -370,7 +370,7 @@ SYMPTOMS: dict[str, tuple[Probe, ...] | str] = {
     "transition-time-follows-its-cause": _BY_CLOCK,
     "transition-time-marks-the-change": _BY_CLOCK,
     "deadline-is-enforced": (_VERDICT,),
-    "ttl-is-enforced": (_VERDICT, _job_exists),
+    "ttl-is-enforced": (_job_exists, _VERDICT),
     "ttl-is-not-early": (_job_exists,),
     "blocked-job-says-why": _BY_WORDING,
     "blocked-reason-is-in-status": _BY_WORDING,
