@@ -199,3 +199,9 @@ def test_no_shipped_profiles_job_keeps_anything_of_the_workload():
 )
 def test_an_expression_gives_the_fields_that_it_reads(expression, paths):
     assert list(map(json_path, paths_in(expression))) == paths
+
+
+def test_a_job_runs_for_its_whole_ttl_where_that_may_be_counted_from_its_start():
+    script = example_of("ttl-is-not-early").script
+    running, ended = (sum(map(int, re.findall(r"^sleep (\d+)", each, re.M))) for each in script.split("retry k exec"))
+    assert ended < manifests_in(script)[0]["spec"]["ttlSeconds"] < running

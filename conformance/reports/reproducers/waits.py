@@ -123,7 +123,7 @@ def _timers_run_out(job: JobTrace, at: int, seconds: float) -> Iterator[tuple[st
     if ttl and job.verdict and job.verdict.at < at:
         if seconds - job.verdict.seconds >= ttl:
             yield "the TTL", ttl
-    elif ttl and age >= ttl and (state.is_suspended or not deadline):
+    elif ttl and age >= ttl / 2 and (state.is_suspended or not deadline):  # a case lets only half of it pass
         yield "the TTL, which must not run yet", ttl
 
 
