@@ -12,7 +12,7 @@ from tools.reproducers import example_of, provide_stock_image, recorded, run_scr
 
 pytestmark = pytest.mark.kind
 
-PLANTED = {"scheduler-decides": "success-needs-finished-work", "counts-wiped": "counts-are-kept"}
+PLANTED = {"scheduler-decides": "success-needs-finished-work", "no-start-time": "start-time-is-set"}
 
 
 @pytest.fixture(scope="module")
