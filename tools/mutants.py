@@ -3,6 +3,7 @@
 import argparse
 import sys
 import threading
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
@@ -22,18 +23,26 @@ DEFECTS = defects_of(load_profile("reference"))
 _lane = threading.local()
 
 
-def run_case(clusters: ExitStack, name: str, *, planted: bool = True) -> CaseRun:
-    """The defect's case. A cluster costs more than a case, so each thread keeps one and changes only the operator."""
-    defect, variables = DEFECTS[name], {"defect": name} if planted else {}
-    plan = make_plan(Settings(defect.operator or "reference", "embedded", variables=variables, proxy="on"))
+def environment_with(clusters: ExitStack, operator: str, defects: Sequence[str]) -> Environment:
+    """A cluster costs more than a case, so each thread keeps one and changes only the operator."""
+    variables = {"defect": ",".join(defects)} if defects else {}
+    plan = make_plan(Settings(operator, "embedded", variables=variables, proxy="on"))
     if hasattr(_lane, "environment"):
         _lane.environment.replace_operator(plan)
     else:
         _lane.environment = Environment(plan)
         clusters.callback(_lane.environment.close)
         _lane.environment.start()
+    environment: Environment = _lane.environment
+    return environment
+
+
+def run_case(clusters: ExitStack, name: str, *, planted: bool = True) -> CaseRun:
+    """The defect's case."""
+    defect = DEFECTS[name]
+    environment = environment_with(clusters, defect.operator or "reference", [name] * planted)
     case = next(case for case in all_cases() if case.info.id == defect.case)
-    return CaseRunner(Coordinator(_lane.environment), strict=True).run_case(case)
+    return CaseRunner(Coordinator(environment), strict=True).run_case(case)
 
 
 def in_its_case(clusters: ExitStack, name: str) -> list[str]:

@@ -7,11 +7,13 @@ from pathlib import Path
 
 from conformance.errors import SetupError, UsageError
 from conformance.model.results import Report
+from conformance.model.symptom import Symptom
 from conformance.model.text import counted, listing
 from conformance.model.verdict import Verdict
-from conformance.reports.comparison import Difference, Trend, changed_conditions, differences
+from conformance.reports.comparison import Difference, Trend, changed_conditions, differences, has_alike
 from conformance.reports.progress import print_lines
 from conformance.reports.run_result import short_windows
+from conformance.rules.grouping import grouped
 from conformance.verify.specifications import checked_report, specification_of
 from conformance.verify.stored_run import open_run
 
@@ -92,9 +94,11 @@ def _by_finding(found: list[Difference], trend: Trend, having: Report, other: Re
     """`having` is the run in which these cases show the findings."""
     changed, (alone, in_both, in_doubt) = [each for each in found if each.trend is trend], _WORDS[trend]
     judged = {case.id: case for case in other.cases if case.verdict in (Verdict.PASS, Verdict.FAIL)}
-    for rule in dict.fromkeys(rule for each in changed for rule in each.findings):
-        cases = listing((each.case for each in changed if rule in each.findings), most=5)
-        unjudged = [case.id for case in having.cases if rule in case.rules and case.id not in judged]
-        is_in_other = any(rule in case.rules for case in judged.values())
+    there = [Symptom.of(each) for case in judged.values() for each in case.violations]
+    groups = {str(group.symptom): group for group in grouped(having.cases)}
+    for finding in dict.fromkeys(finding for each in changed for finding in each.findings):
+        cases, group = listing((each.case for each in changed if finding in each.findings), most=5), groups[finding]
+        unjudged = dict.fromkeys(each.case.id for each in group.breaches if each.case.id not in judged)
+        is_in_other = any(has_alike(each.symptom, there) for each in group.breaches if each.is_first)
         words = in_both if is_in_other else in_doubt if unjudged else alone
-        yield f"{rule} {words.format(cases, listing(unjudged, most=5))}"
+        yield f"{finding} {words.format(cases, listing(unjudged, most=5))}"

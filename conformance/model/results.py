@@ -121,26 +121,26 @@ class KnownFailure(Model):
     case: str = Field(description="A case's name or id, or `*`.")
     rules: list[str] = Field(default=[], description="The rules that it may break. Empty: any.")
     finding: bool = Field(False, description="It also covers what follows from breaking these rules.")
+    symptom: str | None = Field(None, description="Of its one rule it covers only this, and nothing that follows.")
     intermittent: bool = Field(False, description="It is a race, so a run without it shows nothing.")
     defect: str | None = Field(None, description="From `--known-defects`: what it is, and which releases have it.")
 
     def __str__(self) -> str:
-        return " ".join(["finding" if self.finding else self.case, *self.rules, *["intermittent"] * self.intermittent])
+        names = [self.symptom] if self.symptom else self.rules
+        return " ".join(["finding" if self.finding else self.case, *names, *["intermittent"] * self.intermittent])
 
 
 class RunFinding(Model):
     """One defect, as far as a run can tell it from the others."""
 
+    id: str = Field("", description="Its first symptom. Absent before specification 3.0.")
     rule: str
     level: Level
     message: str = Field(description="From the smallest case.")
     cases: list[str] = Field(description="Those that show it, the smallest first.")
     also_breaks: list[str] = Field(default=[], description="The rules whose breach follows from it.")
+    symptoms: list[str] = Field(default=[], description="Between them they cover it, and what follows from it.")
     known: bool = Field(False, description="`--known-failures` covers it in every case.")
-
-    @property
-    def id(self) -> str:
-        return self.rule
 
 
 class Report(Model):

@@ -24,6 +24,8 @@ class Violation(Model):
     level: Level
     message: str
     entry: int  # the history entry that shows it, counted from 0 after the header
+    seen: list[str] = []  # what was wrong, where the rule is about several things
+    situation: list[str] | None = None  # of the job at that entry; absent before specification 3.0
 
 
 class Judgement(Model):

@@ -29,13 +29,16 @@ def defects_of(profile: Profile) -> dict[str, Defect]:
 
 
 def check_defect(profile: Profile) -> None:
-    name = profile.overrides.get("defect", NO_DEFECT)
-    if name == NO_DEFECT or not profile.document.defects:
+    """Several are joined by commas."""
+    names = profile.overrides.get("defect", NO_DEFECT)
+    if names == NO_DEFECT or not profile.document.defects:
         return
-    if name not in (known := defects_of(profile)):
-        raise UsageError(
-            f"Unknown defect {name!r}.{nearest(name, known)} `job-conformance list defects` names them all."
-        )
-    style = known[name].operator
-    if style and style not in (source.path.stem for source in profile.sources):
-        raise UsageError(f"The defect {name} shows only in another style. Use --operator {style}.")
+    known = defects_of(profile)
+    for name in names.split(","):
+        if name not in known:
+            raise UsageError(
+                f"Unknown defect {name!r}.{nearest(name, known)} `job-conformance list defects` names them all."
+            )
+        style = known[name].operator
+        if style and style not in (source.path.stem for source in profile.sources):
+            raise UsageError(f"The defect {name} shows only in another style. Use --operator {style}.")

@@ -3,37 +3,43 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from conformance.model.features import Feature
-from conformance.model.results import CaseResult, Report, RuleResult, RunFinding, Support
-from conformance.model.verdict import Verdict, Violation
+from conformance.model.results import Report, RuleResult, RunFinding, Support
+from conformance.model.symptom import simplest
+from conformance.model.verdict import Verdict
 from conformance.reports.known_failures import excused_rules
-from conformance.rules.consequences import gravity, root_causes
+from conformance.rules.grouping import Group, grouped
 
 
 def findings_of(report: Report) -> list[RunFinding]:
-    shown: dict[str, list[tuple[CaseResult, Violation]]] = {}
-    consequences: dict[str, set[str]] = {}
-    for case in report.cases:
-        causes = root_causes(case.violations)
-        for violation in case.violations:
-            consequences.setdefault(causes[violation.rule], set()).add(violation.rule)
-            if causes[violation.rule] == violation.rule:
-                shown.setdefault(violation.rule, []).append((case, violation))
-    findings = []
-    for rule, pairs in sorted(shown.items(), key=lambda item: gravity(item[1][0][1])):
-        known = {case.id for case, _ in pairs if rule in excused_rules(case, report.known_failures)}
-        # The smallest case is the one that breaks the rule after the fewest entries.
-        pairs.sort(key=lambda pair: (pair[0].id in known, len(pair[0].violations), pair[1].entry, pair[0].id))
-        findings.append(
-            RunFinding(
-                rule=rule,
-                level=pairs[0][1].level,
-                message=pairs[0][1].message,
-                cases=[case.id for case, _ in pairs],
-                also_breaks=sorted(consequences[rule] - {rule}),
-                known=len(known) == len(pairs),
-            )
-        )
-    return findings
+    return [_finding(group, report) for group in grouped(report.cases)]
+
+
+def _finding(group: Group, report: Report) -> RunFinding:
+    excused = {each.case.id: excused_rules(each.case, report.known_failures) for each in group.breaches}
+    new = {each.case.id for each in group.breaches if each.violation.rule not in excused[each.case.id]}
+    # The smallest case is the one that breaks the rule after the fewest entries.
+    leading = sorted(
+        (each for each in group.breaches if each.is_first),
+        key=lambda each: (
+            each.case.id not in new,
+            each.violation.rule != group.symptom.rule,
+            len(each.case.violations),
+            each.violation.entry,
+            each.case.id,
+        ),
+    )
+    first = leading[0].violation
+    symptoms = simplest(each.symptom for each in group.breaches)
+    return RunFinding(
+        id=str(group.symptom),
+        rule=first.rule,
+        level=first.level,
+        message=first.message,
+        cases=list(dict.fromkeys(each.case.id for each in leading)),
+        also_breaks=sorted({each.rule for each in symptoms} - {first.rule}),
+        symptoms=[str(each) for each in sorted(symptoms, key=lambda each: (each != group.symptom, each.rule))],
+        known=not new,
+    )
 
 
 def results_of_rules(report: Report, rules: Iterable[str]) -> dict[str, RuleResult]:

@@ -15,7 +15,7 @@ from conformance.model.verdict import Verdict
 from conformance.reports.case_view import CaseView
 from conformance.reports.command import for_one_case
 from conformance.reports.finding_text import FINDING_FILE, heading, story_of_finding
-from conformance.reports.known_failures import defects_seen, no_longer_failing
+from conformance.reports.known_failures import defects_seen, narrower_lines, no_longer_failing
 from conformance.reports.run_result import coverage, tally_in_words
 
 _LINES_FOR_FINDINGS = 100
@@ -107,6 +107,11 @@ def closing_lines(report: Report, folder: Path) -> list[str]:
         *(f"Advisory: {rule}, in {counted(cases, 'case')}" for rule, cases in advisories.items()),
         *map(one_line, defects_seen(report)),
         *(f"Known failure: {each}. Strike it from the list." for each in no_longer_failing(report)),
+        *(
+            line
+            for wide, narrow in narrower_lines(report).items()
+            for line in [f"`{wide}` would also excuse another defect. Put this in its place:", *narrow]
+        ),
         *map(one_line, report.reasons),
         *coverage(report),
         *(f"This run cannot certify. {each}" for each in cannot_certify),

@@ -9,7 +9,7 @@ from conformance.reports.case_view import CaseView
 from conformance.reports.command import for_one_case
 from conformance.reports.facts import broken_rules, doubts, facts, promises
 from conformance.reports.finding_text import heading, story_of_finding
-from conformance.reports.known_failures import defects_seen, no_longer_failing
+from conformance.reports.known_failures import defects_seen, narrower_lines, no_longer_failing
 from conformance.reports.markdown import fenced, plain, table
 from conformance.reports.run_result import coverage, standing
 
@@ -38,6 +38,9 @@ def _result(report: Report) -> Iterator[str]:
     yield from map(plain, defects_seen(report))
     if fixed := no_longer_failing(report):
         yield "\n".join(["Strike these from the known failures:", *(f"- {plain(each)}" for each in fixed)])
+    for wide, narrow in narrower_lines(report).items():
+        yield plain(f'The known failure "{wide}" would also excuse another defect. Put this in its place:')
+        yield fenced("\n".join(narrow))
 
 
 def _findings(report: Report, case_views: Mapping[str, CaseView]) -> Iterator[str]:
@@ -46,8 +49,8 @@ def _findings(report: Report, case_views: Mapping[str, CaseView]) -> Iterator[st
     yield "### Findings"
     numbered = list(enumerate(report.findings, 1))
     yield table(
-        ["", "rule", "level", "cases", "what happened"],
-        ([n, f.rule, f.level, len(f.cases), f.message[:_LONGEST_REASON]] for n, f in numbered),
+        ["", "finding", "level", "cases", "what happened"],
+        ([n, f.id, f.level, len(f.cases), f.message[:_LONGEST_REASON]] for n, f in numbered),
     )
     for number, finding in sorted(numbered, key=lambda pair: pair[1].known)[:_MOST_EXAMPLES]:
         yield f"#### {plain(heading(report, number))}"

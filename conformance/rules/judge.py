@@ -7,11 +7,13 @@ from itertools import chain
 from conformance.expected import duties
 from conformance.expected.coverage import steps_in_states
 from conformance.expected.ledger import Ledger, read_ledgers
+from conformance.expected.situation import situation_at
 from conformance.expected.trace import Doubt, JobTrace, Trace
 from conformance.model.contract import Contract
 from conformance.model.history import End, Expectation, History, Skip, Trouble
 from conformance.model.premise import TIMED
 from conformance.model.status import Reader
+from conformance.model.symptom import as_word
 from conformance.model.verdict import Judgement, Level, Verdict, Violation
 from conformance.rules import premises, readings
 from conformance.rules.catalogue import RULES
@@ -37,7 +39,7 @@ def judge(
     for rule in RULES.values() if rules is None else rules:
         try:
             if level := rule.level_for(contract):
-                found += filter(None, [_violation(rule, level, subjects, trace.length)])
+                found += filter(None, [_violation(rule, level, subjects, history, trace.length)])
                 is_broken = bool(found) and found[-1].rule == rule.id
                 exercised += [rule.id] * (is_broken or any(map(rule.is_exercised_by, subjects)))
         except Exception as error:
@@ -85,16 +87,27 @@ def _timed_miss(history: History, jobs: list[JobTrace]) -> str | None:
     return next((miss.reason for miss in premises.misses(history, jobs, []) if miss.is_timed), None) if jobs else None
 
 
-def _violation(rule: Rule, level: Level, subjects: list[Subject], entries: int) -> Violation | None:
+def _violation(rule: Rule, level: Level, subjects: list[Subject], history: History, entries: int) -> Violation | None:
     """The rule's earliest finding: the later ones mostly repeat it."""
-    findings = [_naming_the_policy(finding, each) for each in subjects for finding in rule.check(each) or ()]
+    findings = [(_naming_the_policy(finding, each), each) for each in subjects for finding in rule.check(each) or ()]
     if not findings:
         return None
-    first = min(findings, key=lambda finding: finding.at)
+    first, subject = min(findings, key=lambda pair: pair[0].at)
     if first.at not in range(entries):
         raise IndexError(f"a finding is at {first.at}, and the history has {entries} entries")
-    message = first.message[:1].upper() + first.message[1:]
-    return Violation(rule=rule.id, level=level, message=message, entry=first.at)
+    if isinstance(subject, JobTrace):
+        jobs = sum(isinstance(each, JobTrace) and each.moments[0].at <= first.at for each in subjects)
+        situation = situation_at(subject, first.at, has_company=jobs > 1)
+    else:  # a work ledger has no steps of ours: its case plans all that happens
+        situation = [as_word(word) for word in history.header.case.removesuffix("]").split("[", 1)]
+    return Violation(
+        rule=rule.id,
+        level=level,
+        message=first.message[:1].upper() + first.message[1:],
+        entry=first.at,
+        seen=sorted({as_word(word) for finding, _ in findings for word in finding.seen}),
+        situation=situation,
+    )
 
 
 def _naming_the_policy(finding: Finding, subject: Subject) -> Finding:

@@ -19,6 +19,7 @@ from conformance.rules.sources import Source
 class Finding(NamedTuple):
     at: int
     message: str
+    seen: tuple[str, ...] = ()  # what is wrong, for a rule that two defects could break in one situation
 
 
 class Broken(NamedTuple):

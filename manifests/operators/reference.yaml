@@ -1,6 +1,6 @@
 title: The suite's reference operator
 variables:
-  defect: none  # `job-conformance list defects` names the others
+  defect: none  # `job-conformance list defects` names the others; commas join several
 defects: ../reference-defects.yaml
 resource: {apiVersion: reference.job-conformance.test/v1, kind: ReferenceJob, plural: referencejobs}
 roles:

@@ -76,8 +76,9 @@ def finished_status_is_frozen(job: JobTrace) -> Findings:
             continue
         old, new = (_without_heartbeats(version.raw.get("status") or {}) for version in (before, after))
         if isinstance(old, dict) and isinstance(new, dict) and old != new:
-            changed = listing(f"status.{key}" for key in sorted({*old, *new}) if old.get(key) != new.get(key))
-            yield Finding(after.at, f"The job had finished and settled, and then {changed} changed.")
+            keys = tuple(key for key in sorted({*old, *new}) if old.get(key) != new.get(key))
+            changed = listing(f"status.{key}" for key in keys)
+            yield Finding(after.at, f"The job had finished and settled, and then {changed} changed.", keys)
 
 
 @family.rule(

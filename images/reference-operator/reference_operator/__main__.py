@@ -13,10 +13,13 @@ from reference_operator.styles import POLL_SECONDS, STYLES
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="reference_operator")
-    parser.add_argument("--defect", choices=["none", *DEFECTS, *QUEUE_DEFECTS], default="none", metavar="NAME")
+    parser.add_argument("--defect", default="none", metavar="NAME[,NAME...]")
     parser.add_argument("--style", choices=list(STYLES), default="plain")
     options = parser.parse_args()
-    parts = Parts().replacing([*STYLES[options.style], *DEFECTS.get(options.defect, [])])
+    names = dict.fromkeys(options.defect.split(","))
+    if unknown := names.keys() - {"none", *DEFECTS, *QUEUE_DEFECTS}:
+        parser.error(f"unknown defects: {', '.join(sorted(unknown))}")
+    parts = Parts().replacing([*STYLES[options.style], *(part for name in names for part in DEFECTS.get(name, []))])
     # Process 1 of a container has no default action for SIGTERM. Nothing needs saving: it is all in the API.
     signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
     client = Client.from_environment()
