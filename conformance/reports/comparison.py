@@ -47,11 +47,16 @@ class _Run:
         # A rule that is advisory in one run and binding in the other is broken all the same.
         there = {each.rule: Symptom.of(each) for each in [*case.violations, *case.advisories]} if case else {}
         here = [Symptom.of(each) for each in self.cases[name].violations] if name in self.findings else []
+
+        def is_shown(symptom: Symptom, in_that_case: Symptom) -> bool:
+            """A race can bring a violation some steps sooner or later."""
+            is_sooner = symptom.seen == in_that_case.seen and symptom.covers(in_that_case)
+            return is_sooner or has_alike(symptom, [in_that_case, *other.symptoms])
+
         return [
             each.rule
             for each in here
-            if each.rule in self.findings[name]
-            and not (each.rule in there and has_alike(each, [there[each.rule], *other.symptoms]))
+            if each.rule in self.findings[name] and not (each.rule in there and is_shown(each, there[each.rule]))
         ]
 
 

@@ -87,7 +87,9 @@ def root_causes(violations: Sequence[Violation]) -> dict[str, str]:
     def cause(violation: Violation) -> str:
         if first and violation.entry >= first.entry and violation.level is not Level.OWN:
             return first.rule
-        said = next((broken[rule] for rule in _REPEATS.get(violation.rule, ()) if rule in broken), None)
+        repeated = (rule for rule in _REPEATS.get(violation.rule, ()) if rule in broken)
+        # A new order changes one field, so it explains no second one.
+        said = next((broken[r] for r in repeated if r != "conditions-keep-their-order" or not violation.seen[1:]), None)
         return cause(said) if said else violation.rule
 
     return {each.rule: cause(each) for each in violations}

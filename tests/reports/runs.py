@@ -24,6 +24,7 @@ ARCHIVES = sorted(Path(__file__).with_name("stored").glob("*.tar.xz"))
 FAILING = "scheduler-exits-early[before-a-worker-fails]"
 PASSING = "all-succeed[one-worker]"
 RULE = "success-needs-finished-work"
+FINDING = f"{RULE}/cleanup+cleanup-none+support-success"
 HOSTILE = (
     '</title></pre>"><img src=x onerror=alert(1)><script>alert(2)</script> \x1b[31m\x07\u202e'
     "\n```\n::error::x | [a](https://a.test) ![b](b) @someone ]]> {{ 7*7 }}"

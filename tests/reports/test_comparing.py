@@ -11,7 +11,7 @@ from conformance.model.settings import Settings, flag_for
 from conformance.reports.known_failures import marked, no_longer_failing, read_known_failures
 from conformance.reports.run_result import exit_status
 from conformance.verify.stored_run import open_run
-from tests.reports.runs import ARCHIVES, FAILING, PASSING, RULE, Run
+from tests.reports.runs import ARCHIVES, FAILING, FINDING, PASSING, RULE, Run
 
 IDS = [case.info.id for case in all_cases()]
 
@@ -31,10 +31,10 @@ def test_diff_tells_regressions_from_fixes(cli, run, changed):
     mended = changed(verdict="pass", violations=[])
     status, output = cli("diff", mended, run.path)
     assert status == 1
-    assert output.startswith(f"Regressions:\n- {RULE} is new, in {FAILING}\n")
+    assert output.startswith(f"Regressions:\n- {FINDING} is new, in {FAILING}\n")
     status, output = cli("diff", run.path, mended)
     assert status == 0
-    assert output.startswith(f"Fixes:\n- {RULE} is gone from {FAILING}\n")
+    assert output.startswith(f"Fixes:\n- {FINDING} is gone from {FAILING}\n")
     assert cli("diff", run.path, run.path, "--json") == (0, "[]\n")
 
 
@@ -65,7 +65,7 @@ def test_a_finding_is_not_new_where_the_first_run_did_not_judge_its_case(cli, ru
     first.save()
     status, output = cli("diff", first.path, run.path)
     assert (status, "is new" in output, "0 regressions" in output) == (3, False, True), output
-    assert f"{FAILING}: {verdict or 'not run'} -> fail {RULE}" in output
+    assert f"{FAILING}: {verdict or 'not run'} -> fail {FINDING}" in output
 
 
 def test_a_finding_is_neither_gone_nor_new_while_one_of_its_cases_is_not_judged(cli, run, changed):
@@ -73,10 +73,10 @@ def test_a_finding_is_neither_gone_nor_new_while_one_of_its_cases_is_not_judged(
     run.case(PASSING).update(verdict="fail", violations=run.case(FAILING)["violations"])
     run.save()
     assert (
-        f"{RULE} no longer shows in {PASSING}. The second run did not judge {FAILING}"
+        f"{FINDING} no longer shows in {PASSING}. The second run did not judge {FAILING}"
         in (cli("diff", run.path, other)[1])
     )
-    assert f"{RULE} now shows in {PASSING}. The first run did not judge {FAILING}" in cli("diff", other, run.path)[1]
+    assert f"{FINDING} now shows in {PASSING}. The first run did not judge {FAILING}" in cli("diff", other, run.path)[1]
 
 
 def test_a_rule_that_only_changed_its_level_is_neither_new_nor_gone(cli, run, changed):
@@ -296,10 +296,6 @@ def test_a_race_is_no_change_and_earns_no_advice(cli, run, changed, tmp_path, li
     assert no_longer_failing(whole.model_copy(update={"known_failures": steady}))
 
 
-def test_a_run_writes_its_failures_as_a_list_of_known_ones(run):
-    assert exit_status(with_known(run, *map(str, read_known_failures(run.path / "failures.txt", IDS)))) == 0
-
-
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_the_list_reads_as_people_save_it(tmp_path, encoding):
     text = f'---\r\n# old bugs\r\n\r\n- "{PASSING}"  # see the tracker\r\n{FAILING}:\t{RULE}, counts-are-kept'
@@ -314,6 +310,9 @@ def test_the_list_reads_as_people_save_it(tmp_path, encoding):
         ("all-suceed", "Did you mean 'all-succeed'"),
         ("all-succeed flaky", "unknown rule"),
         ("*", "Name the rules"),
+        (f"finding {RULE}/", "Copy a line of failures.txt"),
+        ("finding sucess-needs-finished-work/any", f"Did you mean '{RULE}'"),
+        (f"all-succeed {RULE}/any", "Begin its line with `finding`"),
         ("finding intermittent", "Name the rules"),
     ],
 )

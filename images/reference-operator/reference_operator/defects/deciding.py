@@ -34,7 +34,7 @@ class FailureCountsAsDone(Accountant):
         return self.invalidity() or self.success() or super().decide()
 
     def work_is_done(self) -> bool:
-        return all(self.job.result(worker) for worker in self.job.workers)
+        return super().work_is_done() or all(self.job.result(worker) for worker in self.job.workers)
 
 
 @defect("success-checked-first")

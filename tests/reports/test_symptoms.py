@@ -1,0 +1,131 @@
+"""A known finding excuses itself wherever it shows, and no other defect."""
+
+import json
+
+import pytest
+
+from conformance.cases.catalogue import all_cases
+from conformance.model.results import CaseResult, Report
+from conformance.model.symptom import Symptom
+from conformance.model.verdict import Violation
+from conformance.reports.findings import findings_of
+from conformance.reports.known_failures import failures_text, marked, no_longer_failing, read_known_failures
+from conformance.reports.run_result import exit_status
+from conformance.rules.catalogue import RULES
+from tests.reports.runs import FAILING, RULE, Run
+
+INFOS = [case.info for case in all_cases()]
+FINDING = f"{RULE}/support-success"
+FROZEN = "finished-status-is-frozen"
+
+
+def violation(text, entry=0):
+    rule, seen, situation = Symptom.parse(text)
+    facts = {"level": RULES[rule].level, "message": "So.", "entry": entry}
+    return Violation(rule=rule, seen=sorted(seen), situation=sorted(situation), **facts)
+
+
+@pytest.fixture
+def showing(run, tmp_path):
+    """A whole run whose cases each show the symptoms of one line, with a list of known failures."""
+
+    def make(*lines, known=""):
+        (tmp_path / "known").write_text(known)
+        entries, cases = read_known_failures(tmp_path / "known", []), []
+        for info, line in zip(INFOS, lines, strict=False):
+            violations = [violation(text, entry) for entry, text in enumerate(line.split())]
+            judgement = {"verdict": "fail" if violations else "pass", "violations": violations}
+            cases.append(marked(CaseResult.of(info, judgement, 1), entries))
+        report = Report.model_validate(run.report | {"selection": []})
+        report = report.model_copy(update={"cases": cases, "known_failures": entries})
+        return report.model_copy(update={"findings": findings_of(report)})
+
+    return make
+
+
+@pytest.mark.parametrize("text", [RULE, f"{RULE}/any", f"{FROZEN}:conditions+duration/finished+stop-operator"])
+def test_a_symptom_reads_as_it_is_written(text):
+    assert str(Symptom.parse(text)) == text
+
+
+def test_a_finding_is_named_by_its_simplest_symptom_in_any_order_of_cases(showing):
+    lines = [f"{RULE}/failure+support-success", FINDING, f"{RULE}/deadline+support-success"]
+    for order in (lines, lines[::-1]):
+        assert [(each.id, len(each.cases)) for each in showing(*order).findings] == [(FINDING, 3)]
+
+
+def test_one_rule_in_situations_with_nothing_in_common_is_two_findings(showing):
+    report = showing(FINDING, f"{RULE}/failure+sidecar", f"{RULE}/failure+signal")
+    assert [each.symptoms for each in report.findings] == [
+        [FINDING],
+        [f"{RULE}/failure+sidecar", f"{RULE}/failure+signal"],
+    ]
+
+
+def test_the_list_of_a_run_excuses_its_race_in_another_case(showing):
+    known = failures_text(showing(FINDING, ""))
+    assert exit_status(showing("", f"{RULE}/stop-operator+support-success", known=known)) == 0
+
+
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [
+        (FINDING, f"{RULE}/failure"),
+        (FINDING, f"{FINDING} counts-are-kept/support-success"),
+        (f"{FROZEN}:conditions/finished", f"{FROZEN}:conditions+duration/finished"),
+    ],
+)
+def test_the_list_of_a_run_excuses_no_other_defect(showing, first, later):
+    known = failures_text(showing(first))
+    assert [exit_status(showing(line, known=known)) for line in (first, later)] == [0, 1]
+
+
+def test_even_a_line_for_a_whole_finding_does_not_take_a_second_field_for_a_reordering(showing):
+    known, order = "finding conditions-keep-their-order", "conditions-keep-their-order/finished"
+    assert exit_status(showing(f"{order} {FROZEN}:conditions/finished", known=known)) == 0
+    assert exit_status(showing(f"{order} {FROZEN}:conditions+duration/finished", known=known)) == 1
+
+
+def test_a_symptom_that_no_longer_shows_is_to_be_struck(showing):
+    report = showing(FINDING, known=f"finding {FINDING} {RULE}/failure\nfinding {RULE}/loss intermittent")
+    assert no_longer_failing(report) == [f"the operator no longer shows {RULE}/failure"]
+
+
+@pytest.mark.parametrize(("case_shows", "status"), [(f"{RULE}/failure", 1), (FINDING, 0)])
+def test_diff_sees_another_defect_under_the_same_rule_in_the_same_case(cli, run, tmp_path, case_shows, status):
+    later = Run(tmp_path / "later").rewrite()
+    later.case(FAILING)["violations"][0] |= {"situation": violation(case_shows).situation}
+    later.save()
+    found, output = cli("diff", run.path, later.path)
+    assert (found, f"{RULE}/failure is new" in output) == (status, bool(status))
+
+
+def test_diff_compares_a_run_without_symptoms_by_its_rules(cli, run, tmp_path):
+    earlier = Run(tmp_path / "earlier").rewrite()
+    for each in earlier.case(FAILING)["violations"]:
+        del each["situation"]
+    earlier.save()
+    for pair in ((earlier.path, run.path), (run.path, earlier.path)):
+        assert cli("diff", *pair, "--json") == (0, "[]\n")
+
+
+@pytest.mark.cluster
+@pytest.mark.parametrize(
+    ("known", "new", "cases"),
+    [
+        ("scheduler-decides", "failure-counts-as-done", [FAILING, "missing-data-file[only-worker]"]),
+        ("restart-moves-created", "duration-keeps-rising", ["operator-restart-after-completion[succeeded]"]),
+    ],
+)
+def test_a_known_defect_hides_no_second_one_of_a_real_run(cli, tmp_path, known, new, cases):
+    def run(name, defects, *more):
+        options = ["--operator=reference", "--cluster=embedded", *(f"--case={each}" for each in cases)]
+        status, output = cli("run", *options, f"--set=defect={defects}", "--out", tmp_path / name, *more)
+        findings = json.loads((tmp_path / name / "report.json").read_text())["findings"]
+        return status, output, findings
+
+    (tmp_path / "wide").write_text(f"finding {RULE}\nfinding created-comes-first")
+    status, output, (finding,) = run("first", known, "--known-failures", tmp_path / "wide")
+    assert (status, "Put this in its place:\n" in output, f"\nfinding {finding['id']}\n" in output) == (0, True, True)
+    status, _, findings = run("second", f"{known},{new}", "--known-failures", tmp_path / "first/failures.txt")
+    assert (status, len(findings), not all(each["known"] for each in findings)) == (1, 2, True)
