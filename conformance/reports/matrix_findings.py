@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from conformance.model.results import Report, RuleResult, RunFinding
+from conformance.model.symptom import Symptom, simplest
 from conformance.model.text import counted
 from conformance.model.verdict import Verdict
 from conformance.reports.scope import has_exercised
@@ -48,8 +49,10 @@ class FindingRow(NamedTuple):
 
 def finding_rows(reports: Sequence[Report]) -> list[FindingRow]:
     """In the order of the specification."""
-    runs = [{finding.id: finding for finding in report.findings} for report in reports]
     examples = {finding.id: finding for report in reversed(reports) for finding in report.findings}
+    names = _simplest_ids(examples)
+    runs = [{names[finding.id]: finding for finding in report.findings} for report in reports]
+    examples = {name: examples[name] for name in names.values()}
     rows = []
     for example in sorted(examples.values(), key=lambda each: (_POSITIONS.get(each.rule, len(RULES)), each.id)):
         own = [run.get(example.id) for run in runs]
@@ -60,6 +63,13 @@ def finding_rows(reports: Sequence[Report]) -> list[FindingRow]:
         ]
         rows.append(FindingRow(example, RULES[example.rule].statement if example.rule in RULES else "", cells))
     return rows
+
+
+def _simplest_ids(ids: Collection[str]) -> dict[str, str]:
+    """A run of fewer cases gives a finding a longer id. A bare rule, from an old run, may be any of several."""
+    symptoms = {each: Symptom.parse(each) for each in ids}
+    roots = simplest(each for each in symptoms.values() if each.situation is not None)
+    return {name: str(next((root for root in roots if root.covers(each)), each)) for name, each in symptoms.items()}
 
 
 def legend(rows: Sequence[FindingRow]) -> dict[Absence, str]:

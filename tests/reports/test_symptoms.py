@@ -10,6 +10,7 @@ from conformance.model.symptom import Symptom
 from conformance.model.verdict import Violation
 from conformance.reports.findings import findings_of
 from conformance.reports.known_failures import failures_text, marked, no_longer_failing, read_known_failures
+from conformance.reports.matrix_findings import finding_rows
 from conformance.reports.run_result import exit_status
 from conformance.rules.catalogue import RULES
 from tests.reports.runs import FAILING, RULE, Run
@@ -59,6 +60,14 @@ def test_one_rule_in_situations_with_nothing_in_common_is_two_findings(showing):
     assert [each.symptoms for each in report.findings] == [
         [FINDING],
         [f"{RULE}/failure+sidecar", f"{RULE}/failure+signal"],
+    ]
+
+
+def test_the_matrix_has_a_row_for_each_finding_whatever_cases_showed_it(showing):
+    rows = finding_rows([showing(f"{FINDING}+deadline", f"{RULE}/failure"), showing(FINDING)])
+    assert [(row.finding.id, *map(str, row.cells)) for row in rows] == [
+        (f"{RULE}/failure", "1 case", "broken otherwise"),
+        (FINDING, "1 case", "1 case"),
     ]
 
 
