@@ -22,7 +22,6 @@ def _finding(group: Group, report: Report) -> RunFinding:
         (each for each in group.breaches if each.is_first),
         key=lambda each: (
             each.case.id not in new,
-            each.violation.rule != group.symptom.rule,
             len(each.case.violations),
             each.violation.entry,
             each.case.id,

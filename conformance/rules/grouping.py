@@ -6,7 +6,7 @@ from typing import NamedTuple
 from conformance.model.results import CaseResult
 from conformance.model.symptom import Symptom, simplest
 from conformance.model.verdict import Violation
-from conformance.rules.consequences import gravity, root_causes
+from conformance.rules.consequences import gravity, likely_causes
 
 
 class Breach(NamedTuple):
@@ -24,7 +24,7 @@ class Breach(NamedTuple):
 
 
 class Group(NamedTuple):
-    symptom: Symptom  # the simplest of its gravest rule
+    symptom: Symptom  # the simplest
     breaches: list[Breach]
 
 
@@ -46,7 +46,7 @@ def grouped(cases: Iterable[CaseResult]) -> list[Group]:
 
 
 def _breaches(case: CaseResult) -> Iterator[Breach]:
-    causes, by_rule = root_causes(case.violations), {each.rule: each for each in case.violations}
+    causes, by_rule = likely_causes(case.violations), {each.rule: each for each in case.violations}
     return (Breach(case, each, by_rule[causes[each.rule]]) for each in case.violations)
 
 

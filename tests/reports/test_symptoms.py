@@ -1,6 +1,7 @@
 """A known finding excuses itself wherever it shows, and no other defect."""
 
 import json
+import random
 
 import pytest
 
@@ -13,6 +14,7 @@ from conformance.reports.known_failures import failures_text, marked, no_longer_
 from conformance.reports.matrix_findings import finding_rows
 from conformance.reports.run_result import exit_status
 from conformance.rules.catalogue import RULES
+from conformance.rules.consequences import likely_causes
 from tests.reports.runs import FAILING, RULE, Run
 
 INFOS = [case.info for case in all_cases()]
@@ -61,6 +63,21 @@ def test_one_rule_in_situations_with_nothing_in_common_is_two_findings(showing):
         [FINDING],
         [f"{RULE}/failure+sidecar", f"{RULE}/failure+signal"],
     ]
+
+
+def test_pods_that_are_stopped_for_a_false_verdict_are_no_finding_of_their_own(showing):
+    stopped = "running-pods-are-left-alone"
+    assert [each.also_breaks for each in showing(f"{stopped}/success {RULE}/success").findings] == [[stopped]]
+    assert len(showing(f"{stopped}/stop-operator {RULE}/stop-operator+success").findings) == 2
+
+
+def test_no_rule_comes_with_itself_by_way_of_others():
+    every = [violation(f"{rule}/any") for rule in RULES]
+    sample = random.Random(1).sample
+    for chosen in (sample(every, 5 + number % 40) for number in range(2000)):
+        violations = [each.model_copy(update={"entry": entry}) for entry, each in enumerate(chosen)]
+        causes = likely_causes(violations)
+        assert all(causes[cause] == cause for cause in causes.values())
 
 
 def test_the_matrix_has_a_row_for_each_finding_whatever_cases_showed_it(showing):
