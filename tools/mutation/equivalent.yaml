@@ -91,7 +91,7 @@
   function: Reconciler.reconcile
   before: 'if job.decision and job.finished and not was_finished:'
   after: 'if not job.decision and job.finished and not was_finished:'
-  reason: It writes no Event about the verdict, as with RayJob and AppWrapper, whose profiles have none to read.
+  reason: It writes no Event about the verdict, as AppWrapper succeeds without one.
 - file: accountant.py
   function: Accountant.last_to_fail
   before: 'return max(counts, key=lambda name: (counts[name] > self._known_failures.get(name, 0), counts[name]))'
