@@ -1,5 +1,6 @@
 """What an xdist worker leaves for the controller, and for the worker that takes its place if it dies."""
 
+import json
 import os
 import signal
 from contextlib import suppress
@@ -28,7 +29,7 @@ class Handover:
 
     def read(self, operator: str) -> Standing | None:
         file = self.folder / f"{operator}.json"
-        return Standing.model_validate_json(file.read_bytes()) if file.exists() else None
+        return Standing.model_validate(json.loads(file.read_bytes())) if file.exists() else None
 
     def read_all(self) -> dict[str, Standing]:
         return {file.stem: each for file in sorted(self.folder.glob("*.json")) if (each := self.read(file.stem))}
@@ -38,7 +39,7 @@ class Handover:
         if is_open and not lock.is_locked:
             lock.acquire()
         draft = self.folder / f"{operator}.draft"
-        draft.write_text(standing.model_dump_json())
+        draft.write_text(json.dumps(standing.model_dump(mode="json")))
         draft.replace(self.folder / f"{operator}.json")
         if not is_open:
             lock.release()
