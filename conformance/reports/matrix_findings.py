@@ -1,6 +1,6 @@
 """The findings of several runs, and what each run shows of each."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -65,11 +65,17 @@ def finding_rows(reports: Sequence[Report]) -> list[FindingRow]:
     return rows
 
 
-def _simplest_ids(ids: Collection[str]) -> dict[str, str]:
-    """A run of fewer cases gives a finding a longer id. A bare rule, from an old run, may be any of several."""
-    symptoms = {each: Symptom.parse(each) for each in ids}
-    roots = simplest(each for each in symptoms.values() if each.situation is not None)
-    return {name: str(next((root for root in roots if root.covers(each)), each)) for name, each in symptoms.items()}
+def _simplest_ids(findings: Mapping[str, RunFinding]) -> dict[str, str]:
+    """A run of fewer cases gives a finding a longer id. One of an old run has only its rule and its cases to go by."""
+    symptoms = {name: Symptom.parse(name) for name in findings}
+    told = [name for name, each in symptoms.items() if each.situation is not None]
+    roots = simplest(symptoms[name] for name in told)
+    names = {name: str(next(root for root in roots if root.covers(symptoms[name]))) for name in told}
+    for name in findings.keys() - told:
+        old = findings[name]
+        alike = (each for each in told if findings[each].rule == old.rule and old.cases[0] in findings[each].cases)
+        names[name] = names.get(next(alike, name), name)
+    return names
 
 
 def legend(rows: Sequence[FindingRow]) -> dict[Absence, str]:
