@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from conformance.expected.state import Expected, Situation
-from conformance.expected.steps import EFFECTS, restarted, with_units
+from conformance.expected.steps import EFFECTS, restarted, with_units, without_fatal
 from conformance.expected.units import Ending, PodState, Progress, Result, WorkUnit, units_of
 from conformance.model.contract import Contract
 from conformance.model.history import Answer, Checkpoint, Expectation, Observation, Step, Submission
@@ -112,6 +112,8 @@ def _new_pod(state: Expected, pod: PodState) -> Expected:
         state = restarted(state, state.may_restart_at)  # the contract left that open, and this pod shows it
     if not progress.is_finished or progress.may_be_forgotten:  # otherwise its result stands, whatever this pod does
         state = state.with_unit(progress._replace(pod=pod, ending=None, is_outdated=False, goes_with_its_pod=False))
+        if progress.result is Result.FATAL and state.fatal and state.fatal.replica == pod.replica:
+            state = without_fatal(state)
     return state.with_one_more(pod.replica.role, "pods")
 
 

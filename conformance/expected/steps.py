@@ -209,7 +209,12 @@ def _without_dropped_failures(state: Expected) -> Expected:
     """An operator that finds a failure and a spec without that replica together need not count the failure."""
     retries = min(state.certain_retries, sum(progress.retries for progress in state.in_spec()))
     state = replace(state, certain_retries=retries)
-    if state.verdict or state.fatal is None or state.units[state.fatal.replica].is_in_spec:
+    return state if state.fatal is None or state.units[state.fatal.replica].is_in_spec else without_fatal(state)
+
+
+def without_fatal(state: Expected) -> Expected:
+    """The job may fail for that failure, and need not. Another may take its place."""
+    if state.verdict or state.fatal is None:
         return state
     doubt = min(filter(None, [state.first_doubt, Point(state.fatal.at, state.fatal.seconds)]))
     fatal = min((each.ending for each in state.in_spec() if each.ending and _ends_job(each)), default=None)

@@ -289,6 +289,11 @@ class _Player:
             lambda: job.is_decided or any(each.is_live for each in job.replicas), patience
         )
 
+    def _await_verdict_or_rerun(self) -> None:
+        """A failure that the operator first saw together with a suspension may have gone with its pod."""
+        job, patience = self.job, self._trial.timeouts.reaction + self._backoff
+        self._trial.waiter.await_operator(lambda: job.trace.verdict or job.trace.expected.due != "failed", patience)
+
     def _await_stubborn_pods_deletion(self) -> None:
         """Where the last step asks for it. The next step then finds them Terminating."""
         stubborn = [replica for replica in self._reactions.stubborn if replica.is_live]
@@ -318,6 +323,7 @@ class _Player:
         if self._is_suspended() and not self.job.trace.verdict and not self._is_deleted():
             self.job.resume()
             self._reactions.clear()
+            self._reactions.add(self._await_verdict_or_rerun, unless=self._is_deleted)
             if self._scenario.job.hindrance is None:
                 self._expect(self.job.is_resumed)
             elif self._scenario.job.hindrance != "no-room":

@@ -22,6 +22,7 @@ SAMPLE = [
     *("all-succeed[every-role]", "missing-data-file[last-worker]", "operator-restart-after-completion"),
     *("counts-survive-completion[failed-cleanup-all]", "suspended-mid-run[once]", "retry-beside-finished-worker"),
     *("retry-limit-is-exceeded[replace-limit-2]", "pods-stay-pending", "denial-is-explained", "ttl-passes[zero]"),
+    "while-failing-unseen[suspended]",
 ]
 # For each style, a defect in the part that it does otherwise.
 CAUGHT = {

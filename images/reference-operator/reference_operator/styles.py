@@ -71,6 +71,16 @@ class RestartsEveryReplica(Accountant):
         self._restarts |= "result" not in entry
 
 
+class ForgetsFailuresWhileSuspended(Accountant):
+    """The suspension would have stopped that pod anyway."""
+
+    def enter_failure(self, replica: Replica, code: int, entry: Json) -> None:
+        if self.job.suspended:
+            self.enter_loss(entry)
+        else:
+            super().enter_failure(replica, code, entry)
+
+
 class AwaitsTheOldPods(Executor):
     def starts_pods(self) -> bool:
         return super().starts_pods() and all(pod.stopped or self.job.pod(pod.replica) is pod for pod in self.job.pods)
@@ -96,7 +106,7 @@ STYLES: dict[str, list[type]] = {
     "sorted": [SortedConditions],
     "phase": [PhaseOnly],
     "listed": [ListedCounts],
-    "whole-job": [RestartsEveryReplica, AwaitsTheOldPods],
+    "whole-job": [RestartsEveryReplica, ForgetsFailuresWhileSuspended, AwaitsTheOldPods],
     "leader-first": [AwaitsTheLeader],
     "patient": [AwaitsTheSiblings, LeavesTheDeadlineToTheNodes],
     "http": [AsksTheHost, KnowsNoExitCode, SubmitsTheWork],
