@@ -77,6 +77,16 @@ def test_the_node_never_runs_a_pods_own_command(reference_environment, tmp_path)
     assert not (tmp_path / "ran").exists()
 
 
+def test_a_pod_with_a_long_grace_period_is_seen_to_end_before_it_goes(reference_environment):
+    api, job_client = reference_environment.cluster.api, reference_environment.new_job_client()
+    spec = {"containers": [{"name": "main", "image": "any"}], "terminationGracePeriodSeconds": 600}
+    path = PODS.path_of(api.create(PODS.path(job_client.new_namespace()), {"metadata": {"name": "slow"}, "spec": spec}))
+    wait_until(lambda: api.get(path)["status"]["phase"] == "Running", 60, "the pod to run")
+    api.delete(path)
+    wait_until(lambda: api.get(path)["status"]["phase"] != "Running", 60, "the pod to end")
+    wait_until(lambda: not api.find(path), 60, "the pod to go")
+
+
 def test_a_pod_waits_for_what_it_needs_and_gets_an_address_on_loopback(reference_environment):
     statuses = pod_needs.check_that_pods_wait_for_what_they_need(reference_environment)
     assert all(ip_address(each[key]).is_loopback for each in statuses for key in ("podIP", "hostIP"))

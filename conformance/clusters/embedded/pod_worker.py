@@ -16,6 +16,8 @@ from conformance.profiles.workload_pod import ABSENT
 
 # Until it looks again for a ConfigMap or a Secret. It backs off, since a hundred pods may be waiting for one.
 _RETRY_SECONDS = (0.05, 0.1, 0.2, 0.5, 1)
+_DEFAULT_GRACE_SECONDS = 30
+_TEAR_DOWN_SECONDS = 1
 
 
 class PodWorker:
@@ -89,9 +91,17 @@ class PodWorker:
                 container.start()
             self._report()
         if deleting and self._ended():
-            if self._pod["metadata"].get("deletionGracePeriodSeconds") != 0:  # with none, it waits for no node
-                self._api.delete(PODS.path_of(self._pod), gracePeriodSeconds=0, preconditions={"uid": self._uid})
-            self._gone = True
+            self._remove()
+
+    def _remove(self) -> None:
+        grace = self._pod["metadata"].get("deletionGracePeriodSeconds")
+        # A kubelet tears the pod down first. Without that pause, whether an operator sees how the pod ended is a race.
+        # Only cases about a slow shutdown turn on it, so the others are spared the wait.
+        if grace and grace > _DEFAULT_GRACE_SECONDS:
+            time.sleep(_TEAR_DOWN_SECONDS)
+        if grace != 0:  # with none, it waits for no node
+            self._api.delete(PODS.path_of(self._pod), gracePeriodSeconds=0, preconditions={"uid": self._uid})
+        self._gone = True
 
     def _reject(self) -> None:
         message = "Pod was rejected: Predicate NodeAffinity failed"
@@ -137,7 +147,7 @@ class PodWorker:
             container.abandon()
         grace = self._pod["metadata"].get("deletionGracePeriodSeconds")
         if grace is None:
-            grace = self._pod["spec"].get("terminationGracePeriodSeconds", 30)
+            grace = self._pod["spec"].get("terminationGracePeriodSeconds", _DEFAULT_GRACE_SECONDS)
         if self._kill_at is None:
             for container in self._containers:
                 container.send(signal.SIGTERM)
