@@ -100,3 +100,11 @@ def test_a_node_may_end_a_pod_at_the_deadline_that_its_operator_gave_it(deadline
 def test_the_failure_of_a_replica_that_a_resize_drops_may_count_or_not():
     story = running(3).exits(2, 1).step(Action.RESIZE, shape=shape(2)).exits(0).exits(1)
     assert (story.job.expected.permitted, story.job.expected.due) == ({"succeeded", "failed"}, "succeeded")
+
+
+@pytest.mark.parametrize(("is_suspended", "permitted"), [(True, {"succeeded", "failed"}), (False, {"failed"})])
+def test_a_failure_that_a_suspension_lets_the_operator_forget_goes_with_the_rerun(is_suspended, permitted):
+    story = running(1).exits(0, 1)
+    if is_suspended:
+        story.step(Action.SUSPEND, shape=shape(1, suspend=True)).step(Action.RESUME, shape=shape(1, suspend=False))
+    assert story.gets_pod(0).exits(0).job.expected.permitted == permitted

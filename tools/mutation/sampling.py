@@ -35,6 +35,7 @@ PROFILES = {
     "styles.py:PhaseOnly": "reference-phase",
     "styles.py:ListedCounts": "reference-listed",
     "styles.py:RestartsEveryReplica": "reference-whole-job",
+    "styles.py:ForgetsFailuresWhileSuspended": "reference-whole-job",
     "styles.py:AwaitsTheOldPods": "reference-whole-job",
     "styles.py:AwaitsTheLeader": "reference-leader-first",
 }
