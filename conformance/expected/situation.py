@@ -4,10 +4,13 @@ from collections.abc import Iterator
 
 from conformance.expected.trace import JobTrace
 from conformance.expected.units import Ending, Result
-from conformance.model.history import Action
+from conformance.model.fault import CRASHES, EFFECTS
+from conformance.model.history import Action, Step
 from conformance.model.shape import FIRST_RETRYABLE_EXIT_CODE
 from conformance.model.symptom import as_word
 
+# Those of a job that merely starts and runs to its end.
+ORDINARY = frozenset({"held", "success", "failure", "finished", "succeeded", "failed"})
 _LONG_NAME = 40
 _MANY_REPLICAS = 50
 _RESULTS = {
@@ -32,7 +35,7 @@ _WITHOUT_A_WORD = frozenset(
 def situation_at(job: JobTrace, at: int, *, has_company: bool) -> list[str]:
     """What the job asks for, what has been done to it, and the verdict that it has rightly given."""
     words = {*_of_spec(job, at), *(word for each in job.endings if each.at <= at for word in _of_ending(job, each))}
-    words |= {each.step.action.value for each in job.steps if each.at <= at and each.step.action not in _WITHOUT_A_WORD}
+    words |= {word for each in job.steps if each.at <= at for word in _of_step(each.step)}
     if (verdict := job.verdict) and verdict.at <= at and job.outcome and job.permits(job.outcome, verdict):
         words |= {"finished", job.outcome}
     return sorted(words | ({"second-job"} if has_company else set()))
@@ -48,6 +51,13 @@ def _of_spec(job: JobTrace, at: int) -> Iterator[str]:
     yield from ["empty-role"] * (0 in shape.roles.values())
     yield from ["many-replicas"] * (sum(shape.roles.values()) >= _MANY_REPLICAS)
     yield from ["long-name"] * (len(job.submission.name) >= _LONG_NAME)
+
+
+def _of_step(step: Step) -> Iterator[str]:
+    yield from [step.action.value] * (step.action not in _WITHOUT_A_WORD)
+    is_crash = step.action is Action.FAULT and (step.detail or "").startswith(tuple(EFFECTS[each] for each in CRASHES))
+    if is_crash or step.action in (Action.STOP_OPERATOR, Action.CHANGE_LEADER):
+        yield "operator-restart"
 
 
 def _of_ending(job: JobTrace, ending: Ending) -> Iterator[str]:

@@ -87,7 +87,7 @@ def _issue(report: Report, number: int, case_views: Mapping[str, CaseView], log:
         yield table(["", "value"], [(reworded(each.what), each.value or "(absent)") for each in readings])
     yield fenced("\n".join(story.lines(before=40)))
     if finding.also_breaks:
-        yield f"Because of this it also breaks {plain(', '.join(finding.also_breaks))}."
+        yield f"The same defect seems to break {plain(', '.join(finding.also_breaks))}."
     if key := _DECLARABLE.get(finding.rule):
         yield f"If the operator's documentation allows this, say so with `contract.{key}` in its profile."
     yield "## To reproduce it with kubectl"

@@ -7,7 +7,7 @@ from conformance.model.results import Report, RuleResult, RunFinding, Support
 from conformance.model.symptom import simplest
 from conformance.model.verdict import Verdict
 from conformance.reports.known_failures import excused_rules
-from conformance.rules.grouping import Group, grouped
+from conformance.rules.grouping import Group, grouped, grouped_by_rule
 
 
 def findings_of(report: Report) -> list[RunFinding]:
@@ -22,6 +22,7 @@ def _finding(group: Group, report: Report) -> RunFinding:
         (each for each in group.breaches if each.is_first),
         key=lambda each: (
             each.case.id not in new,
+            each.violation.rule != group.symptom.rule,
             len(each.case.violations),
             each.violation.entry,
             each.case.id,
@@ -67,7 +68,7 @@ def support_of(
     ran_the_core = all(case_id in cases for case_id in core)
     concerned: dict[str, list[Collection[Feature]]] = {}  # for each failed case, what each finding in it is about
     broken: set[Feature] = set()
-    for finding in findings_of(report):
+    for finding in (_finding(group, report) for group in grouped_by_rule(report.cases)):
         bound = claimed.intersection(binds.get(finding.rule, ()))
         # A core rule that breaks only where a feature is in use is about that feature.
         common = claimed.intersection(*(needs.get(each, ()) for each in finding.cases)) if ran_the_core else set()

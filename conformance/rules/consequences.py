@@ -69,24 +69,6 @@ _REPEATS: dict[str, tuple[str, ...]] = {
     "worker-stops-failed-task": ("failed-batch-fails-its-task",),
     "success-needs-every-record": ("failed-batch-fails-its-task", "failed-task-is-handed-out-again"),
 }
-_FALSE_VERDICTS = (
-    "success-needs-finished-work",
-    "fatal-failure-forbids-success",
-    "failure-needs-a-cause",
-    "timely-work-beats-the-deadline",
-    "retries-are-not-cut-short",
-)
-# In the same situation, each of these prepares one of those beside it, or is read from the field that it is about.
-_COMES_WITH: dict[str, tuple[str, ...]] = {
-    "running-pods-are-left-alone": (*_FALSE_VERDICTS, "one-pod-per-replica"),
-    "active-counts-are-true": _FALSE_VERDICTS,
-    "counts-are-not-inflated": _FALSE_VERDICTS,
-    "state-field-agrees": ("suspension-is-reported", "resumption-is-reported"),
-    "pods-ready-is-true": ("active-counts-are-true", "resize-is-followed", "resumption-is-reported"),
-    "inactive-once-suspended": ("suspended-job-runs-no-pods",),
-    "finished-means-never-again": ("printed-state-agrees",),
-    "success-needs-every-record": ("dead-workers-task-is-handed-out-again",),
-}
 _LEVELS = (Level.CORE, Level.EXTENDED, Level.OWN, Level.ADVISORY)
 _POSITIONS = {rule: position for position, rule in enumerate(RULES)}
 
@@ -111,18 +93,3 @@ def root_causes(violations: Sequence[Violation]) -> dict[str, str]:
         return cause(said) if said else violation.rule
 
     return {each.rule: cause(each) for each in violations}
-
-
-def likely_causes(violations: Sequence[Violation]) -> dict[str, str]:
-    """The same, with what only comes with another violation. That is enough to group them, and not to excuse one."""
-    roots, broken = root_causes(violations), {each.rule: each for each in violations}
-
-    def cause(rule: str) -> str:
-        root = broken[roots[rule]]
-        others = (broken[each] for each in _COMES_WITH.get(root.rule, ()) if each in broken)
-        beside = next(
-            (each for each in others if root.situation is not None and each.situation == root.situation), None
-        )
-        return cause(beside.rule) if beside and roots[beside.rule] != root.rule else root.rule
-
-    return {rule: cause(rule) for rule in broken}

@@ -95,11 +95,13 @@ def _violation(rule: Rule, level: Level, subjects: list[Subject], history: Histo
     first, subject = min(findings, key=lambda pair: pair[0].at)
     if first.at not in range(entries):
         raise IndexError(f"a finding is at {first.at}, and the history has {entries} entries")
-    if isinstance(subject, JobTrace):
+    if all(finding.is_anywhere for finding, _ in findings):
+        situation = []
+    elif isinstance(subject, JobTrace):
         jobs = sum(isinstance(each, JobTrace) and each.moments[0].at <= first.at for each in subjects)
         situation = situation_at(subject, first.at, has_company=jobs > 1)
     else:  # a work ledger has no steps of ours: its case plans all that happens
-        situation = [as_word(word) for word in history.header.case.removesuffix("]").split("[", 1)]
+        situation = ["tasks", *map(as_word, history.header.case.removesuffix("]").split("[", 1))]
     return Violation(
         rule=rule.id,
         level=level,

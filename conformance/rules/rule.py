@@ -20,6 +20,7 @@ class Finding(NamedTuple):
     at: int
     message: str
     seen: tuple[str, ...] = ()  # what is wrong, for a rule that two defects could break in one situation
+    is_anywhere: bool = False  # `seen` tells the defect, and races bring it about in any situation
 
 
 class Broken(NamedTuple):

@@ -2,6 +2,7 @@
 
 import json
 import random
+from itertools import chain
 
 import pytest
 
@@ -13,8 +14,9 @@ from conformance.reports.findings import findings_of
 from conformance.reports.known_failures import failures_text, marked, no_longer_failing, read_known_failures
 from conformance.reports.matrix_findings import finding_rows
 from conformance.reports.run_result import exit_status
+from conformance.rules import subjects
 from conformance.rules.catalogue import RULES
-from conformance.rules.consequences import likely_causes
+from conformance.rules.grouping import grouped
 from tests.reports.runs import FAILING, RULE, Run
 
 INFOS = [case.info for case in all_cases()]
@@ -71,13 +73,50 @@ def test_pods_that_are_stopped_for_a_false_verdict_are_no_finding_of_their_own(s
     assert len(showing(f"{stopped}/stop-operator {RULE}/stop-operator+success").findings) == 2
 
 
-def test_no_rule_comes_with_itself_by_way_of_others():
-    every = [violation(f"{rule}/any") for rule in RULES]
-    sample = random.Random(1).sample
-    for chosen in (sample(every, 5 + number % 40) for number in range(2000)):
-        violations = [each.model_copy(update={"entry": entry}) for entry, each in enumerate(chosen)]
-        causes = likely_causes(violations)
-        assert all(causes[cause] == cause for cause in causes.values())
+@pytest.mark.parametrize(
+    ("lines", "ids"),
+    [
+        # The deadline is counted from the start time, in whichever case.
+        (["start-time-is-set/any", "deadline-is-enforced/deadline"], ["start-time-is-set/any"]),
+        (["start-time-is-set/resume", "deadline-is-enforced/deadline"], 2),
+        (["start-time-is-set/any", "ttl-is-enforced/ttl"], 2),
+        (["stopped-pod-is-not-active/deny-pods+retry", "active-counts-are-true/deny-pods"], 1),
+        (["stopped-pod-is-not-active/suspend", "active-counts-are-true/deny-pods"], 2),
+        # Only an unusual situation is taken for the cause of a status that stands still.
+        (["running-is-reported/long-name", "reaches-a-verdict/long-name+success"], ["running-is-reported/long-name"]),
+        (["running-is-reported/success", "reaches-a-verdict/failure+success"], 2),
+        (["conditions-keep-their-order/operator-restart", f"{FROZEN}:duration/operator-restart"], 2),
+        ([f"{FROZEN}:conditions/finished", f"{FROZEN}:duration/finished"], 2),
+    ],
+)
+def test_two_rules_make_one_finding_if_one_defect_explains_both(showing, lines, ids):
+    for order in (lines, lines[::-1]):
+        found = [each.id for each in showing(*order).findings]
+        assert (len(found) if isinstance(ids, int) else found) == ids
+
+
+def test_a_new_symptom_leads_a_finding_that_it_shares_with_a_known_one(showing):
+    known = "start-time-is-set/any"
+    report = showing(known, "deadline-is-enforced/deadline", known=f"finding {known}")
+    assert [(each.rule, each.known) for each in report.findings] == [("deadline-is-enforced", False)]
+    assert exit_status(report) == 1
+
+
+def test_each_violation_is_in_exactly_one_finding(showing):
+    chance, words = random.Random(1), ["success", "suspend", "deny-pods", "any"]
+    for _ in range(200):
+        lines = [
+            " ".join(f"{rule}/{chance.choice(words)}" for rule in chance.sample(sorted(RULES), 4)) for _ in range(8)
+        ]
+        cases = showing(*lines).cases
+        shown = [(each.case.id, each.violation.rule) for group in grouped(cases) for each in group.breaches]
+        assert sorted(shown) == sorted((case.id, rule) for case in cases for rule in case.rules)
+
+
+def test_the_subjects_name_only_rules_and_each_other():
+    assert {rule for rules in subjects.RULES_ABOUT.values() for rule in rules.split()} <= RULES.keys()
+    named = {*subjects.UPSETS, *chain(*subjects.UPSETS.values()), *subjects.STANDSTILL}
+    assert named <= subjects.RULES_ABOUT.keys()
 
 
 def test_the_matrix_has_a_row_for_each_finding_whatever_cases_showed_it(showing):

@@ -6,6 +6,7 @@ from functools import cache
 import pytest
 
 from conformance.model.history_format import parse_history
+from conformance.model.symptom import Symptom
 from conformance.profiles.loading import load_profile
 from conformance.rules.catalogue import RULES
 from conformance.rules.judge import judge
@@ -35,3 +36,9 @@ def test_a_history_breaks_the_rule(rule):
 def test_a_history_keeps_the_rule(rule):
     judgement = judged(rule, "kept")
     assert (judgement.verdict, judgement.violations, judgement.reason) == ("pass", [], None)
+
+
+def test_an_untrue_event_is_told_by_its_reason_and_in_no_situation():
+    rule = "events-agree-with-the-verdict"
+    (found,) = (each for each in judged(rule, "broken").violations if each.rule == rule)
+    assert str(Symptom.of(found)) == f"{rule}:JobSucceeded/any"

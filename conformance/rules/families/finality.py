@@ -2,6 +2,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from conformance.expected.trace import JobTrace
+from conformance.model.base import Json
 from conformance.model.history import Goal
 from conformance.model.status import JobStatus
 from conformance.model.text import listing
@@ -92,7 +93,7 @@ def finished_status_is_frozen(job: JobTrace) -> Findings:
 )
 def events_agree_with_the_verdict(job: JobTrace) -> Findings:
     yield from _contrary_events(job)
-    yield from overdue(job, Goal.EVENT_CONFIRMED)
+    yield from (each._replace(seen=("unconfirmed",)) for each in overdue(job, Goal.EVENT_CONFIRMED))
     for at, event in job.notices:
         announced = job.reader.event_outcome(event)
         reported = job.first_with(announced) if announced else None
@@ -102,9 +103,7 @@ def events_agree_with_the_verdict(job: JobTrace) -> Findings:
             and not job.permits(announced, job.moment_at(at))
             and (not reported or job.permits(announced, reported))
         ):
-            yield Finding(
-                at, f"The job had not {announced}, and an Event says {event.get('reason')}: {event.get('message')}"
-            )
+            yield _untrue_event(at, f"had not {announced}", event)
 
 
 @family.snapshot_form(events_agree_with_the_verdict, any_policy=True)
@@ -129,10 +128,14 @@ def _contrary_events(job: JobTrace) -> Findings:
     for at, event in job.notices:
         announced = job.reader.event_outcome(event)
         if announced and job.verdict and announced not in reported:
-            yield Finding(
-                max(at, job.verdict.at),
-                f"The job has {job.outcome}, and an Event says {event.get('reason')}: {event.get('message')}",
-            )
+            yield _untrue_event(max(at, job.verdict.at), f"has {job.outcome}", event)
+
+
+def _untrue_event(at: int, truth: str, event: Json) -> Finding:
+    """Its reason says which part of the operator sent it."""
+    reason = str(event.get("reason"))
+    message = f"The job {truth}, and an Event says {reason}: {event.get('message')}"
+    return Finding(at, message, seen=(reason,), is_anywhere=True)
 
 
 def _as_read(status: JobStatus) -> JobStatus:

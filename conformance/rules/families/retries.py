@@ -103,10 +103,14 @@ def retries_stop_at_the_limit(job: JobTrace) -> Findings:
     for pod, ending, at in job.reruns():
         if ending.result is Result.OVER_LIMIT and ending.seen_at is not None:
             limit = job.shape.options.retry_limit
-            yield Finding(at, f"The retry limit of {limit} was used up, and {pod.replica} got a new pod.")
+            message = f"The retry limit of {limit} was used up, and {pod.replica} got a new pod."
+            if job.moment_at(at).expected.verdict == "failed":  # it knows of the limit, and acted on a stale job
+                yield Finding(at, message, seen=("pod-after-failure",), is_anywhere=True)
+            else:
+                yield Finding(at, message, seen=("no-failure",))
     for moment, message in missed(job, Goal.VERDICT):
         if moment.expected.due and (fatal := moment.expected.fatal) and fatal.result is Result.OVER_LIMIT:
-            yield Finding(moment.at, message)
+            yield Finding(moment.at, message, seen=("no-failure",))
 
 
 @family.snapshot_form(retries_stop_at_the_limit)

@@ -1,0 +1,86 @@
+"""Which rules one defect can break together, by the part of the operator's work that each is about."""
+
+from collections.abc import Collection
+
+RULES_ABOUT = {
+    "false success": """success-needs-finished-work fatal-failure-forbids-success evicted-work-is-not-success
+        deleted-work-is-not-success""",
+    "false failure": "failure-needs-a-cause timely-work-beats-the-deadline retries-are-not-cut-short",
+    "missing verdict": "reaches-a-verdict deadline-is-enforced retries-stop-at-the-limit",
+    "second verdict": "verdict-is-final verdicts-exclude-each-other finished-means-never-again",
+    "retry limit": "retries-are-not-cut-short retries-stop-at-the-limit",
+    "missing pod": """replicas-are-started lost-pod-is-handled retryable-failure-is-retried resize-is-followed
+        hosted-work-is-submitted""",
+    "extra pod": """finished-work-is-not-rerun finished-job-starts-no-pods one-pod-per-replica pods-follow-the-spec
+        final-failure-is-not-retried parallelism-is-kept""",
+    "stopped pod": "running-pods-are-left-alone cleanup-keeps-pods restart-in-place-keeps-the-pod",
+    "owner": "pods-have-a-controller deleted-job-leaves-no-pods",
+    "suspension": "suspended-job-runs-no-pods",
+    "active count": """active-counts-are-true stopped-pod-is-not-active terminating-pod-is-not-active
+        active-returns-to-zero active-while-pods-run inactive-once-suspended counts-are-not-negative""",
+    "ready count": "ready-and-terminating-counts-are-true pods-ready-is-true",
+    "count too high": "counts-are-not-inflated live-pods-are-not-counted-succeeded",
+    "count too low": "counts-are-kept progress-is-counted exits-are-counted",
+    "index list": "listed-indexes-are-true",
+    "stale state": """finished-job-is-not-running suspension-is-reported running-needs-a-started-pod
+        running-ends-with-the-last-pod""",
+    "missing state": "running-is-reported resumption-is-reported creation-is-reported",
+    "order": "created-comes-first verdict-comes-last conditions-keep-their-order",
+    "repeated condition": "condition-types-are-unique",
+    "repeated state": "state-field-agrees printed-state-agrees finished-means-never-again",
+    "start time": "start-time-is-set start-time-is-stable start-time-waits-for-resumption",
+    "completion time": "completion-time-is-set completion-time-is-final completion-time-marks-the-end",
+    "clock": "times-run-forwards times-are-not-in-the-future",
+    "transition time": """transition-time-follows-its-cause transition-time-marks-the-change
+        conditions-follow-the-conventions""",
+    "deadline": "deadline-is-enforced timely-work-beats-the-deadline failure-needs-a-cause",
+    "ttl": "ttl-is-enforced ttl-is-not-early",
+    "final status": "finished-status-is-frozen",
+    "announcement": "events-agree-with-the-verdict interim-conditions-are-true failure-names-its-cause",
+    "block": "blocked-job-says-why blocked-reason-is-in-status",
+    "task": "success-needs-every-record",
+    "task queue": "failed-task-is-handed-out-again dead-workers-task-is-handed-out-again",
+}
+_AFTER_A_FALSE_VERDICT = ("stopped pod", "active count", "count too high", "missing pod", "announcement")
+# The subjects that are worked out from each, or that its fault upsets.
+UPSETS = {
+    "false success": _AFTER_A_FALSE_VERDICT,
+    "false failure": _AFTER_A_FALSE_VERDICT,
+    "second verdict": ("repeated state", "final status", "completion time", "announcement", "extra pod"),
+    "missing pod": ("missing verdict", "missing state"),
+    "extra pod": ("stopped pod", "missing pod", "count too low", "count too high", "missing verdict"),
+    "stopped pod": ("missing state",),
+    "owner": ("false success", "false failure"),
+    "suspension": ("active count", "stale state"),
+    "active count": ("ready count",),
+    "count too high": ("count too low", "index list", "false success", "missing pod"),
+    "count too low": ("index list", "final status"),
+    "stale state": ("repeated state", "order"),
+    "missing state": ("repeated state", "ready count"),
+    "repeated condition": ("order", "clock", "transition time"),
+    "start time": ("deadline", "clock", "final status"),
+    "completion time": ("ttl", "stopped pod", "clock", "final status"),
+    "clock": ("ttl", "stopped pod", "deadline", "completion time", "transition time"),
+    "task queue": ("task",),
+}
+# An operator that no longer gets as far as writing a job's status breaks whichever of these is due.
+STANDSTILL = frozenset(
+    {
+        *("missing verdict", "missing pod", "missing state", "stale state"),
+        *("active count", "ready count", "count too low", "start time"),
+    }
+)
+
+
+def subjects_of(rule: str) -> set[str]:
+    return {subject for subject, rules in RULES_ABOUT.items() if rule in rules.split()}
+
+
+def may_cause(rule: str, other: str) -> bool:
+    """Whether a defect that breaks the first can be expected to break the second."""
+    reached = {each for subject in subjects_of(rule) for each in (subject, *UPSETS.get(subject, ()))}
+    return rule == other or not reached.isdisjoint(subjects_of(other))
+
+
+def fit_a_standstill(rules: Collection[str]) -> bool:
+    return all(subjects_of(rule) & STANDSTILL for rule in rules)
