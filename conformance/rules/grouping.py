@@ -94,6 +94,9 @@ def _explains(cause: Group, effect: Group) -> bool:
         return False
     if not may_cause(*rules):
         return fit_a_standstill(rules) and bool(trigger - ORDINARY) and trigger <= effect.trigger
+    if "final status" in subjects_of(rules[1]) and rules[0] != rules[1]:  # any field breaks it, so only one write tells
+        writes = {(each.case.id, each.violation.entry) for each in cause.breaches}
+        return all((each.case.id, each.cause.entry) in writes for each in effect.breaches)
     beside = {each.case.id: each.situation for each in cause.breaches}
 
     def was_at_work(breach: Breach) -> bool:

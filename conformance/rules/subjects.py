@@ -66,7 +66,7 @@ UPSETS = {
 # An operator that no longer gets as far as writing a job's status breaks whichever of these is due.
 STANDSTILL = frozenset(
     {
-        *("missing verdict", "missing pod", "missing state", "stale state"),
+        *("missing verdict", "missing state", "stale state"),
         *("active count", "ready count", "count too low", "start time"),
     }
 )

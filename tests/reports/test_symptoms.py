@@ -87,6 +87,8 @@ def test_pods_that_are_stopped_for_a_false_verdict_are_no_finding_of_their_own(s
         (["running-is-reported/success", "reaches-a-verdict/failure+success"], 2),
         (["conditions-keep-their-order/operator-restart", f"{FROZEN}:duration/operator-restart"], 2),
         ([f"{FROZEN}:conditions/finished", f"{FROZEN}:duration/finished"], 2),
+        ([f"counts-are-kept/finished {FROZEN}:version/finished+operator-restart"], 2),
+        (["active-counts-are-true/retry", "retryable-failure-is-retried/operator-restart+retry"], 2),
     ],
 )
 def test_two_rules_make_one_finding_if_one_defect_explains_both(showing, lines, ids):
