@@ -41,7 +41,7 @@ RULES_ABOUT = {
     "task": "success-needs-every-record",
     "task queue": "failed-task-is-handed-out-again dead-workers-task-is-handed-out-again",
 }
-_AFTER_A_FALSE_VERDICT = ("stopped pod", "active count", "count too high", "missing pod", "announcement")
+_AFTER_A_FALSE_VERDICT = ("stopped pod", "active count", "count too high", "announcement")
 # The subjects that are worked out from each, or that its fault upsets.
 UPSETS = {
     "false success": _AFTER_A_FALSE_VERDICT,
