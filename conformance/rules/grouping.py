@@ -8,7 +8,7 @@ from conformance.model.results import CaseResult
 from conformance.model.symptom import Symptom, simplest
 from conformance.model.verdict import Violation
 from conformance.rules.consequences import gravity, root_causes
-from conformance.rules.subjects import fit_a_standstill, may_cause, subjects_of
+from conformance.rules.subjects import SINGLE_FIELDS, fit_a_standstill, may_cause, subjects_of
 
 
 class Breach(NamedTuple):
@@ -79,30 +79,36 @@ def _breaches(case: CaseResult) -> Iterator[Breach]:
 
 def _are_alike(first: Symptom, second: Symptom) -> bool:
     """One rule is broken in one way, and something that the situations share may be the cause."""
-    is_same_sight = first.seen == second.seen or bool(first.seen & second.seen)
-    return (
-        first.rule == second.rule and is_same_sight and bool((first.situation or set()) & (second.situation or set()))
-    )
+    if first.rule != second.rule or not _look_alike(first, second):
+        return False
+    return bool(subjects_of(first.rule) & SINGLE_FIELDS or (first.situation or set()) & (second.situation or set()))
+
+
+def _look_alike(first: Symptom, second: Symptom) -> bool:
+    return first.seen == second.seen or bool(first.seen & second.seen)
 
 
 def _explains(cause: Group, effect: Group) -> bool:
     """Its defect can break the other's rule, and was at work wherever that broke."""
-    if cause.symptom.situation is None or effect.symptom.situation is None:
+    first, second, trigger = cause.symptom, effect.symptom, cause.trigger
+    if first.situation is None or second.situation is None:
         return False
-    rules, trigger = (cause.symptom.rule, effect.symptom.rule), cause.trigger
-    if rules[0] == rules[1] and cause.symptom.seen != effect.symptom.seen:
-        return False
-    if not may_cause(*rules):
-        return fit_a_standstill(rules) and bool(trigger - ORDINARY) and trigger <= effect.trigger
-    if "final status" in subjects_of(rules[1]) and rules[0] != rules[1]:  # any field breaks it, so only one write tells
+    if first.rule == second.rule:
+        return _look_alike(first, second) and trigger <= effect.trigger
+    if not may_cause(first.rule, second.rule):
+        return fit_a_standstill([first.rule, second.rule]) and bool(trigger - ORDINARY) and trigger <= effect.trigger
+    if "final status" in subjects_of(second.rule):  # any field breaks it, so only the same write tells
         writes = {(each.case.id, each.violation.entry) for each in cause.breaches}
         return all((each.case.id, each.cause.entry) in writes for each in effect.breaches)
+    has_its_subject = bool(subjects_of(first.rule) & subjects_of(second.rule))
+    if has_its_subject and trigger & effect.trigger - ORDINARY:
+        return True
+    is_a_race = bool(first.seen) and not first.situation  # its `any` does not mean that it is always at work
     beside = {each.case.id: each.situation for each in cause.breaches}
 
     def was_at_work(breach: Breach) -> bool:
         if (there := beside.get(breach.case.id)) is None:
-            return trigger <= breach.situation
-        # What is worked out from a value does not go wrong a step before that does.
-        return not breach.situation < there or bool(subjects_of(rules[0]) & subjects_of(rules[1]))
+            return trigger <= breach.situation and not is_a_race
+        return has_its_subject or not breach.situation < there  # an effect does not come a step before its cause
 
     return all(map(was_at_work, effect.breaches))

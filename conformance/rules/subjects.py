@@ -14,6 +14,7 @@ RULES_ABOUT = {
     "extra pod": """finished-work-is-not-rerun finished-job-starts-no-pods one-pod-per-replica pods-follow-the-spec
         final-failure-is-not-retried parallelism-is-kept""",
     "stopped pod": "running-pods-are-left-alone cleanup-keeps-pods restart-in-place-keeps-the-pod",
+    "left pod": "cleanup-removes-pods deleted-job-leaves-no-pods verdict-waits-for-terminating-pods",
     "owner": "pods-have-a-controller deleted-job-leaves-no-pods",
     "suspension": "suspended-job-runs-no-pods",
     "active count": """active-counts-are-true stopped-pod-is-not-active terminating-pod-is-not-active
@@ -22,6 +23,7 @@ RULES_ABOUT = {
     "count too high": "counts-are-not-inflated live-pods-are-not-counted-succeeded",
     "count too low": "counts-are-kept progress-is-counted exits-are-counted",
     "index list": "listed-indexes-are-true",
+    "generation": "observed-generation-is-true",
     "stale state": """finished-job-is-not-running suspension-is-reported running-needs-a-started-pod
         running-ends-with-the-last-pod""",
     "missing state": "running-is-reported resumption-is-reported creation-is-reported",
@@ -38,6 +40,7 @@ RULES_ABOUT = {
     "final status": "finished-status-is-frozen",
     "announcement": "events-agree-with-the-verdict interim-conditions-are-true failure-names-its-cause",
     "block": "blocked-job-says-why blocked-reason-is-in-status",
+    "stale block": "block-is-withdrawn",
     "task": "success-needs-every-record",
     "task queue": "failed-task-is-handed-out-again dead-workers-task-is-handed-out-again",
 }
@@ -47,8 +50,8 @@ UPSETS = {
     "false success": _AFTER_A_FALSE_VERDICT,
     "false failure": _AFTER_A_FALSE_VERDICT,
     "second verdict": ("repeated state", "final status", "completion time", "announcement", "extra pod"),
-    "missing pod": ("missing verdict", "missing state"),
-    "extra pod": ("stopped pod", "missing pod", "count too low", "count too high", "missing verdict"),
+    "missing pod": ("missing verdict", "missing state", "stale block"),
+    "extra pod": ("stopped pod", "missing pod", "count too low", "count too high", "missing verdict", "false success"),
     "stopped pod": ("missing state",),
     "owner": ("false success", "false failure"),
     "suspension": ("active count", "stale state"),
@@ -61,8 +64,11 @@ UPSETS = {
     "start time": ("deadline", "clock", "final status"),
     "completion time": ("ttl", "stopped pod", "clock", "final status"),
     "clock": ("ttl", "stopped pod", "deadline", "completion time", "transition time"),
+    "ttl": ("stopped pod", "left pod"),
     "task queue": ("task",),
 }
+# An operator works each of these out in one place, whatever the situation.
+SINGLE_FIELDS = frozenset({"ready count", "index list", "generation"})
 # An operator that no longer gets as far as writing a job's status breaks whichever of these is due.
 STANDSTILL = frozenset(
     {
@@ -79,7 +85,7 @@ def subjects_of(rule: str) -> set[str]:
 def may_cause(rule: str, other: str) -> bool:
     """Whether a defect that breaks the first can be expected to break the second."""
     reached = {each for subject in subjects_of(rule) for each in (subject, *UPSETS.get(subject, ()))}
-    return rule == other or not reached.isdisjoint(subjects_of(other))
+    return not reached.isdisjoint(subjects_of(other))
 
 
 def fit_a_standstill(rules: Collection[str]) -> bool:

@@ -82,6 +82,10 @@ def test_pods_that_are_stopped_for_a_false_verdict_are_no_finding_of_their_own(s
         (["start-time-is-set/any", "ttl-is-enforced/ttl"], 2),
         (["stopped-pod-is-not-active/deny-pods+retry", "active-counts-are-true/deny-pods"], 1),
         (["stopped-pod-is-not-active/suspend", "active-counts-are-true/deny-pods"], 2),
+        (["finished-work-is-not-rerun/remove-pod+success", "final-failure-is-not-retried/failure+remove-pod"], 1),
+        (["finished-work-is-not-rerun/finished+success", "final-failure-is-not-retried/failure+finished"], 2),
+        (["observed-generation-is-true/resize", "observed-generation-is-true/suspend"], 1),
+        (["retries-stop-at-the-limit:pod-after-failure/any", "deadline-is-enforced/deadline"], 2),
         # Only an unusual situation is taken for the cause of a status that stands still.
         (["running-is-reported/long-name", "reaches-a-verdict/long-name+success"], ["running-is-reported/long-name"]),
         (["running-is-reported/success", "reaches-a-verdict/failure+success"], 2),
@@ -117,7 +121,7 @@ def test_each_violation_is_in_exactly_one_finding(showing):
 
 def test_the_subjects_name_only_rules_and_each_other():
     assert {rule for rules in subjects.RULES_ABOUT.values() for rule in rules.split()} <= RULES.keys()
-    named = {*subjects.UPSETS, *chain(*subjects.UPSETS.values()), *subjects.STANDSTILL}
+    named = {*subjects.UPSETS, *chain(*subjects.UPSETS.values()), *subjects.STANDSTILL, *subjects.SINGLE_FIELDS}
     assert named <= subjects.RULES_ABOUT.keys()
 
 
