@@ -118,3 +118,12 @@ def test_a_job_whose_pods_wait_may_say_running_only_if_it_is_partly_done(code, i
     story = Story(restart="replace").gets_pod(0).gets_pod(1, phase="Pending").exits(0, code)
     story.says("Running", succeeded=1 - code).canary().window()
     assert ("running-ends-with-the-last-pod" in story.broken) == is_wrong
+
+
+@pytest.mark.parametrize(
+    ("says", "seen", "has_a_situation"), [("Failed", "pod-after-failure", False), ("Running", "no-failure", True)]
+)
+def test_a_pod_past_the_limit_is_another_symptom_once_the_job_has_failed(says, seen, has_a_situation):
+    story = running(1, restart="replace", retry_limit=0).exits(0, 1).says(says, failed=1).gets_pod(0)
+    (found,) = (each for each in story.judgement.violations if each.rule == "retries-stop-at-the-limit")
+    assert (found.seen, bool(found.situation)) == ([seen], has_a_situation)
