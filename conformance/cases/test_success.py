@@ -153,14 +153,15 @@ def test_one_worker_finishes_early(trial: Trial, outcome: Outcome) -> None:
     "verdicts-exclude-each-other",
     level=Level.CORE,
     company=Company.SIGKILL,
-    job=JobRequest(support=True, others="every-role"),
+    # An operator that loops over a Go map may meet each job's roles in another order.
+    job=JobRequest(support=True, others="every-role", copies=5),
     applies=[Requirement.FATAL_BYSTANDER],
     premise=TWO_OUTCOMES,
     variants=EITHER_FIRST,
 )
 def test_two_outcomes_at_once(trial: Trial, failure_first: bool) -> None:
     """An operator that finds a fatal failure and the deciding success together reports one verdict."""
-    meet_two_outcomes(trial, [trial.submit()], failure_first)
+    meet_two_outcomes(trial, trial.submit_each(), failure_first)
 
 
 @case(

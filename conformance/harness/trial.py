@@ -64,7 +64,7 @@ class Trial:
         return self.submit_shape(shape, name, namespace)
 
     def submit_each(self) -> list[Job]:
-        """For a case that declares a job for `each` policy or shape."""
+        """For a case that declares a job for `each` policy or shape, or several `copies`."""
         shapes = self._shapes({})
         return [self.submit_shape(shape, self.own_name(f"job{number}")) for number, shape in enumerate(shapes, 1)]
 

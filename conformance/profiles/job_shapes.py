@@ -26,16 +26,17 @@ def shapes_for(
     others: Others = "usual",
     replicas: int | None = None,
     each: Literal["policy", "other-shape"] | None = None,
+    copies: int = 1,
     **options: Any,
 ) -> list[JobShape]:
     """One job, or one for `each`. `replicas` counts those of every role. `options` are the fields of JobOptions."""
     if each == "policy":
-        return [policy_shape(contract, name, **options) for name in contract.policies]
+        return [policy_shape(contract, name, **options) for name in contract.policies] * copies
     if each == "other-shape":
         sizes = other_shapes(contract, workers)
     else:
         sizes = [_filled_up(contract, replicas, others) if replicas else arrange(contract, workers, support, others)]
-    return [JobShape(roles=roles, options=JobOptions(**options)) for roles in sizes]
+    return [JobShape(roles=roles, options=JobOptions(**options)) for roles in sizes] * copies
 
 
 def arrange(contract: Contract, workers: int, support: bool, others: Others) -> dict[str, int]:

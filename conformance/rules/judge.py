@@ -11,7 +11,7 @@ from conformance.expected.situation import situation_at
 from conformance.expected.trace import Doubt, JobTrace, Trace
 from conformance.model.contract import Contract
 from conformance.model.history import End, Expectation, History, Skip, Trouble
-from conformance.model.premise import TIMED
+from conformance.model.premise import TIMED, Premise
 from conformance.model.status import Reader
 from conformance.model.symptom import as_word
 from conformance.model.verdict import Judgement, Level, Verdict, Violation
@@ -99,7 +99,9 @@ def _violation(rule: Rule, level: Level, subjects: list[Subject], history: Histo
         situation = []
     elif isinstance(subject, JobTrace):
         jobs = sum(isinstance(each, JobTrace) and each.moments[0].at <= first.at for each in subjects)
-        situation = situation_at(subject, first.at, has_company=jobs > 1)
+        # Other cases may have several jobs too, which are only further tries.
+        has_company = jobs > 1 and Premise.SECOND_JOB in history.header.premise
+        situation = situation_at(subject, first.at, has_company=has_company)
     else:  # a work ledger has no steps of ours: its case plans all that happens
         situation = ["tasks", *map(as_word, history.header.case.removesuffix("]").split("[", 1))]
     return Violation(

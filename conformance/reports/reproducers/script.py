@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import TypeGuard
 
 from conformance.expected.trace import JobTrace, Trace
-from conformance.model.history import Action, Entry, History, Observation, Step, Submission
+from conformance.model.history import JOB_LABEL, Action, Entry, History, Observation, Step, Submission
+from conformance.model.premise import Premise
 from conformance.model.text import printable
 from conformance.model.verdict import Violation
 from conformance.profiles.profile import Profile
@@ -170,17 +171,37 @@ def _look(sight: Sight, wrong: list[Reading]) -> None:
     stage = sight.stage
     stage.run("", comment("What the job says now."))
     stage.enter(sight.job)
-    stage.run(f"job={stage.reference(sight.job)} same=yes")
-    stage.run("k get \"$job\" --ignore-not-found -o yaml | sed -n '/^status:/,$p'", "k get pods")
+    lines = ["k get \"$job\" --ignore-not-found -o yaml | sed -n '/^status:/,$p'", "k get pods"]
     for number, each in enumerate(wrong, 1):
         test, value = (
             ("has_changed", f'"$earlier{number}"') if each.must_change else ("compare", shlex.quote(each.value))
         )
-        stage.run(f"{test} {shlex.quote(each.what)} {value} {each.command}")
+        lines.append(f"{test} {shlex.quote(each.what)} {value} {each.command}")
+    jobs = _treated_alike(sight)
+    if jobs[1:] and not any(each.must_change or JOB_LABEL in each.command for each in wrong):
+        stage.run(comment("These had the same steps. A race may show in any one of them."))
+        stage.run(f"for job in {' '.join(map(stage.reference, jobs))}; do")
+        stage.run(*(f"  {line}" for line in ['echo "$job"; same=yes', *lines, "[ $same = no ] || break"]), "done")
+    else:
+        stage.run(f"job={stage.reference(sight.job)} same=yes", *lines)
     stage.run(
         f"if [ $same = yes ]; then echo 'The defect shows.'; status={SHOWN}; "
         f"else echo 'The defect does not show.'; status={NOT_SHOWN}; fi"
     )
+
+
+def _treated_alike(sight: Sight) -> list[JobTrace]:
+    """The violation's job, and each other in its namespace that had the same spec and the same steps."""
+
+    def treatment(job: JobTrace) -> list[object]:
+        steps = (each.step for each in job.steps if each.at <= sight.violation.entry)
+        done = [each.model_dump(exclude={"seconds", "job", "pod", "detail"}) for each in steps]
+        return [job.submission.namespace, job.submission.shape, done]
+
+    if Premise.SECOND_JOB in sight.stage.history.header.premise:  # they differ by their names or their order
+        return [sight.job]
+    submitted = (job for job in sight.stage.trace.judged_jobs if job.submission.job in sight.stage.shapes)
+    return [job for job in submitted if treatment(job) == treatment(sight.job)]
 
 
 def _opening(stage: Stage, violation: Violation) -> Iterator[str]:

@@ -214,8 +214,7 @@ def _events(sight: Sight, *, of_success_as_warning: bool = False) -> Iterator[Re
         is_warning = outcome == "succeeded" and event.get("type") == "Warning"
         if is_warning if of_success_as_warning else outcome and outcome not in sight.now.status.outcomes:
             chosen = f"reason={word(event['reason'])},type={word(str(event.get('type')))}"
-            selector = shlex.quote(f"involvedObject.name={sight.job.submission.name},{chosen}")
-            command = f"k get events --field-selector {selector} -o name"
+            command = f'k get events --field-selector "involvedObject.name=${{job#*/}},{chosen}" -o name'
             yield _is_there(f"the job has an Event with {chosen}", command, True)
 
 
