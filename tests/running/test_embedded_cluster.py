@@ -1,3 +1,4 @@
+import json
 import os
 import queue
 import signal
@@ -65,6 +66,21 @@ def test_the_api_server_wants_the_runs_credential(reference_environment, authori
     with pytest.raises(ApiError) as refusal:
         stranger.get(NAMESPACES.path())
     assert refusal.value.status == 401
+
+
+@pytest.mark.parametrize("query", [{}, {"allowWatchBookmarks": "true"}, {"resourceVersion": "0"}])
+def test_a_watch_that_has_not_listed_begins_with_what_exists(reference_environment, query):
+    api = reference_environment.cluster.api
+    api.create(Kind("v1", "configmaps").path("default"), {"metadata": {"generateName": "newer-than-any-namespace-"}})
+    query = query | {"watch": "true", "timeoutSeconds": "1", "fieldSelector": "metadata.name=default"}
+    assert json.loads(api.text(NAMESPACES.path(), **query).splitlines()[0])["type"] == "ADDED"
+
+
+def test_a_streamed_list_is_refused_before_its_stream_begins(reference_environment):
+    """Only then does every client go on with a plain list."""
+    query = {"sendInitialEvents": "true", "resourceVersionMatch": "NotOlderThan", "allowWatchBookmarks": "true"}
+    with pytest.raises(ApiError, match="WatchList"):
+        reference_environment.cluster.api.text(NAMESPACES.path(), watch="true", **query)
 
 
 def test_the_node_never_runs_a_pods_own_command(reference_environment, tmp_path):

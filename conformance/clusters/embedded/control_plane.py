@@ -93,6 +93,8 @@ class ControlPlane:
                 "--endpoint-reconciler-type=none",
                 f"--secure-port={port}",
                 *(["--insecure-port=0"] if self._minor < 20 else []),
+                # It needs a later etcd. With this one, a watch that names no resource version would hang or fail.
+                *(["--feature-gates=WatchList=false"] if self._minor >= 27 else []),
                 f"--tls-cert-file={serving.cert}",
                 f"--tls-private-key-file={serving.key}",
                 f"--client-ca-file={self.authority.cert}",
