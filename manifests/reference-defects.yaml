@@ -133,6 +133,10 @@ defects:
     summary: A verdict whose write meets a conflict is never written again.
     rule: reaches-a-verdict
     case: status-conflict[succeeded]
+  cleanup-precedes-verdict:
+    summary: At the retry limit the pods are deleted first, so a failed write lets the job start afresh.
+    rule: retries-stop-at-the-limit
+    case: write-fails-at-the-retry-limit
   stale-pods-fail-job:
     summary: A new job fails because its pods are not in the cache yet.
     rule: failure-needs-a-cause

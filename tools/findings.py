@@ -77,7 +77,7 @@ def symptoms_in(results: list[CaseResult]) -> list[Symptom]:
 def excuses(known: list[CaseResult], new: list[CaseResult]) -> bool:
     """Whether the failures.txt of one run would keep the other green."""
     listed = symptoms_in(known)
-    return all(any(line.covers(each) for line in listed) for each in symptoms_in(new))
+    return all(each.is_among(listed) for each in symptoms_in(new))
 
 
 def seeded_pairs(names: list[str], seed: int) -> Iterator[Planted]:

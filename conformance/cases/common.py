@@ -50,6 +50,7 @@ def start_all_but_the_last(job: Job) -> None:
     for replica in others:
         replica.await_running()
     last.await_creation()
+    job.is_up_to_date()
 
 
 def run_as_room_allows(job: Job) -> None:

@@ -15,9 +15,11 @@ from conformance.api import (
     Timeouts,
     Trial,
     Variant,
+    WriteFault,
     case,
+    injecting,
 )
-from conformance.cases.common import roomy_deadline, roomy_ttl, start_all_but_the_last
+from conformance.cases.common import KILLED, roomy_deadline, roomy_ttl, start_all_but_the_last
 
 
 class Route(NamedTuple):
@@ -55,7 +57,7 @@ ROUTES = {
         (Feature.RETRY_LIMIT,),
         JobRequest(without_retries),
         (Premise.RETRIES_USED_UP,),
-        lambda job: job.fatal_workers[0].exit(137),
+        lambda job: job.fatal_workers[0].exit(KILLED),
     ),
     "deadline": Route(
         (Feature.DEADLINE,),
@@ -71,6 +73,7 @@ ROUTES = {
 def fail_with_a_pending_pod(trial: Trial, take: Callable[[Job], None]) -> Job:
     job = trial.submit()
     start_all_but_the_last(job)
+    trial.await_catching_up(job)  # or a race decides which of its passes meets the failure
     take(job)
     job.reports("failed", extra_seconds=job.trace.shape.options.deadline or 0)
     return job
@@ -107,3 +110,24 @@ def test_ttl_after_failure(trial: Trial, take: Callable[[Job], None]) -> None:
     job = fail_with_a_pending_pod(trial, take)
     job.stays_as_it_is()
     job.expires()
+
+
+@case(
+    "retries-stop-at-the-limit",
+    needs=[Feature.RETRY_LIMIT, Feature.CLEANUP_ALL],
+    faults=[WriteFault("error", of="job")],
+    slow=True,
+    job=JobRequest(without_retries, workers=1, cleanup="all"),
+    applies=[Requirement.WORK_IN_PODS],
+    premise=[Premise.RETRIES_USED_UP],
+)
+def test_write_fails_at_the_retry_limit(trial: Trial) -> None:
+    """A clean-up does not remove the only evidence of a failure that the status has yet to record."""
+    with injecting(trial) as faults:
+        job = trial.submit()
+        job.wait_until_running()
+        faults.await_idle()
+        faults.arm("error", of="job")
+        job.fatal_workers[0].exit(KILLED)
+        job.ends("failed", extra_seconds=trial.timeouts.backoff)
+        faults.must_have_struck()

@@ -247,20 +247,26 @@ def test_deadline_passes_without_an_image(trial: Trial) -> None:
     slow=True,
     job=JobRequest(workers=1, others="required", held=True),
     variants={
-        "after-a-loss": Variant(Feature.POD_LOSS, premise=[Action.DELETE_POD]),
+        "after-a-loss": Variant(Feature.POD_LOSS, premise=[Action.DELETE_POD], by_force=False),
+        "after-a-forced-deletion": Variant(Feature.POD_LOSS, premise=[Action.DELETE_POD], by_force=True),
         **{
-            mode: Variant(RESTART_FEATURES[mode], job=JobRequest(restart=mode), premise=[Premise.FAILURE_WAS_RETRYABLE])
+            mode: Variant(
+                RESTART_FEATURES[mode],
+                job=JobRequest(restart=mode),
+                premise=[Premise.FAILURE_WAS_RETRYABLE],
+                by_force=False,
+            )
             for mode in ("replace", "by-exit-code")
         },
     },
 )
-def test_replacement_stays_pending(trial: Trial) -> None:
+def test_replacement_stays_pending(trial: Trial, by_force: bool) -> None:
     """A job whose only pod waits for a node again is not running, and says Running once that pod does."""
     job = trial.submit()
     job.wait_until_running()
     victim = job.fatal_workers[-1]
     if job.trace.shape.options.restart == "never":
-        victim.delete_pod()
+        victim.delete_pod(force=by_force)
         if not job.gets_over_loss(victim):
             return job.ends("failed")
     else:

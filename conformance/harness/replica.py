@@ -148,8 +148,8 @@ class Replica(StartingReplica):
             self.await_creation()
         fault.start(Victim(self._waiter, self._job, pod or self.pod))
 
-    def delete_pod(self) -> None:
-        self.inject(PodDeletion(), self.await_ready())
+    def delete_pod(self, *, force: bool = False) -> None:
+        self.inject(PodDeletion(force), self.await_ready())
 
     def evict_pod(self) -> None:
         self.inject(Eviction(), self.await_ready())

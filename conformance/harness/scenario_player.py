@@ -119,6 +119,7 @@ class _Player:
         with self.unless_job_ends():
             self._catch_up()
             if not options.hindrance and not self._is_deleted() and not self._is_overdue():
+                self._await_replacements()
                 self._finish_work()
         if self._is_deleted():
             job.await_deletion()
@@ -168,6 +169,14 @@ class _Player:
                 self._await_a_live_replica()
                 job.release_verdict()
         job.reports(None, extra_seconds=self._backoff * bool(options.retry_limit) + (options.deadline or 0))
+
+    def _await_replacements(self) -> None:
+        """Or a race decides whether the operator ever sees them run."""
+        if not self._is_over():
+            for worker in self.job.workers:
+                if worker.is_live and self.job.trace.pods_of[worker.id][1:]:
+                    worker.await_running()
+                    self.job.is_up_to_date()
 
     def _finish_work(self) -> None:
         job, options = self.job, self.job.trace.shape.options
@@ -281,6 +290,8 @@ class _Player:
         options = self.job.trace.shape.options
         if options.init_container and not options.held and replica.is_live and replica.pod.running_at is None:
             replica.await_init()
+        if not self._reactions.are_held_up:
+            self.job.is_up_to_date()
 
     def _await_a_live_replica(self) -> None:
         """None is owed here."""

@@ -1,7 +1,7 @@
 """What tells one breach of a rule from another, in any case and any run."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple, Self
 
 from conformance.model.verdict import Violation
@@ -40,6 +40,14 @@ class Symptom(NamedTuple):
         if self.rule != other.rule or self.situation is None:
             return self.rule == other.rule
         return other.situation is not None and self.seen >= other.seen and self.situation <= other.situation
+
+    def parts(self) -> list["Symptom"]:
+        """One for each thing that was wrong."""
+        return [self._replace(seen=frozenset({word})) for word in sorted(self.seen)] or [self]
+
+    def is_among(self, others: Collection["Symptom"]) -> bool:
+        """Two defects can meet in one violation, so each of its parts may be covered by another symptom."""
+        return all(any(each.covers(part) for each in others) for part in self.parts())
 
     def __str__(self) -> str:
         if self.situation is None:

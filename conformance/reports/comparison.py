@@ -1,6 +1,6 @@
 """What changed between two runs."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -60,9 +60,9 @@ class _Run:
         ]
 
 
-def has_alike(symptom: Symptom, others: Iterable[Symptom]) -> bool:
+def has_alike(symptom: Symptom, others: Collection[Symptom]) -> bool:
     """A run of an earlier specification tells only rules apart."""
-    return any(each.covers(symptom) or (symptom.situation is None and symptom.covers(each)) for each in others)
+    return symptom.is_among(others) or (symptom.situation is None and any(map(symptom.covers, others)))
 
 
 def differences(before: Report, after: Report, shared_rules: Collection[str]) -> list[Difference]:

@@ -55,15 +55,16 @@ def read_known_failures(path: Path, case_ids: Collection[str]) -> list[KnownFail
 
 
 def excused_rules(result: CaseResult, entries: Sequence[KnownFailure]) -> set[str]:
-    return {each.rule for entry in entries for each in _excused(result, entry)}
+    """A symptom excuses nothing that seems to follow from it, since that may be another defect."""
+    symptoms = [Symptom.parse(entry.symptom) for entry in entries if entry.symptom and result.violations]
+    by_symptom = {each.rule for each in result.violations if Symptom.of(each).is_among(symptoms)}
+    return by_symptom | {each.rule for entry in entries if not entry.symptom for each in _excused(result, entry)}
 
 
 def _excused(result: CaseResult, entry: KnownFailure) -> list[Violation]:
-    """A symptom excuses nothing that seems to follow from it, since that may be another defect."""
+    """By an entry that names a case or whole rules."""
     if not (result.violations and _covers(entry, result)):
         return []
-    if entry.symptom:
-        return [each for each in result.violations if Symptom.parse(entry.symptom).covers(Symptom.of(each))]
     causes = root_causes(result.violations) if entry.finding else {}
     listed = set(entry.rules or result.rules)
     return [each for each in result.violations if {each.rule, causes.get(each.rule)} & listed]
@@ -86,7 +87,8 @@ def no_longer_failing(report: Report) -> list[str]:
             found += [f"{case.id} now passes" for case in covered if case.verdict is Verdict.PASS]
         failed = [case for case in covered if case.verdict is Verdict.FAIL]
         if entry.symptom:
-            is_gone = is_whole and not any(_excused(case, entry) for case in failed)
+            shown = (part for case in failed for each in case.violations for part in Symptom.of(each).parts())
+            is_gone = is_whole and not any(map(Symptom.parse(entry.symptom).covers, shown))
             found += [f"the operator no longer shows {entry.symptom}"] * is_gone
         elif is_whole if entry.case == _ANY_CASE else failed and (is_whole or failed[0].id == entry.case):
             subject = "the operator" if entry.case == _ANY_CASE else entry.case

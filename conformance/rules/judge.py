@@ -95,15 +95,15 @@ def _violation(rule: Rule, level: Level, subjects: list[Subject], history: Histo
     first, subject = min(findings, key=lambda pair: pair[0].at)
     if first.at not in range(entries):
         raise IndexError(f"a finding is at {first.at}, and the history has {entries} entries")
-    if all(finding.is_anywhere for finding, _ in findings):
-        situation = []
-    elif isinstance(subject, JobTrace):
+    if isinstance(subject, JobTrace):
         jobs = sum(isinstance(each, JobTrace) and each.moments[0].at <= first.at for each in subjects)
         # Other cases may have several jobs too, which are only further tries.
         has_company = jobs > 1 and Premise.SECOND_JOB in history.header.premise
         situation = situation_at(subject, first.at, has_company=has_company)
     else:  # a work ledger has no steps of ours: its case plans all that happens
         situation = ["tasks", *map(as_word, history.header.case.removesuffix("]").split("[", 1))]
+    if first.told_by is not None:
+        situation = [word for word in situation if word in first.told_by]
     return Violation(
         rule=rule.id,
         level=level,

@@ -7,20 +7,23 @@ from typing import NamedTuple, TypeVar
 from conformance.expected.duties import missed
 from conformance.expected.final_duties import FINAL_DUTIES
 from conformance.expected.ledger import Ledger
+from conformance.expected.status_duties import STATUS_DUTIES
 from conformance.expected.trace import JobTrace
 from conformance.model.contract import Contract
 from conformance.model.features import Feature
-from conformance.model.history import Goal
+from conformance.model.history import Action, Goal
 from conformance.model.verdict import Level
 from conformance.rules.snapshot import Snapshot
 from conformance.rules.sources import Source
+
+ANYWHERE: frozenset[str] = frozenset()  # `seen` alone tells the defect
 
 
 class Finding(NamedTuple):
     at: int
     message: str
     seen: tuple[str, ...] = ()  # what is wrong, for a rule that two defects could break in one situation
-    is_anywhere: bool = False  # `seen` tells the defect, and races bring it about in any situation
+    told_by: frozenset[str] | None = None  # the situation's words that count, where races decide on the others
 
 
 class Broken(NamedTuple):
@@ -170,8 +173,13 @@ def overdue(job: JobTrace, *goals: Goal) -> Findings:
     """Where the job owed one of these, and the history proves that the operator withheld it."""
     for goal in goals:
         for moment, message in missed(job, goal):
-            # A finished job's fault is in its last version.
-            yield Finding(moment.version.at if goal in FINAL_DUTIES and moment.version else moment.at, message)
+            if goal in FINAL_DUTIES and moment.version:  # a finished job's fault is in its last version
+                yield Finding(moment.version.at, message)
+            elif goal in STATUS_DUTIES and moment.expected.pods_allowed is not None:
+                # A denied pod stops a status wherever it happened to be.
+                yield Finding(moment.at, message, told_by=frozenset({Action.DENY_PODS.value}))
+            else:
+                yield Finding(moment.at, message)
 
 
 def pods_are_missing(job: Snapshot) -> Undecided:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from conformance.model.history import JOB_LABEL, Action, Checkpoint, End, Header, History, Observation, Step, Submission
 from conformance.model.shape import JobOptions, JobShape, ReplicaId
+from conformance.model.symptom import Symptom
 from conformance.profiles.loading import load_profile
 from conformance.rules.judge import judge, replay
 
@@ -28,6 +29,11 @@ class Story:
         metadata = {"uid": f"job{job}", "name": "job", "labels": {JOB_LABEL: str(job)}}
         status["startTime"] = "2026-01-01T00:00:00Z"
         return self.add(Observation(resource="job", object={"metadata": metadata, "status": status}))
+
+    def announces(self, reason, message=""):
+        about = {"uid": "job1", "name": "job", "kind": "ReferenceJob"}
+        raw = {"metadata": {"uid": f"event{len(self.entries)}"}, "involvedObject": about}
+        return self.add(Observation(resource="event", object=raw | {"reason": reason, "message": message}))
 
     def gets_pod(self, *numbers, phase="Running", **spec):
         for number in numbers:
@@ -82,6 +88,9 @@ class Story:
     @property
     def broken(self):
         return {violation.rule for violation in self.judgement.violations}
+
+    def symptom(self, rule):
+        return next((str(Symptom.of(each)) for each in self.judgement.violations if each.rule == rule), None)
 
 
 def shape(workers, **options):

@@ -82,6 +82,19 @@ def test_a_failure_may_blame_only_what_happened(reason, message, is_true):
     assert story.broken == (set() if is_true else {"failure-names-its-cause"})
 
 
+@pytest.mark.parametrize(
+    ("status", "event", "broken"),
+    [
+        ("Worker-1 failed.", "Worker-1 exited with 3.", set()),
+        ("Worker-1 failed.", "Worker-0 failed.", {"events-agree-with-the-verdict"}),
+        ("Worker-0 failed.", "Worker-0 failed.", {"failure-names-its-cause"}),
+    ],
+)
+def test_so_may_its_event(status, event, broken):
+    story = running().exits(1, 3).says("Failed", more={"message": status}, failed=1)
+    assert story.announces("JobFailed", event).broken == broken
+
+
 def test_a_rule_is_exercised_only_by_its_situation():
     plain, retried = (set(each.judgement.exercised) for each in (running(), backing_off().says("Running", active=1)))
     assert {"stopped-pod-is-not-active", "retries-are-not-cut-short"} <= retried - plain
@@ -118,12 +131,3 @@ def test_a_job_whose_pods_wait_may_say_running_only_if_it_is_partly_done(code, i
     story = Story(restart="replace").gets_pod(0).gets_pod(1, phase="Pending").exits(0, code)
     story.says("Running", succeeded=1 - code).canary().window()
     assert ("running-ends-with-the-last-pod" in story.broken) == is_wrong
-
-
-@pytest.mark.parametrize(
-    ("says", "seen", "has_a_situation"), [("Failed", "pod-after-failure", False), ("Running", "no-failure", True)]
-)
-def test_a_pod_past_the_limit_is_another_symptom_once_the_job_has_failed(says, seen, has_a_situation):
-    story = running(1, restart="replace", retry_limit=0).exits(0, 1).says(says, failed=1).gets_pod(0)
-    (found,) = (each for each in story.judgement.violations if each.rule == "retries-stop-at-the-limit")
-    assert (found.seen, bool(found.situation)) == ([seen], has_a_situation)

@@ -138,6 +138,14 @@ def test_the_list_of_a_run_excuses_its_race_in_another_case(showing):
     assert exit_status(showing("", f"{RULE}/stop-operator+support-success", known=known)) == 0
 
 
+def test_two_known_defects_may_meet_in_one_violation(showing):
+    both = f"{FROZEN}:conditions+duration/finished"
+    lines = [f"finding {FROZEN}:{field}/finished" for field in ("conditions", "duration")]
+    report = showing(both, known="\n".join(lines))
+    assert (exit_status(report), no_longer_failing(report)) == (0, [])
+    assert [exit_status(showing(both, known=line)) for line in lines] == [1, 1]
+
+
 @pytest.mark.parametrize(
     ("first", "later"),
     [

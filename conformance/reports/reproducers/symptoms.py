@@ -181,14 +181,8 @@ def _generations(sight: Sight) -> Iterator[Reading]:
 
 
 def _failure_text(sight: Sight) -> Iterator[Reading]:
-    blamed = [
-        each
-        for each in sight.now.status.conditions
-        if each.state == "failed" and f"{each.reason}: {each.message!r}" in sight.violation.message
-    ]
-    if not blamed:
-        raise NoReproducer(_BY_WORDING)
-    return (_condition(sight, blamed[0].type, key) for key in ("reason", "message"))
+    blamed = (each for each in sight.now.status.conditions if each.state == "failed" and each.holds)
+    return (_condition(sight, each.type, key) for each in blamed for key in ("reason", "message"))
 
 
 def _stale_block(sight: Sight) -> Iterator[Reading]:
@@ -216,6 +210,12 @@ def _events(sight: Sight, *, of_success_as_warning: bool = False) -> Iterator[Re
             chosen = f"reason={word(event['reason'])},type={word(str(event.get('type')))}"
             command = f'k get events --field-selector "involvedObject.name=${{job#*/}},{chosen}" -o name'
             yield _is_there(f"the job has an Event with {chosen}", command, True)
+
+
+def _untrue_events(sight: Sight) -> list[Reading]:
+    if not (found := list(_events(sight))) and sight.at == sight.violation.entry:
+        raise NoReproducer(_BY_WORDING)  # it agrees with the verdict, and names a wrong cause
+    return found
 
 
 def _pods(*, only_live: bool, of_replica: bool = True) -> Probe:
@@ -336,7 +336,7 @@ SYMPTOMS: dict[str, tuple[Probe, ...] | str] = {
     "verdict-is-final": (_VERDICT,),
     "completion-time-is-final": (_time("completion_time", must_change=True),),
     "finished-status-is-frozen": (_frozen_fields,),
-    "events-agree-with-the-verdict": (_VERDICT, _events),
+    "events-agree-with-the-verdict": (_VERDICT, _untrue_events),
     "success-is-no-warning": (partial(_events, of_success_as_warning=True),),
     "final-failure-is-not-retried": (_LIVE_PODS,),
     "retryable-failure-is-retried": (_VERDICT, _LIVE_PODS),

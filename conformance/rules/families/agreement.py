@@ -8,7 +8,7 @@ from conformance.model.history import Goal
 from conformance.model.status import OUTCOMES, Condition, Outcome
 from conformance.model.text import listing
 from conformance.rules.blame import wrong_blame
-from conformance.rules.rule import Family, Finding, Findings, Remarks, as_remarks, lacking, overdue
+from conformance.rules.rule import ANYWHERE, Family, Finding, Findings, Remarks, as_remarks, lacking, overdue
 from conformance.rules.situations import (
     all_of,
     has_conditions,
@@ -137,7 +137,10 @@ def conditions_follow_the_conventions(job: JobTrace) -> Findings:
     when=all_of(has_settled, reads("running")),
 )
 def finished_job_is_not_running(job: JobTrace) -> Findings:
-    return overdue(job, Goal.FINAL_STATE)
+    for each in overdue(job, Goal.FINAL_STATE):
+        # Whether a job was still Restarting when it ended is a race.
+        is_restarting = "running" not in job.moment_at(each.at).status.states
+        yield each._replace(seen=("restarting",), told_by=ANYWHERE) if is_restarting else each
 
 
 @family.snapshot_form(finished_job_is_not_running, any_policy=True)
@@ -247,12 +250,10 @@ def failure_names_its_cause(job: JobTrace) -> Findings:
     version = job.first_with("failed")
     if version is None or "failed" not in version.expected.permitted:
         return
-    texts = [(version.at, c.reason, c.message) for c in version.status.conditions if c.state == "failed" and c.holds]
-    events = ((at, raw) for at, raw in job.notices if job.reader.event_outcome(raw) == "failed")
-    texts += [(max(at, version.at), str(raw.get("reason")), str(raw.get("message"))) for at, raw in events]
-    for at, reason, message in texts:
-        if problem := wrong_blame(job, job.moment_at(at).expected, reason, message):
-            yield Finding(at, f"The job's failure says {reason}: {message!r}, and {problem}.")
+    for each in version.status.conditions:
+        says_failed = each.state == "failed" and each.holds
+        if says_failed and (problem := wrong_blame(job, version.expected, each.reason, each.message)):
+            yield Finding(version.at, f"The job's failure says {each.reason}: {each.message!r}, and {problem}.")
 
 
 def _fields_that_contradict(job: JobTrace) -> Findings:

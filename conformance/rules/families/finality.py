@@ -6,7 +6,8 @@ from conformance.model.base import Json
 from conformance.model.history import Goal
 from conformance.model.status import JobStatus
 from conformance.model.text import listing
-from conformance.rules.rule import Family, Finding, Findings, Remarks, as_remarks, overdue
+from conformance.rules.blame import wrong_blame
+from conformance.rules.rule import ANYWHERE, Family, Finding, Findings, Remarks, as_remarks, overdue
 from conformance.rules.situations import (
     all_of,
     has_settled,
@@ -83,8 +84,8 @@ def finished_status_is_frozen(job: JobTrace) -> Findings:
 
 
 @family.rule(
-    "An Event MUST NOT announce the opposite of the job's verdict, nor a verdict that would not be true yet "
-    "or that the status then does not give.",
+    "An Event MUST NOT announce the opposite of the job's verdict, a verdict that would not be true yet "
+    "or that the status then does not give, or a cause that the failure cannot have had.",
     reason="Alerts and `kubectl describe` are fed by Events.",
     source=upstream_report(
         "kubeflow/trainer", 1111, "Fixes an Event that announced the failure of a job that had succeeded."
@@ -93,7 +94,9 @@ def finished_status_is_frozen(job: JobTrace) -> Findings:
 )
 def events_agree_with_the_verdict(job: JobTrace) -> Findings:
     yield from _contrary_events(job)
-    yield from (each._replace(seen=("unconfirmed",)) for each in overdue(job, Goal.EVENT_CONFIRMED))
+    yield from _misleading_events(job)
+    for each in overdue(job, Goal.EVENT_CONFIRMED):
+        yield each._replace(seen=(f"unconfirmed-{job.moment_at(each.at).expected.announced}",), told_by=ANYWHERE)
     for at, event in job.notices:
         announced = job.reader.event_outcome(event)
         reported = job.first_with(announced) if announced else None
@@ -131,11 +134,24 @@ def _contrary_events(job: JobTrace) -> Findings:
             yield _untrue_event(max(at, job.verdict.at), f"has {job.outcome}", event)
 
 
+def _misleading_events(job: JobTrace) -> Findings:
+    """One that repeats the status is left to failure-names-its-cause."""
+    version = job.first_with("failed")
+    if version is None or "failed" not in version.expected.permitted:
+        return
+    in_status = {each.message for each in version.status.conditions if each.state == "failed" and each.holds}
+    for seen_at, event in job.notices:
+        at, reason, message = max(seen_at, version.at), str(event.get("reason")), str(event.get("message"))
+        is_its_own = job.reader.event_outcome(event) == "failed" and message not in in_status
+        if is_its_own and (problem := wrong_blame(job, job.moment_at(at).expected, reason, message)):
+            yield _untrue_event(at, f"failed when {problem}", event)
+
+
 def _untrue_event(at: int, truth: str, event: Json) -> Finding:
     """Its reason says which part of the operator sent it."""
     reason = str(event.get("reason"))
     message = f"The job {truth}, and an Event says {reason}: {event.get('message')}"
-    return Finding(at, message, seen=(reason,), is_anywhere=True)
+    return Finding(at, message, seen=(reason,), told_by=ANYWHERE)
 
 
 def _as_read(status: JobStatus) -> JobStatus:

@@ -93,7 +93,8 @@ def running_needs_a_started_pod(job: JobTrace) -> Findings:
     when=owed(Goal.NOT_RUNNING),
 )
 def running_ends_with_the_last_pod(job: JobTrace) -> Findings:
-    return overdue(job, Goal.NOT_RUNNING)
+    # A race decides whether an operator sees a lost pod fail, however it was lost.
+    return (each._replace(told_by=frozenset({"loss", "retry"})) for each in overdue(job, Goal.NOT_RUNNING))
 
 
 @family.snapshot_form(running_ends_with_the_last_pod)

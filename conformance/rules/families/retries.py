@@ -9,7 +9,7 @@ from conformance.model.history import Goal
 from conformance.model.seen import SeenPod, clearly_before
 from conformance.model.shape import RESTART_FEATURES, ReplicaId
 from conformance.model.text import counted
-from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, overdue
+from conformance.rules.rule import ANYWHERE, Broken, Family, Finding, Findings, Remarks, overdue
 from conformance.rules.situations import (
     all_of,
     had,
@@ -104,13 +104,20 @@ def retries_stop_at_the_limit(job: JobTrace) -> Findings:
         if ending.result is Result.OVER_LIMIT and ending.seen_at is not None:
             limit = job.shape.options.retry_limit
             message = f"The retry limit of {limit} was used up, and {pod.replica} got a new pod."
-            if job.moment_at(at).expected.verdict == "failed":  # it knows of the limit, and acted on a stale job
-                yield Finding(at, message, seen=("pod-after-failure",), is_anywhere=True)
+            if _knew_of_the_limit(job, at):  # and acted on a stale job, or lost its write
+                yield Finding(at, message, seen=("pod-after-failure",), told_by=ANYWHERE)
             else:
                 yield Finding(at, message, seen=("no-failure",))
+            return
     for moment, message in missed(job, Goal.VERDICT):
         if moment.expected.due and (fatal := moment.expected.fatal) and fatal.result is Result.OVER_LIMIT:
             yield Finding(moment.at, message, seen=("no-failure",))
+
+
+def _knew_of_the_limit(job: JobTrace, at: int) -> bool:
+    """An Event may arrive after the new pod, and then counts if no further replica has ended."""
+    until = min((each.at for each in job.endings if each.at > at), default=job.now.at)
+    return "failed" in (job.moment_at(at).expected.verdict, job.moment_at(until).expected.announced)
 
 
 @family.snapshot_form(retries_stop_at_the_limit)

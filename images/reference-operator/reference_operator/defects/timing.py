@@ -1,5 +1,6 @@
 """Bugs that need a crash at one write, a failed request or a stale cache."""
 
+import copy
 import threading
 import time
 from collections.abc import Callable
@@ -10,7 +11,7 @@ from reference_operator.accountant import Accountant, decision
 from reference_operator.client import UNANSWERED, ApiError, Client, Json
 from reference_operator.defects.registry import defect
 from reference_operator.executor import Executor
-from reference_operator.objects import API_VERSION, FAILED, JOB_NAME_LABEL, PLURAL, Pod, Replica, stamp
+from reference_operator.objects import API_VERSION, FAILED, JOB_NAME_LABEL, PLURAL, Job, Pod, Replica, stamp
 from reference_operator.observer import Observer
 from reference_operator.reporter import Reporter
 
@@ -93,6 +94,15 @@ class ConflictDropsVerdict(Reporter):
         if self.job.uid not in _remembered:
             _remembered.add(self.job.uid)
             super().report_verdict(decision)
+
+
+@defect("cleanup-precedes-verdict")
+class CleanupPrecedesVerdict(Executor):
+    def __init__(self, job: Job, client: Client) -> None:
+        super().__init__(job, client)
+        Accountant(ahead := copy.deepcopy(job)).account()
+        if not job.decision and ahead.decision and ahead.decision["reason"] == "RetryLimitExceeded":
+            Executor(ahead, client).tend_pods()
 
 
 @cache
