@@ -294,16 +294,15 @@ class _Player:
             self.job.is_up_to_date()
 
     def _await_a_live_replica(self) -> None:
-        """None is owed here."""
-        job, patience = self.job, self._trial.timeouts.reaction + self._backoff
-        self._trial.waiter.await_operator(
-            lambda: job.is_decided or any(each.is_live for each in job.replicas), patience
-        )
+        self._await_if_it_comes(lambda: self.job.is_decided or any(each.is_live for each in self.job.replicas))
 
     def _await_verdict_or_rerun(self) -> None:
         """A failure that the operator first saw together with a suspension may have gone with its pod."""
-        job, patience = self.job, self._trial.timeouts.reaction + self._backoff
-        self._trial.waiter.await_operator(lambda: job.trace.verdict or job.trace.expected.due != "failed", patience)
+        self._await_if_it_comes(lambda: self.job.trace.verdict or self.job.trace.expected.due != "failed")
+
+    def _await_if_it_comes(self, test: Callable[[], object]) -> None:
+        """For what the operator does not owe."""
+        self._trial.waiter.await_operator(test, self._trial.timeouts.reaction + self._backoff)
 
     def _await_stubborn_pods_deletion(self) -> None:
         """Where the last step asks for it. The next step then finds them Terminating."""

@@ -1,6 +1,7 @@
 """Which rules one defect can break together, by the part of the operator's work that each is about."""
 
 from collections.abc import Collection
+from functools import cache
 
 RULES_ABOUT = {
     "false success": """success-needs-finished-work fatal-failure-forbids-success evicted-work-is-not-success
@@ -78,8 +79,9 @@ STANDSTILL = frozenset(
 )
 
 
-def subjects_of(rule: str) -> set[str]:
-    return {subject for subject, rules in RULES_ABOUT.items() if rule in rules.split()}
+@cache
+def subjects_of(rule: str) -> frozenset[str]:
+    return frozenset(subject for subject, rules in RULES_ABOUT.items() if rule in rules.split())
 
 
 def may_cause(rule: str, other: str) -> bool:

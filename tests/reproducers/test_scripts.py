@@ -120,6 +120,21 @@ def test_the_exit_status_says_what_was_seen_and_the_namespace_goes(shell, env, s
     assert last.startswith(f"delete namespace {namespace} ")
 
 
+@pytest.mark.parametrize(("wrong_job", "status"), [("job1", SHOWN), ("job4", SHOWN), ("none", NOT_SHOWN)])
+def test_a_race_may_show_in_any_job_that_had_the_same_steps(shell, tmp_path, wrong_job, status):
+    (tmp_path / "kubectl").write_text(f"""#!/bin/sh
+case "$*" in
+  *"get pods -l app=operator"*) ;;
+  *"get pods -l"*) echo victim Running ;;
+  *"get pods"*) printf 'pod-%s Running\\n' $(seq 30) ;;
+  *spec.replicas*) echo 1 ;;
+  *status.selector*) echo app=operator ;;
+  */{wrong_job}-*Succeeded*) printf True ;;
+esac
+""")
+    assert shell(example_of("fatal-failure-forbids-success").script, **{CONSENT: "yes"})[0] == status
+
+
 def test_a_namespace_that_exists_is_left_alone(shell):
     status, calls = shell(example_of(FALSE_SUCCESS).script, FAILS="create namespace")
     assert (status, len(calls)) == (GAVE_UP, 1)
