@@ -95,6 +95,15 @@ def test_so_may_its_event(status, event, broken):
     assert story.announces("JobFailed", event).broken == broken
 
 
+@pytest.mark.parametrize(
+    ("is_deleted", "reason", "is_true"),
+    [(True, "JobFailed", True), (True, "JobSucceeded", False), (False, "JobFailed", False)],
+)
+def test_a_deleted_job_may_be_taken_for_one_that_lost_its_pods(is_deleted, reason, is_true):
+    story = running().step(Action.DELETE_JOB) if is_deleted else running()
+    assert story.announces(reason).broken == (set() if is_true else {"events-agree-with-the-verdict"})
+
+
 def test_a_rule_is_exercised_only_by_its_situation():
     plain, retried = (set(each.judgement.exercised) for each in (running(), backing_off().says("Running", active=1)))
     assert {"stopped-pod-is-not-active", "retries-are-not-cut-short"} <= retried - plain

@@ -98,14 +98,13 @@ def events_agree_with_the_verdict(job: JobTrace) -> Findings:
     for each in overdue(job, Goal.EVENT_CONFIRMED):
         yield each._replace(seen=(f"unconfirmed-{job.moment_at(each.at).expected.announced}",), told_by=ANYWHERE)
     for at, event in job.notices:
-        announced = job.reader.event_outcome(event)
-        reported = job.first_with(announced) if announced else None
+        announced, then = job.reader.event_outcome(event), job.moment_at(at)
+        # A deleted job's pods are stopped, and the operator's cache may show that before it shows the deletion.
+        if announced is None or (announced == "failed" and then.expected.was_told_to_go):
+            continue
         # If the status was as early, the rules of the verdict say so.
-        if (
-            announced
-            and not job.permits(announced, job.moment_at(at))
-            and (not reported or job.permits(announced, reported))
-        ):
+        reported = job.first_with(announced)
+        if not job.permits(announced, then) and (not reported or job.permits(announced, reported)):
             yield _untrue_event(at, f"had not {announced}", event)
 
 
