@@ -137,6 +137,30 @@ defects:
     summary: At the retry limit the pods are deleted first, so a failed write lets the job start afresh.
     rule: retries-stop-at-the-limit
     case: write-fails-at-the-retry-limit
+  first-dependency-is-enough:
+    summary: A worker that waits for several others starts once the first of them has succeeded.
+    rule: dependencies-come-first
+    case: order-is-followed[fan-in]
+  pending-dependency-counts-as-started:
+    summary: A worker that waits for another's start gets a pod as soon as that one has one.
+    rule: dependencies-come-first
+    case: start-order-is-followed[chain]
+  failed-dependency-counts-as-done:
+    summary: A worker starts once those that it waits for have ended, however they ended.
+    rule: nothing-follows-a-failure
+    case: dependency-fails[chain]
+  dependency-needs-its-pod:
+    summary: A worker never starts if the pod of one that it waits for has been collected.
+    rule: replicas-are-started
+    case: order-is-disturbed[collection]
+  skipped-worker-reads-succeeded:
+    summary: A worker that never ran, since one before it failed, is reported as succeeded.
+    rule: each-workers-state-is-true
+    case: dependency-fails[chain]
+  impossible-order-waits-for-ever:
+    summary: A job whose workers wait for each other is accepted, and says nothing.
+    rule: invalid-job-says-why
+    case: impossible-order[cycle]
   stale-pods-fail-job:
     summary: A new job fails because its pods are not in the cache yet.
     rule: failure-needs-a-cause

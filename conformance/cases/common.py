@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from conformance.api import OUTCOMES, Contract, Feature, Job, Outcome, Premise, Timeouts, Variant
+from conformance.api import OUTCOMES, Contract, Feature, Goal, Job, Outcome, Premise, Refused, Timeouts, Trial, Variant
 
 # What the steps must have done for a job to end so.
 CAUSE_OF: dict[Outcome, Premise] = {"succeeded": Premise.WORK_SUCCEEDED, "failed": Premise.REPLICA_FAILED}
@@ -13,6 +13,10 @@ KILLED = 137  # retryable under every restart policy
 def keeping_pods(contract: Contract, _: Timeouts) -> dict[str, Any]:
     """Options under which pods outlive the verdict, where the operator has any."""
     return {"cleanup": "none"} if Feature.CLEANUP_NONE in contract.features else {}
+
+
+def retrying_in_a_new_pod(contract: Contract, _: Timeouts) -> dict[str, Any]:
+    return {"restart": contract.restart_in_a_new_pod()}
 
 
 def short_deadline(_: Contract, timeouts: Timeouts) -> dict[str, Any]:
@@ -61,3 +65,13 @@ def run_as_room_allows(job: Job) -> None:
         job.ends(None)
     else:
         job.stays_as_it_is()
+
+
+def submit_unusable_job(trial: Trial) -> None:
+    try:
+        job = trial.submit()
+    except Refused:
+        trial.run_canary()  # its webhook saw the job, and may not have survived it
+        return
+    job.expect(Goal.INVALID_EXPLAINED)
+    trial.await_catching_up(job)

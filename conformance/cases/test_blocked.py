@@ -5,13 +5,12 @@ from conformance.api import (
     Goal,
     JobRequest,
     Premise,
-    Refused,
     Requirement,
     Trial,
     Variant,
     case,
 )
-from conformance.cases.common import run_to
+from conformance.cases.common import run_to, submit_unusable_job
 
 
 @case(
@@ -64,10 +63,4 @@ def test_denial_is_explained(trial: Trial) -> None:
 )
 def test_unusable_spec(trial: Trial) -> None:
     """A job that cannot run is refused, ended or explained, and the operator lives on."""
-    try:
-        job = trial.submit()
-    except Refused:
-        trial.run_canary()  # its webhook saw the job, and may not have survived it
-        return
-    job.expect(Goal.INVALID_EXPLAINED)
-    trial.await_catching_up(job)
+    submit_unusable_job(trial)

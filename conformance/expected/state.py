@@ -3,6 +3,7 @@
 It follows the case's steps, which are recorded before their effects. So whatever it permits, it permits in time.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -13,6 +14,7 @@ from rpds import HashTrieMap
 
 from conformance.expected.units import (
     AT_WORK,
+    Dependency,
     Ending,
     Phase,
     PodGroup,
@@ -33,6 +35,7 @@ TIMER_SLACK = 1.0
 SECONDS_TO_SPARE = 2 * TIMER_SLACK  # what happened this long before a timer was due clearly came first
 
 FINISHED = (UnitState.SUCCEEDED, UnitState.FAILED)
+WITHOUT_WORK = (*FINISHED, UnitState.BLOCKED)
 Total = Literal["pods", "successes", "failures", "retries", "losses", "seen-successes", "seen-failures"]
 Totals = Mapping[tuple[str, Total], int]  # by role, since the job's submission
 _K = TypeVar("_K")
@@ -78,6 +81,7 @@ class Expected:
     totals: Totals = field(default_factory=dict)
     largest: Mapping[str, int] = field(default_factory=dict)  # each role's size
     successes_needed: int = 0
+    dependents: Mapping[ReplicaId, list[tuple[ReplicaId, Dependency]]] = field(default_factory=dict)
 
     # What decides the outcome.
     earned: Point | None = None  # the step after which the success rule was met
@@ -129,15 +133,36 @@ class Expected:
 
     def with_unit(self, new: Progress) -> "Expected":
         old = self.units.get(new.unit.id)
-        groups = _moved(self.unit_groups, self._group_of(old), self._group_of(new))
-        return replace(self, units=self.units.insert(new.unit.id, new), unit_groups=groups)
+        new = new._replace(unmet=old.unmet) if old and old.unmet != new.unmet else new  # it may have been read earlier
+        changed = self._with_progress(old, new)
+        if new.unit.id in self.dependents and (was := old and self._own_state(old)) is not (
+            now := self._own_state(new)
+        ):
+            for replica, dependency in self.dependents[new.unit.id]:
+                waiting, met = changed.units[replica], dependency.is_met_in(now) - dependency.is_met_in(was)
+                changed = changed._with_progress(waiting, waiting._replace(unmet=waiting.unmet - met))
+        return changed
+
+    def with_dependencies(self) -> "Expected":
+        """Counts anew what each unit still waits for. `with_unit` then keeps that up to date."""
+        state, dependents = self, defaultdict(list)
+        for progress in (each for each in self.units.values() if each.unit.after):
+            for dependency in progress.unit.after:
+                dependents[dependency.unit].append((progress.unit.id, dependency))
+            found = ((each, self.units.get(each.unit)) for each in progress.unit.after)
+            unmet = sum(not each.is_met_in(awaited and self._own_state(awaited)) for each, awaited in found)
+            state = state._with_progress(progress, progress._replace(unmet=unmet))
+        return replace(state, dependents=dict(dependents))
 
     def with_pod(self, new: PodState) -> "Expected":
         old = self.pods.get(new.uid)
         groups = _moved(self.pod_groups, old.group if old else None, new.group)
         changed = replace(self, pods=self.pods.insert(new.uid, new), pod_groups=groups)
         progress = self.unit_in(new)
-        return changed.with_unit(progress._replace(pod=new)) if progress else changed
+        if progress is None:
+            return changed
+        has_started = progress.has_started or new.phase is not Phase.STARTING
+        return changed.with_unit(progress._replace(pod=new, has_started=has_started))
 
     def with_one_more(self, role: str, total: Total) -> "Expected":
         return replace(self, totals=_moved(self.totals, None, (role, total)))
@@ -152,14 +177,21 @@ class Expected:
 
     def state_of(self, replica: ReplicaId) -> UnitState:
         state = self._own_state(self.units[replica])
-        if state is not UnitState.DUE:
-            return state
-        if any(found in (UnitState.FAILED, UnitState.SKIPPED) for found, _ in self._awaited(replica)):
+        if state is UnitState.BLOCKED and self._waits_for_a_failed_unit(replica):
             return UnitState.SKIPPED
-        return UnitState.BLOCKED if self.is_suspended or self.waits_for_another(replica) else state
+        return UnitState.BLOCKED if state is UnitState.DUE and self.is_suspended else state
 
-    def waits_for_another(self, replica: ReplicaId) -> bool:
-        return any(found not in (wanted, UnitState.SUCCEEDED) for found, wanted in self._awaited(replica))
+    def forbids_start(self, replica: ReplicaId) -> list[Dependency]:
+        """Those that no operator can have taken for met, then or earlier."""
+
+        def may_be_met(dependency: Dependency) -> bool:
+            if dependency.state is UnitState.SUCCEEDED:
+                return self.may_have_ended(dependency.unit, "succeeded")
+            return dependency.unit in self.units and self.units[dependency.unit].has_started
+
+        progress = self.units.get(replica)
+        is_ordered = progress is not None and progress.unit.runs_in != "created"
+        return [each for each in progress.unit.after if not may_be_met(each)] if progress and is_ordered else []
 
     def count_units(self, *states: UnitState, role: str | None = None) -> int:
         return sum(n for g, n in self.unit_groups.items() if g.state in states and role in (None, g.role))
@@ -184,8 +216,8 @@ class Expected:
 
     @property
     def all_run(self) -> bool:
-        """Every unit that has work left."""
-        return self.states.difference(FINISHED) == {UnitState.RUNNING} and not self.is_suspended
+        """Every unit that has work left, and waits for no other."""
+        return self.states.difference(WITHOUT_WORK) == {UnitState.RUNNING} and not self.is_suspended
 
     @property
     def stage(self) -> Stage:
@@ -228,7 +260,8 @@ class Expected:
     def has_work_left(self) -> bool:
         """A lost unit has none, where the job may keep the loss as its result."""
         return any(
-            group.state not in FINISHED and not (group.result is Result.LOST and group.state is UnitState.BACKING_OFF)
+            group.state not in WITHOUT_WORK
+            and not (group.result is Result.LOST and group.state is UnitState.BACKING_OFF)
             for group in self.unit_groups
         )
 
@@ -282,7 +315,8 @@ class Expected:
 
     @property
     def cannot_run(self) -> bool:
-        return self.shape.options.without_containers or not self.successes_needed
+        options = self.shape.options
+        return options.without_containers or not self.successes_needed or bool(options.mistake_in_order)
 
     @property
     def cleanup(self) -> Cleanup | None:
@@ -336,9 +370,21 @@ class Expected:
         ttl = self.shape.options.ttl
         return ttl is not None and self.seconds - self.earliest_end >= ttl - TIMER_SLACK
 
-    def _awaited(self, replica: ReplicaId) -> Iterator[tuple[UnitState, UnitState]]:
-        """The state of each unit that it waits for, and the one that it waits for."""
-        return ((self.state_of(unit), state) for unit, state in self.units[replica].unit.after if unit in self.units)
+    def _waits_for_a_failed_unit(self, replica: ReplicaId) -> bool:
+        """Also through others."""
+        left, seen = [replica], {replica}
+        while left:
+            awaited = {unit for unit, _ in self.units[left.pop()].unit.after if unit in self.units} - seen
+            states = {unit: self._own_state(self.units[unit]) for unit in awaited}
+            if UnitState.FAILED in states.values():
+                return True
+            seen |= awaited
+            left += [unit for unit, state in states.items() if state is UnitState.BLOCKED]
+        return False
+
+    def _with_progress(self, old: Progress | None, new: Progress) -> "Expected":
+        groups = _moved(self.unit_groups, self._group_of(old), self._group_of(new))
+        return replace(self, units=self.units.insert(new.unit.id, new), unit_groups=groups)
 
     def _own_state(self, progress: Progress) -> UnitState:
         return progress.own_state(ends_with_main_container=Feature.MAIN_CONTAINER_DECIDES in self.contract.features)

@@ -26,6 +26,7 @@ def with_units(state: Expected, units: Iterable[WorkUnit], *, may_have_started: 
         if not progress.is_in_spec:  # operators differ on whether a replica that comes back starts afresh
             progress = _kept_only_in_its_pod(progress)
         state = state.with_unit(progress._replace(unit=unit, is_in_spec=True))
+    state = state.with_dependencies()
     largest = {role: max(size, state.largest.get(role, 0)) for role, size in state.shape.roles.items()}
     needed = state.contract.deciders(state.shape).needed
     return _checking_success(replace(state, largest={**state.largest, **largest}, successes_needed=needed))

@@ -22,9 +22,15 @@ class UnitState(StrEnum):
     SKIPPED = "skipped"  # a unit that it waits for has failed
 
 
+Awaited = Literal[UnitState.RUNNING, UnitState.SUCCEEDED]
+
+
 class Dependency(NamedTuple):
     unit: ReplicaId
-    state: Literal[UnitState.RUNNING, UnitState.SUCCEEDED]
+    state: Awaited
+
+    def is_met_in(self, state: UnitState | None) -> bool:
+        return state in (self.state, UnitState.SUCCEEDED)
 
 
 @dataclass(frozen=True)
@@ -37,7 +43,8 @@ class WorkUnit:
 
 
 def units_of(contract: Contract, shape: JobShape, only: list[ReplicaId] | None = None) -> list[WorkUnit]:
-    deciders = contract.deciders(shape)
+    deciders, dependencies = contract.deciders(shape), shape.dependencies()
+    wanted: Awaited = UnitState.RUNNING if shape.options.awaits_start else UnitState.SUCCEEDED
 
     def unit(replica: ReplicaId) -> WorkUnit:
         role, decides = contract.role_of(replica), replica in deciders
@@ -45,7 +52,8 @@ def units_of(contract: Contract, shape: JobShape, only: list[ReplicaId] | None =
             return WorkUnit(
                 replica, (Dependency(ReplicaId(role.created_by, 0), UnitState.RUNNING),), "created", decides
             )
-        return WorkUnit(replica, (), "hosted" if role.hosts_work else "pod", decides)
+        after = tuple(Dependency(each, wanted) for each in dependencies.get(replica, ()))
+        return WorkUnit(replica, after, "hosted" if role.hosts_work else "pod", decides)
 
     return [unit(replica) for replica in only or shape.replicas()]
 
@@ -162,6 +170,8 @@ class Progress(NamedTuple):
     may_pass_for_succeeded: bool = False  # a loss left a pod in phase Succeeded
     last_loss: Action | None = None
     retries: int = 0
+    unmet: int = 0  # of its dependencies
+    has_started: bool = False  # a pod of it was seen to run, or to end
 
     @property
     def result(self) -> Result | None:
@@ -176,7 +186,6 @@ class Progress(NamedTuple):
         return self.pod is not None and self.pod.phase in LIVE and not self.is_outdated
 
     def own_state(self, *, ends_with_main_container: bool) -> UnitState:
-        """Whatever it waits for."""
         phase, result = self.pod.phase if self.pod else Phase.STOPPED, self.result
         has_exited = self.pod is not None and self.pod.status.exit_code is not None
         if self.is_finished:
@@ -184,7 +193,7 @@ class Progress(NamedTuple):
                 return UnitState.SUCCEEDED if result is Result.SUCCESS else UnitState.FAILED
             return UnitState.STOPPING
         if phase is Phase.STOPPED:
-            return UnitState.BACKING_OFF if result else UnitState.DUE
+            return UnitState.BACKING_OFF if result else UnitState.BLOCKED if self.unmet else UnitState.DUE
         if phase is Phase.EXITING and self.pod and self.pod.status.is_between_restarts:
             return UnitState.BACKING_OFF
         if phase not in AT_WORK or self.is_outdated:

@@ -7,7 +7,7 @@ status_duties.py do, and take the replica that the wait was about.
 from collections.abc import Callable, Iterator
 
 from conformance.expected import explanations
-from conformance.expected.state import FINISHED, Expected
+from conformance.expected.state import WITHOUT_WORK, Expected
 from conformance.expected.trace import Moment
 from conformance.expected.units import LIVE, Phase, PodState, Progress, Result, UnitState
 from conformance.model.history import Action, Goal
@@ -19,11 +19,12 @@ WorkDuty = Callable[[Moment, ReplicaId | None], str | None]
 
 def without_pod(state: Expected) -> list[ReplicaId]:
     """The units that have work left and no pod to do it in, as far as the parallelism leaves room for them."""
-    if all(group.has_live_pod or (group.result and group.result.is_final) for group in state.unit_groups):
+    groups = (each for each in state.unit_groups if each.state is not UnitState.BLOCKED)
+    if all(group.has_live_pod or (group.result and group.result.is_final) for group in groups):
         return []
     left = [each for each in state.in_spec() if not each.is_finished and each.unit.runs_in != "created"]
     left = [each for each in left if each.result is not Result.LOST or not state.may_keep_losses]
-    waiting = [each.unit.id for each in left if not each.has_live_pod and not state.waits_for_another(each.unit.id)]
+    waiting = [each.unit.id for each in left if not each.has_live_pod and not each.unmet]
     most = state.contract.policy.parallelism
     return waiting if most is None else waiting[: max(most - sum(each.has_live_pod for each in left), 0)]
 
@@ -82,14 +83,14 @@ def _retry(now: Moment, replica: ReplicaId | None) -> str | None:
         return "" if progress and progress.retries else None
     if progress.result is Result.RETRY_OR_FAIL and (state.verdict or _waits_for_others(state)):
         return "" if state.verdict else None
-    if _has_no_room(state):
+    if _has_no_room(state) or progress.unmet:
         return ""
     return None if state.is_suspended else f"{replica} failed with retries left, and was not run again."
 
 
 def _replacement(now: Moment, replica: ReplicaId | None) -> str | None:
     state, progress = now.expected, _progress(now, replica)
-    if state.verdict or _has_no_room(state) or (progress and progress.result is not Result.LOST):
+    if state.verdict or _has_no_room(state) or (progress and (progress.result is not Result.LOST or progress.unmet)):
         return ""
     if progress is None or state.is_suspended or (state.may_keep_losses and state.has_work_left):
         return None
@@ -99,7 +100,7 @@ def _replacement(now: Moment, replica: ReplicaId | None) -> str | None:
 
 def _waits_for_others(state: Expected) -> bool:
     others = (group for group in state.unit_groups if group.result is not Result.RETRY_OR_FAIL)
-    return state.contract.terms.failure == "after-all-end" and any(group.state not in FINISHED for group in others)
+    return state.contract.terms.failure == "after-all-end" and any(each.state not in WITHOUT_WORK for each in others)
 
 
 def _has_no_room(state: Expected) -> bool:

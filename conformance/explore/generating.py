@@ -8,7 +8,7 @@ from typing import Any, get_args
 from conformance.cases.steps_in_states.pairs import Pair, all_pairs
 from conformance.explore.sweep import exit_step, replica_names
 from conformance.model.fault import EFFECTS, NodeLoss, Target, Watched
-from conformance.model.features import Feature
+from conformance.model.features import ORDERS, Feature
 from conformance.model.premise import StepInState
 from conformance.model.scenario import OPERATOR_VERBS, QUOTA_VERBS, WATCH_VERBS, Scenario, ScenarioJob, ScenarioStep
 from conformance.model.shape import CLEANUP_FEATURES, RESTART_FEATURES
@@ -88,6 +88,12 @@ class Generator:
         if self._contract.policies and self._chance(0.2):
             name = choice(list(self._contract.policies))
             return ScenarioJob(policy=name, workers=self._contract.policies[name].workers, **keys)
+        if (orders := [each for each in ORDERS if each in claims]) and self._chance(0.2):
+            workers = self._random.randint(2, 4)
+            order = [[other for other in range(worker) if self._chance(0.6)] for worker in range(workers)]
+            awaits_start = choice(orders) is Feature.START_ORDER
+            keys["restart"] = choice(["never", *["replace"] * (Feature.RESTART_BY_REPLACEMENT in claims)])
+            return ScenarioJob(workers=workers, depends_on=order, awaits_start=awaits_start, **keys)
         pods: list[dict[str, Any]] = [{}, {}, {}, {}, {"container": "init"}, {"graceful": True}]
         if Feature.SIDECARS in claims:
             pods += [{"container": "sidecar"}, {"container": "native-sidecar"}]
@@ -138,7 +144,7 @@ class Generator:
             "await-verdict",
             *["suspend", "suspend", "resume"] * (Feature.SUSPEND in self._claims),
             *QUOTA_VERBS * (Feature.QUOTA in self._claims),
-            *["resize"] * (Feature.RESIZE in self._claims and not job.policy),
+            *["resize"] * (Feature.RESIZE in self._claims and not job.policy and not job.depends_on),
             *["await-timers"] * 3 * (job.deadline or job.ttl),
         ]
 

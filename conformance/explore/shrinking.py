@@ -40,7 +40,8 @@ def _changes(job: Json, steps: list[Json], workers: int) -> Iterator[Json]:
     for key in sorted(job.keys() - {"workers"}):
         yield {"job": {name: value for name, value in job.items() if name != key}}
     if workers > 1:
-        yield {"job": {**job, "workers": workers - 1}}
+        order = {"dependsOn": job["dependsOn"][:-1]} if "dependsOn" in job else {}
+        yield {"job": {**job, **order, "workers": workers - 1}}
     for position, step in enumerate(steps):
         if step.get("now"):
             yield {"steps": [*steps[:position], {**step, "now": False}, *steps[position + 1 :]]}

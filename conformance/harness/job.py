@@ -145,7 +145,7 @@ class Job:
 
     def finish_work(self) -> None:
         """Every worker that is still at work succeeds, a deciding one last."""
-        if self.trace.shape.options.policy:
+        if self.trace.shape.options.policy or self.trace.shape.options.depends_on:
             return self.end_workers(repeat(0), last_first=True)
         deciders = self._contract.deciders(self.trace.shape)
         state = self.trace.expected

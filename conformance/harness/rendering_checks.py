@@ -34,6 +34,11 @@ def check_rendering(profile: Profile, placement: Placement, submission: Submissi
                 f"The profile's job does not list role {role} with 0 replicas, as this case needs. Correct `job`. "
                 "If no job may list that role so, give it `mayBeEmpty: false`."
             )
+    if any(options.depends_on or ()) and manifests(options=options.without_waiting()) == list(astuple(rendered)):
+        raise SetupError(
+            "The profile's job is the same whatever its workers wait for. "
+            "Put {{ dependsOn }} or {{ dependencyList }} into the `role` of that feature."
+        )
     for key, feature in () if options.policy else _OPTIONS_WITH_A_VALUE.items():
         if (value := getattr(options, key)) is not None:
             other = options.model_copy(update={key: not value if isinstance(value, bool) else value + 1})

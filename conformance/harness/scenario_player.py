@@ -280,6 +280,8 @@ class _Player:
         elif step.do in ("exit", "fail-init") and job.trace.expected.was_retrying:
             job.is_up_to_date()  # first, since the retry would put the counts right
             self._expect(replica.is_retried, replica)
+        elif step.do == "exit" and job.trace.shape.options.depends_on:
+            self._expect(partial(job.gets_pods if self._starts_by_steps() else job.wait_until_running, self._backoff))
         return
 
     def _start_all_but(self, replica: Replica) -> None:

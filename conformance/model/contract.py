@@ -5,9 +5,10 @@ from typing import Literal
 
 from pydantic import Field
 
+from conformance.errors import NotApplicable
 from conformance.model.base import Model
 from conformance.model.features import Feature
-from conformance.model.shape import Cleanup, JobOptions, JobShape, ReplicaId, Restart
+from conformance.model.shape import RESTART_FEATURES, Cleanup, JobOptions, JobShape, ReplicaId, Restart
 from conformance.model.status import Outcome
 
 
@@ -228,6 +229,13 @@ class Contract:
         """The policy for a job that chose this one, if any, and ended so."""
         usual = self.terms.cleanup
         return chosen or ((usual.get(outcome) if outcome else None) if isinstance(usual, dict) else usual)
+
+    def restart_in_a_new_pod(self) -> Restart:
+        modes: tuple[Restart, ...] = ("by-exit-code", "replace")
+        for mode in modes:
+            if RESTART_FEATURES[mode] in self.features:
+                return mode
+        raise NotApplicable("The profile claims no way to retry a replica in a new pod.")
 
     def failures_that_end(self, shape: JobShape) -> int | None:
         """How many retryable failures fail the job; None without a limit."""

@@ -36,12 +36,16 @@ class Feature(StrEnum):
     RESIZE = "resize"
     LARGE_JOBS = "large-jobs"
     POLICIES = "policies"
+    DEPENDENCIES = "dependencies"
+    START_ORDER = "start-order"
     QUEUEING = "queueing"
     WORK_API = "work-api"
     SUBMITTER = "submitter"
     FAILED_SUBMISSION = "failed-submission"
     TASK_ACCOUNTING = "task-accounting"
 
+
+ORDERS = (Feature.DEPENDENCIES, Feature.START_ORDER)
 
 PROMISES: dict[Feature, str] = {
     Feature.RESTART_IN_PLACE: "A job can ask that a failed container restarts inside its pod.",
@@ -76,6 +80,8 @@ PROMISES: dict[Feature, str] = {
     Feature.RESIZE: "The number of workers can change while the job runs.",
     Feature.LARGE_JOBS: "A job may have 100 replicas.",
     Feature.POLICIES: "A job can choose another rule for its success, failure or retries, and is held to that.",
+    Feature.DEPENDENCIES: "A worker can wait for others, and gets no pod until they have all succeeded.",
+    Feature.START_ORDER: "A worker can wait for others, and gets no pod until they have all started.",
     Feature.QUEUEING: "A queue such as Kueue can suspend and place the job, and free its quota on its word.",
     Feature.WORK_API: "The job follows its work through an HTTP API, which may fall silent or be told to stop it.",
     Feature.SUBMITTER: "The verdict comes although the pod that submitted the work is lost, or never exits.",

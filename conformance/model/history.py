@@ -22,6 +22,8 @@ HISTORY_VERSION = 1
 JOB_LABEL = "job-conformance/job"
 # In its place on the pod that submits a job's work, which is no replica.
 SUBMITTER_LABEL = "job-conformance/submitter-of"
+# On a job that gives each replica a role of its own, and with that role's name on each of its pods.
+OWN_ROLE_LABEL = "job-conformance/own-role"
 # A pod that names this scheduler stays Pending until a step binds it.
 HOLDING_SCHEDULER = "job-conformance-hold"
 # What a queue's admission adds to a job's pods. Every node that can run the workload meets both.

@@ -16,6 +16,7 @@ class Premise(StrEnum):
     WORK_SUCCEEDED = "work-succeeded"
     WORKER_FINISHED_EARLY = "worker-finished-early"
     REPLICA_FAILED = "replica-failed"
+    WORKER_WAITED = "worker-waited"
     SUPPORT_EXITED = "support-exited"
     FAILURE_WAS_RETRYABLE = "failure-was-retryable"
     RETRIES_USED_UP = "retries-used-up"

@@ -4,13 +4,12 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from conformance.errors import NotApplicable
 from conformance.model.base import Json, Model
 from conformance.model.contract import Contract
 from conformance.model.fault import EFFECTS, Effect, NodeLoss, StopSignal, Target, Watched
 from conformance.model.features import Feature
 from conformance.model.history import Action
-from conformance.model.shape import RESTART_FEATURES, Cleanup, JobOptions, Restart
+from conformance.model.shape import Cleanup, JobOptions, Restart
 from conformance.model.timeouts import EMBEDDED, Timeouts
 
 SCENARIO_VERSION = 1
@@ -146,15 +145,26 @@ class ScenarioJob(Model):
     container: Literal["init", "sidecar", "native-sidecar"] | None = None
     held: bool = False
     graceful: bool = False
+    depends_on: list[list[int]] | None = Field(None, description="For each worker, those that must succeed first.")
+    awaits_start: bool = Field(False, description="They need only have started.")
     hindrance: Literal["missing-image", "missing-secret", "wrong-node", "no-room"] | None = None
 
-
-def _restart_in_a_new_pod(contract: Contract) -> Restart:
-    modes: tuple[Restart, ...] = ("by-exit-code", "replace")
-    for mode in modes:
-        if RESTART_FEATURES[mode] in contract.features:
-            return mode
-    raise NotApplicable("The profile claims no way to retry a replica in a new pod.")
+    @model_validator(mode="after")
+    def _order_is_possible(self) -> Self:
+        order = self.depends_on or []
+        if self.awaits_start and not order:
+            raise ValueError("`awaitsStart` needs `dependsOn`; add it")
+        if self.depends_on is not None and len(order) != self.workers:
+            raise ValueError(f"`dependsOn` has {len(order)} lists for {self.workers} workers; give each worker one")
+        if mistake := JobOptions(depends_on=self.depends_on).mistake_in_order:
+            raise ValueError(f"{mistake}; correct `dependsOn`, in which workers count from 0")
+        if any(other > worker for worker, awaited in enumerate(order) for other in awaited):
+            raise ValueError(
+                "a worker in `dependsOn` waits for a later one; number them in the order in which they run"
+            )
+        if order and (self.policy or self.hindrance or self.support):
+            raise ValueError("`dependsOn` goes with none of `policy`, `hindrance` and `support`; remove one of them")
+        return self
 
 
 class Scenario(Model):
@@ -177,6 +187,8 @@ class Scenario(Model):
                 raise ValueError(f"`{verb}` needs `{key}: {value}` in `job`; add it")
         if self.job.policy and ("resize" in verbs or self.job.restart != "never" or self.job.retry_limit is not None):
             raise ValueError("a policy sets the job's size and retries; remove `resize`, `restart` and `retryLimit`")
+        if self.job.depends_on and "resize" in verbs:
+            raise ValueError("`dependsOn` sets the job's size; remove `resize`")
         if self.job.container == "sidecar" and self.job.restart != "never":
             raise ValueError("`container: sidecar` goes only with `restart: never`; remove one of them")
         for kind, _, number in (step.replica.partition(" ") for step in self.steps if step.replica):
@@ -204,13 +216,15 @@ class Scenario(Model):
             sidecar=job.container == "sidecar",
             native_sidecar=job.container == "native-sidecar",
             graceful=job.graceful,
+            depends_on=job.depends_on,
+            awaits_start=job.awaits_start,
             slow_shutdown="ignore-sigterm" in verbs,
         )
 
     def job_keys(self, contract: Contract, timeouts: Timeouts) -> dict[str, Any]:
         """For `Trial.submit`."""
         keys = self.job.model_dump(include={"workers", "support", "others"}) | dict(self.options(timeouts))
-        return keys | ({"restart": _restart_in_a_new_pod(contract)} if self.job.restart == "new-pod" else {})
+        return keys | ({"restart": contract.restart_in_a_new_pod()} if self.job.restart == "new-pod" else {})
 
     def features(self) -> list[Feature]:
         options = self.options()

@@ -1,5 +1,6 @@
 """A job in the suite's own words, before a profile turns it into a manifest."""
 
+from graphlib import CycleError, TopologicalSorter
 from typing import Literal, NamedTuple
 
 from conformance.model.base import Model
@@ -32,6 +33,11 @@ class ReplicaId(NamedTuple):
     def __str__(self) -> str:
         return f"{self.role.lower()} {self.number}"
 
+    @property
+    def as_role(self) -> str:
+        """Its name in a job that gives each replica a role of its own."""
+        return f"{self.role}-{self.number}"
+
 
 class JobOptions(Model):
     """What a job asks of its operator, and how its pods are made."""
@@ -55,6 +61,8 @@ class JobOptions(Model):
     slow_shutdown: bool = False  # a grace period longer than any case
     memory_limit: bool = False
     without_containers: bool = False
+    depends_on: list[list[int]] | None = None  # for each worker, those that must succeed before it starts
+    awaits_start: bool = False  # they need only have started
 
     def features(self) -> list[Feature]:
         """The claims without which a profile cannot express these options."""
@@ -66,6 +74,7 @@ class JobOptions(Model):
             Feature.SUSPEND if self.suspend is not None else None,
             CLEANUP_FEATURES[self.cleanup] if self.cleanup else None,
             Feature.QUEUEING if self.admitted else None,
+            (Feature.START_ORDER if self.awaits_start else Feature.DEPENDENCIES) if self.depends_on else None,
         ]
         return [feature for feature in wanted if feature]
 
@@ -73,10 +82,27 @@ class JobOptions(Model):
     def containers_cannot_start(self) -> bool:
         return self.hindrance in ("missing-image", "missing-secret")
 
+    @property
+    def mistake_in_order(self) -> str | None:
+        """Why some worker could never start."""
+        order = dict(enumerate(self.depends_on or []))
+        for worker, awaited in order.items():
+            for missing in sorted(set(awaited) - order.keys()):
+                return f"worker {worker} waits for worker {missing}, which does not exist"
+        try:
+            TopologicalSorter(order).prepare()
+        except CycleError as error:
+            return f"the workers {', '.join(map(str, sorted(set(error.args[1]))))} wait in a cycle"
+        return None
+
+    def without_waiting(self) -> "JobOptions":
+        """Each replica keeps its own role, and waits for none."""
+        return self.model_copy(update={"depends_on": self.depends_on and [[] for _ in self.depends_on]})
+
     def of_pods(self) -> "JobOptions":
         """Without those that need a claim."""
         claimed = {"restart", "retry_limit", "deadline", "ttl", "suspend", "cleanup", "admitted", "policy"}
-        return JobOptions(**self.model_dump(exclude=claimed))
+        return JobOptions(**self.model_dump(exclude={*claimed, "depends_on", "awaits_start"}))
 
 
 class JobShape(Model):
@@ -87,3 +113,8 @@ class JobShape(Model):
 
     def replicas(self) -> list[ReplicaId]:
         return [ReplicaId(role, number) for role, count in self.roles.items() for number in range(count)]
+
+    def dependencies(self) -> dict[ReplicaId, list[ReplicaId]]:
+        """Of each worker that waits for others. A job with an order has one role."""
+        role, order = next(iter(self.roles), ""), enumerate(self.options.depends_on or [])
+        return {ReplicaId(role, n): [ReplicaId(role, each) for each in awaited] for n, awaited in order if awaited}

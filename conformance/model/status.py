@@ -66,6 +66,9 @@ class Counts:
     def of(self, counter: Counter) -> int:
         return int(getattr(self, counter))
 
+    def __add__(self, other: "Counts") -> "Counts":
+        return Counts(self.active + other.active, self.succeeded + other.succeeded, self.failed + other.failed)
+
 
 @dataclass(frozen=True)
 class QueueReadings:
@@ -93,6 +96,7 @@ class JobStatus:
     states: frozenset[State] = frozenset()
     conditions: tuple[Condition, ...] = ()
     counts: dict[str, Counts] = field(default_factory=dict)
+    of_replicas: dict[ReplicaId, Counts] = field(default_factory=dict)  # where each has a role of its own
     created: datetime | None = None
     started: datetime | None = None
     completed: datetime | None = None

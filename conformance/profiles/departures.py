@@ -5,6 +5,7 @@ from functools import cache
 
 from conformance.model.base import Json
 from conformance.model.case import CaseInfo
+from conformance.model.features import ORDERS
 from conformance.model.text import listing
 from conformance.model.verdict import Level
 from conformance.profiles.applicability import why_not_applicable
@@ -80,7 +81,7 @@ def _judging(profile: Profile, other: Profile) -> Json:
         "workload": document["workload"],
         "features": {name: {**claim, "source": None} for name, claim in claims.items()},
         "policies": {name: {**policy, "source": None, "audit": None} for name, policy in document["policies"].items()},
-        "status": document["status"],
+        "status": document["status"] | ({} if claims.keys() & set(ORDERS) else {"ownRoles": None}),
         **{expression.key: expression.text for expression in reader.expressions()},
     }
 

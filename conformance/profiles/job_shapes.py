@@ -32,7 +32,11 @@ def shapes_for(
     """One job, or one for `each`. `replicas` counts those of every role. `options` are the fields of JobOptions."""
     if each == "policy":
         return [policy_shape(contract, name, **options) for name in contract.policies] * copies
-    if each == "other-shape":
+    if order := options.get("depends_on"):
+        sizes = [arrange(contract, len(order), support=False, others="omitted")]
+        if list(sizes[0].values()) != [len(order)]:
+            raise NotApplicable(f"No job can have {len(order)} workers.")
+    elif each == "other-shape":
         sizes = other_shapes(contract, workers)
     else:
         sizes = [_filled_up(contract, replicas, others) if replicas else arrange(contract, workers, support, others)]

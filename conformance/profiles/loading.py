@@ -9,12 +9,13 @@ from conformance.assets import PROFILES
 from conformance.errors import NotApplicable, UsageError, nearest
 from conformance.model.base import Json
 from conformance.model.contract import Contract, Terms
-from conformance.model.features import Feature
+from conformance.model.features import ORDERS, Feature
 from conformance.model.history import Submission
 from conformance.model.shape import CLEANUP_FEATURES, RESTART_FEATURES, JobOptions, JobShape, ReplicaId
+from conformance.model.text import listing
 from conformance.profiles.created_pods import created_pod
 from conformance.profiles.defects import check_defect
-from conformance.profiles.job_shapes import arrange, policy_shape
+from conformance.profiles.job_shapes import arrange, policy_shape, shapes_for
 from conformance.profiles.profile import STANDARD_VARIABLES, Profile
 from conformance.profiles.schema import ProfileDocument
 from conformance.profiles.templates import TemplateMistake, merge
@@ -120,6 +121,11 @@ def _lies(document: ProfileDocument) -> Iterator[tuple[Location, str]]:
             yield where, "nothing says how a queue reads the job. Add `status.queue`."
         if not all(name in str([claim, document.job]) for name in ("nodeSelector", "tolerations")):
             yield where, "nothing places the job. Put {{ nodeSelector }} and {{ tolerations }} where a queue does."
+    own_counts = document.status.own_roles.counts if document.status.own_roles else {}
+    for feature in (each for each in ORDERS if each in document.features):
+        if unread := document.status.counts.keys() - own_counts.keys():
+            remedy = f"Add {listing(sorted(unread))} to `status.ownRoles.counts`."
+            yield ["features", feature.value], f"each replica of such a job has a role of its own. {remedy}"
     terms = [field.alias or name for name, field in Terms.model_fields.items()]
     for key in document.contract.sources.keys() - terms:
         yield ["contract", "sources", key], f"is no key of the contract.{nearest(key, terms) or ' Remove it.'}"
@@ -176,6 +182,10 @@ def _try_out(profile: Profile) -> None:
             shape = JobShape(roles=roles, options=options)
             with suppress(NotApplicable):
                 profile.render(Submission(job=1, namespace="trial", name="trial", shape=shape), Placement())
+    for awaits_start in (False, True):
+        with suppress(NotApplicable):
+            (shape,) = shapes_for(profile.contract, depends_on=[[], [0]], awaits_start=awaits_start)
+            profile.render(Submission(job=1, namespace="trial", name="trial", shape=shape), Placement())
     for role in profile.document.workload.creates.keys() & roles.keys():
         submission = Submission(job=1, namespace="trial", name="trial", shape=JobShape(roles=roles))
         replica = ReplicaId(role, 0)

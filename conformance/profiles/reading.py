@@ -9,10 +9,12 @@ from jmespath.parser import ParsedResult
 from pydantic.alias_generators import to_camel
 
 from conformance.model.base import Json
+from conformance.model.history import OWN_ROLE_LABEL
 from conformance.model.shape import ReplicaId
 from conformance.model.status import (
     OUTCOMES,
     Condition,
+    Counter,
     Counts,
     JobStatus,
     Outcome,
@@ -67,6 +69,12 @@ class ProfileReader:
             role: {name: expression(text, "status", "counts", name, role=role) for name, text in status.counts.items()}
             for role in roles
         }
+        own, at = status.own_roles, ("status", "ownRoles")
+        self._own_entries = optional(own and own.entries, *at, "entries")
+        self._own_role = optional(own and own.role, *at, "role")
+        self._own_counts = {
+            name: expression(text, *at, "counts", name) for name, text in (own.counts if own else {}).items()
+        }
         self._conventions = ConventionReader(
             {role: paths["active"].text for role, paths in self.counts.items() if "active" in paths}
         )
@@ -113,20 +121,21 @@ class ProfileReader:
         typed = set(self._state_of_type.values())
         tested: set[State] = {state for state, test in self.states.items() if state not in typed and test.read(job)}
         repeated = frozenset(outcome for outcome, test in self._repeated.items() if test.read(job))
-        given = {path: path.read(job) for paths in self.counts.values() for path in paths.values()}
-        numbers = {path: _count(path, value) for path, value in given.items()}
-        odd = next((path for path, number in numbers.items() if number is None), None)
+        problems: list[str] = []
+        has_own_roles = OWN_ROLE_LABEL in (job["metadata"].get("labels") or {})
+        of_replicas = self._counts_of_replicas(job, problems) if has_own_roles else {}
+        counts = {role: _counts({} if has_own_roles else paths, job, problems) for role, paths in self.counts.items()}
+        for replica, each in of_replicas.items():
+            counts[replica.role] += each
         return JobStatus(
-            unreadable=_not_a_count(odd, given[odd]) if odd else None,
+            unreadable=next(iter(problems), None),
             states=frozenset({c.state for c in conditions if c.state and c.holds} | tested),
             conditions=conditions,
             queue=QueueReadings(**{key: bool(test.read(job)) for key, test in self.queue.items()}),
             conventional=self._conventions.read(job, conditions),
             phase=phase if isinstance(phase := _PHASE.search(job), str) else None,
-            counts={
-                role: Counts(**{name: numbers[path] or 0 for name, path in paths.items()})
-                for role, paths in self.counts.items()
-            },
+            counts=counts,
+            of_replicas=of_replicas,
             created=parse_time(job["metadata"].get("creationTimestamp")),
             started=parse_time(self.start_time.read(job)) if self.start_time else None,
             completed=parse_time(self.completion_time.read(job)) if self.completion_time else None,
@@ -134,6 +143,8 @@ class ProfileReader:
         )
 
     def replica(self, pod: Json) -> ReplicaId | None:
+        if own_role := (pod["metadata"].get("labels") or {}).get(OWN_ROLE_LABEL):
+            return self._replica_named(own_role)
         role = self._roles.get(str(self.pod_role.read(pod)).lower())
         index = whole_number(self.pod_index.read(pod))
         return ReplicaId(role, index) if role and index is not None else None
@@ -169,6 +180,26 @@ class ProfileReader:
         of_job += [*self.second_field.values(), *self.queue.values()]
         return [*filter(None, of_job), self.pod_job, self.pod_role, self.pod_index]
 
+    def _replica_named(self, own_role: object) -> ReplicaId | None:
+        name, _, digits = str(own_role).rpartition("-")
+        role, number = self._roles.get(name.lower()), whole_number(digits)
+        return ReplicaId(role, number) if role and number is not None else None
+
+    def _counts_of_replicas(self, job: Json, problems: list[str]) -> dict[ReplicaId, Counts]:
+        """Several entries of one replica, such as its attempts, add up."""
+        entries = self._own_entries.read(job) if self._own_entries else None
+        if isinstance(entries, list):
+            named = [(self._own_role and self._own_role.read(each), each) for each in entries]
+        else:
+            named = list(entries.items()) if isinstance(entries, dict) else []
+        found: dict[ReplicaId, Counts] = {}
+        for own_role, entry in named:
+            if replica := self._replica_named(own_role):
+                found[replica] = found.get(replica, Counts()) + _counts(self._own_counts, entry, problems, tests=True)
+        if named and not found:
+            problems.append("`status.ownRoles` finds no replica among its entries. Correct its `entries` or `role`.")
+        return found
+
     def _read_conditions(self, job: Json) -> tuple[Condition, ...]:
         entries = self.conditions.read(job) if self.conditions else None
         return tuple(
@@ -184,6 +215,15 @@ class ProfileReader:
             for entry in (entries if isinstance(entries, list) else [])
             if isinstance(entry, dict)
         )
+
+
+def _counts(paths: Mapping[Counter, Expression], source: Json, problems: list[str], *, tests: bool = False) -> Counts:
+    numbers = {}
+    for name, path in paths.items():
+        value = path.read(source)
+        numbers[name] = int(value) if tests and isinstance(value, bool) else _count(path, value)
+        problems += [_not_a_count(path, value)] if numbers[name] is None else []
+    return Counts(**{name: number or 0 for name, number in numbers.items()})
 
 
 def _count(path: Expression, value: object) -> int | None:

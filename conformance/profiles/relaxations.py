@@ -25,7 +25,8 @@ _STRICTEST_TERMS = Terms(
     on_deletion="keeps-status",
 )
 # Under no value of these is less asked than under another.
-_NEUTRAL = {"source", "sources", "cleanup", "does", "usual", "manifest", "role", "pod"}
+_NEUTRAL = {"source", "sources", "cleanup", "does", "usual", "manifest", "role", "pod", "dependency"}
+_OF_FEATURES = ("queue", "ownRoles")
 # Where the key's own description would not say what is given up.
 _MEANINGS = {
     "success": "Success may come before all work has exited with 0.",
@@ -105,7 +106,7 @@ def _of_status(document: ProfileDocument) -> Iterator[Relaxation]:
     states = status["conditionTypes"] | status["states"]
     is_read = {
         # The others only add to what these say, or belong to a feature.
-        **{key: each for key, each in status.items() if not isinstance(each, dict | list) and key != "queue"},
+        **{key: each for key, each in status.items() if not isinstance(each, dict | list) and key not in _OF_FEATURES},
         "states.running": "running" in states,
         **{f"counts.{name}": name in status["counts"] for name in ("active", *OUTCOMES)},
         **{f"events.{outcome}": status["events"].get(outcome) for outcome in OUTCOMES},

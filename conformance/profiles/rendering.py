@@ -3,13 +3,20 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from conformance.errors import NotApplicable
 from conformance.model.base import Json
 from conformance.model.features import Feature
-from conformance.model.history import ADMISSION_SELECTOR, ADMISSION_TOLERATION, HOLDING_SCHEDULER, JOB_LABEL, Submission
-from conformance.model.shape import JobOptions
+from conformance.model.history import (
+    ADMISSION_SELECTOR,
+    ADMISSION_TOLERATION,
+    HOLDING_SCHEDULER,
+    JOB_LABEL,
+    OWN_ROLE_LABEL,
+    Submission,
+)
+from conformance.model.shape import JobOptions, JobShape
 from conformance.model.status import INIT_CONTAINER, SIDECAR
 from conformance.profiles.schema import Fragments, ProfileDocument
 from conformance.profiles.templates import fill, merge
@@ -30,6 +37,24 @@ _SUBMITTER = {"role": "submitter", "replicas": 1, "does": "support"}
 class RenderedJob:
     job: Json
     companions: list[Json]
+
+
+class _ListedRole(NamedTuple):
+    name: str  # in the manifest
+    role: str  # in the profile
+    replicas: int
+    awaited: list[str]
+
+
+def _listed_roles(shape: JobShape) -> list[_ListedRole]:
+    """Job APIs order roles and not replicas, so in a job with an order each replica has a role of its own."""
+    if not shape.options.depends_on:
+        return [_ListedRole(role, role, replicas, []) for role, replicas in shape.roles.items()]
+    awaited = shape.dependencies()
+    return [
+        _ListedRole(each.as_role, each.role, 1, [other.as_role for other in awaited.get(each, ())])
+        for each in shape.replicas()
+    ]
 
 
 def layers_of(document: ProfileDocument, options: JobOptions) -> list[tuple[Location, Fragments]]:
@@ -76,23 +101,24 @@ def render_job(
     shape, options = submission.shape, submission.shape.options
     layers = layers_of(document, options)
 
-    def build(part: Literal["manifest", "role", "pod"], base: Json, context: Mapping[str, Any]) -> Json:
+    def build(part: Literal["manifest", "role", "pod", "dependency"], base: Json, context: Mapping[str, Any]) -> Json:
         for location, fragments in layers:
-            base = merge(base, fill(getattr(fragments, part), context, [*location, part]))
+            base = merge(base, fill(getattr(fragments, part, {}), context, [*location, part]))
         return base
 
     contract = document.to_contract().under(options.policy)
     ends_in_a_container = options.init_container or options.memory_limit or options.sidecar or options.native_sidecar
     if contract.hosts_work and (ends_in_a_container or options.restart in ("in-place", "by-exit-code")):
         raise NotApplicable("The work reports over HTTP, so no container's exit is its result.")
+    listed, has_own_roles = _listed_roles(shape), bool(options.depends_on)
     context: dict[str, Any] = {
         **variables,
         "name": submission.name,
         "namespace": submission.namespace,
         "number": submission.job,
         "workloadImage": placement.image,
-        "sizes": dict(shape.roles),
-        "workRoles": [role for role in shape.roles if role in contract.roles_that("work")],
+        "sizes": {each.name: each.replicas for each in listed},
+        "workRoles": [each.name for each in listed if each.role in contract.roles_that("work")],
         "retryLimit": options.retry_limit,
         "deadline": options.deadline,
         "ttl": options.ttl,
@@ -104,12 +130,15 @@ def render_job(
     if document.workload.submitter:
         context["submitterPod"] = build("pod", submitter_pod(submission.job, placement), {**context, **_SUBMITTER})
     entries = {}
-    for role, replicas in shape.roles.items():
-        of_role = {**context, "role": role, "replicas": replicas, "does": contract.roles[role].does}
+    for name, role, replicas, awaited in listed:
+        of_role = {**context, "role": name, "replicas": replicas, "does": contract.roles[role].does}
+        dependencies = [build("dependency", {}, {**of_role, "role": each}) for each in awaited]
+        of_role |= {"dependsOn": awaited or None, "dependencyList": dependencies or None}
         container = document.job.container_of.get(role, document.job.container)
         api = document.workload.api if contract.roles[role].hosts_work else None
-        pod = build("pod", workload_pod(submission.job, container, options, placement, api), of_role)
-        entries[role] = build("role", {}, {**of_role, "pod": pod})
+        pod = workload_pod(submission.job, container, options, placement, api)
+        pod["metadata"]["labels"] |= {OWN_ROLE_LABEL: name} if has_own_roles else {}
+        entries[name] = build("role", {}, {**of_role, "pod": build("pod", pod, of_role)})
     context |= {"rolesByName": entries, "roleList": list(entries.values())}
 
     identity = {
@@ -118,7 +147,7 @@ def render_job(
         "metadata": {
             "name": submission.name,
             "namespace": submission.namespace,
-            "labels": {JOB_LABEL: str(submission.job)},
+            "labels": {JOB_LABEL: str(submission.job)} | ({OWN_ROLE_LABEL: "each"} if has_own_roles else {}),
         },
     }
     companions = fill(document.job.companions, context, ["job", "companions"])

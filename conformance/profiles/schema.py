@@ -42,6 +42,7 @@ class Claim(Fragments):
     """A feature that the operator promises. Its fragments are merged into jobs that use the feature."""
 
     source: str = Field(min_length=1, description="Where the operator makes this promise.")
+    dependency: Json = Field(default={}, description="For dependencies and start-order: one entry of `dependencyList`.")
     not_with: list[Feature] = Field(default=[], description="Job options that the promise does not cover.")
     may_be_zero: bool = Field(True, description="For retry-limit and ttl: whether a job can ask for 0.")
 
@@ -90,6 +91,16 @@ class QueueExpressions(Model):
     pods_ready: str = Field(description="All its pods are ready, or have succeeded.")
 
 
+class OwnRoleExpressions(Model):
+    """The counts of a job that gives each replica a role of its own, in JMESPath."""
+
+    entries: str = Field(description="From the job to a list with an entry for each such role, or to a map by role.")
+    role: str | None = Field(None, description="From an entry of a list to its role.")
+    counts: dict[Counter, str] = Field(
+        min_length=1, description="From an entry to each count. A test counts as 0 or 1."
+    )
+
+
 class StatusExpressions(Model):
     conditions: str | None = Field(None, description="JMESPath to the list of conditions.")
     condition_types: dict[State, str] = Field(default={}, description="The condition type for each state.")
@@ -101,6 +112,7 @@ class StatusExpressions(Model):
         default={}, description="For an API without conditions: a test of another field that repeats each verdict."
     )
     counts: dict[Counter, str] = Field(default={}, description="JMESPath to each count; {{ role }} is the role.")
+    own_roles: OwnRoleExpressions | None = None
     start_time: str | None = None
     completion_time: str | None = None
     column: Column | None = None

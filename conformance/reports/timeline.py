@@ -68,6 +68,7 @@ _STEPS = {
     Action.EXPIRE_WATCH: "the operator's watch ends with 410 Gone",
     Action.PASS_OVER: "a step cannot be taken",
 }
+_MOST_WAITS = 4
 
 
 class Moment(NamedTuple):
@@ -100,9 +101,17 @@ def describe_step(step: Step) -> str:
 
 
 def describe_shape(shape: JobShape) -> str:
-    options = shape.options.model_dump(exclude_defaults=True, by_alias=True)
+    options = shape.options.model_dump(exclude_defaults=True, by_alias=True, exclude={"depends_on", "awaits_start"})
     parts = [f"{size} {role}" for role, size in shape.roles.items()]
-    return ", ".join([*parts, *(name if value is True else f"{name} {value}" for name, value in options.items())])
+    parts += [name if value is True else f"{name} {value}" for name, value in options.items()]
+    event = "start" if shape.options.awaits_start else "success"
+    waits = [
+        f"worker {worker} awaits the {event} of {listing(awaited)}"
+        for worker, awaited in enumerate(shape.options.depends_on or [])
+        if awaited
+    ]
+    more = [f"{len(waits) - _MOST_WAITS} more wait"] * (len(waits) > _MOST_WAITS)
+    return "; ".join([", ".join(parts), *waits[:_MOST_WAITS], *more])
 
 
 def describe_status(status: JobStatus, before: JobStatus) -> str:

@@ -49,9 +49,10 @@ def in_fields(profile: Profile, shape: JobShape) -> str:
 
 def _fields_set(profile: Profile, shape: JobShape) -> Iterator[str]:
     submission = Submission(job=1, namespace="namespace", name="job", shape=shape)
+    unordered = shape.options.without_waiting().model_dump(include={"depends_on", "awaits_start"})
     plain, asked = (
         StockJobs(profile).documents(submission, JobShape(roles=shape.roles, options=options))[-1]
-        for options in (shape.options.of_pods(), shape.options)
+        for options in (shape.options.of_pods().model_copy(update=unordered), shape.options)
     )
     for operation, path, value in changes(plain, asked):
         name = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in path).lstrip(".")

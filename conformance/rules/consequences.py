@@ -17,6 +17,8 @@ _DERAILING = frozenset(
         "final-failure-is-not-retried",
         "finished-work-is-not-rerun",
         "finished-job-starts-no-pods",
+        "dependencies-come-first",
+        "nothing-follows-a-failure",
         "operator-survives",
     }
 )

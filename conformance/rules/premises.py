@@ -11,7 +11,7 @@ from conformance.expected.pod_life import Taken
 from conformance.expected.state import SECONDS_TO_SPARE, TIMER_SLACK
 from conformance.expected.steps import LOSSES
 from conformance.expected.trace import JobTrace
-from conformance.expected.units import Result
+from conformance.expected.units import Result, UnitState
 from conformance.model.history import Action, History, Step
 from conformance.model.premise import TIMED, Premise, StepInState
 from conformance.model.shape import ReplicaId
@@ -127,6 +127,11 @@ def _a_worker_finished_early(job: JobTrace) -> bool:
     return bool(first and first.result is Result.SUCCESS and not (earned and earned.at == first.at))
 
 
+def _a_worker_waited(job: JobTrace) -> bool:
+    windows = (job.moment_at(at).expected for at, mark in job.checkpoints if mark.quiet)
+    return bool(job.shape.options.depends_on) and any(UnitState.BLOCKED in each.states for each in windows)
+
+
 def _a_replica_outlived_the_decision(job: JobTrace) -> bool:
     decided = job.expected.decided
     return decided is not None and job.moment_at(decided.at).expected.pods_at_work > 0
@@ -213,6 +218,7 @@ CHECKS: dict[Premise, _Check] = {
     Premise.REPLICA_FAILED: _in_some_job(
         lambda job: any(step.code for _, step in job.taken(*_EXITS)), "no replica failed."
     ),
+    Premise.WORKER_WAITED: _in_some_job(_a_worker_waited, "the operator was not watched while a worker had to wait."),
     Premise.SUPPORT_EXITED: _in_some_job(
         lambda job: any(job.contract.role_of(step.replica).does == "support" for _, step in job.taken(Action.EXIT)),
         "no support replica exited.",

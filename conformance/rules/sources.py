@@ -36,6 +36,7 @@ job_guide = _document(
 )
 kubeflow_api = _document("Kubeflow's v1 API", "kubeflow/trainer", "v1.9.4", "pkg/apis/kubeflow.org/v1/common_types.go")
 tfjob_api = _document("The TFJob API", "kubeflow/trainer", "v1.9.4", "pkg/apis/kubeflow.org/v1/tensorflow_types.go")
+jobset_api = _document("The JobSet API", "kubernetes-sigs/jobset", "v0.12.0", "api/jobset/v1alpha2/jobset_types.go")
 kueue_interface = _document(
     "Kueue's job interface", "kubernetes-sigs/kueue", "v0.19.2", "pkg/controller/jobframework/interface.go"
 )

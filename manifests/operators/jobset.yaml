@@ -56,6 +56,14 @@ features:
   concurrent-writers: *conventions
   api-faults: {source: "kubernetes/community, contributors/devel/sig-api-machinery/controllers.md"}
   leader-election: {source: api/config/v1alpha1/configuration_types.go (LeaderElection)}
+  dependencies:
+    source: &order api/jobset/v1alpha2/jobset_types.go (ReplicatedJob.DependsOn)
+    role: &waits {dependsOn: "{{ dependencyList }}"}
+    dependency: {name: "{{ role }}", status: Complete}
+  start-order:
+    source: *order
+    role: *waits
+    dependency: {name: "{{ role }}", status: Ready}
   queueing:
     source: kubernetes-sigs/kueue v0.19, pkg/controller/jobs/jobset
     pod: {spec: {nodeSelector: "{{ nodeSelector }}", tolerations: "{{ tolerations }}"}}
@@ -95,6 +103,10 @@ status:
     active: status.replicatedJobsStatus[?name == '{{ role }}'] | [0].active
     succeeded: status.replicatedJobsStatus[?name == '{{ role }}'] | [0].succeeded
     failed: status.replicatedJobsStatus[?name == '{{ role }}'] | [0].failed
+  ownRoles:
+    entries: status.replicatedJobsStatus
+    role: name
+    counts: {active: active, succeeded: succeeded, failed: failed}
   column: {name: TerminalState, succeeded: [Completed], failed: [Failed]}
   queue:
     active: status.replicatedJobsStatus[?active > `0`]

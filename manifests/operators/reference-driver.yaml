@@ -15,6 +15,8 @@ workload:
       owner: job
 features:
   resize: null
+  dependencies: null
+  start-order: null
   invalid-specs: null
 install:
   args: ["--defect={{ defect }}", --style=driver]

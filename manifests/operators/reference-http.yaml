@@ -18,6 +18,8 @@ features:
   main-container-decides: null
   pod-collection: null
   resize: null
+  dependencies: null
+  start-order: null
   invalid-specs: null
 install:
   args: ["--defect={{ defect }}", --style=http]

@@ -54,6 +54,14 @@ features:
   resize: *promised
   large-jobs: *promised
   task-accounting: *promised
+  dependencies:
+    source: *crd
+    role: &waits {dependsOn: "{{ dependencyList }}"}
+    dependency: {role: "{{ role }}", until: Succeeded}
+  start-order:
+    source: *crd
+    role: *waits
+    dependency: {role: "{{ role }}", until: Running}
   queueing:
     source: *crd
     pod: {spec: {nodeSelector: "{{ nodeSelector }}", tolerations: "{{ tolerations }}"}}
@@ -89,6 +97,9 @@ status:
     active: status.replicaStatuses.{{ role }}.active
     succeeded: status.replicaStatuses.{{ role }}.succeeded
     failed: status.replicaStatuses.{{ role }}.failed
+  ownRoles:
+    entries: status.replicaStatuses
+    counts: {active: active, succeeded: succeeded, failed: failed}
   startTime: status.startTime
   completionTime: status.completionTime
   column: {name: State, succeeded: [Succeeded], failed: [Failed]}

@@ -46,6 +46,11 @@ features:
   blocked-reason: {source: pkg/controllers/job/job_controller_actions.go (FailedCreate Events)}
   large-jobs: {source: *api}
   resize: {source: docs/design/job-scale-up-down.md}
+  start-order:
+    source: docs/design/task-launch-order-within-job.md
+    # The whole gang would never be there to be placed.
+    manifest: {spec: {minAvailable: 1, minSuccess: "{{ sizes | length }}"}}
+    role: {dependsOn: "{{ dependsOn and {'name': dependsOn, 'iteration': 'all'} }}"}
   name-reuse: &conventions {source: Kubernetes API conventions (names and uids; concurrency control)}
   concurrent-writers: *conventions
   api-faults: {source: "kubernetes/community, contributors/devel/sig-api-machinery/controllers.md"}
@@ -99,6 +104,9 @@ status:
     active: status.taskStatusCount."{{ role }}".phase.Running
     succeeded: status.taskStatusCount."{{ role }}".phase.Succeeded
     failed: status.taskStatusCount."{{ role }}".phase.Failed
+  ownRoles:
+    entries: status.taskStatusCount
+    counts: {active: phase.Running, succeeded: phase.Succeeded, failed: phase.Failed}
   column: {name: Status, succeeded: [Completed], failed: [Failed, Terminated]}
 audit:
   restarts: status.retryCount

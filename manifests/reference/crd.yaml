@@ -28,8 +28,8 @@ spec:
               properties:
                 roles:
                   description: >-
-                    Coordinator, Server and Worker. The job succeeds when every Worker has exited with 0,
-                    and fails when a replica of any role has failed for good.
+                    Coordinator, Server and Worker, each also with a suffix, as in Worker-2. The job succeeds when every
+                    Worker has exited with 0, and fails when a replica of any role has failed for good.
                   type: object
                   additionalProperties:
                     type: object
@@ -44,6 +44,15 @@ spec:
                         type: string
                         enum: [Never, OnFailure, Replace, ExitCode]
                         default: Never
+                      dependsOn:
+                        description: The role gets no pod until every replica of each of these has got so far.
+                        type: array
+                        items:
+                          type: object
+                          required: [role, until]
+                          properties:
+                            role: {type: string}
+                            until: {type: string, enum: [Running, Succeeded]}
                       template: {type: object, x-kubernetes-preserve-unknown-fields: true}
                 submitter:
                   description: In the style http, the template of a pod that submits the work in the operator's place.

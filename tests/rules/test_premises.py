@@ -57,6 +57,7 @@ MISSES = {
     Premise.PODS_DENIED: lambda: with_step(plain(), Action.DENY_PODS),
     Premise.WORK_SUCCEEDED: never_started,
     Premise.WORKER_FINISHED_EARLY: plain,
+    Premise.WORKER_WAITED: plain,
     Premise.REPLICA_FAILED: plain,
     Premise.SUPPORT_EXITED: plain,
     Premise.FAILURE_WAS_RETRYABLE: plain,

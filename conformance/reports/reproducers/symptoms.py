@@ -118,6 +118,8 @@ def _states(*states: State) -> Probe:
 
 def _counts(*counters: str) -> Probe:
     def probe(sight: Sight) -> Iterator[Reading]:
+        if sight.now.status.of_replicas:
+            raise NoReproducer(_OF_EACH_WORKER)
         of_roles = (sight.reader.counts[role] for role in sight.now.expected.shape.roles)
         return _fields(sight, (path for paths in of_roles for name, path in paths.items() if name in counters))
 
@@ -287,6 +289,7 @@ _PLACEMENT = {
 _CONTROLLER = {"a controller": ".metadata.ownerReferences[?(@.controller==true)]"}
 
 _BY_WORDING = "it turns on the wording of a message, which a script cannot judge"
+_OF_EACH_WORKER = "the profile works the counts out from an entry for each worker, which kubectl cannot"
 _BY_CLOCK = "it lies in how two times compare, which a portable shell cannot work out"
 _LEDGER = "it shows in how a framework hands out tasks to its workers, and not in any Kubernetes object"
 
@@ -321,6 +324,9 @@ SYMPTOMS: dict[str, tuple[Probe, ...] | str] = {
     "one-pod-per-replica": (_LIVE_PODS,),
     "hosted-work-is-submitted-once": HOSTED,
     "finished-job-starts-no-pods": (_LIVE_PODS,),
+    "dependencies-come-first": (_ALL_PODS,),
+    "nothing-follows-a-failure": (_ALL_PODS,),
+    "each-workers-state-is-true": _OF_EACH_WORKER,
     "verdicts-exclude-each-other": (_VERDICT,),
     "created-comes-first": (_conditions,),
     "verdict-comes-last": (_conditions,),

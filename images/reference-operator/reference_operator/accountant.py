@@ -1,5 +1,7 @@
 """From pods to the ledger, and from the ledger to an outcome."""
 
+from graphlib import CycleError, TopologicalSorter
+
 from reference_operator.client import Json
 from reference_operator.objects import FAILED, SUCCEEDED, Job, Pod, Replica, seconds_of
 
@@ -80,6 +82,15 @@ class Accountant:
         for role, spec in self.job.roles.items():
             if spec["replicas"] and not spec.get("template", {}).get("spec", {}).get("containers"):
                 return decision(FAILED, "InvalidSpec", f"Role {role} has no containers.")
+        return self.impossible_order()
+
+    def impossible_order(self) -> Json | None:
+        order = {role: [each["role"] for each in spec.get("dependsOn", [])] for role, spec in self.job.roles.items()}
+        try:
+            if set(TopologicalSorter(order).static_order()) - order.keys():
+                return decision(FAILED, "InvalidSpec", "A role waits for one that does not exist.")
+        except CycleError:
+            return decision(FAILED, "InvalidSpec", "Some roles wait for each other.")
         return None
 
     def fatal_replicas(self) -> list[Replica]:

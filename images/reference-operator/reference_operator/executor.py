@@ -54,7 +54,10 @@ class Executor:
         return not self.job.decision and not self.job.suspended
 
     def needs_pod(self, replica: Replica) -> bool:
-        return not self.job.result(replica) and self.job.pod(replica) is None
+        return not self.job.result(replica) and self.job.pod(replica) is None and self.may_start(replica)
+
+    def may_start(self, replica: Replica) -> bool:
+        return self.job.may_start(replica)
 
     def room(self) -> int | None:
         most = self.job.spec.get("parallelism")

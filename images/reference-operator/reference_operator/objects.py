@@ -135,7 +135,7 @@ class Job:
         self.spec: Json = raw.get("spec", {})
         self.roles: Json = self.spec.get("roles", {})
         self.replicas = [Replica(role, n) for role, spec in self.roles.items() for n in range(spec["replicas"])]
-        self.workers = [replica for replica in self.replicas if replica.role == WORKER]
+        self.workers = [replica for replica in self.replicas if replica.role.partition("-")[0] == WORKER]
         self.status: Json = copy.deepcopy(raw.get("status", {}))  # as it will be written
         self._pods = {(pod.replica, pod.attempt): pod for pod in pods}
 
@@ -163,6 +163,21 @@ class Job:
 
     def result(self, replica: Replica) -> str | None:
         return self.entry(replica).get("result")
+
+    def dependencies(self, replica: Replica) -> list[tuple[Replica, str]]:
+        """The replicas that it waits for, and what for."""
+        awaited = {each["role"]: each["until"] for each in self.roles.get(replica.role, {}).get("dependsOn", [])}
+        return [(Replica(role, n), until) for role, until in awaited.items() for n in range(self._size(role))]
+
+    def has_reached(self, replica: Replica, until: str) -> bool:
+        pod = self.pod(replica)
+        return self.result(replica) == SUCCEEDED or (until == "Running" and pod is not None and pod.running)
+
+    def may_start(self, replica: Replica) -> bool:
+        return all(self.has_reached(*each) for each in self.dependencies(replica))
+
+    def _size(self, role: str) -> int:
+        return int(self.roles.get(role, {}).get("replicas", 0))
 
     def pod(self, replica: Replica) -> Pod | None:
         """The pod of the replica's present attempt."""

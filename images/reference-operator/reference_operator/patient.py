@@ -25,7 +25,10 @@ class AwaitsTheSiblings(Accountant):
 
     def decide(self) -> Json | None:
         # Only for the workers: the other roles serve them, and need never exit.
-        if self.failure() and not all(map(self.job.result, self.job.workers)):
+        job = self.job
+        if self.failure() and any(
+            not job.result(each) and (job.pod(each) or job.may_start(each)) for each in job.workers
+        ):
             return self.lateness()
         return super().decide()
 
