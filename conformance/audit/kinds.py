@@ -15,7 +15,7 @@ ApiKind = tuple[str, str]
 class Kinds:
     def __init__(self, preferred: Iterable[Profile] = ()) -> None:
         """Of several shipped profiles for one kind, the shortest name is the plain one."""
-        named = [profile for profile in preferred if profile.document.has_job_api]
+        named = list(filter(_can_audit, preferred))
         self.assumed = named[0] if len(named) == 1 else None  # for a status that does not say whose it is
         self.profiles: dict[ApiKind, Profile] = {}
         for profile in (*named, *_shipped()):
@@ -39,5 +39,9 @@ def get_command(resource: str, namespace: str | None) -> str:
 
 @cache
 def _shipped() -> list[Profile]:
-    profiles = (load_profile(name) for name in sorted(shipped_names(), key=len))
-    return [profile for profile in profiles if profile.document.has_job_api]
+    return list(filter(_can_audit, map(load_profile, sorted(shipped_names(), key=len))))
+
+
+def _can_audit(profile: Profile) -> bool:
+    """A workflow's steps are known only by the labels that a run gives them."""
+    return profile.document.has_job_api and not profile.document.job.own_roles

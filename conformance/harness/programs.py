@@ -13,6 +13,7 @@ from functools import partial
 from conformance.errors import SetupError
 from conformance.expected.pod_life import PodLife
 from conformance.expected.trace import JobTrace
+from conformance.harness.added_containers import AddedContainers
 from conformance.harness.job_client import JobClient
 from conformance.harness.recorder import Recorder
 from conformance.kube.client import PODS, ApiError
@@ -28,6 +29,7 @@ class Programs:
     def __init__(self, job_client: JobClient, recorder: Recorder) -> None:
         self._job_client = job_client
         self._recorder = recorder
+        self.added_containers = AddedContainers(job_client, recorder)
         self._answers: Counter[str] = Counter()  # how many are recorded, by pod
         self._followed: dict[str, PodLife] = {}  # by submitter
         self._newest: dict[tuple[int, ReplicaId], str] = {}  # the watch may not show it yet
@@ -36,9 +38,8 @@ class Programs:
     def play_round(self) -> None:
         with self._recorder.changed:
             jobs = self._recorder.trace.jobs.values()
-            tasks = [
-                t for job in jobs for t in (*self._of_creators(job), *self._of_submitters(job), *self._of_hosts(job))
-            ]
+            kinds = (self._of_creators, self._of_submitters, self._of_hosts, self.added_containers.tasks)
+            tasks = [task for job in jobs for kind in kinds for task in kind(job)]
         failures = {}
         for pod, task in tasks:
             try:
@@ -121,16 +122,16 @@ def _runs(pod: PodLife) -> bool:
 @contextmanager
 def playing_programs(job_client: JobClient, recorder: Recorder) -> Iterator[None]:
     workload, over = job_client.profile.document.workload, threading.Event()
+    programs = Programs(job_client, recorder)
 
     def play() -> None:
-        programs = Programs(job_client, recorder)
         try:
             while not over.wait(_ROUND_SECONDS):
                 programs.play_round()
         except Exception as error:  # its silence would look like the operator's
             recorder.note_trouble(f"The suite could not act for the job's programs: {error}")
 
-    if workload.api or workload.creates:
+    if workload.api or workload.creates or programs.added_containers.described:
         threading.Thread(target=play, name="programs", daemon=True).start()
     try:
         yield

@@ -1,6 +1,7 @@
 """Reach the workload in a pod, with no write to the pod or its job; and write a pod as its cluster would."""
 
 import socket
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -14,7 +15,12 @@ def socket_path(folder: Path, pod_uid: str, port: int | str) -> Path:
     return folder / f"{pod_uid}.{port}"
 
 
-def tell(api: Api, sockets: Path | None, pod: Json, port: int, command: str) -> str:
+def in_place_of_a_port(container: str) -> str:
+    """For the socket of a container that an operator added. Its name may be too long for a socket's path."""
+    return f"c{zlib.crc32(container.encode()):x}"
+
+
+def tell(api: Api, sockets: Path | None, pod: Json, port: int | str, command: str) -> str:
     """Send one command, and return the workload's answer."""
     metadata = pod["metadata"]
     if sockets is None:

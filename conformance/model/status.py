@@ -27,6 +27,7 @@ OUTCOMES: tuple[Outcome, ...] = ("succeeded", "failed")
 INIT_CONTAINER = "job-conformance-init"  # the suite's own; an operator may add others
 # A kubelet lists containers by name, so this comes before the main one, whatever an operator calls that.
 SIDECAR = "auxiliary"
+PORT_VARIABLE = "WORKLOAD_PORT"  # each of the suite's containers has it
 
 
 def parse_time(text: object) -> datetime | None:
@@ -137,10 +138,7 @@ class PodStatus:
     @classmethod
     def of(cls, pod: Json) -> "PodStatus":
         spec, status = pod.get("spec") or {}, pod.get("status") or {}
-        main_name = next(
-            (each.get("name") for each in spec.get("containers") or [] if each.get("name") != SIDECAR), None
-        )
-        main = _named(main_name, status.get("containerStatuses"))
+        main = _named(_main_container(spec).get("name"), status.get("containerStatuses"))
         init = _named(INIT_CONTAINER, status.get("initContainerStatuses"))
         state = main.get("state") or {}
         terminated = state.get("terminated") or {}
@@ -158,6 +156,13 @@ class PodStatus:
             is_between_restarts=spec.get("restartPolicy") == "OnFailure" and any(map(_has_failed, (main, init))),
             ready=any((c.get("type"), c.get("status")) == ("Ready", "True") for c in status.get("conditions") or []),
         )
+
+
+def _main_container(spec: Json) -> Json:
+    """An operator may put a container of its own ahead of the suite's."""
+    containers = [each for each in spec.get("containers") or [] if each.get("name") != SIDECAR]
+    ours = (each for each in containers if any(entry.get("name") == PORT_VARIABLE for entry in each.get("env") or []))
+    return next(ours, containers[0] if containers else {})
 
 
 def _has_failed(container: Json) -> bool:

@@ -122,10 +122,14 @@ def _lies(document: ProfileDocument) -> Iterator[tuple[Location, str]]:
         if not all(name in str([claim, document.job]) for name in ("nodeSelector", "tolerations")):
             yield where, "nothing places the job. Put {{ nodeSelector }} and {{ tolerations }} where a queue does."
     own_counts = document.status.own_roles.counts if document.status.own_roles else {}
-    for feature in (each for each in ORDERS if each in document.features):
+    causes = [["features", each.value] for each in ORDERS if each in document.features]
+    for cause in causes + [["job", "ownRoles"]] * document.job.own_roles:
         if unread := document.status.counts.keys() - own_counts.keys():
             remedy = f"Add {listing(sorted(unread))} to `status.ownRoles.counts`."
-            yield ["features", feature.value], f"each replica of such a job has a role of its own. {remedy}"
+            yield cause, f"each replica of such a job has a role of its own. {remedy}"
+    for key, expression in document.pods:
+        if expression is None and not document.job.own_roles:
+            yield ["pods", key], "this key is required. Add it."
     terms = [field.alias or name for name, field in Terms.model_fields.items()]
     for key in document.contract.sources.keys() - terms:
         yield ["contract", "sources", key], f"is no key of the contract.{nearest(key, terms) or ' Remove it.'}"

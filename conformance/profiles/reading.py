@@ -82,8 +82,8 @@ class ProfileReader:
         self.completion_time = optional(status.completion_time, "status", "completionTime")
         self.queue = {key: expression(text, "status", "queue", to_camel(key)) for key, text in status.queue or ()}
         self.pod_job = expression(pods.job, "pods", "job")
-        self.pod_role = expression(pods.role, "pods", "role")
-        self.pod_index = expression(pods.index, "pods", "index")
+        self.pod_role = optional(pods.role, "pods", "role")
+        self.pod_index = optional(pods.index, "pods", "index")
         submitter = document.workload.submitter
         self.work_id = optional(submitter.work_id if submitter else None, "workload", "submitter", "workId")
         self.templates = {
@@ -109,7 +109,7 @@ class ProfileReader:
         self._readable = {
             *status.condition_types,
             *status.states,
-            *(f"{name}-count" for name in status.counts),
+            *(f"{name}-count" for name in document.counters),
             *(["start-time"] if status.start_time else []),
             *(["completion-time"] if status.completion_time else []),
             *(["column"] if status.column else []),
@@ -145,6 +145,8 @@ class ProfileReader:
     def replica(self, pod: Json) -> ReplicaId | None:
         if own_role := (pod["metadata"].get("labels") or {}).get(OWN_ROLE_LABEL):
             return self._replica_named(own_role)
+        if self.pod_role is None or self.pod_index is None:
+            return None
         role = self._roles.get(str(self.pod_role.read(pod)).lower())
         index = whole_number(self.pod_index.read(pod))
         return ReplicaId(role, index) if role and index is not None else None
@@ -178,7 +180,7 @@ class ProfileReader:
         counts = [path for paths in self.counts.values() for path in paths.values()]
         of_job = [self.conditions, *self.states.values(), *counts, self.start_time, self.completion_time]
         of_job += [*self.second_field.values(), *self.queue.values()]
-        return [*filter(None, of_job), self.pod_job, self.pod_role, self.pod_index]
+        return list(filter(None, [*of_job, self.pod_job, self.pod_role, self.pod_index]))
 
     def _replica_named(self, own_role: object) -> ReplicaId | None:
         name, _, digits = str(own_role).rpartition("-")

@@ -108,7 +108,7 @@ def _of_status(document: ProfileDocument) -> Iterator[Relaxation]:
         # The others only add to what these say, or belong to a feature.
         **{key: each for key, each in status.items() if not isinstance(each, dict | list) and key not in _OF_FEATURES},
         "states.running": "running" in states,
-        **{f"counts.{name}": name in status["counts"] for name in ("active", *OUTCOMES)},
+        **{f"counts.{name}": name in document.counters for name in ("active", *OUTCOMES)},
         **{f"events.{outcome}": status["events"].get(outcome) for outcome in OUTCOMES},
     }
     for key in (key for key, expression in is_read.items() if not expression):

@@ -46,15 +46,21 @@ class _ListedRole(NamedTuple):
     awaited: list[str]
 
 
-def _listed_roles(shape: JobShape) -> list[_ListedRole]:
-    """Job APIs order roles and not replicas, so in a job with an order each replica has a role of its own."""
-    if not shape.options.depends_on:
+def _listed_roles(shape: JobShape, has_own_roles: bool) -> list[_ListedRole]:
+    if not has_own_roles:
         return [_ListedRole(role, role, replicas, []) for role, replicas in shape.roles.items()]
     awaited = shape.dependencies()
     return [
         _ListedRole(each.as_role, each.role, 1, [other.as_role for other in awaited.get(each, ())])
         for each in shape.replicas()
     ]
+
+
+def _parts_of(pod: Json) -> Json:
+    """Also for a job API that takes one container, and the pod's other fields apart from that."""
+    settings = {key: value for key, value in (pod.get("spec") or {}).items() if key != "containers"}
+    containers = (pod.get("spec") or {}).get("containers") or [None]
+    return {"pod": pod, "container": containers[0], "podSettings": settings}
 
 
 def layers_of(document: ProfileDocument, options: JobOptions) -> list[tuple[Location, Fragments]]:
@@ -110,7 +116,8 @@ def render_job(
     ends_in_a_container = options.init_container or options.memory_limit or options.sidecar or options.native_sidecar
     if contract.hosts_work and (ends_in_a_container or options.restart in ("in-place", "by-exit-code")):
         raise NotApplicable("The work reports over HTTP, so no container's exit is its result.")
-    listed, has_own_roles = _listed_roles(shape), bool(options.depends_on)
+    has_own_roles = document.job.own_roles or bool(options.depends_on)  # job APIs order roles, and not replicas
+    listed = _listed_roles(shape, has_own_roles)
     context: dict[str, Any] = {
         **variables,
         "name": submission.name,
@@ -138,7 +145,7 @@ def render_job(
         api = document.workload.api if contract.roles[role].hosts_work else None
         pod = workload_pod(submission.job, container, options, placement, api)
         pod["metadata"]["labels"] |= {OWN_ROLE_LABEL: name} if has_own_roles else {}
-        entries[name] = build("role", {}, {**of_role, "pod": build("pod", pod, of_role)})
+        entries[name] = build("role", {}, of_role | _parts_of(build("pod", pod, of_role)))
     context |= {"rolesByName": entries, "roleList": list(entries.values())}
 
     identity = {

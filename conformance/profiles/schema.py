@@ -35,6 +35,7 @@ class JobTemplate(Fragments):
     container: DnsName = Field("main", description="The name that the operator wants the main container to have.")
     container_of: dict[Word, DnsName] = Field(default={}, description="For the roles in which it wants another.")
     companions: list[Json] = Field(default=[], description="Objects to create beside the job, before it.")
+    own_roles: bool = Field(False, description="In every job each replica has a role of its own, as a step does.")
     child_jobs: bool = Field(False, description="Whether the operator runs pods through batch Jobs.")
 
 
@@ -73,8 +74,8 @@ class AuditExpressions(Model):
 
 class PodExpressions(Model):
     job: str = Field(description="JMESPath from a pod to its job's name.")
-    role: str = Field(description="JMESPath from a pod to its role, in any letter case.")
-    index: str = Field(description="JMESPath from a pod to its index in the role, from 0.")
+    role: str | None = Field(None, description="JMESPath from a pod to its role, in any letter case.")
+    index: str | None = Field(None, description="JMESPath from a pod to its index in the role, from 0.")
 
 
 class Column(Model):
@@ -279,6 +280,12 @@ class ProfileDocument(Model):
     @property
     def has_job_api(self) -> bool:
         return self.resource.api_version != "none"
+
+    @property
+    def counters(self) -> list[Counter]:
+        """Those that are read from a usual job."""
+        own = self.status.own_roles
+        return list(own.counts if self.job.own_roles and own else self.status.counts)
 
     def to_contract(self) -> Contract:
         declared = self.to_declaration()

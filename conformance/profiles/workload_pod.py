@@ -10,11 +10,10 @@ from dataclasses import dataclass, field
 from conformance.model.base import Json
 from conformance.model.history import HOLDING_SCHEDULER, JOB_LABEL, SUBMITTER_LABEL
 from conformance.model.shape import Hindrance, JobOptions
-from conformance.model.status import INIT_CONTAINER, SIDECAR
+from conformance.model.status import INIT_CONTAINER, PORT_VARIABLE, SIDECAR
 from conformance.profiles.workload_schema import WorkApi
 
 DEFAULT_PORT = 8080
-PORT_VARIABLE = "WORKLOAD_PORT"
 GRACEFUL_VARIABLE = "WORKLOAD_GRACEFUL"
 API_VARIABLE = "WORKLOAD_API"
 ABSENT = "job-conformance-absent"  # as an image's tag, a Secret's name, and a node's label

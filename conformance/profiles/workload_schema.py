@@ -70,7 +70,17 @@ class CreatedPods(Model):
     owner: Literal["creator", "job"] = Field(description="Whose deletion takes these pods with it.")
 
 
+class AddedContainer(Model):
+    """It runs until the main container has ended, whatever signal it gets, and then exits with 0."""
+
+    at_start: list[Json] = Field(default=[], description="Objects that it applies first. {{ pod }} is its pod.")
+    at_end: list[Json] = Field(default=[], description="Those that it applies before it exits.")
+
+
 class Workload(Model):
+    added_containers: dict[str, AddedContainer] = Field(
+        default={}, description="By name, what those that the operator adds to a pod do. Only `embedded` plays them."
+    )
     api: WorkApi | None = None
     submitter: Submitter | None = None
     creates: dict[str, CreatedPods] = Field(default={}, description="For each role with `createdBy`.")

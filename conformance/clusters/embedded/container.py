@@ -1,16 +1,15 @@
 """One container on the stand-in node: always the suite's workload, never the pod's own command."""
 
-import itertools
 import signal
 from collections.abc import Callable
 
 from conformance.clusters.embedded.configuration import Configuration
 from conformance.clusters.embedded.runtime import Runtime
-from conformance.kube.workload import now, socket_path
+from conformance.kube.workload import in_place_of_a_port, now, socket_path
 from conformance.model.base import Json
-from conformance.profiles.workload_pod import ABSENT, API_VARIABLE, GRACEFUL_VARIABLE, MEMORY_LIMIT_MIB, PORT_VARIABLE
+from conformance.model.status import PORT_VARIABLE
+from conformance.profiles.workload_pod import ABSENT, API_VARIABLE, GRACEFUL_VARIABLE, MEMORY_LIMIT_MIB
 
-_UNNAMED = itertools.count()
 _CONFIG_ERROR = "CreateContainerConfigError"
 
 
@@ -30,8 +29,7 @@ class Container:
         port = self._variables.get(PORT_VARIABLE, {}).get("value")
         self.is_injected = not port
         self.is_sidecar = spec.get("restartPolicy") == "Always"
-        # A container that an operator injected gets no port, and so no commands.
-        name = port if port and port.isdecimal() else f"c{next(_UNNAMED)}"
+        name = port if port and port.isdecimal() else in_place_of_a_port(spec["name"])
         self._socket = socket_path(runtime.sockets, pod_uid, name)
         self._on_exit = on_exit
         self._runtime = runtime

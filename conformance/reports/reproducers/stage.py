@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from conformance.expected.pod_life import PodLife
 from conformance.expected.trace import JobTrace, Trace
-from conformance.model.history import JOB_LABEL, History, Observation, Submission
+from conformance.model.history import JOB_LABEL, OWN_ROLE_LABEL, History, Observation, Submission
 from conformance.model.shape import JobShape
 from conformance.profiles.schema import DeploymentName
 from conformance.reports.reproducers.shell import NoReproducer
@@ -67,7 +67,9 @@ class Stage:
         chosen = {JOB_LABEL: str(job.submission.job)}
         if pod:
             reader, labels = self.jobs.profile.reader, self._labels()
-            expressions = f"{reader.pod_role.text} {reader.pod_index.text}"
+            expressions = " ".join(
+                [OWN_ROLE_LABEL, *(each.text for each in (reader.pod_role, reader.pod_index) if each)]
+            )
             chosen |= {key: value for key, value in labels[pod.uid].items() if key in expressions}
             others = (labels[each.uid] for each in job.pods.values() if each.replica != pod.replica)
             if any(chosen.items() <= each.items() for each in others):

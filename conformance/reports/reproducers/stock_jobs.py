@@ -8,9 +8,10 @@ from conformance.errors import NotApplicable
 from conformance.model.base import Json
 from conformance.model.history import Submission
 from conformance.model.shape import JobShape
+from conformance.model.status import PORT_VARIABLE
 from conformance.profiles.profile import Profile
 from conformance.profiles.templates import TemplateMistake
-from conformance.profiles.workload_pod import GRACEFUL_VARIABLE, PORT_VARIABLE, PROGRAM_FILE, Placement
+from conformance.profiles.workload_pod import GRACEFUL_VARIABLE, PROGRAM_FILE, Placement
 from conformance.reports.reproducers.shell import NoReproducer
 
 STOCK_IMAGE = "busybox:1.37"

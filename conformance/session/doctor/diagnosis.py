@@ -52,6 +52,8 @@ class Diagnosis:
     def _pods(self) -> Iterator[Reading]:
         reader = self._reader
         for key, expression in (("job", reader.pod_job), ("role", reader.pod_role), ("index", reader.pod_index)):
+            if expression is None or (self._profile.document.job.own_roles and key != "job"):
+                continue
             values = [[expression.read(pod) for pod in each.pods.values()] for each in self._sightings]
             fits = all(are_the_replicas(key, *pair) for pair in zip(values, self._sightings, strict=True))
             yield _reading(f"pods.{key}", values[0], self._suggest.pod_expression(key), is_right=fits)
@@ -109,7 +111,9 @@ class Diagnosis:
     def _counts(self) -> Iterator[Reading]:
         for name in vocabulary.COUNTS:
             key, advice = f"status.counts.{name}", self._suggest.count(name)
-            if name not in self._status.counts:
+            if self._profile.document.job.own_roles:
+                key, advice = f"status.ownRoles.counts.{name}", None
+            if name not in self._profile.document.counters:
                 yield from [self._unread(key, "a field shows it", advice)] if advice else []
                 continue
             statuses = [self._reader.status(version) for version in self._versions]

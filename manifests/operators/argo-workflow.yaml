@@ -1,0 +1,99 @@
+# Each worker is a task of one DAG, with a container template of its own.
+title: Argo Workflow (v4.1)
+resource: {apiVersion: argoproj.io/v1alpha1, kind: Workflow, plural: workflows}
+roles:
+  worker: {does: work}
+contract:
+  source: &dag docs/walk-through/dag.md
+  failure: after-all-end
+  runningMeans: deployed
+  cleanup: none
+  retryRestarts: replica
+  retryLimitPer: replica
+job:
+  ownRoles: true
+  pod: {spec: {automountServiceAccountToken: true}}  # the executor reports through the API
+  role:
+    task: {name: "{{ role }}", template: "{{ role }}"}
+    template:
+      name: "{{ role }}"
+      metadata: "{{ pod.metadata }}"
+      container: "{{ container }}"
+      podSpecPatch: "{{ podSettings | tojson | string }}"
+  manifest:
+    spec:
+      entrypoint: all
+      templates: >-
+        {{ [{'name': 'all', 'dag': {'tasks': roleList | map(attribute='task') | list}}]
+           + roleList | map(attribute='template') | list }}
+workload:
+  addedContainers:
+    wait:
+      atStart:
+        - &result
+          apiVersion: argoproj.io/v1alpha1
+          kind: WorkflowTaskResult
+          metadata: &metadata
+            name: "{{ pod.metadata.annotations['workflows.argoproj.io/node-id'] }}"
+            ownerReferences: "{{ pod.metadata.ownerReferences }}"
+            labels:
+              workflows.argoproj.io/workflow: &workflow "{{ pod.metadata.labels['workflows.argoproj.io/workflow'] }}"
+              workflows.argoproj.io/report-outputs-completed: "false"
+      atEnd:
+        - <<: *result
+          metadata:
+            <<: *metadata
+            labels: {workflows.argoproj.io/workflow: *workflow, workflows.argoproj.io/report-outputs-completed: "true"}
+features:
+  dependencies: {source: *dag, role: {task: {dependencies: "{{ dependsOn }}"}}}
+  restart-by-replacement:
+    source: &retries docs/retries.md
+    role: {template: {retryStrategy: {retryPolicy: Always, limit: "6"}}}
+  retry-limit: {source: *retries, role: {template: {retryStrategy: {limit: "{{ retryLimit | string }}"}}}}
+  deadline:
+    source: &api pkg/apis/workflow/v1alpha1/workflow_types.go (WorkflowSpec and WorkflowStatus)
+    manifest: {spec: {activeDeadlineSeconds: "{{ deadline }}"}}
+  ttl: {source: *api, manifest: {spec: {ttlStrategy: {secondsAfterCompletion: "{{ ttl }}"}}}}
+  cleanup-none: {source: *api}
+  cleanup-all: {source: *api, manifest: {spec: {podGC: {strategy: OnWorkflowCompletion, deleteDelayDuration: 0s}}}}
+  pending-pods: {source: *api}
+  pod-loss: {source: docs/tolerating-pod-deletion.md}
+  quota: {source: util/errors/errors.go (an exceeded quota is a transient error)}
+  invalid-specs: {source: workflow/validate/validate.go}
+  large-jobs: {source: docs/running-at-massive-scale.md}
+  name-reuse: &conventions {source: Kubernetes API conventions (names and uids; concurrency control)}
+  concurrent-writers: *conventions
+  api-faults: {source: "kubernetes/community, contributors/devel/sig-api-machinery/controllers.md"}
+  leader-election: {source: docs/high-availability.md}
+
+pods:
+  job: metadata.labels."workflows.argoproj.io/workflow"
+status:
+  states:
+    running: status.phase == 'Running'
+    succeeded: status.phase == 'Succeeded'
+    failed: status.phase == 'Failed' || status.phase == 'Error'
+  ownRoles:
+    entries: status.nodes.* | [?type == 'Pod']
+    role: templateName
+    counts:
+      active: phase == 'Running'
+      succeeded: phase == 'Succeeded'
+      failed: phase == 'Failed' || phase == 'Error'
+  startTime: status.startedAt
+  completionTime: status.finishedAt
+  column: {name: Status, succeeded: [Succeeded], failed: [Failed, Error]}
+  events: {succeeded: [WorkflowSucceeded], failed: [WorkflowFailed]}
+install:
+  manifests: https://github.com/argoproj/argo-workflows/releases/download/v4.1.2/install.yaml
+  process:
+    command: ["{{ binary }}", "--kubeconfig={{ kubeconfig }}", --namespace=argo]
+    env: {LEADER_ELECTION_IDENTITY: "process-{{ webhookPort }}"}  # a number that no other replica has
+    opensPorts: true
+  args: [--qps=200, --burst=300]
+  env:  # its documented waits, shortened from 10 s, 10 s, 2 min and 10 min
+    DEFAULT_REQUEUE_TIME: 250ms
+    RECENTLY_STARTED_POD_DURATION: 3s
+    RECENTLY_DELETED_POD_DURATION: 3s
+    TASK_RESULT_TIMEOUT_DURATION: 3s
+  leaderLock: {namespace: argo, name: workflow-controller}
