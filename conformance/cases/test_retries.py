@@ -138,7 +138,8 @@ def test_suspension_is_no_failure(trial: Trial) -> None:
 def use_every_retry(trial: Trial, job: Job) -> None:
     job.wait_until_running()
     retries = (trial.contract.failures_that_end(job.trace.shape) or 1) - 1
-    for _, worker in zip(range(retries), cycle(job.fatal_workers), strict=False):
+    workers = job.fatal_workers[-1:] if trial.contract.retry_limit_per == "replica" else job.fatal_workers
+    for _, worker in zip(range(retries), cycle(workers), strict=False):
         worker.exit(KILLED)
         worker.is_retried()
         job.wait_until_running()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from conformance.expected.state import Expected, Situation
+from conformance.expected.state import TIMER_SLACK, Expected, Situation
 from conformance.expected.steps import EFFECTS, restarted, with_units, without_fatal
 from conformance.expected.units import Ending, PodState, Progress, Result, WorkUnit, units_of
 from conformance.model.contract import Contract
@@ -107,6 +107,8 @@ def _pod(state: Expected, seen: PodSeen) -> Expected:
 def _new_pod(state: Expected, pod: PodState) -> Expected:
     if pod.replica is None:
         return state
+    if pod.status.has_deadline:  # the time that is left is cut to whole seconds, and so is the pod's start time
+        state = replace(state, deadline_slack=2 * TIMER_SLACK)
     progress = state.units.get(pod.replica, Progress(WorkUnit(pod.replica), is_in_spec=False))
     if progress.is_finished and progress.ending and progress.ending.at < state.may_restart_at:
         state = restarted(state, state.may_restart_at)  # the contract left that open, and this pod shows it

@@ -94,6 +94,7 @@ class Expected:
     tolerated: int = 0
     seconds_counted: float = 0  # towards the deadline, before `counting_since`
     counting_since: float | None = None
+    deadline_slack: float = TIMER_SLACK
 
     # What was seen.
     has_run: bool = False  # any of its pods
@@ -351,7 +352,7 @@ class Expected:
 
     def deadline_may_have_passed(self, seconds: float) -> bool:
         deadline = self.shape.options.deadline
-        return deadline is not None and self.seconds_unsuspended(seconds) >= deadline - TIMER_SLACK
+        return deadline is not None and self.seconds_unsuspended(seconds) >= deadline - self.deadline_slack
 
     @property
     def is_late(self) -> bool:
@@ -362,7 +363,7 @@ class Expected:
         """A verdict may have been seen late, but cannot have been written before its cause."""
         deadline, decided = self.shape.options.deadline, self.decided
         ends = [decided.seconds] if decided else []
-        ends += [] if deadline is None else [self.submitted_seconds + deadline - TIMER_SLACK]
+        ends += [] if deadline is None else [self.submitted_seconds + deadline - self.deadline_slack]
         return min(ends, default=self.submitted_seconds)
 
     @property

@@ -9,6 +9,7 @@ from conformance.harness.job_client import JobClient
 from conformance.harness.recorder import Recorder
 from conformance.kube.workload import in_place_of_a_port, tell
 from conformance.model.base import Json
+from conformance.model.history import Action
 from conformance.profiles.templates import fill
 
 
@@ -44,4 +45,5 @@ class AddedContainers:
         context = {**client.profile.variables, "pod": raw}
         for each in fill(objects, context, ["workload", "addedContainers", name, key]):
             client.api.apply(each, raw["metadata"]["namespace"])
-        tell(client.api, client.access.workload_sockets, raw, in_place_of_a_port(name), command)
+        if not pod.taken(Action.LOSE_NODE):  # such a pod is only said to run
+            tell(client.api, client.access.workload_sockets, raw, in_place_of_a_port(name), command)

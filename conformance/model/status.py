@@ -130,6 +130,7 @@ class PodStatus:
     init_restarts: int = 0
     is_between_restarts: bool = False  # the kubelet will start a container again
     ready: bool = False
+    has_deadline: bool = False
 
     @property
     def ended(self) -> bool:
@@ -154,6 +155,7 @@ class PodStatus:
             init_running="running" in (init.get("state") or {}),
             init_restarts=init.get("restartCount", 0),
             is_between_restarts=spec.get("restartPolicy") == "OnFailure" and any(map(_has_failed, (main, init))),
+            has_deadline="activeDeadlineSeconds" in spec,
             ready=any((c.get("type"), c.get("status")) == ("Ready", "True") for c in status.get("conditions") or []),
         )
 

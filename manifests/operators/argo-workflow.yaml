@@ -79,7 +79,7 @@ status:
     counts:
       active: phase == 'Running'
       succeeded: phase == 'Succeeded'
-      failed: phase == 'Failed' || phase == 'Error'
+      failed: (phase == 'Failed' || phase == 'Error') && hostNodeName != `null`  # an attempt may never get a pod
   startTime: status.startedAt
   completionTime: status.finishedAt
   column: {name: Status, succeeded: [Succeeded], failed: [Failed, Error]}
@@ -91,7 +91,9 @@ install:
     env: {LEADER_ELECTION_IDENTITY: "process-{{ webhookPort }}"}  # a number that no other replica has
     opensPorts: true
   args: [--qps=200, --burst=300]
-  env:  # its documented waits, shortened from 10 s, 10 s, 2 min and 10 min
+  env:
+    TRANSIENT_ERROR_PATTERN: fault proxy  # by design, a 500 that is not listed ends its step with Error
+    # Its documented waits, shortened from 10 s, 10 s, 2 min and 10 min.
     DEFAULT_REQUEUE_TIME: 250ms
     RECENTLY_STARTED_POD_DURATION: 3s
     RECENTLY_DELETED_POD_DURATION: 3s
