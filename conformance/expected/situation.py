@@ -11,6 +11,7 @@ from conformance.model.symptom import as_word
 
 # Those of a job that merely starts and runs to its end.
 ORDINARY = frozenset({"held", "success", "failure", "finished", "succeeded", "failed"})
+SECOND_JOB = "second-job"
 _LONG_NAME = 40
 _MANY_REPLICAS = 50
 _RESULTS = {
@@ -38,7 +39,7 @@ def situation_at(job: JobTrace, at: int, *, has_company: bool) -> list[str]:
     words |= {word for each in job.steps if each.at <= at for word in _of_step(each.step)}
     if (verdict := job.verdict) and verdict.at <= at and job.outcome and job.permits(job.outcome, verdict):
         words |= {"finished", job.outcome}
-    return sorted(words | ({"second-job"} if has_company else set()))
+    return sorted(words | ({SECOND_JOB} if has_company else set()))
 
 
 def _of_spec(job: JobTrace, at: int) -> Iterator[str]:

@@ -25,7 +25,7 @@ class Symptom(NamedTuple):
 
     @classmethod
     def of(cls, violation: Violation) -> Self:
-        situation = violation.situation
+        situation = violation.situation if violation.told_by is None else violation.told_by
         return cls(violation.rule, frozenset(violation.seen), None if situation is None else frozenset(situation))
 
     @classmethod

@@ -26,6 +26,7 @@ class Violation(Model):
     entry: int  # the history entry that shows it, counted from 0 after the header
     seen: list[str] = []  # what was wrong, where the rule is about several things
     situation: list[str] | None = None  # of the job at that entry; absent before specification 3.0
+    told_by: list[str] | None = None  # the only words of that which its symptom has, where races decide on the others
 
 
 class Judgement(Model):

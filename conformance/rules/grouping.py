@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from conformance.expected.situation import ORDINARY
+from conformance.expected.situation import ORDINARY, SECOND_JOB
 from conformance.model.results import CaseResult
 from conformance.model.symptom import Symptom, simplest
 from conformance.model.verdict import Violation
@@ -23,7 +23,7 @@ class Breach(NamedTuple):
     @property
     def situation(self) -> frozenset[str]:
         """That of its cause."""
-        return frozenset(self.cause.situation or ())
+        return _in_full(self.cause).situation or frozenset()
 
     @property
     def is_first(self) -> bool:
@@ -59,17 +59,23 @@ def grouped_by_rule(cases: Iterable[CaseResult]) -> list[Group]:
     """One for each way in which a rule is broken, the gravest first."""
     breaches = [each for case in cases for each in _breaches(case)]
     weights = {each.violation.rule: gravity(each.violation) for each in breaches}
-    roots = sorted(simplest(each.symptom for each in breaches if each.is_first), key=lambda each: weights[each.rule])
+    names = {_in_full(each.violation): each.symptom for each in breaches if each.is_first}
+    roots = sorted(simplest(names), key=lambda each: weights[each.rule])
     leaders = {root: root for root in roots}
     for position, root in enumerate(roots):
         joined = {leaders[each] for each in roots[:position] if _are_alike(each, root)} | {root}
         leader = min(joined, key=roots.index)
         leaders = {each: leader if led_by in joined else led_by for each, led_by in leaders.items()}
-    groups = {leader: Group(leader, []) for leader in leaders.values()}
+    groups = {leader: Group(names[leader], []) for leader in leaders.values()}
     for breach in breaches:
-        root = next(each for each in roots if each.covers(Symptom.of(breach.cause)))
+        root = next(each for each in roots if each.covers(_in_full(breach.cause)))
         groups[leaders[root]].breaches.append(breach)
     return list(groups.values())
+
+
+def _in_full(violation: Violation) -> Symptom:
+    """With the words that its symptom leaves out, unless it can come about anywhere."""
+    return Symptom.of(violation.model_copy(update={"told_by": None}) if violation.told_by else violation)
 
 
 def _breaches(case: CaseResult) -> Iterator[Breach]:
@@ -95,6 +101,8 @@ def _explains(cause: Group, effect: Group) -> bool:
         return False
     if first.rule == second.rule:
         return _look_alike(first, second) and trigger <= effect.trigger
+    if SECOND_JOB in effect.trigger and (SECOND_JOB in trigger or "owner" in subjects_of(first.rule)):
+        return True  # it takes another job's pods for its own, and what follows depends on how those end
     if not may_cause(first.rule, second.rule):
         return fit_a_standstill([first.rule, second.rule]) and bool(trigger - ORDINARY) and trigger <= effect.trigger
     if "final status" in subjects_of(second.rule):  # any field breaks it, so only the same write tells
@@ -103,12 +111,16 @@ def _explains(cause: Group, effect: Group) -> bool:
     has_its_subject = bool(subjects_of(first.rule) & subjects_of(second.rule))
     if has_its_subject and trigger & effect.trigger - ORDINARY:
         return True
-    is_a_race = bool(first.seen) and not first.situation  # its `any` does not mean that it is always at work
+    is_a_race = any(
+        each.cause.told_by == [] for each in cause.breaches
+    )  # its `any` does not mean that it is always at work
     beside = {each.case.id: each.situation for each in cause.breaches}
+    has_met = any(each.case.id in beside for each in effect.breaches)
 
     def was_at_work(breach: Breach) -> bool:
         if (there := beside.get(breach.case.id)) is None:
-            return trigger <= breach.situation and not is_a_race
+            is_like_those_beside = has_met and bool(trigger & breach.situation - ORDINARY)
+            return (trigger <= breach.situation and not is_a_race) or is_like_those_beside
         return has_its_subject or not breach.situation < there  # an effect does not come a step before its cause
 
     return all(map(was_at_work, effect.breaches))

@@ -102,8 +102,6 @@ def _violation(rule: Rule, level: Level, subjects: list[Subject], history: Histo
         situation = situation_at(subject, first.at, has_company=has_company)
     else:  # a work ledger has no steps of ours: its case plans all that happens
         situation = ["tasks", *map(as_word, history.header.case.removesuffix("]").split("[", 1))]
-    if first.told_by is not None:
-        situation = [word for word in situation if word in first.told_by]
     return Violation(
         rule=rule.id,
         level=level,
@@ -111,6 +109,7 @@ def _violation(rule: Rule, level: Level, subjects: list[Subject], history: Histo
         entry=first.at,
         seen=sorted({as_word(word) for finding, _ in findings for word in finding.seen}),
         situation=situation,
+        told_by=None if first.told_by is None else sorted(first.told_by.intersection(situation)),
     )
 
 

@@ -54,7 +54,6 @@ UPSETS = {
     "missing pod": ("missing verdict", "missing state", "stale block"),
     "extra pod": ("stopped pod", "missing pod", "count too low", "count too high", "missing verdict", "false success"),
     "stopped pod": ("missing state",),
-    "owner": ("false success", "false failure"),
     "suspension": ("active count", "stale state"),
     "active count": ("ready count",),
     "count too high": ("count too low", "index list", "false success", "missing pod"),
@@ -69,7 +68,7 @@ UPSETS = {
     "task queue": ("task",),
 }
 # An operator works each of these out in one place, whatever the situation.
-SINGLE_FIELDS = frozenset({"ready count", "index list", "generation"})
+SINGLE_FIELDS = frozenset({"ready count", "index list", "generation", "completion time"})
 # An operator that no longer gets as far as writing a job's status breaks whichever of these is due.
 STANDSTILL = frozenset(
     {

@@ -27,6 +27,7 @@ FROZEN = "finished-status-is-frozen"
 def violation(text, entry=0):
     rule, seen, situation = Symptom.parse(text)
     facts = {"level": RULES[rule].level, "message": "So.", "entry": entry}
+    facts["told_by"] = [] if seen and not situation else None
     return Violation(rule=rule, seen=sorted(seen), situation=sorted(situation), **facts)
 
 
@@ -84,6 +85,9 @@ def test_pods_that_are_stopped_for_a_false_verdict_are_no_finding_of_their_own(s
         (["stopped-pod-is-not-active/suspend", "active-counts-are-true/deny-pods"], 2),
         (["finished-work-is-not-rerun/remove-pod+success", "final-failure-is-not-retried/failure+remove-pod"], 1),
         (["finished-work-is-not-rerun/finished+success", "final-failure-is-not-retried/failure+finished"], 2),
+        ([f"{RULE}/second-job", "failure-needs-a-cause/second-job"], 1),
+        (["pods-have-a-controller/any", "failure-needs-a-cause/second-job"], 1),
+        (["pods-have-a-controller/any", f"{RULE}/graceful+loss"], 2),
         (["observed-generation-is-true/resize", "observed-generation-is-true/suspend"], 1),
         (["retries-stop-at-the-limit:pod-after-failure/any", "deadline-is-enforced/deadline"], 2),
         # Only an unusual situation is taken for the cause of a status that stands still.
@@ -99,6 +103,16 @@ def test_two_rules_make_one_finding_if_one_defect_explains_both(showing, lines, 
     for order in (lines, lines[::-1]):
         found = [each.id for each in showing(*order).findings]
         assert (len(found) if isinstance(ids, int) else found) == ids
+
+
+@pytest.mark.parametrize(("under_the_quota", "findings"), [("deny-pods+suspend", 1), ("deny-pods+retry", 2)])
+def test_the_words_that_a_symptom_leaves_out_still_tell_which_finding_it_is(showing, under_the_quota, findings):
+    rule = "stopped-pod-is-not-active"
+    report = showing(f"{rule}/suspend", f"{rule}/{under_the_quota}")
+    report.cases[1].violations[0] = report.cases[1].violations[0].model_copy(update={"told_by": ["deny-pods"]})
+    found = findings_of(report)
+    assert len(found) == findings
+    assert sorted(chain(*(each.symptoms for each in found))) == [f"{rule}/deny-pods", f"{rule}/suspend"]
 
 
 def test_a_new_symptom_leads_a_finding_that_it_shares_with_a_known_one(showing):
