@@ -58,7 +58,6 @@ UPSETS = {
     "early pod": ("worker's state",),
     "worker's state": ("count too high", "count too low", "active count"),
     "stopped pod": ("missing state",),
-    "owner": ("false success", "false failure"),
     "suspension": ("active count", "stale state"),
     "active count": ("ready count",),
     "count too high": ("count too low", "index list", "false success", "missing pod", "worker's state"),
@@ -73,7 +72,7 @@ UPSETS = {
     "task queue": ("task",),
 }
 # An operator works each of these out in one place, whatever the situation.
-SINGLE_FIELDS = frozenset({"ready count", "index list", "generation"})
+SINGLE_FIELDS = frozenset({"ready count", "index list", "generation", "completion time"})
 # An operator that no longer gets as far as writing a job's status breaks whichever of these is due.
 STANDSTILL = frozenset(
     {
