@@ -117,7 +117,7 @@ def test_ttl_after_failure(trial: Trial, take: Callable[[Job], None]) -> None:
     needs=[Feature.RETRY_LIMIT, Feature.CLEANUP_ALL],
     faults=[WriteFault("error", of="job")],
     slow=True,
-    job=JobRequest(without_retries, workers=1, cleanup="all"),
+    job=JobRequest(without_retries, workers=1, others="required", cleanup="all"),  # a pod that is stopping may fail too
     applies=[Requirement.WORK_IN_PODS],
     premise=[Premise.RETRIES_USED_UP],
 )
