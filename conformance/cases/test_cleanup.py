@@ -117,7 +117,7 @@ def test_ttl_after_failure(trial: Trial, take: Callable[[Job], None]) -> None:
     needs=[Feature.RETRY_LIMIT, Feature.CLEANUP_ALL],
     faults=[WriteFault("error", of="job")],
     slow=True,
-    job=JobRequest(without_retries, workers=1, others="required", cleanup="all"),  # a pod that is stopping may fail too
+    job=JobRequest(without_retries, cleanup="all"),
     applies=[Requirement.WORK_IN_PODS],
     premise=[Premise.RETRIES_USED_UP],
 )
@@ -127,7 +127,8 @@ def test_write_fails_at_the_retry_limit(trial: Trial) -> None:
         job = trial.submit()
         job.wait_until_running()
         faults.await_idle()
-        faults.arm("error", of="job")
+        for write in (1, 2, 3):  # by the next, the pods are gone from the operator's cache
+            faults.arm("error", write, of="job")
         job.fatal_workers[0].exit(KILLED)
         job.ends("failed", extra_seconds=trial.timeouts.backoff)
         faults.must_have_struck()

@@ -17,8 +17,9 @@ def past_the_limit():
     [
         past_the_limit().says("Failed", failed=1).gets_pod(0),
         past_the_limit().gets_pod(0).announces("JobFailed").canary().add(Expectation(job=1, goal=Goal.VERDICT)),
+        running(restart="replace", retry_limit=0).exits(0, 1).pod_goes(1).gets_pod(0),
     ],
-    ids=["a stale job", "a lost write"],
+    ids=["a stale job", "a lost write", "a lost Event too"],
 )
 def test_a_pod_past_a_limit_that_the_operator_knew_of_is_one_symptom(story):
     assert story.symptom(LIMIT) == f"{LIMIT}:pod-after-failure/any"

@@ -3,7 +3,7 @@ from datetime import datetime, timedelta
 
 from conformance.expected.duties import missed
 from conformance.expected.trace import JobTrace
-from conformance.expected.units import Result
+from conformance.expected.units import Ending, Result
 from conformance.model.features import Feature
 from conformance.model.history import Goal
 from conformance.model.seen import SeenPod, clearly_before
@@ -104,7 +104,7 @@ def retries_stop_at_the_limit(job: JobTrace) -> Findings:
         if ending.result is Result.OVER_LIMIT and ending.seen_at is not None:
             limit = job.shape.options.retry_limit
             message = f"The retry limit of {limit} was used up, and {pod.replica} got a new pod."
-            if _knew_of_the_limit(job, at):  # and acted on a stale job, or lost its write
+            if _knew_of_the_limit(job, ending, at):  # and acted on a stale job, or lost its write
                 yield Finding(at, message, seen=("pod-after-failure",), told_by=ANYWHERE)
             else:
                 yield Finding(at, message, seen=("no-failure",))
@@ -114,10 +114,13 @@ def retries_stop_at_the_limit(job: JobTrace) -> Findings:
             yield Finding(moment.at, message, seen=("no-failure",))
 
 
-def _knew_of_the_limit(job: JobTrace, at: int) -> bool:
-    """An Event may arrive after the new pod, and then counts if no further replica has ended."""
+def _knew_of_the_limit(job: JobTrace, ending: Ending, at: int) -> bool:
+    """It had said so, or begun to clean up. An Event may arrive late, and then counts until a further replica ends."""
     until = min((each.at for each in job.endings if each.at > at), default=job.now.at)
-    return "failed" in (job.moment_at(at).expected.verdict, job.moment_at(until).expected.announced)
+    others = (pod for pod in job.pods.values() if pod.replica != ending.replica and not pod.steps)
+    has_stopped_others = any(ending.at < (pod.deleting_at or 0) < at for pod in others)
+    has_said_so = "failed" in (job.moment_at(at).expected.verdict, job.moment_at(until).expected.announced)
+    return has_said_so or (has_stopped_others and job.contract.terms.retry_restarts == "replica")
 
 
 @family.snapshot_form(retries_stop_at_the_limit)
