@@ -29,6 +29,7 @@ from conformance.profiles.templates import TemplateMistake, fill
 from conformance.profiles.yaml_source import Location
 
 _MOST_DIGITS = 20
+_OWN_ROLE = jmespath.compile(f'metadata.labels."{OWN_ROLE_LABEL}"')
 _PHASE = jmespath.compile("status.phase || status.state.phase || status.state || status.terminalState")
 
 
@@ -122,7 +123,7 @@ class ProfileReader:
         tested: set[State] = {state for state, test in self.states.items() if state not in typed and test.read(job)}
         repeated = frozenset(outcome for outcome, test in self._repeated.items() if test.read(job))
         problems: list[str] = []
-        has_own_roles = OWN_ROLE_LABEL in (job["metadata"].get("labels") or {})
+        has_own_roles = bool(_OWN_ROLE.search(job))
         of_replicas = self._counts_of_replicas(job, problems) if has_own_roles else {}
         counts = {role: _counts({} if has_own_roles else paths, job, problems) for role, paths in self.counts.items()}
         for replica, each in of_replicas.items():
@@ -143,7 +144,7 @@ class ProfileReader:
         )
 
     def replica(self, pod: Json) -> ReplicaId | None:
-        if own_role := (pod["metadata"].get("labels") or {}).get(OWN_ROLE_LABEL):
+        if own_role := _OWN_ROLE.search(pod):
             return self._replica_named(own_role)
         if self.pod_role is None or self.pod_index is None:
             return None

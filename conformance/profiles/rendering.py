@@ -19,7 +19,7 @@ from conformance.model.history import (
 from conformance.model.shape import JobOptions, JobShape
 from conformance.model.status import INIT_CONTAINER, SIDECAR
 from conformance.profiles.schema import Fragments, ProfileDocument
-from conformance.profiles.templates import fill, merge
+from conformance.profiles.templates import TemplateMistake, fill, merge
 from conformance.profiles.workload_pod import (
     ABSENT,
     GRACEFUL_VARIABLE,
@@ -109,7 +109,12 @@ def render_job(
 
     def build(part: Literal["manifest", "role", "pod", "dependency"], base: Json, context: Mapping[str, Any]) -> Json:
         for location, fragments in layers:
-            base = merge(base, fill(getattr(fragments, part, {}), context, [*location, part]))
+            try:
+                base = merge(base, fill(getattr(fragments, part, {}), context, [*location, part]))
+            except TemplateMistake as error:
+                if options.depends_on and fragments is document.job:  # the claim may be inherited
+                    raise NotApplicable(f"The profile's `job` cannot give each worker a role: {error}") from error
+                raise
         return base
 
     contract = document.to_contract().under(options.policy)
@@ -124,7 +129,7 @@ def render_job(
         "namespace": submission.namespace,
         "number": submission.job,
         "workloadImage": placement.image,
-        "sizes": {each.name: each.replicas for each in listed},
+        "sizes": dict(shape.roles),
         "workRoles": [each.name for each in listed if each.role in contract.roles_that("work")],
         "retryLimit": options.retry_limit,
         "deadline": options.deadline,

@@ -49,7 +49,7 @@ features:
   start-order:
     source: docs/design/task-launch-order-within-job.md
     # The whole gang would never be there to be placed.
-    manifest: {spec: {minAvailable: 1, minSuccess: "{{ sizes | length }}"}}
+    manifest: {spec: {minAvailable: 1, minSuccess: "{{ sizes.values() | sum }}"}}
     role: {dependsOn: "{{ dependsOn and {'name': dependsOn, 'iteration': 'all'} }}"}
   name-reuse: &conventions {source: Kubernetes API conventions (names and uids; concurrency control)}
   concurrent-writers: *conventions

@@ -110,6 +110,14 @@ def test_a_failure_that_a_suspension_lets_the_operator_forget_goes_with_the_reru
     assert story.gets_pod(0).exits(0).job.expected.permitted == permitted
 
 
-@pytest.mark.parametrize(("spec", "seconds", "is_late"), [({}, 5.5, False), ({}, 6, True), ({"activeDeadlineSeconds": 6}, 5.5, True), ({"activeDeadlineSeconds": 6}, 4.9, False)])
+@pytest.mark.parametrize(
+    ("spec", "seconds", "is_late"),
+    [
+        ({}, 5.5, False),
+        ({}, 6, True),
+        ({"activeDeadlineSeconds": 6}, 5.5, True),
+        ({"activeDeadlineSeconds": 6}, 4.9, False),
+    ],
+)
 def test_a_deadline_that_is_handed_to_the_pods_is_rounded_twice(spec, seconds, is_late):
     assert Story(1, deadline=7).gets_pod(0, **spec).job.expected.deadline_may_have_passed(seconds) == is_late

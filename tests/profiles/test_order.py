@@ -2,7 +2,7 @@
 
 import pytest
 
-from conformance.errors import SetupError, UsageError
+from conformance.errors import NotApplicable, SetupError, UsageError
 from conformance.harness.rendering_checks import check_rendering
 from conformance.model.history import Submission
 from conformance.model.status import Counts
@@ -62,7 +62,32 @@ def test_a_profile_that_claims_an_order_must_read_the_counts_of_such_a_job(varia
         load_profile(variant("status: {ownRoles: {counts: {failed: null}}}"))
 
 
+def test_a_profile_that_inherits_the_claim_may_still_name_its_roles(variant):
+    profile = load_profile(variant('job: {manifest: {spec: {note: "{{ rolesByName.Worker.replicas }}"}}}'))
+    with pytest.raises(NotApplicable, match="cannot give each worker a role"):
+        job_of(profile)
+
+
 def test_a_job_that_leaves_out_its_order_is_not_submitted(variant):
     profile = load_profile(variant("features: {dependencies: {role: {dependsOn: null}}}"))
     with pytest.raises(SetupError, match="the same whatever its workers wait for"):
         check_rendering(profile, Placement(), submission(profile), profile.render(submission(profile), Placement()))
+
+
+def test_a_workflow_engine_gets_a_container_for_each_step_and_counts_only_attempts_that_had_a_pod():
+    profile = load_profile("argo-workflow")
+    (shape,) = shapes_for(profile.contract, workers=2)
+    job = profile.render(Submission(job=1, namespace="n", name="job", shape=shape), Placement()).job
+    assert [(each["name"], "container" in each) for each in job["spec"]["templates"]] == [
+        ("all", False),
+        ("worker-0", True),
+        ("worker-1", True),
+    ]
+    attempt = {"type": "Pod", "templateName": "worker-0", "phase": "Failed"}
+    nodes = {"a": attempt | {"hostNodeName": "n"}, "b": attempt, "c": attempt | {"phase": "Running"}}
+    assert profile.reader.status(job | {"status": {"nodes": nodes}}).counts == {"worker": Counts(active=1, failed=1)}
+
+
+def test_only_such_a_profile_may_leave_out_how_pods_are_numbered(variant):
+    with pytest.raises(UsageError, match=r"pods\.index: this key is required"):
+        load_profile(variant("pods: {index: null}"))
