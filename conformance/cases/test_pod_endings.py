@@ -1,10 +1,12 @@
 """The ways in which a pod ends, or never starts, other than by its main container's own exit."""
 
+from contextlib import nullcontext
 from typing import get_args
 
 from conformance.api import (
     RESTART_FEATURES,
     Action,
+    Company,
     Feature,
     Job,
     JobRequest,
@@ -247,26 +249,30 @@ def test_deadline_passes_without_an_image(trial: Trial) -> None:
     slow=True,
     job=JobRequest(workers=1, others="required", held=True),
     variants={
-        "after-a-loss": Variant(Feature.POD_LOSS, premise=[Action.DELETE_POD], by_force=False),
-        "after-a-forced-deletion": Variant(Feature.POD_LOSS, premise=[Action.DELETE_POD], by_force=True),
+        "after-a-loss": Variant(Feature.POD_LOSS, premise=[Action.DELETE_POD], unseen=False),
+        # Only an operator that is down is sure not to see the pod fail.
+        "after-an-unseen-loss": Variant(
+            Feature.POD_LOSS, premise=[Action.OPERATOR_STOPPED, Action.DELETE_POD], company=Company.SIGKILL, unseen=True
+        ),
         **{
             mode: Variant(
                 RESTART_FEATURES[mode],
                 job=JobRequest(restart=mode),
                 premise=[Premise.FAILURE_WAS_RETRYABLE],
-                by_force=False,
+                unseen=False,
             )
             for mode in ("replace", "by-exit-code")
         },
     },
 )
-def test_replacement_stays_pending(trial: Trial, by_force: bool) -> None:
+def test_replacement_stays_pending(trial: Trial, unseen: bool) -> None:
     """A job whose only pod waits for a node again is not running, and says Running once that pod does."""
     job = trial.submit()
     job.wait_until_running()
     victim = job.fatal_workers[-1]
     if job.trace.shape.options.restart == "never":
-        victim.delete_pod(force=by_force)
+        with trial.operator_down() if unseen else nullcontext():
+            victim.delete_pod(force=unseen)
         if not job.gets_over_loss(victim):
             return job.ends("failed")
     else:

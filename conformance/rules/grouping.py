@@ -10,6 +10,9 @@ from conformance.model.verdict import Violation
 from conformance.rules.consequences import gravity, root_causes
 from conformance.rules.subjects import SINGLE_FIELDS, fit_a_standstill, may_cause, subjects_of
 
+# To the code that has a defect, these may be the same.
+_KINDS = {"remove-pod": "loss", "support-success": "success", "support-failure": "failure"}
+
 
 class Breach(NamedTuple):
     case: CaseResult
@@ -87,7 +90,9 @@ def _are_alike(first: Symptom, second: Symptom) -> bool:
     """One rule is broken in one way, and something that the situations share may be the cause."""
     if first.rule != second.rule or not _look_alike(first, second):
         return False
-    return bool(subjects_of(first.rule) & SINGLE_FIELDS or (first.situation or set()) & (second.situation or set()))
+    one, other = ({_KINDS.get(word, word) for word in each.situation or ()} for each in (first, second))
+    shared = one & other if ("finished" in one) == ("finished" in other) else (one & other) - ORDINARY
+    return bool(subjects_of(first.rule) & SINGLE_FIELDS or shared)
 
 
 def _look_alike(first: Symptom, second: Symptom) -> bool:

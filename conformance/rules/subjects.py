@@ -63,7 +63,7 @@ UPSETS = {
     "repeated condition": ("order", "clock", "transition time"),
     "start time": ("deadline", "clock", "final status"),
     "completion time": ("ttl", "stopped pod", "clock", "final status"),
-    "clock": ("ttl", "stopped pod", "deadline", "completion time", "transition time"),
+    "clock": ("ttl", "stopped pod", "completion time", "transition time"),
     "ttl": ("stopped pod", "left pod"),
     "task queue": ("task",),
 }

@@ -88,6 +88,8 @@ def test_pods_that_are_stopped_for_a_false_verdict_are_no_finding_of_their_own(s
         ([f"{RULE}/second-job", "failure-needs-a-cause/second-job"], 1),
         (["pods-have-a-controller/any", "failure-needs-a-cause/second-job"], 1),
         (["pods-have-a-controller/any", f"{RULE}/graceful+loss"], 2),
+        (["failure-needs-a-cause/evict-pod+loss", "failure-needs-a-cause/remove-pod+success"], 1),
+        (["failure-needs-a-cause/retry+success", "failure-needs-a-cause/finished+succeeded+success"], 2),
         (["observed-generation-is-true/resize", "observed-generation-is-true/suspend"], 1),
         (["retries-stop-at-the-limit:pod-after-failure/any", "deadline-is-enforced/deadline"], 2),
         # Only an unusual situation is taken for the cause of a status that stands still.
