@@ -28,11 +28,11 @@ def warning(reason):
 
 
 @pytest.mark.cluster
-def test_it_writes_its_objects_and_ends_with_the_main_container(cli, tmp_path):
+def test_it_writes_its_objects_and_ends_with_the_main_container(command, tmp_path):
     profile = tmp_path / "mine.yaml"
     profile.write_text(PROFILE % (warning("started"), warning("ended")))
     cases = ["--case=all-succeed[one-worker]", "--case=missing-data-file[only-worker]"]
-    cli("run", "--operator", profile, "--cluster=embedded", *cases, "--out", tmp_path / "out")
+    command("run", "--operator", profile, "--cluster=embedded", *cases, "--out", tmp_path / "out")
     results = json.loads((tmp_path / "out/report.json").read_text())["cases"]
     assert [each["verdict"] for each in results] == ["pass", "pass"]
     for each in results:
