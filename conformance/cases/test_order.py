@@ -1,6 +1,7 @@
 """Jobs whose workers wait for each other, as the steps of a workflow do."""
 
 from collections.abc import Callable
+from typing import Any
 
 from conformance.api import (
     Action,
@@ -26,7 +27,7 @@ ORDERS = {
 IN_ORDER = ("dependencies-come-first", "replicas-are-started", "each-workers-state-is-true")
 
 
-def in_order(order: str, **options: object) -> JobRequest:
+def in_order(order: str, **options: Any) -> JobRequest:
     return JobRequest(depends_on=ORDERS[order], **options)
 
 

@@ -71,8 +71,8 @@ class ProfileReader:
             for role in roles
         }
         own, at = status.own_roles, ("status", "ownRoles")
-        self._own_entries = optional(own and own.entries, *at, "entries")
-        self._own_role = optional(own and own.role, *at, "role")
+        self._own_entries = optional(own.entries if own else None, *at, "entries")
+        self._own_role = optional(own.role if own else None, *at, "role")
         self._own_counts = {
             name: expression(text, *at, "counts", name) for name, text in (own.counts if own else {}).items()
         }
