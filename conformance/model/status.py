@@ -112,6 +112,10 @@ class JobStatus:
     def outcomes(self) -> list[Outcome]:
         return [outcome for outcome in OUTCOMES if outcome in self.states]
 
+    @property
+    def failed_conditions(self) -> list[Condition]:
+        return [each for each in self.conditions if each.state == "failed" and each.holds]
+
     def count(self, role: str, counter: Counter) -> int:
         return self.counts.get(role, Counts()).of(counter)
 

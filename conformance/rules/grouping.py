@@ -116,9 +116,8 @@ def _explains(cause: Group, effect: Group) -> bool:
     has_its_subject = bool(subjects_of(first.rule) & subjects_of(second.rule))
     if has_its_subject and trigger & effect.trigger - ORDINARY:
         return True
-    is_a_race = any(
-        each.cause.told_by == [] for each in cause.breaches
-    )  # its `any` does not mean that it is always at work
+    # A race's `any` does not mean that it is always at work.
+    is_a_race = any(each.cause.told_by == [] for each in cause.breaches)
     beside = {each.case.id: each.situation for each in cause.breaches}
     has_met = any(each.case.id in beside for each in effect.breaches)
 

@@ -52,7 +52,7 @@ def overdue_status(job: Snapshot, goal: Goal, since: datetime | None) -> Remarks
 
 def blames(job: Snapshot, what: Literal["limit", "deadline"]) -> bool:
     """Whether the failure's own reason names it. A job's name may hold any word."""
-    failures = (c for c in job.status.conditions if c.state == "failed" and c.holds)
+    failures = job.status.failed_conditions
     return any(
         BLAMES[what].search(f"{c.reason} {c.message.replace(job.raw['metadata']['name'], '')}") for c in failures
     )

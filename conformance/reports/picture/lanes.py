@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from conformance.model.history import JOB_LABEL, Action, Crash, History, Observation, Step, Submission
-from conformance.model.shape import JobShape, ReplicaId
+from conformance.model.shape import ReplicaId
 from conformance.model.status import OUTCOMES, JobStatus, PodStatus, Reader
 from conformance.model.text import listing
 from conformance.reports.timeline import describe_pod
@@ -40,8 +40,8 @@ class Lane:
 
 def state_lanes(history: History, reader: Reader, marked: int | None) -> dict[str, list[Lane]]:
     """By group. Canary jobs are left out, and so is whatever kind of entry is not known here."""
-    shapes = {str(e.job): e.shape for e in history.entries if isinstance(e, Submission) and not e.canary}
-    numbers = list(shapes)
+    orders = {str(e.job): e.shape.dependencies() for e in history.entries if isinstance(e, Submission) and not e.canary}
+    numbers = list(orders)
     prefixes = {job: f"{n}: " if len(numbers) > 1 else "" for n, job in enumerate(numbers, 1)}
     jobs: dict[str, dict[str, Lane]] = {job: {} for job in numbers}
     pods: dict[str, Lane] = {}
@@ -57,7 +57,7 @@ def state_lanes(history: History, reader: Reader, marked: int | None) -> dict[st
                 if metadata["uid"] not in pods:
                     replica = reader.replica(entry.object)
                     kin = prefixes[job] + (replica.role.lower() if replica else "pod")
-                    pods[metadata["uid"]] = Lane(prefixes[job] + _name(replica, metadata["name"], shapes[job]), kin=kin)
+                    pods[metadata["uid"]] = Lane(prefixes[job] + _name(replica, metadata["name"], orders[job]), kin=kin)
                 pods[metadata["uid"]].note(at, *(("", "") if entry.deleted else _pod_state(PodStatus.of(entry.object))))
                 marked_pod = pods[metadata["uid"]] if at == marked else marked_pod
         elif isinstance(entry, Step) and entry.action in _OPERATOR_STATES:
@@ -72,9 +72,9 @@ def state_lanes(history: History, reader: Reader, marked: int | None) -> dict[st
     }
 
 
-def _name(replica: ReplicaId | None, pod: str, shape: JobShape) -> str:
+def _name(replica: ReplicaId | None, pod: str, order: dict[ReplicaId, list[ReplicaId]]) -> str:
     """An arrow leads from the workers that it waits for."""
-    awaited = shape.dependencies().get(replica) if replica else None
+    awaited = order.get(replica) if replica else None
     return f"{replica} ← {', '.join(str(each.number) for each in awaited)}" if awaited else str(replica or pod)
 
 

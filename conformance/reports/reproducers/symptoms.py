@@ -183,7 +183,7 @@ def _generations(sight: Sight) -> Iterator[Reading]:
 
 
 def _failure_text(sight: Sight) -> Iterator[Reading]:
-    blamed = (each for each in sight.now.status.conditions if each.state == "failed" and each.holds)
+    blamed = sight.now.status.failed_conditions
     return (_condition(sight, each.type, key) for each in blamed for key in ("reason", "message"))
 
 

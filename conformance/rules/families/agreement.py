@@ -250,9 +250,8 @@ def failure_names_its_cause(job: JobTrace) -> Findings:
     version = job.first_with("failed")
     if version is None or "failed" not in version.expected.permitted:
         return
-    for each in version.status.conditions:
-        says_failed = each.state == "failed" and each.holds
-        if says_failed and (problem := wrong_blame(job, version.expected, each.reason, each.message)):
+    for each in version.status.failed_conditions:
+        if problem := wrong_blame(job, version.expected, each.reason, each.message):
             yield Finding(version.at, f"The job's failure says {each.reason}: {each.message!r}, and {problem}.")
 
 

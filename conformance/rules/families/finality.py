@@ -138,7 +138,7 @@ def _misleading_events(job: JobTrace) -> Findings:
     version = job.first_with("failed")
     if version is None or "failed" not in version.expected.permitted:
         return
-    in_status = {each.message for each in version.status.conditions if each.state == "failed" and each.holds}
+    in_status = {each.message for each in version.status.failed_conditions}
     for seen_at, event in job.notices:
         at, reason, message = max(seen_at, version.at), str(event.get("reason")), str(event.get("message"))
         is_its_own = job.reader.event_outcome(event) == "failed" and message not in in_status
