@@ -4,6 +4,7 @@ from conformance.declaring import Case, Variant, case
 from conformance.errors import NotApplicable, SetupError
 from conformance.expected.ledger import Ledger
 from conformance.expected.trace import JobTrace
+from conformance.faults.added_container_kill import AddedContainerKill
 from conformance.faults.leader import LeaderChange
 from conformance.faults.node_loss import LostNode
 from conformance.faults.outage import Outage
@@ -31,6 +32,7 @@ from conformance.model.shape import (
     JobOptions,
     JobShape,
     Restart,
+    Shutdown,
 )
 from conformance.model.status import OUTCOMES, Outcome
 from conformance.model.timeouts import NEXT_SECOND, Timeouts
@@ -45,6 +47,7 @@ __all__ = [
     "OUTCOMES",
     "RESTART_FEATURES",
     "Action",
+    "AddedContainerKill",
     "Case",
     "Cleanup",
     "Company",
@@ -80,6 +83,7 @@ __all__ = [
     "Requirement",
     "Restart",
     "SetupError",
+    "Shutdown",
     "Target",
     "Timeouts",
     "Trial",

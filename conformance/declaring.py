@@ -116,6 +116,7 @@ def with_faults(info: CaseInfo, faults: Sequence[AnyFault]) -> CaseInfo:
     return replace(
         info,
         needs=tuple(dict.fromkeys([*info.needs, *(need for fault in faults for need in fault.needs)])),
+        applies=(*info.applies, *(each for fault in faults for each in fault.applies)),
         premise=tuple(dict.fromkeys([*info.premise, *(part for fault in faults for part in fault.evidence)])),
         company=company_for(faults) if info.company is Company.SHARED else info.company,
     )

@@ -157,6 +157,37 @@ defects:
     summary: A worker that never ran, since one before it failed, is reported as succeeded.
     rule: each-workers-state-is-true
     case: dependency-fails[chain]
+  exit-handler-starts-early:
+    summary: The exit handler starts once the first worker has ended.
+    rule: exit-handler-runs-last
+    case: exit-handler-runs[after-success]
+  failure-skips-exit-handler:
+    summary: A job that fails does not run its exit handler.
+    rule: exit-handler-runs-last
+    case: exit-handler-runs[after-failure]
+  exit-handler-hides-failure:
+    summary: A job whose exit handler succeeds has succeeded, whatever came before.
+    rule: success-needs-finished-work
+    case: exit-handler-runs[after-failure]
+  restart-reruns-exit-handler:
+    summary: A restarted operator runs the exit handler again.
+    rule: finished-work-is-not-rerun
+    case: exit-handler-ends-unseen
+    source: https://github.com/argoproj/argo-workflows/issues/14392
+  pending-job-ignores-cancel:
+    summary: A job can be cancelled only while one of its pods runs.
+    rule: cancelled-job-ends
+    case: pending-job-is-cancelled
+  cancelled-job-succeeds:
+    summary: A cancelled job succeeds, since none of its replicas has failed.
+    rule: cancelled-job-is-no-success
+    case: job-is-cancelled[while-running]
+  killed-container-is-awaited:
+    summary: A job waits for ever for the report of an added container that was killed.
+    rule: lost-pod-is-handled
+    case: added-container-is-killed[alone]
+    operator: reference-added-container
+    source: https://github.com/argoproj/argo-workflows/issues/13373
   impossible-order-waits-for-ever:
     summary: A job whose workers wait for each other is accepted, and says nothing.
     rule: invalid-job-says-why

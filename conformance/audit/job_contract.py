@@ -2,10 +2,11 @@
 
 import re
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from conformance.audit.spec_reader import SpecReader
+from conformance.audit.steps import Steps
 from conformance.model.base import Json
 from conformance.model.contract import Contract, Role
 from conformance.model.seen import Spec
@@ -25,15 +26,26 @@ class JobContract(NamedTuple):
     profile: Profile
     contract: Contract
     spec: Spec
+    steps: Steps | None = None
 
 
 class ContractResolver:
     def __init__(self, profile: Profile) -> None:
         self._profile = profile
-        self._plain = SpecReader(profile)
         self._spec_reader = cache(self._make_spec_reader)
 
     def resolve(self, job: Json) -> JobContract:
+        steps = Steps(self._profile, job)
+        if self._profile.document.job.own_roles:
+            return JobContract(self._profile, self._profile.contract, steps.as_workers(), steps)
+        resolved = self._with_roles(job)
+        return resolved._replace(spec=steps.in_order(resolved.spec), steps=steps)
+
+    @cached_property
+    def _plain(self) -> SpecReader:
+        return SpecReader(self._profile)
+
+    def _with_roles(self, job: Json) -> JobContract:
         """The first reading under which the job has no settings of its own, or else that with the default policy."""
         spec = self._plain.read(job)
         if not spec.own_settings:

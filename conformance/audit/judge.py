@@ -8,6 +8,7 @@ from typing import Self
 from conformance.audit.kinds import Kinds, get_command, resource_of
 from conformance.audit.objects import Capture
 from conformance.audit.snapshots import SnapshotBuilder
+from conformance.audit.steps import with_step_names
 from conformance.cases.catalogue import all_cases
 from conformance.errors import UsageError
 from conformance.model.base import Model
@@ -120,7 +121,7 @@ def _judge(job: Snapshot, profile: Profile, likely_namespace: str | None) -> Job
     undecided: dict[str, str] = {}
     for rule, remark in _remarks(job):
         if isinstance(remark, Broken):
-            broken.setdefault(rule, remark.message)
+            broken.setdefault(rule, with_step_names(remark.message, profile, job.spec))
         else:
             undecided.setdefault(rule, remark.reason)
     gaps: dict[str, list[str]] = {}

@@ -43,5 +43,4 @@ def _shipped() -> list[Profile]:
 
 
 def _can_audit(profile: Profile) -> bool:
-    """A workflow's steps are known only by the labels that a run gives them."""
-    return profile.document.has_job_api and not profile.document.job.own_roles
+    return profile.document.has_job_api

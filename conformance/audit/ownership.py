@@ -81,6 +81,8 @@ class Ownership:
 def replica_of(pod: Json, job: Json, resolved: JobContract) -> ReplicaId | None:
     """By its labels, or else by its name, which operators make of the job's, the role and the index."""
     reader, name, sizes = resolved.profile.reader, _name(pod), resolved.spec.sizes
+    if resolved.steps and resolved.profile.document.job.own_roles:
+        return resolved.steps.worker_of_pod(pod)
     if reader.job_name(pod) is not None and (labelled := reader.replica(pod)):
         return labelled
     only = reader.replica({})  # an API with one role leaves it out of the name
@@ -101,7 +103,7 @@ def _may_belong(pod: Json, job: Json, profile: Profile) -> bool:
     owner, uid = _owner(pod), job["metadata"].get("uid")
     if owner.get("kind") == job["kind"]:
         return not (uid and owner.get("uid"))
-    if owner and not profile.document.job.child_jobs:
+    if owner and not (profile.document.job.child_jobs or profile.document.job.own_roles):
         return False
     # Behind a child object that is not there, only a label can tell.
     labels = pod["metadata"].get("labels") or {}

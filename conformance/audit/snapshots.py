@@ -100,12 +100,16 @@ class SnapshotBuilder:
         omissions = self._capture.origin(job).omissions
         if any(self._capture.origin(each).omissions & {"status", "fields"} for each in versions):
             versions = [job]  # what one of them lacks would seem to have been withdrawn
-        statuses = [reader.status(version) for version in versions]
+        steps = resolved.steps if resolved.profile.document.job.own_roles else None
+        versions = [job] if steps else versions  # a user may run a finished workflow again, in place
+        statuses = [reader.status(version, steps.worker_of_entry if steps else None) for version in versions]
         unseen = "spec" in omissions or (not job.get("spec") and not resolved.spec.sizes)
         read = {key: expression.read(job) for key, expression in reader.audit.items()}
         absent = None if omissions & {"status", "fields"} else 0
         numbers = {key: absent if value is None else whole_number(value) for key, value in read.items()}
         lacks = _lacks(job, statuses[-1], resolved.profile, omissions)
+        if steps and (resolved.spec.own_settings or not statuses[-1].of_replicas):
+            lacks |= _COUNTS  # its steps may run no pod, and a large workflow keeps their states elsewhere
         return Snapshot(
             reader=reader,
             contract=resolved.contract,
@@ -131,6 +135,7 @@ class SnapshotBuilder:
             job_template, role = resolved.profile.document.job, resolved.contract.role_of(replica)
             container = job_template.container_of.get(replica.role if replica else "", job_template.container)
             seen = see_pod(pod, replica, container, main_decides=main_decides)
+            seen = replace(seen, step=resolved.steps.of_pod(pod)) if resolved.steps and resolved.spec.order else seen
             if role.hosts_work or role.kept_up:
                 continue  # it runs before, during and after the work, and is replaced whenever it ends
             yield seen if seen.stopped or self._is_current(pod, snapshot) else replace(seen, fate="unclear")

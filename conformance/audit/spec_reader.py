@@ -51,6 +51,8 @@ class SpecReader:
             option: _landing(self._changes(JobOptions.model_validate({option: marker})), marker)
             for option, marker in (("retry_limit", 71), ("deadline", 73), ("ttl", 79), ("suspend", True))
         }
+        ordering = profile.document.features.get(Feature.DEPENDENCIES)
+        self._neutral = _NEUTRAL.union(ordering.role if ordering and profile.document.audit.steps else ())
         self._understood = {*self._cleanup_paths, *self._option_paths.values(), *self._size_paths.values()}
 
     def read(self, job: Json, policy: str | None = None) -> Spec:
@@ -139,7 +141,11 @@ class SpecReader:
         return sizes, unread or ([] if sizes else ["none of the profile's roles"])
 
     def _is_own(self, path: Path, given: Leaves, plain: Leaves, sizes: dict[str, int]) -> bool:
-        if path in self._understood or path[-1] in {*_INDEXING, *_RETRYING, _DEADLINE} or _NEUTRAL.intersection(path):
+        if (
+            path in self._understood
+            or path[-1] in {*_INDEXING, *_RETRYING, _DEADLINE}
+            or self._neutral.intersection(path)
+        ):
             return False
         if isinstance(given.get(path), list) and _same_names(given[path], plain.get(path)):
             return False

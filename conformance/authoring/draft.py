@@ -6,10 +6,11 @@ from collections.abc import Iterator
 
 import yaml
 
+from conformance.authoring.container_template import containers_in, derive_from_containers
 from conformance.authoring.job_api import JobApi
-from conformance.authoring.job_template import JobTemplate, derive_template
+from conformance.authoring.job_template import JobTemplate, derive_from_pods
 from conformance.authoring.sample_settings import pod_templates
-from conformance.authoring.status_guess import guess_status
+from conformance.authoring.status_guess import guess_status, guess_steps
 from conformance.model.base import Json
 from conformance.model.features import PROMISES, Feature
 from conformance.model.text import listing
@@ -26,13 +27,18 @@ _FEATURE_FIELDS = [
     (Feature.CLEANUP_RUNNING, r"clean\w*Policy", "Running"),
     (Feature.CLEANUP_ALL, r"clean\w*Policy", "All"),
 ]
+_ADDED_CONTAINERS = (
+    "CHECK whether your operator adds a container that reports a step's result. On kind the real one runs, and\n"
+    "`job.companions` can give it its rights. For the embedded cluster, describe it under `workload.addedContainers`.\n"
+    "The shipped profile argo-workflow does both."
+)
 _POD = ("spec", "template", "spec")
 _NEED_NO_FIELD = (Feature.PENDING_PODS, Feature.POD_LOSS, Feature.QUOTA, Feature.NAME_REUSE)
 
 
 def draft_profile(api: JobApi, manifests: str) -> str:
     """`manifests` is the path of the CRD, as the profile must spell it."""
-    template, spec = derive_template(api), api.crd["spec"]
+    template, spec = _derive_template(api), api.crd["spec"]
     resource = {"apiVersion": api.sample["apiVersion"], "kind": api.sample["kind"], "plural": spec["names"]["plural"]}
     labels = {"job": "job-name", "role": "replica-type", "index": "replica-index"}
     pods = {key: jmespath_to(["metadata", "labels", f"{spec['group']}/{name}"]) for key, name in labels.items()}
@@ -43,6 +49,11 @@ def draft_profile(api: JobApi, manifests: str) -> str:
     if template.is_one_child_job:
         pods["job"] = 'metadata.labels."job-name"'
         pods["index"] = 'metadata.annotations."batch.kubernetes.io/job-completion-index"'
+    status = guess_status(api, list(template.roles))
+    if not pod_templates(api.sample.get("spec")):
+        del status["counts"]  # a step has no replicas
+        pods = {"job": pods["job"]} | ({} if template.steps else {"role": pods["role"], "index": "`0`"})
+        status |= {"ownRoles": own} if (own := guess_steps(api, template.steps)) else {}
     sections = [
         _section(
             "A draft. `job-conformance doctor --operator FILE` tries its expressions on real jobs, and suggests\n"
@@ -70,13 +81,14 @@ def draft_profile(api: JobApi, manifests: str) -> str:
             "role, and the results go into `manifest` as `rolesByName` or `roleList`." + _left_out(template),
             {"job": template.job},
         ),
+        _comment(_ADDED_CONTAINERS) if template.steps else "",
         _comment("What your operator promises beyond the core. Each line that you uncomment adds cases.\nfeatures:")
-        + "".join(_feature_lines(api)),
+        + "".join(_feature_lines(api, template)),
         _section("JMESPath, from a pod. A CRD does not name its pods' labels, so these are guesses.", {"pods": pods}),
         _section(
             "JMESPath, from a job. Where the CRD and the sample show nothing, these are the usual fields. Delete one\n"
             "only if your API has no such thing: what you leave out is not checked.",
-            {"status": guess_status(api, list(template.roles))},
+            {"status": status},
         ),
         _section(
             "`--set binary=PATH` runs `process` on the embedded cluster: add the flags that your program needs.\n"
@@ -86,13 +98,22 @@ def draft_profile(api: JobApi, manifests: str) -> str:
             {"install": _install(api, manifests)},
         ),
     ]
-    return "\n".join(sections)
+    return "\n".join(filter(None, sections))
+
+
+def _derive_template(api: JobApi) -> JobTemplate:
+    body = {key: value for key, value in api.sample.items() if key not in ("apiVersion", "kind", "metadata", "status")}
+    body["metadata"] = {"annotations": at(api.sample, ["metadata", "annotations"]) or {}}
+    pods = pod_templates(body)
+    return derive_from_pods(api, body, pods) if pods else derive_from_containers(api, body)
 
 
 def _contract(template: JobTemplate) -> Json:
     contract: Json = {"source": "guessed by `job-conformance init` from a sample job"}
     if template.deciders:
         contract["success"] = [{"roles": [name]} for name in template.deciders]
+    if template.steps:  # as workflow engines do
+        contract |= {"failure": "after-all-end", "runningMeans": "deployed"}
     if template.has_child_jobs and not template.is_one_child_job:
         contract["countUnit"] = "child"
     return contract
@@ -104,7 +125,7 @@ def _left_out(template: JobTemplate) -> str:
     return "\n  ".join([heading, *map(jmespath_to, template.policies)]) if template.policies else ""
 
 
-def _feature_lines(api: JobApi) -> Iterator[str]:
+def _feature_lines(api: JobApi, template: JobTemplate) -> Iterator[str]:
     fields = [place for place in api.fields if place[:1] == ("spec",) and is_single(place)]
     claims: dict[Feature, Json] = {}
     doubtful: list[Place] = []
@@ -114,6 +135,8 @@ def _feature_lines(api: JobApi) -> Iterator[str]:
             claims[feature] = {"source": f"the CRD's {jmespath_to(place)}", "manifest": nest(place, value)}
         else:
             doubtful += named
+    if place := template.order_field:
+        claims[Feature.DEPENDENCIES] = {"source": f"the CRD's {place[-1]}", "role": nest(place, "{{ dependsOn }}")}
     for feature, claim in claims.items():
         yield _comment(f"  {feature}: {_dump(claim, flow=True)}")
     for feature in _NEED_NO_FIELD:
@@ -127,7 +150,7 @@ def _feature_lines(api: JobApi) -> Iterator[str]:
 
 def _is_the_jobs_own(place: Place, api: JobApi) -> bool:
     """Each step to it holds all the job's pods, or is named as the job's settings are."""
-    pods = pod_templates(api.sample)
+    pods = pod_templates(api.sample) or containers_in({"spec": api.sample.get("spec")})
     return all(
         vocabulary.JOB_SETTINGS.fullmatch(str(step)) or all(pod[:depth] == place[:depth] for pod in pods)
         for depth, step in enumerate(place[:-1], 1)

@@ -1,14 +1,13 @@
-"""Turn a sample job into a profile's `roles` and `job`."""
+"""Turn a sample job with pod templates into a profile's `roles` and `job`."""
 
 import json
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from conformance.authoring.job_api import JobApi
-from conformance.authoring.sample_settings import SampleSettings, pod_templates
-from conformance.errors import UsageError
+from conformance.authoring.sample_settings import SampleSettings
 from conformance.model.base import Json
 from conformance.profiles.templates import is_template, templates_in
 from conformance.session.doctor import vocabulary
@@ -27,6 +26,8 @@ class JobTemplate:
     deciders: list[str]  # empty: all work decides
     job: Json
     policies: list[Place]  # the sample's own, which `job` does not have
+    steps: set[str] = field(default_factory=set)  # the sample's names for them
+    order_field: Place | None = None  # in `role`, for the steps that one waits for
 
     @property
     def has_child_jobs(self) -> bool:
@@ -37,15 +38,7 @@ class JobTemplate:
         return self.has_child_jobs and self.job["role"] == {"template": "{{ pod }}"}
 
 
-def derive_template(api: JobApi) -> JobTemplate:
-    body = {key: value for key, value in api.sample.items() if key not in ("apiVersion", "kind", "metadata", "status")}
-    body["metadata"] = {"annotations": at(api.sample, ["metadata", "annotations"]) or {}}
-    pods = pod_templates(body)
-    if not pods:
-        raise UsageError(
-            "The sample job holds no pod template (`spec.containers`), so there is no place for the suite's workload. "
-            "Give a sample with one. If another object holds the pods, start from a copy of the trainjob profile."
-        )
+def derive_from_pods(api: JobApi, body: Json, pods: list[Place]) -> JobTemplate:
     depth = _depth_of_roles(api, body, pods)
     if depth is None:
         return _with_one_role(SampleSettings(api, body, ()), pods[0])
@@ -159,6 +152,11 @@ def _has_several(entry: Json) -> bool:
 def _container(body: Json, pods: list[Place]) -> str:
     names = {str(at(body, (*pod, "spec", "containers", 0, "name")) or "main") for pod in pods}
     return names.pop() if len(names) == 1 else "main"
+
+
+def templated(body: Json, holes: dict[Place, str]) -> Json:
+    manifest: Json = _copy(body, holes, None, [])
+    return manifest
 
 
 def _copy(value: Any, holes: dict[Place, str], size: str | None, roles: list[str], place: Place = ()) -> Any:

@@ -21,9 +21,11 @@ from conformance.session.doctor.paths import (
     is_single,
     jmespath_to,
     status_values,
+    walk,
 )
 
 _CONDITIONS = ("status", "conditions")
+_ONE_CONDITION = re.compile(r"""\.status\.conditions\[\?\(@\.type ?== ?["']Succeeded["']\)\]\.status""")
 _CONDITION_TYPE = (*_CONDITIONS, Each.ITEM, "type")
 
 
@@ -55,7 +57,9 @@ def guess_status(api: JobApi, roles: Sequence[str]) -> Json:
         named = {"running": "Running", **_state_words(values, words)}
         wanted_states = OUTCOMES if has_verdict_type else list(named)
         status["states"] = {state: f"{jmespath_to(state_field)} == '{named[state]}'" for state in wanted_states}
-    if column := _column(api, state_field, status):
+    if of_one_condition := _verdicts_of_one_condition(api):
+        status = of_one_condition
+    elif column := _column(api, state_field, status):
         status["column"] = column
 
     status["counts"] = _counts(api, numbers, roles)
@@ -64,6 +68,27 @@ def guess_status(api: JobApi, roles: Sequence[str]) -> Json:
         if found or api.leaves_open(("status", key)):
             status[key] = jmespath_to(found or ("status", key))
     return status
+
+
+def guess_steps(api: JobApi, names: set[str]) -> Json | None:
+    """`status.ownRoles`, from the entries of the sample's status that name a step and have a state."""
+    for place, value in walk(api.sample.get("status"), ("status",)):
+        entries = list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else []
+        entries = [each for each in entries if isinstance(each, dict)]
+        state = vocabulary.word_for(vocabulary.STATE_FIELDS, [key for each in entries for key in each])
+        keys = [key for each in entries for key, text in each.items() if isinstance(text, str) and text in names]
+        if state and keys and all(isinstance(step, str) for step in place):
+            key = max(keys, key=keys.count)
+            own = next(each for each in entries if each.get(key) in list(names))
+            # Other entries stand for groups of steps.
+            only = f"[?type == '{own['type']}']" if str(own.get("type")).isalnum() and "type" in own else "[]"
+            tests = {"active": "Running", "succeeded": "Succeeded", "failed": "Failed"}
+            return {
+                "entries": f"{jmespath_to(place)}{'.* | ' if isinstance(value, dict) else ''}{only}",
+                "role": jmespath_to([key]),
+                "counts": {count: f"{jmespath_to([state])} == '{word}'" for count, word in tests.items()},
+            }
+    return None
 
 
 def _counts(api: JobApi, numbers: list[Place], roles: Sequence[str]) -> dict[Counter, str]:
@@ -99,6 +124,20 @@ def _column(api: JobApi, state_field: Place | None, status: Json) -> Json | None
     for column in api.version.get("additionalPrinterColumns") or []:
         if at(column, ["jsonPath"]) == path:
             return {"name": column.get("name"), **{outcome: [words[outcome]] for outcome in OUTCOMES}}
+    return None
+
+
+def _verdicts_of_one_condition(api: JobApi) -> Json | None:
+    """Where `kubectl get` prints the status of a condition Succeeded, which is False for a failure."""
+    for column in api.version.get("additionalPrinterColumns") or []:
+        if _ONE_CONDITION.fullmatch(str(at(column, ["jsonPath"]))):
+            words = dict(zip(OUTCOMES, ("True", "False"), strict=True))
+            test = "status.conditions[?type == 'Succeeded' && status == '{}']"
+            return {
+                "conditions": jmespath_to(_CONDITIONS),
+                "states": {outcome: test.format(word) for outcome, word in words.items()},
+                "column": {"name": column.get("name"), **{outcome: [word] for outcome, word in words.items()}},
+            }
     return None
 
 

@@ -157,6 +157,56 @@ def test_order_is_disturbed(trial: Trial, disturb: Callable[[Trial, Job], None])
     job.succeeds()
 
 
+WITH_EXIT_HANDLER = JobRequest(depends_on=[[], [0], []], exit_handler=True)
+HANDLED = ("exit-handler-runs-last", "success-needs-finished-work", "each-workers-state-is-true")
+
+
+@case(
+    *HANDLED,
+    needs=[Feature.DEPENDENCIES, Feature.EXIT_HANDLER],
+    slow=True,
+    job=WITH_EXIT_HANDLER,
+    premise=[Premise.WORKER_WAITED],
+    variants={
+        "after-success": Variant(premise=[Premise.WORK_SUCCEEDED], codes=(0, 0), own_code=0),
+        "after-failure": Variant(premise=[Premise.REPLICA_FAILED], codes=(0, 1), own_code=0),
+        "after-skipped-worker": Variant(premise=[Premise.REPLICA_FAILED], codes=(1,), own_code=0),
+        "and-fails": Variant(premise=[Premise.REPLICA_FAILED], codes=(0, 0), own_code=1),
+    },
+)
+def test_exit_handler_runs(trial: Trial, codes: tuple[int, ...], own_code: int) -> None:
+    """The exit handler runs last, however the work has ended, and the job succeeds only if both have."""
+    job = trial.submit()
+    for worker, code in zip(job.workers, codes, strict=False):
+        job.wait_until_running()
+        job.stays_as_it_is()
+        worker.exit(code)
+    job.runs_its_exit_handler(own_code)
+    job.ends("failed" if any((*codes, own_code)) else "succeeded")
+
+
+@case(
+    *HANDLED,
+    "finished-work-is-not-rerun",
+    needs=[Feature.DEPENDENCIES, Feature.EXIT_HANDLER],
+    slow=True,
+    job=WITH_EXIT_HANDLER,
+    company=Company.SIGKILL,
+    premise=[Premise.REPLICA_FAILED, Action.OPERATOR_STOPPED],
+)
+def test_exit_handler_ends_unseen(trial: Trial) -> None:
+    """An exit handler that ends while the operator is down does not run again, and hides no failure."""
+    job = trial.submit()
+    job.wait_until_running()
+    job.workers[0].exit(1)
+    job.gets_pods()
+    job.workers[-1].await_ready()
+    with trial.operator_down():
+        job.workers[-1].exit(0)
+    job.ends("failed")
+    job.stays_as_it_is()
+
+
 @case(
     "invalid-job-says-why",
     "operator-survives",

@@ -6,6 +6,7 @@ from typing import get_args
 from conformance.api import (
     RESTART_FEATURES,
     Action,
+    AddedContainerKill,
     Company,
     Feature,
     Job,
@@ -281,3 +282,24 @@ def test_replacement_stays_pending(trial: Trial, unseen: bool) -> None:
     job.await_deleted_pods()
     job.is_up_to_date()
     return run_to(job, "succeeded")
+
+
+@case(
+    "lost-pod-is-handled",
+    "success-needs-finished-work",
+    job=JobRequest(workers=1, others="required"),
+    variants={
+        name: Variant(faults=[AddedContainerKill(code)], code=code)
+        for name, code in (("alone", 0), ("with-the-program", KILLED))
+    },
+)
+def test_added_container_is_killed(trial: Trial, code: int) -> None:
+    """A container that the operator added dies before it reports. The job does not wait for that report for ever."""
+    job = trial.submit()
+    job.wait_until_running()
+    victim = job.fatal_workers[-1]
+    victim.inject(AddedContainerKill(code), victim.await_ready())
+    if job.gets_over_loss(victim):
+        job.wait_until_running()
+        job.finish_work()
+    job.ends(None)

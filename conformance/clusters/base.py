@@ -116,6 +116,6 @@ class Cluster(ABC):
         """Make a local image available to the nodes, and return its name there. Other nodes pull what they need."""
         return image
 
-    def signal_pod(self, pod: Json, number: signal.Signals) -> bool:
-        """Signal a pod's processes directly; False if the nodes are out of reach."""
+    def signal_pod(self, pod: Json, number: signal.Signals, container: str | None = None) -> bool:
+        """Signal the processes of a pod, or of one of its containers; False if the nodes are out of reach."""
         return False

@@ -63,7 +63,9 @@ def _column(now: Moment) -> str | None:
 
 def _start_time(now: Moment) -> str | None:
     state = now.expected
-    if not state.has_run or state.is_suspended or not now.job.reader.reads("start-time"):
+    # A suspension may remove it, and a job that was over by then does not start again.
+    stays_suspended = state.is_suspended or bool(state.shut_down and (state.resumed_at or -1) > state.shut_down.at)
+    if not state.has_run or stays_suspended or not now.job.reader.reads("start-time"):
         return None
     return "" if now.status.started else f"The job ran and has {state.verdict}, with no start time."
 

@@ -110,19 +110,23 @@ def add_answer(pod: PodLife, at: int, answer: Answer) -> None:
         pod.ended_at, pod.ended_seconds = at, answer.seconds
 
 
-def unasked_ending(pod: PodLife, seconds: float) -> str | None:
+def unasked_ending(pod: PodLife, state: Expected) -> str | None:
     """What the pod did that neither a step nor its job's deadline asked of it."""
-    if pod.taken(Action.FAIL_POD, Action.REJECT_POD, Action.LOSE_NODE):
+    if pod.taken(Action.FAIL_POD, Action.REJECT_POD, Action.LOSE_NODE, Action.KILL_ADDED_CONTAINER):
+        return None
+    if state.shape.options.shutdown or state.is_late:  # an operator may signal a program, and leave its pod
         return None
     own_deadline = pod.spec.get("activeDeadlineSeconds") if pod.before_creation.shape.options.deadline else None
-    if own_deadline and seconds - pod.created_seconds >= own_deadline - SECONDS_TO_SPARE:
+    if own_deadline and state.seconds - pod.created_seconds >= own_deadline - SECONDS_TO_SPARE:
         return None
     codes = [taken.step.code for taken in pod.taken(Action.EXIT, Action.OBEY_SIGTERM)]
     status = pod.status
     init_failures = pod.failures(Action.EXIT_INIT)
     if status.restarts > len(codes) or status.init_restarts > len(init_failures):
         return "restarted although no step told it to exit"
-    if status.exit_code is not None and status.exit_code not in codes[-1:]:
+    # A wrapper whose program is killed may exit with -1.
+    asked = [*codes[-1:], *[255] * state.shape.options.memory_limit] if codes else []
+    if status.exit_code is not None and status.exit_code not in asked:
         return f"exited with code {status.exit_code}, which no step asked for"
     if status.ended and not codes and not init_failures:
         return f"went to phase {status.phase} although no step told it to exit"

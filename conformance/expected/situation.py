@@ -66,7 +66,7 @@ def _of_ending(job: JobTrace, ending: Ending) -> Iterator[str]:
     # A support replica's success is no step towards the job's, while its failure may be as fatal as any.
     if is_support:
         yield f"support-{_RESULTS[ending.result]}"
-    if not (is_support and ending.result is Result.SUCCESS):
+    if not (is_support and ending.result is Result.SUCCESS) and ending.action is not Action.KILL_ADDED_CONTAINER:
         yield _RESULTS[ending.result]
     if ending.result is not Result.LOST and ending.code >= FIRST_RETRYABLE_EXIT_CODE:
         yield "signal"

@@ -89,6 +89,7 @@ class Expected:
     forbids_success: Ending | None = None  # such an ending that was in the API before success was earned
     first_doubt: Point | None = None  # a step after which operators differ on whether the job has failed
     may_fail: bool = False  # for such a step, or for a job that cannot start
+    shut_down: Point | None = None  # the step that cancelled or stopped the job before it had a verdict
     last_ending: Ending | None = None
     certain_retries: int = 0  # failures during one restart of the whole job may count as one
     tolerated: int = 0
@@ -142,6 +143,10 @@ class Expected:
             for replica, dependency in self.dependents[new.unit.id]:
                 waiting, met = changed.units[replica], dependency.is_met_in(now) - dependency.is_met_in(was)
                 changed = changed._with_progress(waiting, waiting._replace(unmet=waiting.unmet - met))
+        if handler := changed.exit_handler:
+            others = (group for group in changed.unit_groups if not group.is_exit_handler)
+            unmet = int(any(group.state not in WITHOUT_WORK for group in others))
+            changed = changed._with_progress(handler, handler._replace(unmet=unmet))
         return changed
 
     def with_dependencies(self) -> "Expected":
@@ -173,6 +178,10 @@ class Expected:
         progress = self.units.get(pod.replica) if pod.replica else None
         return progress if progress and progress.pod and progress.pod.uid == pod.uid else None
 
+    @property
+    def exit_handler(self) -> Progress | None:
+        return self.units.get(replica) if (replica := self.shape.exit_handler) else None
+
     def in_spec(self) -> Iterator[Progress]:
         return (self.units[replica] for replica in self.shape.replicas())
 
@@ -181,18 +190,6 @@ class Expected:
         if state is UnitState.BLOCKED and self._waits_for_a_failed_unit(replica):
             return UnitState.SKIPPED
         return UnitState.BLOCKED if state is UnitState.DUE and self.is_suspended else state
-
-    def forbids_start(self, replica: ReplicaId) -> list[Dependency]:
-        """Those that no operator can have taken for met, then or earlier."""
-
-        def may_be_met(dependency: Dependency) -> bool:
-            if dependency.state is UnitState.SUCCEEDED:
-                return self.may_have_ended(dependency.unit, "succeeded")
-            return dependency.unit in self.units and self.units[dependency.unit].has_started
-
-        progress = self.units.get(replica)
-        is_ordered = progress is not None and progress.unit.runs_in != "created"
-        return [each for each in progress.unit.after if not may_be_met(each)] if progress and is_ordered else []
 
     def count_units(self, *states: UnitState, role: str | None = None) -> int:
         return sum(n for g, n in self.unit_groups.items() if g.state in states and role in (None, g.role))
@@ -228,7 +225,7 @@ class Expected:
             return Stage.FINISHED
         if self.is_suspended:
             return Stage.SUSPENDED
-        if self.earned or self.fatal:
+        if self.earned or self.is_failing:
             return Stage.DECIDED
         if self.states.intersection(FINISHED):
             return Stage.PARTLY_DONE
@@ -245,8 +242,11 @@ class Expected:
     def due(self) -> Outcome | None:
         """The outcome for which the operator has nothing left to wait."""
         terms, groups = self.contract.terms, self.unit_groups.items()
-        if self.is_suspended:
+        handler = self.exit_handler
+        if self.is_suspended or (handler and not handler.is_given_up and self._own_state(handler) not in FINISHED):
             return None
+        if self.shut_down:
+            return "failed"
         if self.fatal:
             is_noticeable = self.fatal.result is Result.OVER_LIMIT or any(
                 group.state is UnitState.FAILED and group.result is Result.FATAL for group, _ in groups
@@ -287,9 +287,13 @@ class Expected:
         return min(filter(None, [self.earned, fatal, self.first_doubt]), default=None)
 
     @property
+    def is_failing(self) -> bool:
+        return bool(self.fatal or self.shut_down)
+
+    @property
     def is_over(self) -> bool:
         """As far as the operator may be concerned, without a loss."""
-        return bool(self.verdict or self.earned or self.fatal or self.is_late)
+        return bool(self.verdict or self.earned or self.is_failing or self.is_late)
 
     @property
     def may_be_over(self) -> bool:
@@ -404,6 +408,7 @@ class Expected:
             progress.has_live_pod,
             progress.may_have_started,
             progress.has_succeeded or progress.may_pass_for_succeeded,
+            unit.is_exit_handler,
         )
 
 

@@ -129,6 +129,15 @@ def _loss(state: Expected, step: Step) -> Expected:
     return _may_restart(state)
 
 
+def _kill_added_container(state: Expected, step: Step) -> Expected:
+    """A loss, since that has not reported. An operator may go by the program's own exit all the same."""
+    pod = _pod_of(state, step)
+    if not step.code and (progress := state.unit_in(pod) if pod else None):
+        state = state.with_unit(progress._replace(has_succeeded=True))
+        state = state.with_one_more(progress.unit.id.role, "successes")
+    return _loss(state, step)
+
+
 def _ended(state: Expected, step: Step, progress: Progress, result: Result) -> Expected:
     ending = Ending(state.at, state.seconds, progress.unit.id, step.pod or "", step.action, step.code or 0, result)
     state, is_newest = replace(state, last_ending=ending), progress.pod is not None and progress.pod.uid == step.pod
@@ -137,6 +146,8 @@ def _ended(state: Expected, step: Step, progress: Progress, result: Result) -> E
         return _in_doubt(state, may_fail=True) if result.ends_job else state
     is_unsure = state.may_be_restarting or state.is_suspended or not progress.is_in_spec
     state = state.with_unit(progress._replace(ending=ending, may_be_forgotten=is_unsure))
+    if result.ends_job and state.exit_handler and not state.fatal:
+        state = _giving_up(state, with_exit_handler=False)
     fatal = state.fatal or (ending if result.ends_job else None)
     return replace(state, fatal=fatal, may_recount=state.may_recount or is_unsure)
 
@@ -195,6 +206,21 @@ def _resume(state: Expected, step: Step) -> Expected:
         resumed_at=state.at,
         counting_since=since,
     )
+
+
+def _shut_down(state: Expected, step: Step) -> Expected:
+    state = replace(_edited(state, step), may_stop_pods_at=state.at)
+    if state.verdict:
+        return state
+    state = _giving_up(state, with_exit_handler=step.action is Action.CANCEL_JOB)
+    return replace(_in_doubt(state, may_fail=True), shut_down=state.shut_down or Point(state.at, state.seconds))
+
+
+def _giving_up(state: Expected, *, with_exit_handler: bool) -> Expected:
+    for progress in state.units.values():
+        if with_exit_handler or not progress.unit.is_exit_handler:
+            state = state.with_unit(progress._replace(is_given_up=True))
+    return state
 
 
 def _resize(state: Expected, step: Step) -> Expected:
@@ -281,6 +307,7 @@ EFFECTS: dict[Action, Effect] = {
     Action.REJECT_POD: _loss,
     Action.LOSE_NODE: _loss,
     Action.STOP_WORK: _loss,
+    Action.KILL_ADDED_CONTAINER: _kill_added_container,
     Action.RELEASE_POD: _release_pod,
     Action.REMOVE_POD: _its_pod(may_be_removed=True),
     Action.REMOVE_CHILD: _its_pod(may_be_removed=True),
@@ -295,6 +322,8 @@ EFFECTS: dict[Action, Effect] = {
     Action.SUSPEND: _suspend,
     Action.RESUME: _resume,
     Action.RESIZE: _resize,
+    Action.CANCEL_JOB: _shut_down,
+    Action.STOP_JOB: _shut_down,
     Action.ANNOTATE: _NOTHING,
     Action.AWAIT_TIMER: _NOTHING,
     Action.DELETE_JOB: _sets(was_told_to_go=True, may_recount=True),
@@ -313,4 +342,4 @@ EFFECTS: dict[Action, Effect] = {
     Action.REFUSED: _NOTHING,
     Action.PASS_OVER: _NOTHING,
 }
-LOSSES = tuple(action for action, effect in EFFECTS.items() if effect is _loss)
+LOSSES = tuple(action for action, effect in EFFECTS.items() if effect in (_loss, _kill_added_container))

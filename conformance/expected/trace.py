@@ -342,7 +342,7 @@ class Trace:
             is_unasked = status.ended and all(step.pod != pod.uid for _, step in job.taken(Action.EXIT_SUBMITTER))
             ending = "ended although no step told it to" if is_unasked else None
         else:
-            ending = unasked_ending(pod, seen.seconds)
+            ending = unasked_ending(pod, job.expected)
         if ending and pod.deleting_at is None:
             # Its effects on the job may have been seen before the pod itself was.
             self.doubts.append(Doubt(self._last_step_at, f"Pod {pod.name} {ending}."))

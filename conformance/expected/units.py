@@ -11,7 +11,7 @@ from conformance.model.status import PodStatus
 
 
 class UnitState(StrEnum):
-    BLOCKED = "blocked"  # by a suspension, or by a unit that it waits for
+    BLOCKED = "blocked"  # by a suspension, by a unit that it waits for, or by the end of its job
     DUE = "due"
     STARTING = "starting"
     RUNNING = "running"
@@ -40,6 +40,7 @@ class WorkUnit:
     # pod: one that the operator creates. hosted: it is submitted to such a pod. created: another unit creates its pod.
     runs_in: Literal["pod", "hosted", "created"] = "pod"
     decides: bool = False  # the success rule names it
+    is_exit_handler: bool = False
 
 
 def units_of(contract: Contract, shape: JobShape, only: list[ReplicaId] | None = None) -> list[WorkUnit]:
@@ -53,7 +54,7 @@ def units_of(contract: Contract, shape: JobShape, only: list[ReplicaId] | None =
                 replica, (Dependency(ReplicaId(role.created_by, 0), UnitState.RUNNING),), "created", decides
             )
         after = tuple(Dependency(each, wanted) for each in dependencies.get(replica, ()))
-        return WorkUnit(replica, after, "hosted" if role.hosts_work else "pod", decides)
+        return WorkUnit(replica, after, "hosted" if role.hosts_work else "pod", decides, replica == shape.exit_handler)
 
     return [unit(replica) for replica in only or shape.replicas()]
 
@@ -170,7 +171,8 @@ class Progress(NamedTuple):
     may_pass_for_succeeded: bool = False  # a loss left a pod in phase Succeeded
     last_loss: Action | None = None
     retries: int = 0
-    unmet: int = 0  # of its dependencies
+    unmet: int = 0  # of its dependencies. An exit handler has one, while any other unit has work left
+    is_given_up: bool = False  # its job is ending, and owes it no pod
     has_started: bool = False  # a pod of it was seen to run, or to end
 
     @property
@@ -180,6 +182,10 @@ class Progress(NamedTuple):
     @property
     def is_finished(self) -> bool:
         return self.ending is not None and self.ending.result.is_final
+
+    @property
+    def is_blocked(self) -> bool:
+        return bool(self.unmet) or self.is_given_up
 
     @property
     def has_live_pod(self) -> bool:
@@ -193,7 +199,7 @@ class Progress(NamedTuple):
                 return UnitState.SUCCEEDED if result is Result.SUCCESS else UnitState.FAILED
             return UnitState.STOPPING
         if phase is Phase.STOPPED:
-            return UnitState.BACKING_OFF if result else UnitState.BLOCKED if self.unmet else UnitState.DUE
+            return UnitState.BACKING_OFF if result else UnitState.BLOCKED if self.is_blocked else UnitState.DUE
         if phase is Phase.EXITING and self.pod and self.pod.status.is_between_restarts:
             return UnitState.BACKING_OFF
         if phase not in AT_WORK or self.is_outdated:
@@ -213,3 +219,4 @@ class UnitGroup(NamedTuple):
     has_live_pod: bool
     may_have_started: bool
     may_count_as_success: bool
+    is_exit_handler: bool

@@ -9,12 +9,16 @@ from collections.abc import Callable, Iterator
 from conformance.expected import explanations
 from conformance.expected.state import WITHOUT_WORK, Expected
 from conformance.expected.trace import Moment
-from conformance.expected.units import LIVE, Phase, PodState, Progress, Result, UnitState
+from conformance.expected.units import AT_WORK, LIVE, Phase, PodState, Progress, Result, UnitState
 from conformance.model.history import Action, Goal
 from conformance.model.shape import ReplicaId
 from conformance.model.text import listing
 
 WorkDuty = Callable[[Moment, ReplicaId | None], str | None]
+_FATES: dict[Action | None, str] = {
+    Action.STOP_WORK: "had its work stopped",
+    Action.KILL_ADDED_CONTAINER: "lost a container that the operator had added",
+}
 
 
 def without_pod(state: Expected) -> list[ReplicaId]:
@@ -24,7 +28,7 @@ def without_pod(state: Expected) -> list[ReplicaId]:
         return []
     left = [each for each in state.in_spec() if not each.is_finished and each.unit.runs_in != "created"]
     left = [each for each in left if each.result is not Result.LOST or not state.may_keep_losses]
-    waiting = [each.unit.id for each in left if not each.has_live_pod and not each.unmet]
+    waiting = [each.unit.id for each in left if not each.has_live_pod and not each.is_blocked]
     most = state.contract.policy.parallelism
     return waiting if most is None else waiting[: max(most - sum(each.has_live_pod for each in left), 0)]
 
@@ -71,10 +75,24 @@ def _verdict(now: Moment, _: ReplicaId | None) -> str | None:
     if not state.due:
         ran, deadline = state.seconds_unsuspended(state.seconds), state.shape.options.deadline
         return f"The job was unfinished after {ran:.0f} s, with a deadline of {deadline} s." if state.is_late else None
+    if state.shut_down:
+        return f"The job was {shutdown_word(state)}, and reported no verdict."
     if fatal and fatal.result is Result.OVER_LIMIT:
         return f"The retry limit of {state.shape.options.retry_limit} was used up, and the job did not fail."
     cause = f"{fatal.replica} failed with exit code {fatal.code}" if fatal else "its work succeeded"
     return f"The job reported no verdict after {cause}, while the operator served other jobs."
+
+
+def shutdown_word(state: Expected) -> str:
+    return "stopped" if state.shape.options.shutdown == "stop" else "cancelled"
+
+
+def _shut_down(now: Moment, _: ReplicaId | None) -> str:
+    state = now.expected
+    running = listing(
+        each.unit.id for each in state.in_spec() if each.is_given_up and each.pod and each.pod.phase in AT_WORK
+    )
+    return running and f"The job was {shutdown_word(state)}, and {running} ran on."
 
 
 def _retry(now: Moment, replica: ReplicaId | None) -> str | None:
@@ -83,18 +101,22 @@ def _retry(now: Moment, replica: ReplicaId | None) -> str | None:
         return "" if progress and progress.retries else None
     if progress.result is Result.RETRY_OR_FAIL and (state.verdict or _waits_for_others(state)):
         return "" if state.verdict else None
-    if _has_no_room(state) or progress.unmet:
+    if _has_no_room(state) or progress.is_blocked:
         return ""
     return None if state.is_suspended else f"{replica} failed with retries left, and was not run again."
 
 
 def _replacement(now: Moment, replica: ReplicaId | None) -> str | None:
     state, progress = now.expected, _progress(now, replica)
-    if state.verdict or _has_no_room(state) or (progress and (progress.result is not Result.LOST or progress.unmet)):
+    if (
+        state.verdict
+        or _has_no_room(state)
+        or (progress and (progress.result is not Result.LOST or progress.is_blocked))
+    ):
         return ""
     if progress is None or state.is_suspended or (state.may_keep_losses and state.has_work_left):
         return None
-    fate = "had its work stopped" if progress.last_loss is Action.STOP_WORK else "lost its pod"
+    fate = _FATES.get(progress.last_loss, "lost its pod")
     return f"{replica} {fate}, and the job neither replaced it nor failed."
 
 
@@ -167,6 +189,7 @@ def _progress(now: Moment, replica: ReplicaId | None) -> Progress | None:
 WORK_DUTIES: dict[Goal, WorkDuty] = {
     Goal.PODS: _pods,
     Goal.RESIZED: _resized,
+    Goal.SHUT_DOWN: _shut_down,
     Goal.SUBMITTED: _submitted,
     Goal.VERDICT: _verdict,
     Goal.RETRY: _retry,

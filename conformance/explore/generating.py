@@ -37,6 +37,7 @@ class Generator:
         self.reached: set[StepInState] = set()
         self._contract = profile.contract
         self._claims = profile.contract.features
+        self._adds_containers = bool(profile.document.workload.added_containers)
         self._with_proxy = with_proxy
         self._seed = seed
         self._random = Random()
@@ -93,6 +94,8 @@ class Generator:
             order = [[other for other in range(worker) if self._chance(0.6)] for worker in range(workers)]
             awaits_start = choice(orders) is Feature.START_ORDER
             keys["restart"] = choice(["never", *["replace"] * (Feature.RESTART_BY_REPLACEMENT in claims)])
+            if Feature.EXIT_HANDLER in claims and not awaits_start and self._chance(0.4):
+                order[-1], keys["exit_handler"] = [], True
             return ScenarioJob(workers=workers, depends_on=order, awaits_start=awaits_start, **keys)
         pods: list[dict[str, Any]] = [{}, {}, {}, {}, {"container": "init"}, {"graceful": True}]
         if Feature.SIDECARS in claims:
@@ -143,6 +146,8 @@ class Generator:
             "finish-work",
             "await-verdict",
             *["suspend", "suspend", "resume"] * (Feature.SUSPEND in self._claims),
+            *["cancel-job"] * (Feature.CANCEL in self._claims),
+            *["stop-job"] * 3 * (Feature.STOP in self._claims and job.exit_handler),
             *QUOTA_VERBS * (Feature.QUOTA in self._claims),
             *["resize"] * (Feature.RESIZE in self._claims and not job.policy and not job.depends_on),
             *["await-timers"] * 3 * (job.deadline or job.ttl),
@@ -151,6 +156,9 @@ class Generator:
     def _pod_verbs(self, job: ScenarioJob) -> list[str]:
         losses = ["evict-pod", "preempt-pod", "fail-pod", *["delete-pod"] * (not job.graceful)]
         losses += ["lose-node"] * (Feature.PENDING_PODS in self._claims)
+        losses += ["kill-added-container"] * (
+            self._adds_containers and job.container != "sidecar" and job.restart != "in-place"
+        )
         if job.hindrance:
             losses = ["reject-pod"] * (job.hindrance == "wrong-node")
         return [

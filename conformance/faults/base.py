@@ -11,7 +11,7 @@ from conformance.expected.trace import JobTrace
 from conformance.faults.traffic import ProxyTraffic
 from conformance.kube.client import PODS, Api
 from conformance.model.base import Json
-from conformance.model.case import Company
+from conformance.model.case import Company, Requirement
 from conformance.model.features import Feature
 from conformance.model.history import Action, Step
 from conformance.model.premise import Premise
@@ -28,6 +28,11 @@ class Fault(ABC, Generic[_Target]):
     @property
     def needs(self) -> tuple[Feature, ...]:
         """The claims without which a case with this fault does not apply."""
+        return ()
+
+    @property
+    def applies(self) -> tuple[Requirement, ...]:
+        """What else it needs of the profile."""
         return ()
 
     @property
@@ -147,7 +152,7 @@ class Victim:
 
     def require_own_nodes(self) -> None:
         if self.waiter.job_client.access.can.is_shared:
-            raise NotPermitted("On a cluster that is shared, the suite neither pre-empts pods nor speaks for a node.")
+            raise NotPermitted("On a cluster that is shared, the suite pre-empts no pod, and leaves the nodes alone.")
 
 
 AnyFault = Fault[Injector] | Fault[Victim]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from conformance.faults.added_container_kill import AddedContainerKill
 from conformance.faults.base import AnyFault, Fault, Injector, Victim
 from conformance.faults.leader import LeaderChange
 from conformance.faults.node_loss import LostNode
@@ -18,6 +19,7 @@ POD_FAULTS: dict[str, Callable[[ScenarioStep], Fault[Victim]]] = {
     "evict-pod": lambda _: Eviction(),
     "preempt-pod": lambda _: Preemption(),
     "fail-pod": lambda _: PodFailure(),
+    "kill-added-container": lambda step: AddedContainerKill(step.code),
     "lose-node": lambda step: LostNode(step.loss),
 }
 

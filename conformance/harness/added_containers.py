@@ -1,5 +1,6 @@
 """On the stand-in node, plays the containers that an operator adds to its pods. A real node runs the real ones."""
 
+import signal
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -32,6 +33,12 @@ class AddedContainers:
                 elif pod.status.exit_code is not None and (pod.uid, name) not in self._ended:
                     yield pod, partial(self._end, pod, name)
 
+    def have_started(self, pod: PodLife) -> bool:
+        return all((pod.uid, name) in self._started for name in self.described)
+
+    def kill(self, pod: Json, name: str) -> None:
+        self._tell(pod, name, f"exit/{128 + signal.SIGKILL}")
+
     def _start(self, pod: PodLife, name: str) -> None:
         self._play(pod, name, "atStart", self.described[name].at_start, "ignore-sigterm")
         self._started.add((pod.uid, name))
@@ -46,4 +53,7 @@ class AddedContainers:
         for each in fill(objects, context, ["workload", "addedContainers", name, key]):
             client.api.apply(each, raw["metadata"]["namespace"])
         if not pod.taken(Action.LOSE_NODE):  # such a pod is only said to run
-            tell(client.api, client.access.workload_sockets, raw, in_place_of_a_port(name), command)
+            self._tell(raw, name, command)
+
+    def _tell(self, pod: Json, name: str, command: str) -> None:
+        tell(self._job_client.api, self._job_client.access.workload_sockets, pod, in_place_of_a_port(name), command)

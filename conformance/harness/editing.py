@@ -66,16 +66,25 @@ class JobEditor:
         patch = patch_between(before, after, self._trace.versions[-1].raw)
         if self._waiter.operator_is_down:
             self._require_changes_in_outage(patch)
+        if self._trace.verdict and options.get("shutdown") and (refusal := self._dry_run(patch)) and refusal.is_refusal:
+            self._give_up(refusal, "The job API refuses to cancel a finished job.")
         self._waiter.record(Step(action=action, job=self._submission.job, shape=new))
         try:
             job_client.api.patch(self._path, patch)
         except ApiError as error:
-            raise SetupError(f"The profile claims that a job can {action.value}. {error}") from error
+            raise SetupError(f"The profile claims that a job can take the step {action.value!r}. {error}") from error
 
     def _require_changes_in_outage(self, patch: Json) -> None:
+        if (error := self._dry_run(patch)) and "failed calling webhook" in error.message:
+            self._give_up(error, "No job can be changed while the operator, and so its webhook, is down.")
+
+    def _dry_run(self, patch: Json) -> ApiError | None:
         try:
             self._waiter.job_client.api.patch(self._path, patch, dryRun="All")
         except ApiError as error:
-            if "failed calling webhook" in error.message:
-                self._waiter.record(Step(action=Action.REFUSED, job=self._submission.job, detail=error.message))
-                raise NotApplicable("No job can be changed while the operator, and so its webhook, is down.") from error
+            return error
+        return None
+
+    def _give_up(self, error: ApiError, reason: str) -> None:
+        self._waiter.record(Step(action=Action.REFUSED, job=self._submission.job, detail=error.message))
+        raise NotApplicable(reason) from error

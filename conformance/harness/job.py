@@ -14,8 +14,9 @@ from conformance.harness.replica import Replica
 from conformance.harness.starting import await_pods
 from conformance.harness.waiter import CannotGoOn, Waiter
 from conformance.kube.client import PODS
+from conformance.model.features import Feature
 from conformance.model.history import Action, Checkpoint, Expectation, Goal, Step, Submission
-from conformance.model.shape import CLEANUP_FEATURES, ReplicaId
+from conformance.model.shape import CLEANUP_FEATURES, ReplicaId, Shutdown
 from conformance.model.status import Outcome
 from conformance.model.timeouts import NEXT_SECOND
 from conformance.profiles.refusals import explain_refusal
@@ -96,7 +97,10 @@ class Job:
             replica.await_creation()
             if replica.is_live:
                 replica.await_running()
-        for worker in self.workers if self._contract.hosts_work else ():
+        is_started_later = (
+            self._contract.hosts_work or self._waiter.job_client.profile.document.workload.waits_for_operator
+        )
+        for worker in self.workers if is_started_later else ():
             if worker.is_live:
                 worker.await_ready()
         self.is_up_to_date()
@@ -171,9 +175,8 @@ class Job:
     def release_verdict(self) -> None:
         """End the replicas that the contract says a verdict waits for."""
         if not self.is_decided:
-            failed = self.trace.expected.fatal is not None
             units = self.trace.expected.units
-            others = self.replicas if failed else self.support
+            others = self.replicas if self.trace.expected.is_failing else self.support
             awaited = [each for each in others if each.is_live and not units[each.id].is_finished]
             self.exit_together(awaited)
             for each in awaited if self.trace.shape.options.sidecar else ():
@@ -276,6 +279,27 @@ class Job:
     def resize(self, workers: int) -> None:
         role = self.workers[-1].id.role
         self._editor.respecify(Action.RESIZE, {**self.trace.shape.roles, role: workers})
+
+    def shut_down(self, how: Shutdown) -> None:
+        """Cancel it or stop it, as its owner does."""
+        job_client = self._waiter.job_client
+        claim = job_client.profile.document.features.get(Feature(how))
+        if claim and claim.uses_exec and not job_client.access.can.real_nodes:
+            raise NotApplicable("The operator stops a job's programs through exec, which only a real node serves.")
+        self._editor.respecify(Action.CANCEL_JOB if how == "cancel" else Action.STOP_JOB, shutdown=how)
+
+    def is_shut_down(self) -> None:
+        """The pods of its work have been stopped."""
+        self.reaches(Goal.SHUT_DOWN, extra_seconds=self._waiter.timeouts.backoff)
+        units = self.trace.expected.units
+        pods = [pod for pod in self.trace.pods.values() if pod.replica and units[pod.replica].is_given_up]
+        stopping = [pod for pod in pods if pod.status.node and not pod.taken(Action.IGNORE_SIGTERM)]
+        self._waiter.await_cluster(lambda: all(pod.stopped for pod in stopping), lambda: "the job's pods to stop")
+
+    def runs_its_exit_handler(self, code: int = 0) -> None:
+        """Once the other workers have ended."""
+        self.gets_pods(self._waiter.timeouts.backoff)
+        self.workers[-1].exit(code)
 
     def annotate(self) -> None:
         self._editor.annotate()

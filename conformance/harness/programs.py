@@ -13,9 +13,7 @@ from functools import partial
 from conformance.errors import SetupError
 from conformance.expected.pod_life import PodLife
 from conformance.expected.trace import JobTrace
-from conformance.harness.added_containers import AddedContainers
-from conformance.harness.job_client import JobClient
-from conformance.harness.recorder import Recorder
+from conformance.harness.waiter import Waiter
 from conformance.kube.client import PODS, ApiError
 from conformance.model.history import Action, Answer, Step
 from conformance.model.shape import ReplicaId
@@ -26,10 +24,10 @@ Task = tuple[PodLife, Callable[[], None]]  # and the pod whose program it is
 
 
 class Programs:
-    def __init__(self, job_client: JobClient, recorder: Recorder) -> None:
-        self._job_client = job_client
-        self._recorder = recorder
-        self.added_containers = AddedContainers(job_client, recorder)
+    def __init__(self, waiter: Waiter) -> None:
+        self._job_client = waiter.job_client
+        self._recorder = waiter.recorder
+        self._added_containers = waiter.added_containers
         self._answers: Counter[str] = Counter()  # how many are recorded, by pod
         self._followed: dict[str, PodLife] = {}  # by submitter
         self._newest: dict[tuple[int, ReplicaId], str] = {}  # the watch may not show it yet
@@ -38,7 +36,7 @@ class Programs:
     def play_round(self) -> None:
         with self._recorder.changed:
             jobs = self._recorder.trace.jobs.values()
-            kinds = (self._of_creators, self._of_submitters, self._of_hosts, self.added_containers.tasks)
+            kinds = (self._of_creators, self._of_submitters, self._of_hosts, self._added_containers.tasks)
             tasks = [task for job in jobs for kind in kinds for task in kind(job)]
         failures = {}
         for pod, task in tasks:
@@ -120,18 +118,18 @@ def _runs(pod: PodLife) -> bool:
 
 
 @contextmanager
-def playing_programs(job_client: JobClient, recorder: Recorder) -> Iterator[None]:
-    workload, over = job_client.profile.document.workload, threading.Event()
-    programs = Programs(job_client, recorder)
+def playing_programs(waiter: Waiter) -> Iterator[None]:
+    workload, over = waiter.job_client.profile.document.workload, threading.Event()
+    programs = Programs(waiter)
 
     def play() -> None:
         try:
             while not over.wait(_ROUND_SECONDS):
                 programs.play_round()
         except Exception as error:  # its silence would look like the operator's
-            recorder.note_trouble(f"The suite could not act for the job's programs: {error}")
+            waiter.recorder.note_trouble(f"The suite could not act for the job's programs: {error}")
 
-    if workload.api or workload.creates or programs.added_containers.described:
+    if workload.api or workload.creates or waiter.added_containers.described:
         threading.Thread(target=play, name="programs", daemon=True).start()
     try:
         yield

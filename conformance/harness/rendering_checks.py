@@ -1,5 +1,6 @@
 """Whether a profile's job says what the case asked for."""
 
+import json
 from dataclasses import astuple
 
 from pydantic.alias_generators import to_camel
@@ -38,6 +39,10 @@ def check_rendering(profile: Profile, placement: Placement, submission: Submissi
         raise SetupError(
             "The profile's job is the same whatever its workers wait for. "
             "Put {{ dependsOn }} or {{ dependencyList }} into the `role` of that feature."
+        )
+    if shape.exit_handler and shape.exit_handler.as_role not in json.dumps(astuple(rendered)):
+        raise SetupError(
+            "The profile's job lacks its exit handler. Put {{ exitHandler }} into that feature's `manifest`."
         )
     for key, feature in () if options.policy else _OPTIONS_WITH_A_VALUE.items():
         if (value := getattr(options, key)) is not None:

@@ -23,7 +23,7 @@ from conformance.model.case import Company
 from conformance.model.fault import Target
 from conformance.model.features import Feature
 from conformance.model.history import Action, Goal, Step
-from conformance.model.scenario import LAST_WORKER, LOSS_VERBS, Scenario, ScenarioStep
+from conformance.model.scenario import LAST_WORKER, LOSS_VERBS, SHUTDOWN_VERBS, Scenario, ScenarioStep
 
 # An earlier step that needed the operator may have brought these forward.
 _UNDOING_VERBS = ("resume", "start-operator", "release-watch", "allow-pods", "obey-sigterm")
@@ -165,7 +165,7 @@ class _Player:
     def _await_verdict(self) -> None:
         job, options = self.job, self.job.trace.shape.options
         for _ in job.replicas:  # a failure may wait for replicas that have yet to get their pods
-            if job.trace.expected.fatal and not job.is_decided:
+            if job.trace.expected.is_failing and not job.is_decided:
                 self._await_a_live_replica()
                 job.release_verdict()
         job.reports(None, extra_seconds=self._backoff * bool(options.retry_limit) + (options.deadline or 0))
@@ -196,6 +196,10 @@ class _Player:
             job.annotate()
         elif step.do == "delete-job":
             job.ask_for_deletion()
+        elif step.do in SHUTDOWN_VERBS and is_open and not job.trace.shape.options.shutdown:
+            job.shut_down(SHUTDOWN_VERBS[step.do])
+            self._reactions.clear()
+            self._reactions.add(job.is_shut_down, unless=self._is_deleted)
         elif step.do == "resume":
             self._resume()
         elif step.do == "finish-work" and not self._scenario.job.hindrance:
@@ -261,7 +265,8 @@ class _Player:
                 if each.is_live:
                     each.await_running()
         if step.do in POD_FAULTS:
-            stays_starting = step.do == "lose-node" or (step.now and self._starts_by_steps() and not pod.running_at)
+            is_starting = step.now and self._starts_by_steps() and not pod.running_at
+            stays_starting = step.do == "lose-node" or (is_starting and step.do != "kill-added-container")
             if not (stays_starting and step.do in ("preempt-pod", "fail-pod") and not pod.status.node):
                 replica.inject(POD_FAULTS[step.do](step), pod if stays_starting else replica.await_ready())
         else:
@@ -378,7 +383,7 @@ class _Player:
         return options.held or options.init_container or options.hindrance is not None
 
     def _is_over(self) -> bool:
-        return self.job.is_decided or self.job.trace.expected.fatal is not None
+        return self.job.is_decided or self.job.trace.expected.is_failing
 
     def _is_suspended(self) -> bool:
         return self.job.trace.expected.is_suspended

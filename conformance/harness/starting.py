@@ -131,12 +131,22 @@ class StartingReplica:
 
     def _await_ready(self) -> PodLife:
         pod = self._await_running()
+        if self._waiter.job_client.profile.document.workload.waits_for_operator:
+            self._require_operators_word(pod)
         self._await_listening(pod)
         if self._role.hosts_work and pod.live and pod.submitted_at is None:
             self._await_submission(pod)
         if not pod.live:
             raise PodGone(self.id, self._job)
         return pod
+
+    def _require_operators_word(self, pod: PodLife) -> None:
+        """For a program that starts only once the operator has seen its pod run."""
+        state = self._job.moment_at(pod.running_at or 0).expected
+        if not state.operator_sees and not self._job.expected.operator_sees:
+            raise NotApplicable("The work begins only once the operator has seen its pods run.")
+        if state.verdict:
+            raise CannotGoOn(f"The job had ended before the pod of {self.id} ran.")
 
     def _await_submission(self, pod: PodLife) -> None:
         waiter, options = self._waiter, self._job.shape.options

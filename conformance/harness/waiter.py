@@ -7,6 +7,7 @@ from conformance.errors import PodStuck, SetupError
 from conformance.expected import duties
 from conformance.expected.trace import JobTrace
 from conformance.expected.work_duties import WORK_DUTIES
+from conformance.harness.added_containers import AddedContainers
 from conformance.harness.job_client import JobClient
 from conformance.harness.recorder import Recorder
 from conformance.kube.waiting import LongWait
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from conformance.session.coordinator import RunClient
 
 # What a job still owes, or can still do, once it has a verdict.
-_OUTLAST_VERDICT = (Goal.VERDICT, Goal.CLEANUP, Goal.EXPIRY, Goal.PODS_GONE, Goal.FINISHED)
+_OUTLAST_VERDICT = (Goal.VERDICT, Goal.CLEANUP, Goal.EXPIRY, Goal.PODS_GONE, Goal.FINISHED, Goal.SHUT_DOWN)
 _EXPLANATIONS = (Goal.BLOCK_EXPLAINED, Goal.INVALID_EXPLAINED)
 _CHECK_SECONDS = 2
 _TIMES_THE_SLOWEST = 3
@@ -43,6 +44,7 @@ class Waiter:
         self.job_client = job_client
         self.recorder = recorder
         self.run_client = run_client
+        self.added_containers = AddedContainers(job_client, recorder)
         self.timeouts = job_client.access.timeouts
         self.run_canary = run_canary
         self.operator_is_down = False

@@ -35,6 +35,7 @@ class Requirement(StrEnum):
     TWO_SUPPORT_ROLES = "two-support-roles"
     WORK_IN_PODS = "work-in-pods"  # it ends work before the operator has seen every pod run
     CHILD_JOBS = "child-jobs"
+    ADDED_CONTAINER = "added-container"
     RETRY_SCOPE = "retry-scope"
     SECOND_REPLICA = "second-replica"
     REPLICA_AFTER_FIRST_WORKER = "replica-after-first-worker"  # in the order of the roles

@@ -38,6 +38,9 @@ class Feature(StrEnum):
     POLICIES = "policies"
     DEPENDENCIES = "dependencies"
     START_ORDER = "start-order"
+    EXIT_HANDLER = "exit-handler"
+    CANCEL = "cancel"
+    STOP = "stop"
     QUEUEING = "queueing"
     WORK_API = "work-api"
     SUBMITTER = "submitter"
@@ -46,6 +49,7 @@ class Feature(StrEnum):
 
 
 ORDERS = (Feature.DEPENDENCIES, Feature.START_ORDER)
+SHUTDOWNS = (Feature.CANCEL, Feature.STOP)
 
 PROMISES: dict[Feature, str] = {
     Feature.RESTART_IN_PLACE: "A job can ask that a failed container restarts inside its pod.",
@@ -82,6 +86,9 @@ PROMISES: dict[Feature, str] = {
     Feature.POLICIES: "A job can choose another rule for its success, failure or retries, and is held to that.",
     Feature.DEPENDENCIES: "A worker can wait for others, and gets no pod until they have all succeeded.",
     Feature.START_ORDER: "A worker can wait for others, and gets no pod until they have all started.",
+    Feature.EXIT_HANDLER: "A worker can be the job's exit handler, which runs once the others have ended, however.",
+    Feature.CANCEL: "A job can be cancelled: its pods stop, and it fails.",
+    Feature.STOP: "A job can be stopped: its pods stop, its exit handler runs, and it fails.",
     Feature.QUEUEING: "A queue such as Kueue can suspend and place the job, and free its quota on its word.",
     Feature.WORK_API: "The job follows its work through an HTTP API, which may fall silent or be told to stop it.",
     Feature.SUBMITTER: "The verdict comes although the pod that submitted the work is lost, or never exits.",

@@ -22,7 +22,8 @@ HISTORY_VERSION = 1
 JOB_LABEL = "job-conformance/job"
 # In its place on the pod that submits a job's work, which is no replica.
 SUBMITTER_LABEL = "job-conformance/submitter-of"
-# On a job that gives each replica a role of its own, and with that role's name on each of its pods.
+# On a job that gives each replica a role of its own, and on each of its pods. An operator may copy the job's to them.
+OWN_ROLES_LABEL = "job-conformance/own-roles"
 OWN_ROLE_LABEL = "job-conformance/own-role"
 # A pod that names this scheduler stays Pending until a step binds it.
 HOLDING_SCHEDULER = "job-conformance-hold"
@@ -77,6 +78,7 @@ class Action(StrEnum):
     REJECT_POD = "reject-pod"
     PREEMPT_POD = "preempt-pod"
     LOSE_NODE = "lose-node"
+    KILL_ADDED_CONTAINER = "kill-added-container"  # the program then exits with the step's code
     DELETE_POD = "delete-pod"
     EVICT_POD = "evict-pod"
     REMOVE_POD = "remove-pod"
@@ -95,6 +97,8 @@ class Action(StrEnum):
     SUSPEND = "suspend"
     RESUME = "resume"
     RESIZE = "resize"
+    CANCEL_JOB = "cancel-job"
+    STOP_JOB = "stop-job"
     ANNOTATE = "annotate"
     DELETE_JOB = "delete-job"
     AWAIT_TIMER = "await-timer"  # nothing is touched until the job's deadline or TTL has passed
@@ -153,6 +157,7 @@ class Goal(StrEnum):
     BLOCK_EXPLAINED = "block-explained"
     INVALID_EXPLAINED = "invalid-explained"
     RESIZED = "resized"
+    SHUT_DOWN = "shut-down"
     ACTIVE = "active"  # this and the next four are as a queue reads the job
     INACTIVE = "inactive"
     PODS_READY = "pods-ready"

@@ -9,7 +9,7 @@ from conformance.model.contract import Contract
 from conformance.model.fault import EFFECTS, Effect, NodeLoss, StopSignal, Target, Watched
 from conformance.model.features import Feature
 from conformance.model.history import Action
-from conformance.model.shape import Cleanup, JobOptions, Restart
+from conformance.model.shape import Cleanup, JobOptions, Restart, Shutdown
 from conformance.model.timeouts import EMBEDDED, Timeouts
 
 SCENARIO_VERSION = 1
@@ -25,6 +25,7 @@ Verb = Literal[
     "fail-pod",
     "reject-pod",
     "lose-node",
+    "kill-added-container",
     "fail-init",
     "fail-sidecar",
     "collect-pod",
@@ -34,6 +35,8 @@ Verb = Literal[
     "finish-work",
     "await-verdict",
     "observe",
+    "cancel-job",
+    "stop-job",
     "delete-job",
     "delete-children",
     "resize",
@@ -54,14 +57,15 @@ Verb = Literal[
 WATCH_VERBS = ("hold-watch", "release-watch", "expire-watch")
 OPERATOR_VERBS = ("restart-operator", "stop-operator", "start-operator")
 QUOTA_VERBS = ("deny-pods", "allow-pods")
-LOSS_VERBS = ("delete-pod", "evict-pod", "preempt-pod", "fail-pod", "reject-pod", "lose-node")
+LOSS_VERBS = ("delete-pod", "evict-pod", "preempt-pod", "fail-pod", "reject-pod", "lose-node", "kill-added-container")
+SHUTDOWN_VERBS: dict[str, Shutdown] = {"cancel-job": "cancel", "stop-job": "stop"}
 
 # The keys that each verb takes. The first is required, unless it has a default.
 _KEYS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys((*LOSS_VERBS, "fail-init", "fail-sidecar", "ignore-sigterm"), ("replica", "now")),
     **dict.fromkeys(("collect-pod", "start-others"), ("replica",)),
-    **dict.fromkeys(("suspend", "resume", "annotate", "delete-job", "finish-work"), ("now",)),
-    "exit": ("replica", "code", "now"),
+    **dict.fromkeys(("suspend", "resume", "annotate", "delete-job", "finish-work", *SHUTDOWN_VERBS), ("now",)),
+    **dict.fromkeys(("exit", "kill-added-container"), ("replica", "code", "now")),
     "obey-sigterm": ("replica", "code"),
     "lose-node": ("replica", "loss"),
     "delete-pod": ("replica", "force", "now"),
@@ -89,6 +93,8 @@ _NEEDS = {
     "collect-pod": Feature.POD_COLLECTION,
     "suspend": Feature.SUSPEND,
     "resume": Feature.SUSPEND,
+    "cancel-job": Feature.CANCEL,
+    "stop-job": Feature.STOP,
 }
 _JOB_NEEDED = {
     "fail-init": ("container", "init"),
@@ -147,13 +153,16 @@ class ScenarioJob(Model):
     graceful: bool = False
     depends_on: list[list[int]] | None = Field(None, description="For each worker, those that must succeed first.")
     awaits_start: bool = Field(False, description="They need only have started.")
+    exit_handler: bool = Field(False, description="The last worker runs once the others have ended, however.")
     hindrance: Literal["missing-image", "missing-secret", "wrong-node", "no-room"] | None = None
 
     @model_validator(mode="after")
     def _order_is_possible(self) -> Self:
         order = self.depends_on or []
-        if self.awaits_start and not order:
-            raise ValueError("`awaitsStart` needs `dependsOn`; add it")
+        if (self.awaits_start or self.exit_handler) and not order:
+            raise ValueError(f"`{'awaitsStart' if self.awaits_start else 'exitHandler'}` needs `dependsOn`; add it")
+        if self.exit_handler and (order[-1] or not order[1:]):
+            raise ValueError("an exit handler follows all other workers; end `dependsOn` with an empty list for it")
         if self.depends_on is not None and len(order) != self.workers:
             raise ValueError(f"`dependsOn` has {len(order)} lists for {self.workers} workers; give each worker one")
         if mistake := JobOptions(depends_on=self.depends_on).mistake_in_order:
@@ -189,6 +198,10 @@ class Scenario(Model):
             raise ValueError("a policy sets the job's size and retries; remove `resize`, `restart` and `retryLimit`")
         if self.job.depends_on and "resize" in verbs:
             raise ValueError("`dependsOn` sets the job's size; remove `resize`")
+        if "stop-job" in verbs and not self.job.exit_handler:
+            raise ValueError("`stop-job` needs `exitHandler: true` in `job`; add it, or use `cancel-job`")
+        if "kill-added-container" in verbs and (self.job.container == "sidecar" or self.job.restart == "in-place"):
+            raise ValueError("`kill-added-container` ends a pod; remove `container: sidecar` and `restart: in-place`")
         if self.job.container == "sidecar" and self.job.restart != "never":
             raise ValueError("`container: sidecar` goes only with `restart: never`; remove one of them")
         for kind, _, number in (step.replica.partition(" ") for step in self.steps if step.replica):
@@ -218,6 +231,7 @@ class Scenario(Model):
             graceful=job.graceful,
             depends_on=job.depends_on,
             awaits_start=job.awaits_start,
+            exit_handler=job.exit_handler,
             slow_shutdown="ignore-sigterm" in verbs,
         )
 

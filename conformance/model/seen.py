@@ -1,6 +1,6 @@
 """What one look at a job's spec, or at one of its pods, tells."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
@@ -27,6 +27,7 @@ class Spec:
     ttl: int | None
     suspended: bool
     cleanup: Cleanup | Literal["default"] | None  # None: one that the profile does not know
+    order: dict[str, list[str]] = field(default_factory=dict)  # each step, and those that must succeed first
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class SeenPod:
     stopped: bool
     troubled: bool  # some container of it has failed or restarted
     passes_for_success: bool  # its phase is Succeeded, and a container of it has failed
+    step: str | None = None
 
     @property
     def live(self) -> bool:

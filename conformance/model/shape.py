@@ -8,6 +8,7 @@ from conformance.model.features import Feature
 
 Restart = Literal["never", "in-place", "replace", "by-exit-code"]
 Cleanup = Literal["none", "running", "all"]
+Shutdown = Literal["cancel", "stop"]  # after a stop, the exit handler still runs
 
 # What keeps pods from starting. wrong-node: the kubelet rejects them. room-for-one: the others wait until it ends.
 Hindrance = Literal["missing-image", "missing-secret", "wrong-node", "no-room", "room-for-one"]
@@ -63,6 +64,8 @@ class JobOptions(Model):
     without_containers: bool = False
     depends_on: list[list[int]] | None = None  # for each worker, those that must succeed before it starts
     awaits_start: bool = False  # they need only have started
+    exit_handler: bool = False  # the last worker runs once the others have ended, and waits for none by name
+    shutdown: Shutdown | None = None
 
     def features(self) -> list[Feature]:
         """The claims without which a profile cannot express these options."""
@@ -75,6 +78,8 @@ class JobOptions(Model):
             CLEANUP_FEATURES[self.cleanup] if self.cleanup else None,
             Feature.QUEUEING if self.admitted else None,
             (Feature.START_ORDER if self.awaits_start else Feature.DEPENDENCIES) if self.depends_on else None,
+            Feature.EXIT_HANDLER if self.exit_handler else None,
+            Feature(self.shutdown) if self.shutdown else None,
         ]
         return [feature for feature in wanted if feature]
 
@@ -102,7 +107,9 @@ class JobOptions(Model):
     def of_pods(self) -> "JobOptions":
         """Without those that need a claim."""
         claimed = {"restart", "retry_limit", "deadline", "ttl", "suspend", "cleanup", "admitted", "policy"}
-        return JobOptions(**self.model_dump(exclude={*claimed, "depends_on", "awaits_start"}))
+        return JobOptions(
+            **self.model_dump(exclude={*claimed, "depends_on", "awaits_start", "exit_handler", "shutdown"})
+        )
 
 
 class JobShape(Model):
@@ -113,6 +120,11 @@ class JobShape(Model):
 
     def replicas(self) -> list[ReplicaId]:
         return [ReplicaId(role, number) for role, count in self.roles.items() for number in range(count)]
+
+    @property
+    def exit_handler(self) -> ReplicaId | None:
+        order = self.options.depends_on
+        return ReplicaId(next(iter(self.roles)), len(order) - 1) if order and self.options.exit_handler else None
 
     def dependencies(self) -> dict[ReplicaId, list[ReplicaId]]:
         """Of each worker that waits for others. A job with an order has one role."""

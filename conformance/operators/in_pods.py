@@ -107,6 +107,7 @@ class DeploymentOperator(_PodOperator):
         self._beside = beside or Workloads(self._api, [])
         self._obstacles = Obstacles()
         self._is_rerouted = False
+        self._was_started = False
         self._name = name
         self._path = DEPLOYMENTS.path(name.namespace, name.name)
         self._leader_lock = lock
@@ -125,9 +126,12 @@ class DeploymentOperator(_PodOperator):
         if not self._pods():
             remove_lock(self._api, self._leader_lock)
         self._scale(self._replicas)
+        self._was_started = True
 
     def stop(self, how: signal.Signals) -> None:
         self.incidents()
+        if self._was_started:
+            self._beside.forget_unready()  # it has served without them, as without a user interface
         self._end(self._pods(), how, lambda: self._scale(0))
 
     def close(self) -> None:

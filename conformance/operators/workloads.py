@@ -34,19 +34,26 @@ def use_image(container: Json, image: str) -> None:
 
 
 def choose_images(objects: list[Json], replacements: Mapping[str, str]) -> None:
-    """`replacements` are by image or by repository.
+    """`replacements` are by image or by repository. An argument may name one too, for a container that is added later.
 
     A release's image does not change, so it is pulled once: a restart must not depend on its registry.
     """
+
+    def replacing(image: str) -> str | None:
+        repository = _REPOSITORY.fullmatch(image)
+        return replacements.get(image) or (replacements.get(repository[1]) if repository else None)
+
     for workload in workloads_in(objects):
         pod = ((workload.get("spec") or {}).get("template") or {}).get("spec") or {}
         for container in [*(pod.get("initContainers") or []), *(pod.get("containers") or [])]:
             image = str(container.get("image"))
-            repository = _REPOSITORY.fullmatch(image)
-            if replacement := replacements.get(image) or (repository and replacements.get(repository[1])):
+            if replacement := replacing(image):
                 use_image(container, replacement)
             elif container.get("imagePullPolicy") == "Always" and _OF_A_RELEASE.search(image):
                 use_image(container, image)
+            for position, argument in enumerate(container.get("args") or []):
+                flag, equals, value = str(argument).rpartition("=")
+                container["args"][position] = flag + equals + other if (other := replacing(value)) else argument
 
 
 def is_rolled_out(deployment: Json) -> bool:
@@ -90,6 +97,10 @@ class Workloads:
             if failure := next(filter(None, [failure_of(workload), *map(_crash_loop, own)]), None):
                 return failure + "".join(map(self._last_words, own[-1:]))
         return lasting
+
+    def forget_unready(self) -> None:
+        unready = {self._api.kind_of(each)[0].path_of(each) for each in self._unready()}
+        self._paths = [path for path in self._paths if path not in unready]
 
     def why_waiting(self) -> str:
         for workload in self._unready():

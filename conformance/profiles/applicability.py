@@ -40,12 +40,16 @@ _TESTS: dict[Requirement, tuple[_Test, str]] = {
         "The job API has only one support role.",
     ),
     Requirement.WORK_IN_PODS: (
-        lambda profile, _: not profile.contract.hosts_work,
-        "The work is submitted only once the operator has seen every pod run.",
+        lambda profile, _: not (profile.contract.hosts_work or profile.document.workload.waits_for_operator),
+        "The work begins only once the operator has seen its pods run.",
     ),
     Requirement.CHILD_JOBS: (
         lambda profile, _: profile.document.job.child_jobs,
         "No child Job stands between the job and its pods.",
+    ),
+    Requirement.ADDED_CONTAINER: (
+        lambda profile, _: profile.document.workload.added_containers,
+        "The profile names no container that the operator adds.",
     ),
     Requirement.RETRY_SCOPE: (
         lambda profile, _: profile.contract.terms.retry_restarts,

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import reduce
 from pathlib import Path
+from typing import get_args
 
 from conformance.assets import PROFILES
 from conformance.errors import NotApplicable, UsageError, nearest
@@ -11,7 +12,7 @@ from conformance.model.base import Json
 from conformance.model.contract import Contract, Terms
 from conformance.model.features import ORDERS, Feature
 from conformance.model.history import Submission
-from conformance.model.shape import CLEANUP_FEATURES, RESTART_FEATURES, JobOptions, JobShape, ReplicaId
+from conformance.model.shape import CLEANUP_FEATURES, RESTART_FEATURES, JobOptions, JobShape, ReplicaId, Shutdown
 from conformance.model.text import listing
 from conformance.profiles.created_pods import created_pod
 from conformance.profiles.defects import check_defect
@@ -178,27 +179,28 @@ def _try_out(profile: Profile) -> None:
         *(JobOptions(restart=restart) for restart in RESTART_FEATURES),
         *(JobOptions(cleanup=cleanup) for cleanup in CLEANUP_FEATURES),
         *(JobOptions.model_validate({option: 1}) for option in ("retry_limit", "deadline", "ttl", "suspend")),
+        *(JobOptions(shutdown=how) for how in get_args(Shutdown)),
         JobOptions(admitted=True),
     ]
     roles = arrange(profile.contract, workers=2, support=True, others="every-role")
+
+    def render(shape: JobShape) -> Json:
+        return profile.render(Submission(job=1, namespace="trial", name="trial", shape=shape), Placement()).job
+
     for options in choices:
-        if profile.contract.features.issuperset(options.features()):
-            shape = JobShape(roles=roles, options=options)
-            with suppress(NotApplicable):
-                profile.render(Submission(job=1, namespace="trial", name="trial", shape=shape), Placement())
-    for awaits_start in (False, True):
         with suppress(NotApplicable):
-            (shape,) = shapes_for(profile.contract, depends_on=[[], [0]], awaits_start=awaits_start)
-            profile.render(Submission(job=1, namespace="trial", name="trial", shape=shape), Placement())
+            render(JobShape(roles=roles, options=options))
+    kinds_of_order: list[Json] = [{}, {"awaits_start": True}, {"exit_handler": True}]
+    for keys in kinds_of_order:
+        with suppress(NotApplicable):
+            render(*shapes_for(profile.contract, depends_on=[[], [0], []], **keys))
     for role in profile.document.workload.creates.keys() & roles.keys():
-        submission = Submission(job=1, namespace="trial", name="trial", shape=JobShape(roles=roles))
         replica = ReplicaId(role, 0)
-        pod = created_pod(profile, profile.render(submission, Placement()).job, {"metadata": {}}, replica)
+        pod = created_pod(profile, render(JobShape(roles=roles)), {"metadata": {}}, replica)
         if profile.reader.replica(pod) != replica:
             problem = (
                 "`pods.role` and `pods.index` do not read such a pod as its replica. Add the labels that they read."
             )
             raise TemplateMistake(["workload", "creates", role], problem)
     for name in profile.contract.policies:
-        shape = policy_shape(profile.contract, name)
-        profile.render(Submission(job=1, namespace="trial", name="trial", shape=shape), Placement())
+        render(policy_shape(profile.contract, name))

@@ -1,6 +1,6 @@
 """Read an operator's objects through its profile's expressions."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import jmespath
@@ -9,7 +9,7 @@ from jmespath.parser import ParsedResult
 from pydantic.alias_generators import to_camel
 
 from conformance.model.base import Json
-from conformance.model.history import OWN_ROLE_LABEL
+from conformance.model.history import OWN_ROLE_LABEL, OWN_ROLES_LABEL
 from conformance.model.shape import ReplicaId
 from conformance.model.status import (
     OUTCOMES,
@@ -30,6 +30,7 @@ from conformance.profiles.yaml_source import Location
 
 _MOST_DIGITS = 20
 _OWN_ROLE = jmespath.compile(f'metadata.labels."{OWN_ROLE_LABEL}"')
+_OWN_ROLES = jmespath.compile(f'metadata.labels."{OWN_ROLES_LABEL}"')
 _PHASE = jmespath.compile("status.phase || status.state.phase || status.state || status.terminalState")
 
 
@@ -91,7 +92,14 @@ class ProfileReader:
             role: expression(pods.template, "workload", "creates", role, "template")
             for role, pods in document.workload.creates.items()
         }
-        self.audit = {key: expression(text, "audit", to_camel(key)) for key, text in document.audit if text}
+        self.audit = {
+            key: expression(text, "audit", to_camel(key)) for key, text in document.audit if isinstance(text, str)
+        }
+        self.steps = {
+            key: expression(text, "audit", "steps", to_camel(key))
+            for key, text in document.audit.steps or ()
+            if isinstance(text, str)
+        }
         self.policies = {
             name: {
                 key: expression(text, "policies", name, "audit", to_camel(key))
@@ -117,14 +125,15 @@ class ProfileReader:
             *(f"{outcome}-event" for outcome, reasons in self._event_reasons.items() if reasons),
         }
 
-    def status(self, job: Json) -> JobStatus:
+    def status(self, job: Json, replica_of: Callable[[Json], ReplicaId | None] | None = None) -> JobStatus:
+        """`replica_of` knows the entries of a workflow whose steps the suite did not name."""
         conditions = self._read_conditions(job)
         typed = set(self._state_of_type.values())
         tested: set[State] = {state for state, test in self.states.items() if state not in typed and test.read(job)}
         repeated = frozenset(outcome for outcome, test in self._repeated.items() if test.read(job))
         problems: list[str] = []
-        has_own_roles = bool(_OWN_ROLE.search(job))
-        of_replicas = self._counts_of_replicas(job, problems) if has_own_roles else {}
+        has_own_roles = bool(replica_of or _OWN_ROLES.search(job))
+        of_replicas = self._counts_of_replicas(job, problems, replica_of) if has_own_roles else {}
         counts = {role: _counts({} if has_own_roles else paths, job, problems) for role, paths in self.counts.items()}
         for replica, each in of_replicas.items():
             counts[replica.role] += each
@@ -188,7 +197,9 @@ class ProfileReader:
         role, number = self._roles.get(name.lower()), whole_number(digits)
         return ReplicaId(role, number) if role and number is not None else None
 
-    def _counts_of_replicas(self, job: Json, problems: list[str]) -> dict[ReplicaId, Counts]:
+    def _counts_of_replicas(
+        self, job: Json, problems: list[str], replica_of: Callable[[Json], ReplicaId | None] | None
+    ) -> dict[ReplicaId, Counts]:
         """Several entries of one replica, such as its attempts, add up."""
         entries = self._own_entries.read(job) if self._own_entries else None
         if isinstance(entries, list):
@@ -197,9 +208,9 @@ class ProfileReader:
             named = list(entries.items()) if isinstance(entries, dict) else []
         found: dict[ReplicaId, Counts] = {}
         for own_role, entry in named:
-            if replica := self._replica_named(own_role):
+            if replica := replica_of(entry) if replica_of else self._replica_named(own_role):
                 found[replica] = found.get(replica, Counts()) + _counts(self._own_counts, entry, problems, tests=True)
-        if named and not found:
+        if named and not found and not replica_of:
             problems.append("`status.ownRoles` finds no replica among its entries. Correct its `entries` or `role`.")
         return found
 

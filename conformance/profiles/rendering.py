@@ -14,6 +14,7 @@ from conformance.model.history import (
     HOLDING_SCHEDULER,
     JOB_LABEL,
     OWN_ROLE_LABEL,
+    OWN_ROLES_LABEL,
     Submission,
 )
 from conformance.model.shape import JobOptions, JobShape
@@ -93,6 +94,7 @@ def _marks_of(options: JobOptions) -> dict[str, str]:
         and "what keeps it from starting",
         ADMISSION_TOLERATION["key"]: options.admitted and "its tolerations",
         TOO_MANY_CPUS: options.hindrance == "no-room" and "its requests",
+        "terminationGracePeriodSeconds": options.slow_shutdown and "its grace period",
         "podAntiAffinity": options.hindrance == "room-for-one" and "its affinity",
     }
     return {mark: what for mark, what in marks.items() if what}
@@ -151,6 +153,8 @@ def render_job(
         pod = workload_pod(submission.job, container, options, placement, api)
         pod["metadata"]["labels"] |= {OWN_ROLE_LABEL: name} if has_own_roles else {}
         entries[name] = build("role", {}, of_role | _parts_of(build("pod", pod, of_role)))
+    handler = shape.exit_handler and shape.exit_handler.as_role
+    context |= {"exitHandlerRole": handler, "exitHandler": entries.pop(handler) if handler else None}
     context |= {"rolesByName": entries, "roleList": list(entries.values())}
 
     identity = {
@@ -159,7 +163,7 @@ def render_job(
         "metadata": {
             "name": submission.name,
             "namespace": submission.namespace,
-            "labels": {JOB_LABEL: str(submission.job)} | ({OWN_ROLE_LABEL: "each"} if has_own_roles else {}),
+            "labels": {JOB_LABEL: str(submission.job)} | ({OWN_ROLES_LABEL: "true"} if has_own_roles else {}),
         },
     }
     companions = fill(document.job.companions, context, ["job", "companions"])

@@ -45,6 +45,7 @@ class Claim(Fragments):
     source: str = Field(min_length=1, description="Where the operator makes this promise.")
     dependency: Json = Field(default={}, description="For dependencies and start-order: one entry of `dependencyList`.")
     not_with: list[Feature] = Field(default=[], description="Job options that the promise does not cover.")
+    uses_exec: bool = Field(False, description="For cancel and stop: it signals the programs, so it needs a real node.")
     may_be_zero: bool = Field(True, description="For retry-limit and ttl: whether a job can ask for 0.")
 
 
@@ -62,6 +63,16 @@ class PolicyVariant(Fragments, Policy):
     audit: PolicyReading | None = None
 
 
+class StepExpressions(Model):
+    """How `audit` knows the steps of a user's job, in JMESPath. A step's name may follow a dot."""
+
+    steps: str = Field(description="From the job to a list of {name, awaits}, with the steps that must succeed first.")
+    of_pod: str = Field(description="From a pod to its step's name.")
+    of_entry: str | None = Field(None, description="The same from an entry of `status.ownRoles`.")
+    settings: str | None = Field(None, description="Under `job.ownRoles`: from the job to the names of what it sets.")
+    harmless: list[str] = Field(default=[], description="Those under which every step must still succeed, once.")
+
+
 class AuditExpressions(Model):
     """What a history would show and one look at a job does not, in JMESPath. A run reads none of it."""
 
@@ -70,6 +81,7 @@ class AuditExpressions(Model):
     state_changed: str | None = Field(None, description="When its state last changed, if no condition says so.")
     between_writes: str | None = Field(None, description="True of a job whose times may come with the next write.")
     needs_no_work: str | None = Field(None, description="True of a job whose policy lets it succeed with no success.")
+    steps: StepExpressions | None = None
 
 
 class PodExpressions(Model):

@@ -81,6 +81,7 @@ class Workload(Model):
     added_containers: dict[str, AddedContainer] = Field(
         default={}, description="By name, what those that the operator adds to a pod do. Only `embedded` plays them."
     )
+    waits_for_operator: bool = Field(False, description="A program starts only once the operator has seen its pod run.")
     api: WorkApi | None = None
     submitter: Submitter | None = None
     creates: dict[str, CreatedPods] = Field(default={}, description="For each role with `createdBy`.")

@@ -32,6 +32,7 @@ _STEPS = {
     Action.REJECT_POD: "{replica} gets a node that rejects its pod",
     Action.PREEMPT_POD: "the pod of {replica} is pre-empted",
     Action.LOSE_NODE: "the node of {replica} is lost",
+    Action.KILL_ADDED_CONTAINER: "an added container of {replica} is killed; its program exits with code {code}",
     Action.DELETE_CHILDREN: "the job's children of one kind are deleted",
     Action.FAIL_POD: "the node fails the pod of {replica}",
     Action.DELETE_POD: "the pod of {replica} is deleted",
@@ -51,6 +52,8 @@ _STEPS = {
     Action.SUSPEND: "the job is suspended",
     Action.RESUME: "the job is resumed",
     Action.RESIZE: "the job is resized to {shape}",
+    Action.CANCEL_JOB: "the job is cancelled",
+    Action.STOP_JOB: "the job is stopped",
     Action.ANNOTATE: "another client annotates the job",
     Action.DELETE_JOB: "the job is deleted",
     Action.AWAIT_TIMER: "the case waits for the job's deadline or TTL",
@@ -101,7 +104,9 @@ def describe_step(step: Step) -> str:
 
 
 def describe_shape(shape: JobShape) -> str:
-    options = shape.options.model_dump(exclude_defaults=True, by_alias=True, exclude={"depends_on", "awaits_start"})
+    options = shape.options.model_dump(
+        exclude_defaults=True, by_alias=True, exclude={"depends_on", "awaits_start", "exit_handler"}
+    )
     parts = [f"{size} {role}" for role, size in shape.roles.items()]
     parts += [name if value is True else f"{name} {value}" for name, value in options.items()]
     event = "start" if shape.options.awaits_start else "success"
@@ -111,7 +116,8 @@ def describe_shape(shape: JobShape) -> str:
         if awaited
     ]
     more = [f"{len(waits) - _MOST_WAITS} more wait"] * (len(waits) > _MOST_WAITS)
-    return "; ".join([", ".join(parts), *waits[:_MOST_WAITS], *more])
+    handler = [f"{shape.exit_handler} is the exit handler"] if shape.exit_handler else []
+    return "; ".join([", ".join(parts), *waits[:_MOST_WAITS], *more, *handler])
 
 
 def describe_status(status: JobStatus, before: JobStatus) -> str:

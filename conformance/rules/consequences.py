@@ -24,6 +24,7 @@ _DERAILING = frozenset(
 )
 # Each of these says again, in other words, what one of the rules beside it has said.
 _REPEATS: dict[str, tuple[str, ...]] = {
+    "replicas-are-started": ("exit-handler-runs-last",),
     "exits-are-counted": ("counts-are-kept",),
     "live-pods-are-not-counted-succeeded": ("counts-are-not-inflated",),
     "finished-status-is-frozen": ("verdict-is-final", "completion-time-is-final", "conditions-keep-their-order"),

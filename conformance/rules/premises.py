@@ -17,7 +17,7 @@ from conformance.model.premise import TIMED, Premise, StepInState
 from conformance.model.shape import ReplicaId
 
 _EXITS = (Action.EXIT, Action.EXIT_INIT, Action.EXIT_SIDECAR)
-_EDITS = (Action.SUSPEND, Action.RESUME, Action.RESIZE)
+_EDITS = (Action.SUSPEND, Action.RESUME, Action.RESIZE, Action.CANCEL_JOB, Action.STOP_JOB)
 
 
 class Miss(NamedTuple):

@@ -119,6 +119,15 @@ class Snapshot:
                 found.setdefault(pod.replica, []).append(pod)
         return dict(sorted(found.items()))
 
+    @cached_property
+    def pods_of_steps(self) -> dict[str, list[SeenPod]]:
+        """Without those that say nothing for certain."""
+        found: dict[str, list[SeenPod]] = {}
+        for pod in self.pods:
+            if pod.step and pod.fate != "unclear":
+                found.setdefault(pod.step, []).append(pod)
+        return found
+
     @property
     def has_every_pod(self) -> bool:
         return 0 < len(self.pods_of) == sum(self.spec.sizes.values())

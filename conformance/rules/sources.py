@@ -46,6 +46,10 @@ kueue_reconciler = _document(
 rayjob_controller = _document(
     "KubeRay's RayJob controller", "ray-project/kuberay", "v1.7.0", "ray-operator/controllers/ray/rayjob_controller.go"
 )
+tekton_pipelines = _document("Tekton's guide to Pipelines", "tektoncd/pipeline", "v1.15.0", "docs/pipelines.md")
+tekton_pipeline_runs = _document(
+    "Tekton's guide to PipelineRuns", "tektoncd/pipeline", "v1.15.0", "docs/pipelineruns.md"
+)
 elasticdl_design = _document(
     "ElasticDL's design of data sharding",
     "sql-machine-learning/elasticdl",

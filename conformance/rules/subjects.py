@@ -5,7 +5,7 @@ from functools import cache
 
 RULES_ABOUT = {
     "false success": """success-needs-finished-work fatal-failure-forbids-success evicted-work-is-not-success
-        deleted-work-is-not-success""",
+        deleted-work-is-not-success cancelled-job-is-no-success""",
     "false failure": "failure-needs-a-cause timely-work-beats-the-deadline retries-are-not-cut-short",
     "missing verdict": "reaches-a-verdict deadline-is-enforced retries-stop-at-the-limit",
     "second verdict": "verdict-is-final verdicts-exclude-each-other finished-means-never-again",
@@ -15,6 +15,8 @@ RULES_ABOUT = {
     "extra pod": """finished-work-is-not-rerun finished-job-starts-no-pods one-pod-per-replica pods-follow-the-spec
         final-failure-is-not-retried parallelism-is-kept""",
     "early pod": "dependencies-come-first nothing-follows-a-failure",
+    "exit handler": "exit-handler-runs-last",
+    "shutdown": "cancelled-job-ends",
     "worker's state": "each-workers-state-is-true",
     "stopped pod": "running-pods-are-left-alone cleanup-keeps-pods restart-in-place-keeps-the-pod",
     "left pod": "cleanup-removes-pods deleted-job-leaves-no-pods verdict-waits-for-terminating-pods",

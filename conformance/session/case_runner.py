@@ -107,7 +107,7 @@ class CaseRunner:
         trial.waiter.proves_every_silence = bool(OWN_RULES)
         with self._stoppable(recorder):
             try:
-                with playing_programs(job_client, recorder):
+                with playing_programs(trial.waiter):
                     stopped_early = _play(trial, case.play)
                 with recorder.changed:  # nothing may follow the end
                     recorder.record(End(stopped_early=stopped_early))

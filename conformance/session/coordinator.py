@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import cached_property
 
 from conformance.errors import NotApplicable, SetupError
+from conformance.model.base import Json
 from conformance.model.case import CaseInfo, Company
 from conformance.operators.base import Incident
 from conformance.proxy.fault_table import FaultTable
@@ -183,6 +184,9 @@ class RunClient:
         """For a case whose namespace a crash has cut off. It joins the next outage."""
         self.stop_operator(signal.SIGKILL)
         self.start_operator()
+
+    def kill_container(self, pod: Json, name: str) -> None:
+        self._environment.cluster.signal_pod(pod, signal.SIGKILL, container=name)
 
     def start_standby(self) -> None:
         self._environment.operator.check_stoppable()

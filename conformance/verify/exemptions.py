@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from conformance.cases.catalogue import all_cases
 from conformance.clusters.capabilities import CAPABILITIES
 from conformance.declaring import Case
+from conformance.expected.trace import JobTrace
 from conformance.expected.work_duties import may_await_its_leader, without_pod
-from conformance.model.features import Feature
+from conformance.model.features import SHUTDOWNS, Feature
 from conformance.model.history import Action, History, Observation, Step, Submission
 from conformance.model.ledger import WorkPlan
 from conformance.model.results import CaseResult, Report
@@ -37,6 +38,12 @@ def _run_excludes(case: Case, history: History, report: Report, profile: Profile
     jobs = replay(history, profile.contract, profile.reader).judged_jobs
     if any(may_await_its_leader(job.expected) and without_pod(job.expected) for job in jobs):
         return True
+    if Action.REFUSED in actions and any(job.verdict for job in jobs):
+        return True
+    if profile.document.workload.waits_for_operator and any(map(_had_a_pod_start_unseen, jobs)):
+        return True
+    if not can.real_nodes and any(profile.document.features[each].uses_exec for each in SHUTDOWNS if each in needs):
+        return True
     if Feature.API_FAULTS in needs:
         with_faults = {each.info.id for each in all_cases() if Feature.API_FAULTS in each.info.needs}
         had_proxy = any(
@@ -53,6 +60,10 @@ def _run_excludes(case: Case, history: History, report: Report, profile: Profile
     # Under specification 1.0, the API server could say that no role may be empty, in place of the profile.
     shapes = [entry.shape for entry in history.entries if isinstance(entry, Submission)]
     return report.specification_version == "1.0" and any(0 in shape.roles.values() for shape in shapes)
+
+
+def _had_a_pod_start_unseen(job: JobTrace) -> bool:
+    return any(pod.running_at and not job.moment_at(pod.running_at).expected.operator_sees for pod in job.pods.values())
 
 
 def _lost_its_native_sidecar(history: History) -> bool:

@@ -1,6 +1,8 @@
 # Each worker is a task of one DAG, with a container template of its own.
 title: Argo Workflow (v4.1)
 resource: {apiVersion: argoproj.io/v1alpha1, kind: Workflow, plural: workflows}
+variables:
+  executorImage: null  # in place of the argoexec image of the controller's release
 roles:
   worker: {does: work}
 contract:
@@ -13,6 +15,16 @@ contract:
 job:
   ownRoles: true
   pod: {spec: {automountServiceAccountToken: true}}  # the executor reports through the API
+  companions:  # docs/workflow-rbac.md
+    - apiVersion: rbac.authorization.k8s.io/v1
+      kind: Role
+      metadata: {name: executor}
+      rules: [{apiGroups: [argoproj.io], resources: [workflowtaskresults], verbs: [create, patch]}]
+    - apiVersion: rbac.authorization.k8s.io/v1
+      kind: RoleBinding
+      metadata: {name: executor}
+      roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: executor}
+      subjects: [{kind: ServiceAccount, name: default, namespace: "{{ namespace }}"}]
   role:
     task: {name: "{{ role }}", template: "{{ role }}"}
     template:
@@ -25,7 +37,7 @@ job:
       entrypoint: all
       templates: >-
         {{ [{'name': 'all', 'dag': {'tasks': roleList | map(attribute='task') | list}}]
-           + roleList | map(attribute='template') | list }}
+           + (roleList + ([exitHandler] if exitHandler else [])) | map(attribute='template') | list }}
 workload:
   addedContainers:
     wait:
@@ -46,6 +58,9 @@ workload:
             labels: {workflows.argoproj.io/workflow: *workflow, workflows.argoproj.io/report-outputs-completed: "true"}
 features:
   dependencies: {source: *dag, role: {task: {dependencies: "{{ dependsOn }}"}}}
+  exit-handler: {source: docs/walk-through/exit-handlers.md, manifest: {spec: {onExit: "{{ exitHandlerRole }}"}}}
+  cancel: {source: docs/cli/argo_terminate.md, manifest: {spec: {shutdown: Terminate}}, usesExec: true}
+  stop: {source: docs/cli/argo_stop.md, manifest: {spec: {shutdown: Stop}}, usesExec: true}
   restart-by-replacement:
     source: &retries docs/retries.md
     role: {template: {retryStrategy: {retryPolicy: Always, limit: "6"}}}
@@ -84,13 +99,29 @@ status:
   completionTime: status.finishedAt
   column: {name: Status, succeeded: [Succeeded], failed: [Failed, Error]}
   events: {succeeded: [WorkflowSucceeded], failed: [WorkflowFailed]}
+audit:
+  steps:
+    steps: >-
+      [[spec.templates[].dag.tasks, spec.templates[].steps][][][].{name: name, awaits: dependencies} || [{name: metadata.name}],
+       spec.onExit && [{name: 'onExit'}]][]
+    ofPod: metadata.annotations."workflows.argoproj.io/node-name"
+    ofEntry: name
+    settings: >-
+      [keys(spec), spec.templates[].[@, dag, dag.tasks, steps][][][].keys(@),
+       spec.templates[?dag || steps] && [spec.entrypoint] != spec.templates[?dag || steps].name && 'nested templates'][][]
+    harmless: [affinity, arguments, automountServiceAccountToken, container, dag, dependencies, entrypoint,
+      imagePullSecrets, initContainers, inputs, metadata, name, nodeSelector, onExit, outputs, parallelism, podGC,
+      podMetadata, priorityClassName, schedulerName, script, securityContext, serviceAccountName, steps, tasks, template,
+      templates, tolerations, ttlStrategy, volumeClaimTemplates, volumes]
 install:
   manifests: https://github.com/argoproj/argo-workflows/releases/download/v4.1.2/install.yaml
   process:
     command: ["{{ binary }}", "--kubeconfig={{ kubeconfig }}", --namespace=argo]
     env: {LEADER_ELECTION_IDENTITY: "process-{{ webhookPort }}"}  # a number that no other replica has
     opensPorts: true
-  args: [--qps=200, --burst=300]
+  deployment: {namespace: argo, name: workflow-controller}
+  images: {quay.io/argoproj/argoexec: "{{ executorImage }}"}
+  args: [--qps=200, --burst=300, "--executor-image={{ executorImage or '' }}"]
   env:
     TRANSIENT_ERROR_PATTERN: fault proxy  # by design, a 500 that is not listed ends its step with Error
     # Its documented waits, shortened from 10 s, 10 s, 2 min and 10 min.

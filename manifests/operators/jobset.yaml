@@ -115,6 +115,9 @@ status:
   events: {succeeded: [AllJobsCompleted], failed: [FailedJobs, ReachedMaxRestarts]}
 audit:
   restarts: status.restarts
+  steps:
+    steps: "spec.replicatedJobs[].{name: name, awaits: dependsOn[?status == 'Complete'].name}"
+    ofPod: metadata.labels."jobset.sigs.k8s.io/replicatedjob-name"
 install:
   manifests: https://github.com/kubernetes-sigs/jobset/releases/download/v0.12.0/manifests.yaml
   process:

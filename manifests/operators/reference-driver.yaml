@@ -16,6 +16,8 @@ workload:
 features:
   resize: null
   dependencies: null
+  exit-handler: null
+  stop: null
   start-order: null
   invalid-specs: null
 install:

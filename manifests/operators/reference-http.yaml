@@ -19,6 +19,8 @@ features:
   pod-collection: null
   resize: null
   dependencies: null
+  exit-handler: null
+  stop: null
   start-order: null
   invalid-specs: null
 install:

@@ -62,6 +62,11 @@ features:
     source: *crd
     role: *waits
     dependency: {role: "{{ role }}", until: Running}
+  exit-handler:
+    source: *crd
+    manifest: {spec: {roles: {"{{ exitHandlerRole }}": "{{ dict(exitHandler, exitHandler=true) }}"}}}
+  cancel: {source: *crd, manifest: {spec: {shutdown: Cancel}}}
+  stop: {source: *crd, manifest: {spec: {shutdown: Stop}}}
   queueing:
     source: *crd
     pod: {spec: {nodeSelector: "{{ nodeSelector }}", tolerations: "{{ tolerations }}"}}

@@ -53,6 +53,9 @@ spec:
                           properties:
                             role: {type: string}
                             until: {type: string, enum: [Running, Succeeded]}
+                      exitHandler:
+                        description: The role runs once the other Workers have succeeded, or the job has failed or been stopped.
+                        type: boolean
                       template: {type: object, x-kubernetes-preserve-unknown-fields: true}
                 submitter:
                   description: In the style http, the template of a pod that submits the work in the operator's place.
@@ -68,5 +71,9 @@ spec:
                 deadlineSeconds: {type: integer, minimum: 1, description: Counted from the last resumption.}
                 ttlSeconds: {type: integer, minimum: 0}
                 suspend: {type: boolean}
+                shutdown:
+                  description: Its pods are stopped, and it fails. After Stop, its exit handlers run first.
+                  type: string
+                  enum: [Cancel, Stop]
                 cleanupPolicy: {type: string, enum: [None, Running, All], default: Running}
             status: {type: object, x-kubernetes-preserve-unknown-fields: true}

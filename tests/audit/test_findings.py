@@ -161,7 +161,16 @@ def test_a_snapshot_breaks_just_the_rule_that_it_proves_broken(rule, objects):
 
 def test_every_rule_with_a_snapshot_form_has_a_proof_and_is_in_the_manual():
     ids = {rule.id for rule in RULES.values() if rule.snapshot_check}
-    assert ids - {rule for rule, _ in PROOFS} == {"verdict-is-final", "completion-time-is-final", "state-field-agrees"}
+    of_steps = {
+        "dependencies-come-first",
+        "nothing-follows-a-failure",
+        "each-workers-state-is-true",
+    }  # test_workflows.py
+    assert ids - of_steps - {rule for rule, _ in PROOFS} == {
+        "verdict-is-final",
+        "completion-time-is-final",
+        "state-field-agrees",
+    }
     manual = (Path(__file__).parents[2] / "docs" / "audit.md").read_text()
     assert [rule for rule in ids if f"`{rule}`" not in manual] == []
 

@@ -31,7 +31,9 @@ def test_a_job_that_wraps_another_is_not_taken_for_a_plain_one():
     assert "sizes that are kept in another object" in spec.own_settings
 
 
-@pytest.mark.parametrize("name", sorted(PROFILES.keys() - {"appwrapper"}))
+@pytest.mark.parametrize(
+    "name", sorted(name for name in PROFILES.keys() - {"appwrapper"} if not PROFILES[name].document.job.own_roles)
+)
 def test_what_a_shipped_profile_writes_is_read_back(name):
     profile, spec_reader = PROFILES[name], SpecReader(PROFILES[name])
     sizes = {role: limits.max or 3 for role, limits in profile.contract.roles.items()}
@@ -41,6 +43,9 @@ def test_what_a_shipped_profile_writes_is_read_back(name):
         spec = spec_reader.read(rendered.job)
         if (name, options.ttl) == ("rayjob", 0):  # its time to live stands in a list of rules, which is not taken apart
             assert (spec.sizes, spec.ttl, spec.own_settings) == (sizes, None, ["spec.deletionStrategy"])
+            continue
+        if name == "tekton-taskrun" and options.deadline:  # a duration as text is not read
+            assert spec.own_settings == ["spec.timeout"]
             continue
         assert (spec.sizes, spec.suspended, spec.ttl) == (sizes, bool(options.suspend), options.ttl)
         # Another object holds a part of such a job's policy, and a snapshot does not have it.

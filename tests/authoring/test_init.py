@@ -27,8 +27,8 @@ def fields(**properties):
     return {"type": "object", "properties": properties}
 
 
-def init(spec, status=None, version="v1", encoding="utf-8", metadata=None, spec_schema=None):
-    columns = [{"name": "Status", "type": "string", "jsonPath": ".status.phase"}]
+def init(spec, status=None, version="v1", encoding="utf-8", metadata=None, spec_schema=None, said=None, column=None):
+    columns = [{"name": "Status", "type": "string", "jsonPath": column or ".status.phase"}]
     served = {
         "name": "v1",
         "additionalPrinterColumns": columns,
@@ -41,6 +41,7 @@ def init(spec, status=None, version="v1", encoding="utf-8", metadata=None, spec_
         "spec": {"group": "example.test", "names": {"kind": "Fit", "plural": "fits"}, "versions": [served]},
     }
     job = {"apiVersion": f"example.test/{version}", "kind": "Fit", "metadata": metadata or {}, "spec": spec}
+    job |= {"status": said} if said else {}
     Path("crd.json").write_text(json.dumps(crd), encoding)
     Path("job.json").write_text(json.dumps({"kind": "List", "items": [job]}, ensure_ascii=False), encoding)
     return main(["init", "--crd", "crd.json", "--sample", "job.json"])

@@ -13,7 +13,7 @@ from conformance.profiles.schema import ProfileDocument
 from conformance.profiles.workload_pod import Placement
 
 REFERENCE = (Path(__file__).parents[2] / "docs/profiles.md").read_text()
-WORKLOADS = (Path(__file__).parents[2] / "docs/workloads.md").read_text()
+WORKLOADS = "".join((Path(__file__).parents[2] / f"docs/{each}.md").read_text() for each in ("workloads", "workflows"))
 
 
 @pytest.mark.parametrize("name", shipped_names())

@@ -50,6 +50,7 @@ OWN_SAMPLES = {
         "crash-heals[replace]",
         "retry-limit-is-exceeded[replace-limit-0]",
     ],
+    "reference-added-container": [*STARTS_AND_ENDS, "added-container-is-killed", "job-is-stopped[while-running]"],
     "reference-submitter": [*SUBMITTING, "submitter-hangs", "submitter-is-lost"],
     "reference-driver": [*SUBMITTING, "support-fails[last]", "quota-denies-pods[some]", "crash-heals[replace]"],
 }

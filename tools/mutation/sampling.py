@@ -23,6 +23,7 @@ SOURCE = IMAGES / "reference-operator" / "reference_operator"
 _ONLY_STARTS_THE_PROGRAM = {"__main__.py", "client.py:Client.from_environment", "reconciler.py:Parts"}
 # Code that only a style executes, with that style's profile.
 PROFILES = {
+    "added_container.py": "reference-added-container",
     "controller.py:Controller._poll": "reference-polling",
     "created_pods.py": "reference-driver",
     "hosted_work.py": "reference-http",

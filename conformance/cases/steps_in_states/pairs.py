@@ -38,6 +38,8 @@ _WRITTEN_OUT = {
     ("running", "other-crashes"): "crash-heals[by-exit-code]",
     ("running", "other-evicted"): "live-pod-is-lost[worker-evicted]",
     ("running", "suspended"): "suspended-mid-run[once]",
+    ("running", "added-container-killed"): "added-container-is-killed[alone]",
+    ("running", "cancelled"): "job-is-cancelled[while-running]",
     ("running", "grown"): "resize[up]",
     ("running", "shrunk"): "resize[down]",
     ("running", "job-deleted"): "delete-and-recreate[while-running]",

@@ -115,6 +115,9 @@ STEPS = {
         ),
     ),
     "node-lost": StepRow("Its node is lost.", _node_loss),
+    "added-container-killed": StepRow(
+        "A container that the operator added to its pod is killed.", _loss("kill-added-container", "running")
+    ),
     "collected": StepRow("Its pod is collected.", _collection),
     "other-succeeds": StepRow("Another worker exits with 0.", _of_first_worker("exit"), applies=_TWO),
     "other-fails": StepRow("Another worker fails for good.", _of_first_worker("exit", code=1), "fatal", applies=_TWO),
@@ -130,6 +133,7 @@ STEPS = {
     "grown": StepRow("The job gets one more worker.", _of_job("resize", by=1)),
     "shrunk": StepRow("The job loses its last worker.", _of_job("resize", by=-1), applies=_TWO),
     "annotated": StepRow("Another client writes the job.", _of_job("annotate"), needs=(Feature.CONCURRENT_WRITERS,)),
+    "cancelled": StepRow("The job is cancelled.", _of_job("cancel-job")),
     "job-deleted": StepRow("The job is deleted.", _of_job("delete-job")),
     "deadline": StepRow("The job's deadline passes.", _deadline, job={"deadline": True}),
     "restart": StepRow("The operator is killed, and starts again.", _restart),

@@ -114,10 +114,10 @@ class KindCluster(Cluster):
     def load_image(self, image: str) -> str:
         return self._images.load_if_local(image)
 
-    def signal_pod(self, pod: Json, number: signal.Signals) -> bool:
+    def signal_pod(self, pod: Json, number: signal.Signals, container: str | None = None) -> bool:
         for status in pod["status"].get("containerStatuses") or []:
-            if container := status.get("containerID", "").rpartition("/")[2]:
-                self.on_node(pod["spec"]["nodeName"], _SIGNAL_SCRIPT, number.name.removeprefix("SIG"), container)
+            if container in (None, status["name"]) and (its_id := status.get("containerID", "").rpartition("/")[2]):
+                self.on_node(pod["spec"]["nodeName"], _SIGNAL_SCRIPT, number.name.removeprefix("SIG"), its_id)
         return True
 
     def on_node(self, node: str, script: str, *arguments: str) -> str:

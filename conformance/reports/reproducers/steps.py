@@ -147,6 +147,7 @@ COMMANDS: dict[Action, Commands | str] = {
     Action.REJECT_POD: _bind,
     Action.PREEMPT_POD: "a pod must be pre-empted, by one whose priority could also displace other people's",
     Action.LOSE_NODE: "a node must be lost",
+    Action.KILL_ADDED_CONTAINER: "a container must be killed from its node",
     Action.DELETE_POD: _delete_pod,
     Action.EVICT_POD: _evict,
     Action.REMOVE_POD: lambda turn: [f"k delete pod {turn.pod} --wait=false --ignore-not-found"],
@@ -165,6 +166,8 @@ COMMANDS: dict[Action, Commands | str] = {
     Action.SUSPEND: _edit,
     Action.RESUME: _edit,
     Action.RESIZE: _edit,
+    Action.CANCEL_JOB: _edit,
+    Action.STOP_JOB: _edit,
     Action.ANNOTATE: lambda turn: [f"k annotate {turn.reference} --overwrite example.com/step={turn.at}"],
     Action.DELETE_JOB: lambda turn: [f"k delete {turn.reference} --timeout=2m"],
     Action.AWAIT_TIMER: does_nothing,  # the waits between steps see to timers

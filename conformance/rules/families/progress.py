@@ -25,7 +25,7 @@ def reaches_a_verdict(job: JobTrace) -> Findings:
     for moment, message in missed(job, Goal.VERDICT):
         state = moment.expected
         is_at_limit = state.fatal is not None and state.fatal.result is Result.OVER_LIMIT
-        if state.due and not is_at_limit:
+        if state.due and not is_at_limit and not state.shut_down:
             yield Finding(moment.at, message)
 
 

@@ -31,6 +31,9 @@ TIMES = {
 }
 STATE_FIELDS = ("phase", "state", "terminalState")
 ROLE_FIELDS = ("name", "role", "type", "replicaType")
+DEPENDENCIES = ("dependencies", "runAfter", "dependsOn", "after", "needs")
+EXIT_HANDLER = re.compile(r"onExit|exitHandler|finally", re.IGNORECASE)
+OTHER_CONTAINERS = re.compile(r"sidecar|initContainer|Template$|Defaults$|finally|params|arguments", re.IGNORECASE)
 SIZE = re.compile(
     r"replicas|parallelism|completions|instances|size|count|workers|num(Nodes|Workers|Replicas)|(worker|replica)Count"
 )

@@ -30,6 +30,18 @@ class Accountant:
                 self.enter(pod, job.entry(replica))
         if decided := self.decide():
             job.status["decision"] = decided
+        for pod in filter(self.is_stopped_for_good, job.pods):
+            self.next_attempt(job.entry(pod.replica))
+
+    def is_stopped_for_good(self, pod: Pod) -> bool:
+        """By a shutdown or for an exit handler, whatever the clean-up policy."""
+        job = self.job
+        is_cancelled = job.decision and job.spec.get("shutdown")
+        return bool(
+            pod.live
+            and job.pod(pod.replica) is pod
+            and (is_cancelled or (job.ending and pod.replica not in job.exit_handlers))
+        )
 
     def enter(self, pod: Pod, entry: Json) -> None:
         entry["crashes"] = max(entry["crashes"], pod.crashes)
@@ -74,7 +86,26 @@ class Accountant:
         return policy in ("OnFailure", "Replace") or (policy == "ExitCode" and code >= _FIRST_RETRYABLE_CODE)
 
     def decide(self) -> Json | None:
-        return self.invalidity() or self.failure() or self.exhaustion() or self.success() or self.lateness()
+        failure = self.job.ending or self.failure() or self.exhaustion() or self.shutdown()
+        return (
+            self.invalidity() or (self.after_exit_handlers(failure) if failure else self.success()) or self.lateness()
+        )
+
+    def shutdown(self) -> Json | None:
+        if self.job.spec.get("shutdown") and not self.work_is_done():
+            return decision(FAILED, "Cancelled", "The job was shut down.")
+        return None
+
+    def after_exit_handlers(self, failure: Json) -> Json | None:
+        job = self.job
+        if job.spec.get("shutdown") == "Cancel" or all(map(self.has_had_its_turn, job.exit_handlers)):
+            return failure
+        job.status["ending"] = failure
+        return None
+
+    def has_had_its_turn(self, handler: Replica) -> bool:
+        limit = self.job.spec.get("retryLimit")
+        return bool(self.job.result(handler)) or (limit is not None and failures_in(self.job.entry(handler)) > limit)
 
     def invalidity(self) -> Json | None:
         if not self.job.workers:

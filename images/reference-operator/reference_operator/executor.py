@@ -43,7 +43,8 @@ class Executor:
 
     def is_unwanted(self, pod: Pod) -> bool:
         if self.job.decision:
-            return self.is_cleaned_up(pod)
+            is_cancelled = self.job.spec.get("shutdown") and pod.live and self.job.pod(pod.replica) is not pod
+            return bool(is_cancelled) or self.is_cleaned_up(pod)
         return pod.live and self.job.pod(pod.replica) is not pod
 
     def is_cleaned_up(self, pod: Pod) -> bool:

@@ -136,6 +136,7 @@ class Job:
         self.roles: Json = self.spec.get("roles", {})
         self.replicas = [Replica(role, n) for role, spec in self.roles.items() for n in range(spec["replicas"])]
         self.workers = [replica for replica in self.replicas if replica.role.partition("-")[0] == WORKER]
+        self.exit_handlers = [replica for replica in self.replicas if self.roles[replica.role].get("exitHandler")]
         self.status: Json = copy.deepcopy(raw.get("status", {}))  # as it will be written
         self._pods = {(pod.replica, pod.attempt): pod for pod in pods}
 
@@ -147,6 +148,11 @@ class Job:
     def decision(self) -> Json | None:
         """The outcome, from when it is certain. It is announced once the pods have stopped."""
         return self.status.get("decision")
+
+    @property
+    def ending(self) -> Json | None:
+        """The failure that becomes the decision once the exit handlers have run."""
+        return self.status.get("ending")
 
     @property
     def finished(self) -> bool:
@@ -174,7 +180,14 @@ class Job:
         return self.result(replica) == SUCCEEDED or (until == "Running" and pod is not None and pod.running)
 
     def may_start(self, replica: Replica) -> bool:
-        return all(self.has_reached(*each) for each in self.dependencies(replica))
+        if replica in self.exit_handlers:
+            return self.only_exit_handlers_are_left()
+        return not self.ending and all(self.has_reached(*each) for each in self.dependencies(replica))
+
+    def only_exit_handlers_are_left(self) -> bool:
+        if self.ending:
+            return all(pod.stopped for pod in self.pods if pod.replica not in self.exit_handlers)
+        return all(self.result(each) == SUCCEEDED for each in self.workers if each not in self.exit_handlers)
 
     def _size(self, role: str) -> int:
         return int(self.roles.get(role, {}).get("replicas", 0))

@@ -26,9 +26,8 @@ class AwaitsTheSiblings(Accountant):
     def decide(self) -> Json | None:
         # Only for the workers: the other roles serve them, and need never exit.
         job = self.job
-        if self.failure() and any(
-            not job.result(each) and (job.pod(each) or job.may_start(each)) for each in job.workers
-        ):
+        others = (each for each in job.workers if each not in job.exit_handlers and not job.spec.get("shutdown"))
+        if self.failure() and any(not job.result(each) and (job.pod(each) or job.may_start(each)) for each in others):
             return self.lateness()
         return super().decide()
 

@@ -1,6 +1,7 @@
 """Other ways to be correct. Each has a profile, manifests/operators/reference-<style>.yaml."""
 
 from reference_operator.accountant import Accountant
+from reference_operator.added_container import AddsAContainer, AwaitsTheAddedContainer
 from reference_operator.client import Json
 from reference_operator.created_pods import LeavesServersToTheWorker, OnlyCountsServers
 from reference_operator.executor import Executor
@@ -92,7 +93,8 @@ class AwaitsTheLeader(Executor):
     def needs_pod(self, replica: Replica) -> bool:
         leader = min(self.job.replicas)
         pod = self.job.pod(leader)
-        may_start = replica == leader or bool(self.job.result(leader)) or (pod is not None and pod.running)
+        is_over = self.job.result(leader) or self.job.ending
+        may_start = replica == leader or bool(is_over) or (pod is not None and pod.running)
         return may_start and super().needs_pod(replica)
 
 
@@ -111,5 +113,6 @@ STYLES: dict[str, list[type]] = {
     "patient": [AwaitsTheSiblings, LeavesTheDeadlineToTheNodes],
     "http": [AsksTheHost, KnowsNoExitCode, SubmitsTheWork],
     "driver": [OnlyCountsServers, LeavesServersToTheWorker],
+    "added-container": [AddsAContainer, AwaitsTheAddedContainer],
     "polling": [],  # the controller watches nothing
 }

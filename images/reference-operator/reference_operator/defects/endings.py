@@ -1,6 +1,7 @@
 """Pods that end, or never start, in a way that the operator did not foresee."""
 
 from reference_operator.accountant import Accountant
+from reference_operator.added_container import ADDED
 from reference_operator.client import Json
 from reference_operator.defects.registry import defect
 from reference_operator.objects import FAILED, SUCCEEDED, Pod
@@ -92,3 +93,11 @@ class RunningOutlastsPods(Reporter):
     def withdraw(self, name: str, reason: str) -> None:
         if reason != "NoPodRuns":
             super().withdraw(name, reason)
+
+
+@defect("killed-container-is-awaited")
+class KilledContainerIsAwaited(Accountant):
+    def enter(self, pod: Pod, entry: Json) -> None:
+        added = [each for each in pod.raw["status"].get("containerStatuses", []) if each["name"] == ADDED]
+        if pod.deleting or not any(each["state"].get("terminated", {}).get("exitCode") for each in added):
+            super().enter(pod, entry)

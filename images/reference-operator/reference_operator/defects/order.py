@@ -1,10 +1,10 @@
 """Workers that wait for each other, started or reported wrongly."""
 
-from reference_operator.accountant import Accountant
+from reference_operator.accountant import Accountant, decision
 from reference_operator.client import Json
 from reference_operator.defects.registry import defect
 from reference_operator.executor import Executor
-from reference_operator.objects import FAILED, Pod, Replica
+from reference_operator.objects import FAILED, SUCCEEDED, Pod, Replica
 from reference_operator.reporter import Reporter
 
 
@@ -57,3 +57,34 @@ class SkippedWorkerReadsSucceeded(Reporter):
 class ImpossibleOrderWaitsForEver(Accountant):
     def impossible_order(self) -> Json | None:
         return None
+
+
+@defect("exit-handler-starts-early")
+class ExitHandlerStartsEarly(Executor):
+    def may_start(self, replica: Replica) -> bool:
+        job = self.job
+        return super().may_start(replica) or (replica in job.exit_handlers and any(map(job.result, job.workers)))
+
+
+@defect("failure-skips-exit-handler")
+class FailureSkipsExitHandler(Accountant):
+    def after_exit_handlers(self, failure: Json) -> Json | None:
+        return failure
+
+
+@defect("exit-handler-hides-failure")
+class ExitHandlerHidesFailure(Accountant):
+    def after_exit_handlers(self, failure: Json) -> Json | None:
+        is_handled = self.job.exit_handlers and all(
+            self.job.result(each) == SUCCEEDED for each in self.job.exit_handlers
+        )
+        return decision(SUCCEEDED, "WorkDone", "Handled.") if is_handled else super().after_exit_handlers(failure)
+
+
+@defect("restart-reruns-exit-handler")
+class RestartRerunsExitHandler(Accountant):
+    def enter(self, pod: Pod, entry: Json) -> None:
+        if self.job.is_new_to_process and pod.replica in self.job.exit_handlers:
+            self.enter_loss(entry)
+        else:
+            super().enter(pod, entry)
