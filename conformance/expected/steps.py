@@ -135,7 +135,7 @@ def _kill_added_container(state: Expected, step: Step) -> Expected:
     if not step.code and (progress := state.unit_in(pod) if pod else None):
         state = state.with_unit(progress._replace(has_succeeded=True))
         state = state.with_one_more(progress.unit.id.role, "successes")
-    return _loss(state, step)
+    return _loss(_with_pod(state, pod, ignores_sigterm=False), step)
 
 
 def _ended(state: Expected, step: Step, progress: Progress, result: Result) -> Expected:
@@ -144,7 +144,7 @@ def _ended(state: Expected, step: Step, progress: Progress, result: Result) -> E
     if not is_newest or progress.is_outdated:  # the operator may have written this attempt off
         state = replace(state, may_recount=True).with_unit(progress)
         return _in_doubt(state, may_fail=True) if result.ends_job else state
-    is_unsure = state.may_be_restarting or state.is_suspended or not progress.is_in_spec
+    is_unsure = state.may_be_restarting or state.is_suspended or not progress.is_in_spec or progress.is_given_up
     state = state.with_unit(progress._replace(ending=ending, may_be_forgotten=is_unsure))
     if result.ends_job and state.exit_handler and not state.fatal:
         state = _giving_up(state, with_exit_handler=False)

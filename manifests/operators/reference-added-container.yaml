@@ -1,5 +1,6 @@
 extends: reference
 title: The reference operator, with a container of its own in each pod
+contract: {decidingContainers: main}
 workload:
   addedContainers: {wait: {}}
 features:

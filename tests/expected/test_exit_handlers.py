@@ -78,3 +78,15 @@ def test_a_killed_container_of_the_operators_leaves_success_to_the_programs_own_
     assert story.job.expected.permitted == permitted
     waited = Expectation(job=1, goal=Goal.REPLACEMENT, replica=("Worker", 0))
     assert "lost-pod-is-handled" in story.canary().add(waited).broken
+
+
+def test_an_exit_that_races_the_end_of_a_failing_job_need_not_be_counted():
+    story = started().exits(0, 1).exits(1).says("Running", failed=1).canary().window()
+    assert "progress-is-counted" not in story.broken
+
+
+def test_a_job_that_is_resumed_after_it_was_cancelled_needs_no_start_time():
+    story = running().step(Action.SUSPEND, shape=shape(2, suspend=True)).pod_goes(0).pod_goes(1)
+    cancelled(story, suspend=True).says("Failed").entries[-1].object["status"].pop("startTime")
+    story.step(Action.RESUME, shape=shape(2, suspend=False, shutdown="cancel"))
+    assert "start-time-is-set" not in story.canary().window().broken

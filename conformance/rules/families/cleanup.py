@@ -63,7 +63,11 @@ def cleanup_keeps_pods(job: JobTrace) -> Findings:
     keeps_all = policy == "none" and not (job.outcome == "failed" and at_verdict.is_late)
     for pod in job.pods.values():
         state = pod.before_deletion
-        if state is None or pod.deleting_at is None or not (keeps_all or pod.uid in known_ended):
+        # So is one with a container that the operator added, until that has ended too.
+        was_live = (
+            state and pod.uid in state.pods and state.pods[pod.uid].holds_resources and pod.spec["containers"][1:]
+        )
+        if state is None or pod.deleting_at is None or not (keeps_all or (pod.uid in known_ended and not was_live)):
             continue
         if pod.uid in state.pods and not state.may_stop(state.pods[pod.uid]) and not state.may_have_expired:
             yield Finding(pod.deleting_at, f"The pod of {pod.replica} was deleted under clean-up policy {policy!r}.")

@@ -31,5 +31,5 @@ class AddsAContainer(Executor):
 
 class AwaitsTheAddedContainer(Accountant):
     def enter(self, pod: Pod, entry: Json) -> None:
-        if not pod.live or pod.exit_code is None:
+        if pod.stopped or pod.exit_code is None:
             super().enter(pod, entry)
