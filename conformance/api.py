@@ -10,8 +10,10 @@ from conformance.faults.node_loss import LostNode
 from conformance.faults.outage import Outage
 from conformance.faults.pod_loss import Eviction, PodDeletion, PodFailure, Preemption
 from conformance.faults.quota import PodQuota
+from conformance.faults.stuck_pod import StuckPod
+from conformance.faults.upgrade import Upgrade
 from conformance.faults.watches import WatchExpiry, WatchHold
-from conformance.faults.writes import WriteFault
+from conformance.faults.writes import WriteFault, WriteHold
 from conformance.harness.faults import Faults, injecting
 from conformance.harness.job import Job
 from conformance.harness.replica import Replica
@@ -84,15 +86,18 @@ __all__ = [
     "Restart",
     "SetupError",
     "Shutdown",
+    "StuckPod",
     "Target",
     "Timeouts",
     "Trial",
+    "Upgrade",
     "Variant",
     "WatchExpiry",
     "WatchHold",
     "Watched",
     "WorkPlan",
     "WriteFault",
+    "WriteHold",
     "case",
     "injecting",
     "rule",

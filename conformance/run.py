@@ -152,6 +152,9 @@ class Run:
         self.record.stop_storing()
         for runner in self._runners:
             runner.stop()
+        self.record.earlier_identity = next(
+            filter(None, (each.environment.earlier_identity for each in self._coordinators)), None
+        )
         with suppress(SetupError):
             self.record.keep_operator_log(self._operator_log())
         try:

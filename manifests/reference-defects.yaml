@@ -188,6 +188,20 @@ defects:
     case: added-container-is-killed[alone]
     operator: reference-added-container
     source: https://github.com/argoproj/argo-workflows/issues/13373
+  upgrade-loses-the-ledger:
+    summary: A new build cannot read what an earlier one has recorded, and starts every replica again.
+    rule: finished-work-is-not-rerun
+    case: upgraded-while[partly-done]
+  failure-leaves-finalizers:
+    summary: A failed job keeps its finalizer on the pods that it stops.
+    rule: finalizers-come-off
+    case: pod-is-stuck-at-the-cleanup[failed]
+    source: https://github.com/kubernetes/kubernetes/issues/109485
+  lingering-pod-ends-the-retry:
+    summary: A retry is given up if the old pod does not go at once.
+    rule: retryable-failure-is-retried
+    case: pod-is-stuck-at-a-retry
+    source: https://github.com/kubeflow/spark-operator/issues/2905
   impossible-order-waits-for-ever:
     summary: A job whose workers wait for each other is accepted, and says nothing.
     rule: invalid-job-says-why

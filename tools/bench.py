@@ -15,6 +15,7 @@ from statistics import median
 
 from conformance.clusters.embedded import releases, spare
 from conformance.clusters.embedded.control_plane import ControlPlane
+from conformance.clusters.embedded.programs import paths_of
 from conformance.clusters.kind import cluster as kind
 from conformance.clusters.kind.engine import missing_tool
 from conformance.host.workspace import Workspace
@@ -70,7 +71,7 @@ def one_case(repeats: int) -> Iterator[str]:
         started = time.monotonic()
         with closing(Workspace()) as workspace:
             version = releases.DEFAULT_VERSION
-            control_plane = ControlPlane(workspace, releases.programs(version), int(version.split(".")[1]))
+            control_plane = ControlPlane(workspace, paths_of(version, {}), int(version.split(".")[1]))
             with closing(Api(control_plane.start(timeouts.EMBEDDED))) as api:
                 wait_until(lambda: api.text("/readyz") == "ok", timeouts.EMBEDDED.startup, "the API server")
             return time.monotonic() - started

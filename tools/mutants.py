@@ -26,7 +26,7 @@ _lane = threading.local()
 def environment_with(clusters: ExitStack, operator: str, defects: Sequence[str]) -> Environment:
     """A cluster costs more than a case, so each thread keeps one and changes only the operator."""
     variables = {"defect": ",".join(defects)} if defects else {}
-    plan = make_plan(Settings(operator, "embedded", variables=variables, proxy="on"))
+    plan = make_plan(Settings(operator, "embedded", variables=variables, upgrade_from={"defect": "none"}, proxy="on"))
     if hasattr(_lane, "environment"):
         _lane.environment.replace_operator(plan)
     else:

@@ -1,17 +1,21 @@
 from typing import get_args
 
 from conformance.api import (
+    Action,
     Effect,
     Feature,
+    Goal,
     JobRequest,
     Outcome,
     Premise,
+    Requirement,
     Trial,
     Variant,
     Watched,
     WatchExpiry,
     WatchHold,
     WriteFault,
+    WriteHold,
     case,
     injecting,
 )
@@ -150,3 +154,62 @@ def test_crash_while_ending_job(trial: Trial) -> None:
         faults.await_idle(or_strike=True)
         job.ends("succeeded")
         faults.must_have_struck()
+
+
+@case(
+    "reaches-a-verdict",
+    "exits-are-counted",
+    "fatal-failure-forbids-success",
+    faults=[WriteHold("job")],
+    applies=[Requirement.SECOND_WORKER, Requirement.LAST_WORKER_IS_SPARE],
+    premise=[Premise.REPLICA_FAILED],
+    variants={"of-a-failure": Variant(codes=(1, 0)), "of-a-success": Variant(codes=(0, 1))},
+)
+def test_status_lands_late(trial: Trial, codes: tuple[int, int]) -> None:
+    """A write about one worker's exit lands after another has ended the other way. The job fails."""
+    with injecting(trial) as faults:
+        job = trial.submit()
+        job.wait_until_running()
+        faults.await_idle()
+        with trial.during(WriteHold("job")):
+            job.fatal_workers[-1].exit(codes[0])
+            faults.await_held_write()
+            job.fatal_workers[0].exit_if_live(codes[1])
+        job.ends("failed")
+
+
+@case(
+    "suspended-job-runs-no-pods",
+    "one-pod-per-replica",
+    needs=[Feature.SUSPEND],
+    faults=[WriteHold("child")],
+    job=JobRequest(suspend=False),
+    premise=[Action.SUSPEND, Premise.WORK_SUCCEEDED],
+)
+def test_pod_lands_in_a_suspension(trial: Trial) -> None:
+    """A pod whose creation lands after its job was suspended is stopped, and is no failure."""
+    with injecting(trial) as faults:
+        with trial.during(WriteHold("child")):
+            job = trial.submit()
+            faults.await_held_write()
+            job.suspend()
+        faults.await_idle()
+        job.is_suspended()
+        job.resume()
+        job.is_resumed()
+        job.succeeds()
+
+
+@case(
+    "deleted-job-leaves-no-pods", needs=[Feature.NAME_REUSE], faults=[WriteHold("child")], premise=[Action.DELETE_JOB]
+)
+def test_pod_lands_after_its_job(trial: Trial) -> None:
+    """A pod whose creation lands after its job was deleted goes too, whatever finalizer it came with."""
+    with injecting(trial) as faults:
+        with trial.during(WriteHold("child")):
+            job = trial.submit()
+            faults.await_held_write()
+            job.ask_for_deletion()
+        faults.await_idle()
+        job.await_deletion()
+        job.expect(Goal.PODS_GONE, extra_seconds=trial.timeouts.backoff)

@@ -7,6 +7,7 @@ from conformance.clusters.base import Cluster
 from conformance.clusters.capabilities import CAPABILITIES
 from conformance.clusters.embedded import releases
 from conformance.clusters.embedded.cluster import EmbeddedCluster
+from conformance.clusters.embedded.programs import NAMES, own_programs
 from conformance.clusters.existing.cluster import ExistingCluster
 from conformance.clusters.existing.options import parse_cluster_options
 from conformance.clusters.kind.cluster import KindCluster, node_image
@@ -27,6 +28,8 @@ def choose_cluster(settings: Settings, profile: Profile) -> tuple[ClusterKind, s
         raise UsageError(f"{missing}, or use --cluster embedded.")
     if settings.cluster != "auto":
         return settings.cluster, None
+    if settings.control_plane:
+        return "embedded", "--control-plane is given"
     if profile.variables["binary"]:
         return "embedded", "a binary is set"
     if missing := missing_tool():
@@ -41,7 +44,10 @@ def checked_settings(kind: ClusterKind, settings: Settings, profile: Profile) ->
         version = version or profile.document.install.kubernetes or releases.DEFAULT_VERSION
     settings = replace(settings, kubernetes=version and releases.parse_version(version))
     if kind == "embedded":
-        releases.check_available(settings.kubernetes or "")
+        if settings.control_plane and settings.keep:
+            raise UsageError("--keep could hand the next run a stale build of --control-plane. Leave one of them out.")
+        if len(own_programs(settings.control_plane)) < len(NAMES):
+            releases.check_available(settings.kubernetes or "")
     elif kind == "kind":
         node_image(settings)
     elif kind == "existing":
@@ -58,7 +64,9 @@ def timeouts_on(kind: ClusterKind, profile: Profile) -> timeouts.Timeouts:
 def new_cluster(kind: ClusterKind, settings: Settings, profile: Profile, workspace: Workspace, run_id: str) -> Cluster:
     scaled = timeouts_on(kind, profile).scaled(settings.timeout_scale)
     if kind == "embedded":
-        return EmbeddedCluster(workspace, scaled, settings.kubernetes or "", keep=settings.keep)
+        return EmbeddedCluster(
+            workspace, scaled, settings.kubernetes or "", keep=settings.keep, folder=settings.control_plane
+        )
     if kind == "existing":
         return ExistingCluster(workspace, scaled, settings, profile, run_id)
     return KindCluster(workspace, scaled, settings) if kind == "kind" else NoCluster(workspace, scaled)

@@ -125,7 +125,7 @@ class Expected:
 
     # What keeps the operator from acting.
     is_down: bool = False
-    held_watches: frozenset[str] = frozenset()
+    held: frozenset[str] = frozenset()  # by the proxy: its watches, or its writes
     was_stale: bool = False
     is_api_silent: bool = False  # the one that hosts the work
     pods_allowed: int | None = None  # by a quota
@@ -329,7 +329,7 @@ class Expected:
 
     @property
     def operator_sees(self) -> bool:
-        return not self.is_down and not self.held_watches
+        return not self.is_down and not self.held
 
     @property
     def may_be_restarting(self) -> bool:

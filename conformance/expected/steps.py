@@ -11,6 +11,7 @@ from conformance.model.history import BY_FORCE, Action, Step
 from conformance.model.shape import FIRST_RETRYABLE_EXIT_CODE
 
 Effect = Callable[[Expected, Step], Expected]
+_WRITES = "writes"
 EVICTIONS = (Action.EVICT_POD, Action.PREEMPT_POD)  # the pod gets the condition DisruptionTarget
 
 
@@ -181,7 +182,7 @@ def _suspend(state: Expected, step: Step) -> Expected:
     state = replace(_edited(state, step), is_suspended=True, may_stop_pods_at=state.at, switches=state.switches + 1)
     keeps_progress = Feature.SUSPEND_KEEPS_PROGRESS in state.contract.features
     for progress in state.units.values() if state.verdict is None else ():
-        is_sure = progress.ending and progress.ending.seen_at is not None and "pods" not in state.held_watches
+        is_sure = progress.ending and progress.ending.seen_at is not None and state.held.isdisjoint(("pods", _WRITES))
         if progress.result is Result.SUCCESS and keeps_progress and is_sure:
             continue
         if progress.is_finished:
@@ -270,12 +271,16 @@ def _delete_children(state: Expected, _: Step) -> Expected:
     return replace(state, children_were_deleted=True, counts_bind=claim in state.contract.features)
 
 
-def _hold_watch(state: Expected, step: Step) -> Expected:
-    return replace(state, held_watches=state.held_watches | {step.detail or ""}, was_stale=True)
+def _hold(state: Expected, what: str) -> Expected:
+    return replace(state, held=state.held | {what}, was_stale=True)
+
+
+def _release(state: Expected, what: str) -> Expected:
+    return replace(state, held=state.held - {what})
 
 
 def _release_watch(state: Expected, step: Step) -> Expected:
-    return replace(state, held_watches=state.held_watches - {step.detail or ""})
+    return _release(state, step.detail or "")
 
 
 def _pod_of(state: Expected, step: Step) -> PodState | None:
@@ -314,6 +319,8 @@ EFFECTS: dict[Action, Effect] = {
     Action.IGNORE_SIGTERM: _its_pod(ignores_sigterm=True),
     Action.RESTORE_SIGTERM: _its_pod(ignores_sigterm=False),
     Action.OBEY_SIGTERM: _obey_sigterm,
+    Action.ADD_FINALIZER: _NOTHING,  # what waits for such a pod is owed only where a case waited for that
+    Action.REMOVE_FINALIZER: _NOTHING,
     Action.SILENCE_API: _sets(is_api_silent=True),
     Action.RESTORE_API: _sets(is_api_silent=False),
     Action.HANG_SUBMITTER: _NOTHING,
@@ -333,12 +340,15 @@ EFFECTS: dict[Action, Effect] = {
     Action.STOP_OPERATOR: _sets(is_down=True),
     Action.OPERATOR_STOPPED: _NOTHING,
     Action.START_OPERATOR: _sets(is_down=False),
+    Action.UPGRADE: _NOTHING,
     Action.CHANGE_LEADER: _NOTHING,
     Action.ARM_FAULT: _NOTHING,
     Action.FAULT: _NOTHING,
-    Action.HOLD_WATCH: _hold_watch,
+    Action.HOLD_WATCH: lambda state, step: _hold(state, step.detail or ""),
     Action.RELEASE_WATCH: _release_watch,
     Action.EXPIRE_WATCH: _release_watch,
+    Action.HOLD_WRITES: lambda state, _: _hold(state, _WRITES),
+    Action.RELEASE_WRITES: lambda state, _: _release(state, _WRITES),
     Action.REFUSED: _NOTHING,
     Action.PASS_OVER: _NOTHING,
 }

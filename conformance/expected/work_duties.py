@@ -10,7 +10,7 @@ from conformance.expected import explanations
 from conformance.expected.state import WITHOUT_WORK, Expected
 from conformance.expected.trace import Moment
 from conformance.expected.units import AT_WORK, LIVE, Phase, PodState, Progress, Result, UnitState
-from conformance.model.history import Action, Goal
+from conformance.model.history import FINALIZER, Action, Goal
 from conformance.model.shape import ReplicaId
 from conformance.model.text import listing
 
@@ -159,6 +159,22 @@ def _pods_gone(now: Moment, _: ReplicaId | None) -> str:
     return left and f"The job was deleted, and left {left} behind."
 
 
+def _finalizers_gone(now: Moment, _: ReplicaId | None) -> str | None:
+    """Of what is being deleted. A job's may wait for its pods."""
+    state, names = now.expected, {pod.uid: pod.name for pod in now.job.all_pods}
+    left = list(_pods_left(state))
+    for pod in (each for each in left if each.status.deleting and each.status.ended):
+        if theirs := [name for name in pod.status.finalizers if name != FINALIZER]:
+            return f"Pod {names[pod.uid]} had ended and was deleted, and kept the finalizer {listing(theirs)}."
+    is_gone = now.job.deleted is not None and now.job.deleted.at <= now.at
+    if is_gone or not state.was_told_to_go:
+        return ""
+    theirs = (now.version.raw["metadata"].get("finalizers") or []) if now.version else []
+    if not theirs or any(not pod.status.ended or FINALIZER in pod.status.finalizers for pod in left):
+        return None
+    return f"The job was deleted and had no pod at work, and kept the finalizer {listing(theirs)}."
+
+
 def _block_explained(now: Moment, _: ReplicaId | None) -> str:
     problem = "A quota denied the job's pods, and neither its status nor its Events say so."
     return "" if explanations.names_the_quota(now.job, now.at) else problem
@@ -197,6 +213,7 @@ WORK_DUTIES: dict[Goal, WorkDuty] = {
     Goal.CLEANUP: _cleanup,
     Goal.EXPIRY: _expiry,
     Goal.PODS_GONE: _pods_gone,
+    Goal.FINALIZERS_GONE: _finalizers_gone,
     Goal.BLOCK_EXPLAINED: _block_explained,
     Goal.INVALID_EXPLAINED: _invalid_explained,
     Goal.STARTED_OR_FINISHED: _started_or_finished,

@@ -18,6 +18,7 @@ from conformance.profiles.profile import Profile
 _MOST_STEPS = 10
 _UNDOES = {
     "release-watch": "hold-watch",
+    "release-writes": "hold-writes",
     "start-operator": "stop-operator",
     "resume": "suspend",
     "allow-pods": "deny-pods",
@@ -165,6 +166,7 @@ class Generator:
             *losses * (Feature.POD_LOSS in self._claims),
             *["collect-pod"] * 3 * (Feature.POD_COLLECTION in self._claims),
             *["ignore-sigterm", "ignore-sigterm", "obey-sigterm"] * (not job.hindrance),
+            *["add-finalizer", "add-finalizer", "remove-finalizer"] * (not job.hindrance),
             *["start-others"] * 4 * (job.held or job.container == "init"),
             *["fail-init"] * 8 * (job.container == "init"),
             *["fail-sidecar"] * 8 * (job.container == "sidecar"),
@@ -172,6 +174,10 @@ class Generator:
 
     def _fault(self) -> ScenarioStep:
         choice = self._random.choice
+        if self._chance(0.15):
+            return choice(
+                [ScenarioStep(do="release-writes"), *(ScenarioStep(do="hold-writes", of=of) for of in get_args(Target))]
+            )
         if self._chance(0.5):
             return ScenarioStep(do=choice(list(EFFECTS)), write=self._random.randint(1, 3), of=choice(get_args(Target)))
         return ScenarioStep.model_validate(

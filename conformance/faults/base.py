@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
 
 from conformance.errors import NotPermitted
 from conformance.expected.pod_life import PodLife
@@ -24,6 +24,8 @@ _Target = TypeVar("_Target")
 
 class Fault(ABC, Generic[_Target]):
     """A value: it holds no state, so a case can declare it before there is a cluster."""
+
+    blinds_operator: ClassVar[bool] = False  # nothing can be expected of the operator until its end
 
     @property
     def needs(self) -> tuple[Feature, ...]:
@@ -77,6 +79,10 @@ class Injector:
         return self._namespace()
 
     @property
+    def operator_sees(self) -> bool:
+        return not any(fault.blinds_operator for fault in self.active)
+
+    @property
     def traffic(self) -> ProxyTraffic:
         """Its first use has the proxy observe the namespace. Raises NotApplicable in a run without the proxy."""
         if self._traffic is None:
@@ -86,7 +92,11 @@ class Injector:
 
     def start(self, fault: "Fault[Injector]") -> None:
         needed = company_for([*self._started, fault])
-        if needed not in (Company.SHARED, self.company) and self.company not in (Company.ALONE, Company.SCOPED):
+        if needed not in (Company.SHARED, self.company) and self.company not in (
+            Company.ALONE,
+            Company.UPGRADE,
+            Company.SCOPED,
+        ):
             raise ValueError(f"a case with the faults {[*self._started, fault]} needs the company {needed.name}")
         self._started.append(fault)
         fault.start(self)

@@ -9,8 +9,9 @@ from conformance.faults.node_loss import LostNode
 from conformance.faults.outage import Outage
 from conformance.faults.pod_loss import Eviction, PodDeletion, PodFailure, Preemption
 from conformance.faults.quota import PodQuota
+from conformance.faults.upgrade import Upgrade
 from conformance.faults.watches import WatchExpiry, WatchHold
-from conformance.faults.writes import WriteFault
+from conformance.faults.writes import WriteFault, WriteHold
 from conformance.model.fault import EFFECTS
 from conformance.model.scenario import Scenario, ScenarioStep
 
@@ -31,6 +32,10 @@ def operator_fault(step: ScenarioStep) -> Fault[Injector] | None:
         return WatchHold(step.watch) if step.do == "hold-watch" else WatchExpiry(step.watch)
     if step.do in ("stop-operator", "restart-operator"):
         return Outage(step.signal)
+    if step.do == "hold-writes":
+        return WriteHold(step.of)
+    if step.do == "upgrade":
+        return Upgrade()
     if step.do == "deny-pods":
         return PodQuota(step.allowed)
     return LeaderChange() if step.do == "change-leader" else None

@@ -13,6 +13,7 @@ from conformance.model.history import Action
 class Outage(Fault[Injector]):
     by: StopSignal = "SIGKILL"
 
+    blinds_operator = True
     evidence = (Action.OPERATOR_STOPPED,)
 
     @property

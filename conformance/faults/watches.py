@@ -18,6 +18,7 @@ class WatchHold(Fault[Injector]):
     watched: Watched
 
     needs = (Feature.API_FAULTS,)
+    blinds_operator = True
     evidence = (Action.HOLD_WATCH,)
 
     @property
@@ -55,4 +56,4 @@ def _switch(injector: Injector, action: Action, switch: Callable[[Watched, str |
         switch(which, scope)
     else:
         injector.waiter.run_client.together(partial(switch, which, None))
-    injector.waiter.operator_is_down = bool(injector.active_of(WatchHold))
+    injector.waiter.operator_is_down = not injector.operator_sees

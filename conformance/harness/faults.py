@@ -6,8 +6,9 @@ from contextlib import contextmanager, suppress
 from conformance.errors import NotApplicable, SetupError
 from conformance.faults.base import Injector
 from conformance.faults.watches import WatchExpiry, WatchHold
-from conformance.faults.writes import WriteFault
+from conformance.faults.writes import WriteFault, WriteHold
 from conformance.harness.trial import Trial
+from conformance.kube.waiting import wait_until
 from conformance.model.fault import Effect, Target, Watched
 
 
@@ -26,6 +27,14 @@ class Faults:
     def must_have_struck(self) -> None:
         if not self.traffic.read().strikes:
             raise NotApplicable("The operator made no write of the kind at which this case's fault strikes.")
+
+    def await_held_write(self) -> None:
+        waiter, table = self._injector.waiter, self.traffic.fault_table
+        try:
+            wait_until(lambda: table.held_writes(self._injector.namespace), waiter.timeouts.reaction, "a write")
+        except SetupError as error:
+            waiter.confirm_evidence()
+            raise NotApplicable("The operator made no write of the kind that this case holds back.") from error
 
     def hold(self, watched: Watched) -> None:
         self._injector.start(WatchHold(watched))
@@ -51,5 +60,6 @@ def injecting(trial: Trial) -> Iterator[Faults]:
     finally:
         with suppress(SetupError):
             faults.release()
+            trial.injector.end_each(WriteHold)
             faults.disarm()
         trial.injector.stop_observing()

@@ -333,6 +333,11 @@ class Job:
             self.await_deleted_pods()
             self.stays_as_it_is()
 
+    def leaves_no_finalizers(self) -> None:
+        """On what has been deleted of it."""
+        self.await_deleted_pods()
+        self.reaches(Goal.FINALIZERS_GONE, extra_seconds=self._waiter.timeouts.backoff)
+
     def hang_submitter(self) -> None:
         """From now on it does not exit, whatever becomes of the work."""
         self._step(Action.HANG_SUBMITTER)

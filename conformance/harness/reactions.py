@@ -6,7 +6,9 @@ from typing import NamedTuple
 from conformance.faults.base import Injector
 from conformance.faults.outage import Outage
 from conformance.faults.quota import PodQuota
+from conformance.faults.stuck_pod import StuckPod
 from conformance.faults.watches import WatchHold
+from conformance.faults.writes import WriteHold
 from conformance.harness.replica import Replica
 
 
@@ -20,6 +22,7 @@ class Reactions:
         self._injector = injector
         self._due: list[_Reaction] = []
         self._stubborn: list[Replica] = []  # those that were told to ignore SIGTERM
+        self._stuck: list[Replica] = []  # those whose pod was given a finalizer
 
     @property
     def are_due(self) -> bool:
@@ -27,11 +30,12 @@ class Reactions:
 
     @property
     def operator_sees(self) -> bool:
-        return not (self._injector.active_of(Outage) or self._injector.active_of(WatchHold))
+        return self._injector.operator_sees
 
     @property
     def are_held_up(self) -> bool:
-        return bool(self.stubborn or not self.operator_sees or self._injector.active_of(PodQuota))
+        is_stuck = any(replica.stuck_pods for replica in self._stuck)
+        return bool(self.stubborn or is_stuck or not self.operator_sees or self._injector.active_of(PodQuota))
 
     @property
     def stubborn(self) -> list[Replica]:
@@ -41,15 +45,23 @@ class Reactions:
         replica.ignore_sigterm()
         self._stubborn.append(replica)
 
+    def make_stuck(self, replica: Replica) -> None:
+        replica.inject(StuckPod())
+        self._stuck.append(replica)
+
     def add(self, wait: Callable[[], object], *, unless: Callable[[], bool]) -> None:
         self._due.append(_Reaction(wait, unless))
 
     def clear(self) -> None:
         self._due.clear()
 
+    def end_holds(self) -> None:
+        self._injector.end_each(WatchHold)
+        self._injector.end_each(WriteHold)
+
     def let_operator_see(self) -> None:
         self._injector.end_each(Outage)
-        self._injector.end_each(WatchHold)
+        self.end_holds()
         self._injector.await_restart()
 
     def await_unless_held_up(self) -> None:
@@ -63,5 +75,7 @@ class Reactions:
         self.let_operator_see()
         while self._stubborn:
             self._stubborn.pop().stop_ignoring_sigterm()
+        while self._stuck:
+            self._stuck.pop().remove_finalizers()
         self._injector.end_each(PodQuota)
         self.await_unless_held_up()

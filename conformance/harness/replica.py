@@ -9,12 +9,13 @@ from conformance.expected.pod_life import PodLife
 from conformance.faults.base import Fault, Victim
 from conformance.faults.node_loss import LostNode
 from conformance.faults.pod_loss import Eviction, PodDeletion, PodFailure, Preemption
+from conformance.faults.stuck_pod import StuckPod
 from conformance.harness.catching_up import catch_up
 from conformance.harness.starting import StartingReplica
 from conformance.harness.waiter import CannotGoOn
 from conformance.kube.client import BATCH_JOBS, PODS, ApiError
 from conformance.model.fault import NodeLoss
-from conformance.model.history import Action, Checkpoint, Expectation, Goal
+from conformance.model.history import FINALIZER, Action, Checkpoint, Expectation, Goal
 
 _OUT_OF_MEMORY = 128 + signal.SIGKILL
 _SIGNALLED = (128 + signal.SIGKILL, 128 + signal.SIGTERM)
@@ -212,6 +213,22 @@ class Replica(StartingReplica):
                 self._waiter.recorder.sync()
             if (pod := self.stubborn_pod) and pod.deleting_at:
                 self.obey_sigterm()
+
+    @contextmanager
+    def stuck(self) -> Iterator[None]:
+        """If its present pod is deleted, that stays Terminating until the end of the block."""
+        self.inject(StuckPod(), self.await_ready())
+        yield
+        self.remove_finalizers()
+
+    @property
+    def stuck_pods(self) -> list[PodLife]:
+        pods = self._job.pods_of.get(self.id, ())
+        return [pod for pod in pods if FINALIZER in pod.status.finalizers and pod.gone_at is None]
+
+    def remove_finalizers(self) -> None:
+        for pod in self.stuck_pods:
+            StuckPod().end(Victim(self._waiter, self._job, pod))
 
     def await_deletion(self) -> None:
         """Of a deleted job's pod. If that never comes, a rule says so."""

@@ -11,8 +11,9 @@ from conformance.faults.leader import LeaderChange
 from conformance.faults.of_steps import POD_FAULTS, operator_fault
 from conformance.faults.outage import Outage
 from conformance.faults.quota import PodQuota
+from conformance.faults.upgrade import Upgrade
 from conformance.faults.watches import WatchExpiry, WatchHold
-from conformance.faults.writes import WriteFault
+from conformance.faults.writes import WriteFault, WriteHold
 from conformance.harness.faults import Faults, injecting
 from conformance.harness.job import Job
 from conformance.harness.reactions import Reactions
@@ -26,7 +27,15 @@ from conformance.model.history import Action, Goal, Step
 from conformance.model.scenario import LAST_WORKER, LOSS_VERBS, SHUTDOWN_VERBS, Scenario, ScenarioStep
 
 # An earlier step that needed the operator may have brought these forward.
-_UNDOING_VERBS = ("resume", "start-operator", "release-watch", "allow-pods", "obey-sigterm")
+_UNDOING_VERBS = (
+    "resume",
+    "start-operator",
+    "release-watch",
+    "release-writes",
+    "allow-pods",
+    "obey-sigterm",
+    "remove-finalizer",
+)
 _VERBS_BEFORE_RUNNING = ("fail-init", "lose-node", "reject-pod")
 
 
@@ -36,6 +45,8 @@ def play(scenario: Scenario, trial: Trial, writes: list[tuple[Target, ...]] | No
         player, seen = _Player(scenario, trial, faults), 0
         submits = any(step.do == "submit" for step in scenario.steps)
         steps = scenario.steps if submits else [ScenarioStep(do="submit"), *scenario.steps]
+        if any(step.do == "upgrade" for step in steps):
+            trial.injector.start(Upgrade())
         for number, step in enumerate(steps, int(submits)):
             since = trial.waiter.recorder.trace.length
             with player.unless_job_ends():
@@ -75,7 +86,12 @@ class _Player:
 
     def take(self, step: ScenarioStep) -> None:
         self._injector.await_restart()
-        if fault := operator_fault(step):
+        if step.do == "upgrade":
+            self._reactions.end_holds()
+            self._injector.end(Upgrade())
+        elif step.do == "release-writes":
+            self._injector.end_each(WriteHold)
+        elif fault := operator_fault(step):
             self._start_fault(fault)
             if isinstance(fault, WriteFault):
                 return
@@ -122,6 +138,8 @@ class _Player:
                 self._await_replacements()
                 self._finish_work()
         if self._is_deleted():
+            if Feature.NAME_REUSE in job.trace.contract.features:
+                job.leaves_no_finalizers()
             job.await_deletion()
             if not job.trace.contract.features.isdisjoint((Feature.NAME_REUSE, Feature.TTL)):
                 job.expect(Goal.PODS_GONE, extra_seconds=self._backoff)
@@ -224,6 +242,8 @@ class _Player:
     def _act_on_replica(self, step: ScenarioStep, replica: Replica) -> None:
         if step.do == "collect-pod":
             self._collect(replica)
+        elif step.do == "remove-finalizer":
+            replica.remove_finalizers()
         elif step.do == "obey-sigterm":
             if (pod := replica.stubborn_pod) and pod.deleting_at:
                 replica.obey_sigterm(step.code)
@@ -274,6 +294,7 @@ class _Player:
                 "exit": partial(replica.exit_if_live, step.code),
                 "fail-init": replica.fail_init,
                 "fail-sidecar": replica.fail_sidecar,
+                "add-finalizer": partial(self._reactions.make_stuck, replica),
                 "reject-pod": replica.release,
                 "ignore-sigterm": partial(self._reactions.make_stubborn, replica),
             }
@@ -360,13 +381,13 @@ class _Player:
 
     def _start_fault(self, fault: Fault[Injector]) -> None:
         if isinstance(fault, Outage | LeaderChange):
-            self._injector.end_each(WatchHold)  # the next process starts with a fresh cache
-        if isinstance(fault, WatchHold | WatchExpiry | LeaderChange):
+            self._reactions.end_holds()  # the next process starts with a fresh cache
+        if isinstance(fault, WatchHold | WriteHold | WatchExpiry | LeaderChange):
             self._injector.end_each(Outage)
-        if isinstance(fault, WriteFault | WatchHold):
+        if isinstance(fault, WriteFault | WatchHold | WriteHold):
             self._await_idle_operator()  # so that the fault meets the same write each time
-        if isinstance(fault, PodQuota):
-            self._injector.end_each(PodQuota)
+        if isinstance(fault, PodQuota | WriteHold):
+            self._injector.end_each(type(fault))
         if not (isinstance(fault, Outage) and self._injector.active_of(Outage)):
             self._injector.start(fault)
 

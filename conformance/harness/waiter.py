@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from conformance.session.coordinator import RunClient
 
 # What a job still owes, or can still do, once it has a verdict.
-_OUTLAST_VERDICT = (Goal.VERDICT, Goal.CLEANUP, Goal.EXPIRY, Goal.PODS_GONE, Goal.FINISHED, Goal.SHUT_DOWN)
+_OUTLAST_JOB = (Goal.PODS_GONE, Goal.FINALIZERS_GONE)
+_OUTLAST_VERDICT = (Goal.VERDICT, Goal.CLEANUP, Goal.EXPIRY, Goal.FINISHED, Goal.SHUT_DOWN, *_OUTLAST_JOB)
 _EXPLANATIONS = (Goal.BLOCK_EXPLAINED, Goal.INVALID_EXPLAINED)
 _CHECK_SECONDS = 2
 _TIMES_THE_SLOWEST = 3
@@ -99,7 +100,7 @@ class Waiter:
             return met or bool(job.verdict and expectation.goal not in _OUTLAST_VERDICT) or gone()
 
         def gone() -> bool:
-            return job.deleted is not None and expectation.goal is not Goal.PODS_GONE
+            return job.deleted is not None and expectation.goal not in _OUTLAST_JOB
 
         if expectation.goal in _EXPLANATIONS and not job.verdict:
             self.run_canary()  # to learn what a healthy job says

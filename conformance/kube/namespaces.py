@@ -3,8 +3,10 @@
 import re
 from dataclasses import dataclass, field
 
-from conformance.kube.client import NAMESPACES, PODS, Api, Forbidden, Kind
+from conformance.kube.client import NAMESPACES, PODS, STRATEGIC_PATCH, Api, Forbidden, Kind
+from conformance.kube.workload import unless_gone
 from conformance.model.base import Json
+from conformance.model.history import FINALIZER
 
 RUN_LABEL = "job-conformance/run"
 
@@ -40,10 +42,20 @@ def namespaces_by_run(api: Api, run_id: str | None = None) -> dict[str, list[Jso
     return found
 
 
+def remove_finalizer(api: Api, pod: Json) -> None:
+    """The suite's own, and no other."""
+    if FINALIZER in (pod["metadata"].get("finalizers") or ()):
+        body = {"metadata": {"uid": pod["metadata"]["uid"], "$deleteFromPrimitiveList/finalizers": [FINALIZER]}}
+        with unless_gone():
+            api.write("PATCH", PODS.path_of(pod), body, STRATEGIC_PATCH)
+
+
 def remove_pods(api: Api, namespace: str) -> None:
     """At once: some have a grace period of many minutes, and ignore SIGTERM."""
     try:
         api.delete(PODS.path(namespace), gracePeriodSeconds=1)
+        for pod in api.items(PODS.path(namespace)):
+            remove_finalizer(api, pod)
     except Forbidden:
         return  # they go with their namespace, only later
 

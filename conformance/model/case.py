@@ -24,6 +24,7 @@ class Company(StrEnum):
     STALE_PODS = "stale-pods"  # these share one hold of the operator's watch of pods
     STALE_JOB = "stale-job"
     ALONE = "alone"
+    UPGRADE = "upgrade"  # these start under the earlier build, and share one upgrade
     # For a search. A crash or a hold concerns only the case's own namespace, and outages are shared as they come.
     SCOPED = "scoped"
 

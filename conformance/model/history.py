@@ -25,6 +25,7 @@ SUBMITTER_LABEL = "job-conformance/submitter-of"
 # On a job that gives each replica a role of its own, and on each of its pods. An operator may copy the job's to them.
 OWN_ROLES_LABEL = "job-conformance/own-roles"
 OWN_ROLE_LABEL = "job-conformance/own-role"
+FINALIZER = "job-conformance.test/hold"
 # A pod that names this scheduler stays Pending until a step binds it.
 HOLDING_SCHEDULER = "job-conformance-hold"
 # What a queue's admission adds to a job's pods. Every node that can run the workload meets both.
@@ -87,6 +88,8 @@ class Action(StrEnum):
     IGNORE_SIGTERM = "ignore-sigterm"
     OBEY_SIGTERM = "obey-sigterm"
     RESTORE_SIGTERM = "restore-sigterm"  # before any came
+    ADD_FINALIZER = "add-finalizer"  # once it is deleted the pod stays Terminating, also after it has ended
+    REMOVE_FINALIZER = "remove-finalizer"
     RELEASE_POD = "release-pod"
     STOP_WORK = "stop-work"
     SILENCE_API = "silence-api"
@@ -108,12 +111,15 @@ class Action(StrEnum):
     STOP_OPERATOR = "stop-operator"
     OPERATOR_STOPPED = "operator-stopped"  # and the history holds all that it wrote
     START_OPERATOR = "start-operator"
+    UPGRADE = "upgrade"  # the earlier build has stopped, and all that follows is of the one under test
     CHANGE_LEADER = "change-leader"
     ARM_FAULT = "arm-fault"
     FAULT = "fault"
     HOLD_WATCH = "hold-watch"
     RELEASE_WATCH = "release-watch"
     EXPIRE_WATCH = "expire-watch"
+    HOLD_WRITES = "hold-writes"
+    RELEASE_WRITES = "release-writes"  # its code is how many were held
     PASS_OVER = "pass-over"  # a step of a scenario that could not be taken
 
 
@@ -154,6 +160,7 @@ class Goal(StrEnum):
     CLEANUP = "cleanup"
     EXPIRY = "expiry"
     PODS_GONE = "pods-gone"
+    FINALIZERS_GONE = "finalizers-gone"
     BLOCK_EXPLAINED = "block-explained"
     INVALID_EXPLAINED = "invalid-explained"
     RESIZED = "resized"

@@ -27,6 +27,7 @@ class Premise(StrEnum):
     TASKS_RAN = "tasks-ran"
     EVERY_STEP_TAKEN = "every-step-taken"
     EVERY_FAULT_STRUCK = "every-fault-struck"
+    WRITE_LANDED_LATE = "write-landed-late"
     STARTED_BEFORE_DEADLINE = "started-before-deadline"
     STEPS_BEFORE_DEADLINE = "steps-before-deadline"
     WORK_BEFORE_DEADLINE = "work-before-deadline"

@@ -75,6 +75,8 @@ class OperatorFacts(Model):
     identity: str | None = Field(None, description="Its image, or its binary's digest. Absent if it never ran.")
     generated_crd: bool = False
     overrides: dict[str, str] = Field(default={}, description="From `--set`.")
+    upgraded_from: dict[str, str] = Field(default={}, description="From `--upgrade-from`.")
+    earlier_identity: str | None = Field(None, description="Of that build. Absent if it never ran.")
     departures: list[str] = Field(default=[], description="From the shipped profile for the same kind.")
     shipped_profile: str | None = Field(None, description="The one for the same kind that it is compared with.")
 
@@ -82,6 +84,9 @@ class OperatorFacts(Model):
 class ClusterFacts(Model):
     kind: ClusterKind
     kubernetes: str | None = Field(None, description="Absent if no cluster ran.")
+    own_programs: dict[str, str] = Field(
+        default={}, description="From `--control-plane`: each one's version and digest."
+    )
 
 
 class Declaration(Model):

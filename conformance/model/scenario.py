@@ -32,6 +32,8 @@ Verb = Literal[
     "start-others",
     "ignore-sigterm",
     "obey-sigterm",
+    "add-finalizer",
+    "remove-finalizer",
     "finish-work",
     "await-verdict",
     "observe",
@@ -47,14 +49,18 @@ Verb = Literal[
     "restart-operator",
     "stop-operator",
     "start-operator",
+    "upgrade",
     "change-leader",
     "deny-pods",
     "allow-pods",
     "hold-watch",
     "release-watch",
     "expire-watch",
+    "hold-writes",
+    "release-writes",
 ]
 WATCH_VERBS = ("hold-watch", "release-watch", "expire-watch")
+WRITE_VERBS = ("hold-writes", "release-writes")
 OPERATOR_VERBS = ("restart-operator", "stop-operator", "start-operator")
 QUOTA_VERBS = ("deny-pods", "allow-pods")
 LOSS_VERBS = ("delete-pod", "evict-pod", "preempt-pod", "fail-pod", "reject-pod", "lose-node", "kill-added-container")
@@ -62,8 +68,8 @@ SHUTDOWN_VERBS: dict[str, Shutdown] = {"cancel-job": "cancel", "stop-job": "stop
 
 # The keys that each verb takes. The first is required, unless it has a default.
 _KEYS: dict[str, tuple[str, ...]] = {
-    **dict.fromkeys((*LOSS_VERBS, "fail-init", "fail-sidecar", "ignore-sigterm"), ("replica", "now")),
-    **dict.fromkeys(("collect-pod", "start-others"), ("replica",)),
+    **dict.fromkeys((*LOSS_VERBS, "fail-init", "fail-sidecar", "ignore-sigterm", "add-finalizer"), ("replica", "now")),
+    **dict.fromkeys(("collect-pod", "start-others", "remove-finalizer"), ("replica",)),
     **dict.fromkeys(("suspend", "resume", "annotate", "delete-job", "finish-work", *SHUTDOWN_VERBS), ("now",)),
     **dict.fromkeys(("exit", "kill-added-container"), ("replica", "code", "now")),
     "obey-sigterm": ("replica", "code"),
@@ -71,6 +77,7 @@ _KEYS: dict[str, tuple[str, ...]] = {
     "delete-pod": ("replica", "force", "now"),
     "resize": ("by", "now"),
     "deny-pods": ("allowed",),
+    "hold-writes": ("of",),
     **dict.fromkeys(("stop-operator", "restart-operator"), ("signal",)),
     **dict.fromkeys(WATCH_VERBS, ("watch",)),
     **dict.fromkeys(EFFECTS, ("write", "of")),
@@ -135,7 +142,7 @@ class ScenarioStep(Model):
 
     @property
     def needs_proxy(self) -> bool:
-        return self.do in EFFECTS or self.do in WATCH_VERBS
+        return self.do in (*EFFECTS, *WATCH_VERBS, *WRITE_VERBS)
 
 
 class ScenarioJob(Model):
@@ -151,6 +158,7 @@ class ScenarioJob(Model):
     container: Literal["init", "sidecar", "native-sidecar"] | None = None
     held: bool = False
     graceful: bool = False
+    slow_shutdown: bool = Field(False, description="Its pods' grace period is longer than any scenario.")
     depends_on: list[list[int]] | None = Field(None, description="For each worker, those that must succeed first.")
     awaits_start: bool = Field(False, description="They need only have started.")
     exit_handler: bool = Field(False, description="The last worker runs once the others have ended, however.")
@@ -188,6 +196,8 @@ class Scenario(Model):
         verbs = [step.do for step in self.steps]
         if verbs.count("submit") > 1:
             raise ValueError("a scenario submits one job; remove the second `submit`")
+        if verbs.count("upgrade") > 1:
+            raise ValueError("a scenario has one earlier build; remove the second `upgrade`")
         for step in self.steps[: verbs.index("submit") if "submit" in verbs else 0]:
             if not step.needs_proxy and step.do not in (*OPERATOR_VERBS, "change-leader", *QUOTA_VERBS):
                 raise ValueError(f"`{step.do}` comes before `submit`; move it down")
@@ -232,7 +242,7 @@ class Scenario(Model):
             depends_on=job.depends_on,
             awaits_start=job.awaits_start,
             exit_handler=job.exit_handler,
-            slow_shutdown="ignore-sigterm" in verbs,
+            slow_shutdown=job.slow_shutdown or "ignore-sigterm" in verbs,
         )
 
     def job_keys(self, contract: Contract, timeouts: Timeouts) -> dict[str, Any]:

@@ -22,10 +22,12 @@ class Settings:
     operator: str
     cluster: ClusterKind | Literal["auto"] = "auto"
     kubernetes: str | None = None
+    control_plane: Path | None = None
     level: Literal["core", "all"] = "all"
     cases: tuple[str, ...] = ()
     strict: bool = False
     variables: dict[str, str] = field(default_factory=dict)
+    upgrade_from: dict[str, str] = field(default_factory=dict)  # variables, as they are for the earlier build
     out: Path | None = None
     new_folder: bool = False
     timeout_scale: float = 1

@@ -135,6 +135,7 @@ class PodStatus:
     is_between_restarts: bool = False  # the kubelet will start a container again
     ready: bool = False
     has_deadline: bool = False
+    finalizers: tuple[str, ...] = ()
 
     @property
     def ended(self) -> bool:
@@ -159,6 +160,7 @@ class PodStatus:
             init_running="running" in (init.get("state") or {}),
             init_restarts=init.get("restartCount", 0),
             is_between_restarts=spec.get("restartPolicy") == "OnFailure" and any(map(_has_failed, (main, init))),
+            finalizers=tuple(pod["metadata"].get("finalizers") or ()),
             has_deadline="activeDeadlineSeconds" in spec,
             ready=any((c.get("type"), c.get("status")) == ("Ready", "True") for c in status.get("conditions") or []),
         )

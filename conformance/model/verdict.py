@@ -33,6 +33,7 @@ class Judgement(Model):
     verdict: Verdict
     violations: list[Violation] = []  # the headline first
     advisories: list[Violation] = []
+    of_earlier_build: list[Violation] = []  # before an upgrade. They do not count against the build under test
     reason: str | None = None  # why the case is inconclusive or not applicable
     left_out: bool = False  # not applicable only for want of a permission
     matched: dict[str, bool] = {}  # by key of the profile: it was due to read something here, and whether it did

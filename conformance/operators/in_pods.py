@@ -107,6 +107,7 @@ class DeploymentOperator(_PodOperator):
         self._beside = beside or Workloads(self._api, [])
         self._obstacles = Obstacles()
         self._is_rerouted = False
+        self.route: Route | None = None
         self._was_started = False
         self._name = name
         self._path = DEPLOYMENTS.path(name.namespace, name.name)
@@ -147,7 +148,7 @@ class DeploymentOperator(_PodOperator):
 
     def reroute(self, route: Route | None) -> None:
         """On return, no pod of it goes the old way."""
-        self._is_rerouted = self._is_rerouted or route is not None
+        self._is_rerouted, self.route = self._is_rerouted or route is not None, route
         reroute(self._api, self._name.namespace, self._name.name, route)
         if route:
             what = f"the Deployment {self._name.name} to roll out"

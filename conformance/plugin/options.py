@@ -44,6 +44,11 @@ RUN_OPTIONS: dict[str, dict[str, Any]] = {
         "help": "default: auto, which is kind where Docker and kind work and no binary is set, or else embedded",
     },
     "--kubernetes": {"metavar": "VERSION", "help": "such as 1.33; kind needs a full version"},
+    "--control-plane": {
+        "type": Path,
+        "metavar": "DIR",
+        "help": "for embedded: take kube-apiserver, kube-controller-manager or etcd from this folder",
+    },
     "--level": {"choices": ["core", "all"], "help": "default: all"},
     "--case": {
         "action": "append",
@@ -56,6 +61,12 @@ RUN_OPTIONS: dict[str, dict[str, Any]] = {
         "type": _assignment,
         "metavar": "KEY=VALUE",
         "help": "a variable of the profile: binary, image, manifests, defect, ...; repeatable",
+    },
+    "--upgrade-from": {
+        "action": "append",
+        "type": _assignment,
+        "metavar": "KEY=VALUE",
+        "help": "the binary, image or manifests of an earlier build, under which some jobs start; repeatable",
     },
     "--out": {"type": Path, "metavar": "DIR", "help": "default: results/<operator>"},
     "--new-folder": {"action": "store_true", "help": "if that folder exists, add -2, -3, ... to its name"},
@@ -142,6 +153,6 @@ def settings_from(options: Namespace) -> Settings:
         raise UsageError("Name the operator with --operator. `job-conformance list operators` shows those we ship.")
     given = {field.name: getattr(options, _PREFIX + field.name, None) for field in fields(Settings)}
     values: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
-    values["variables"] = dict(values.get("variables", ()))
+    values |= {name: dict(values.get(name, ())) for name in ("variables", "upgrade_from")}
     values |= {name: tuple(each) for name, each in values.items() if isinstance(each, list)}
     return Settings(**values)

@@ -22,6 +22,8 @@ class _Namespace:
     is_scoped: bool = False  # a crash cuts this namespace off, and the kill comes later
     is_cut_off: bool = False  # nothing that the operator sends about it may arrive, as if the operator were dead
     held: set[Watched] = field(default_factory=set)
+    holds_writes_of: Target | None = None
+    held_writes: list[str] = field(default_factory=list)
     under_way: int = 0
     last_seen: float = field(default_factory=time.monotonic)
 
@@ -85,6 +87,26 @@ class FaultTable:
         """What was held back is lost, and the operator must list afresh."""
         self.expiries[watched] += 1
         self.release(watched, namespace)
+
+    def hold_writes(self, namespace: str, of: Target | None) -> None:
+        """None lets them land."""
+        with self._lock:
+            state = self._namespaces[namespace]
+            state.holds_writes_of, state.held_writes = of, []
+        self.on_watch_change()
+
+    def held_writes(self, namespace: str) -> list[str]:
+        with self._lock:
+            return list(self._namespaces[namespace].held_writes)
+
+    def holds(self, call: Call) -> bool:
+        with self._lock:
+            state = self._namespaces.get(call.namespace, _Namespace())
+            is_held = call.is_write and state.holds_writes_of in ("any", _TARGETS[self.watched(call)])
+            if is_held and str(call) not in state.held_writes:
+                state.held_writes.append(str(call))
+                state.last_seen = time.monotonic()
+            return is_held
 
     def sort_out(self, watched: Watched, events: list[bytes]) -> tuple[list[bytes], list[bytes]]:
         """Those to deliver, and those to keep. A namespace's name is random, and plain in JSON and in protobuf."""

@@ -142,6 +142,8 @@ class FaultProxy:
         """None if the operator is to get no answer."""
         if self.fault_table.is_cut_off(call.namespace):
             return web.json_response(failure(503, "ServiceUnavailable", "cut off by the fault proxy"), status=503)
+        while self.fault_table.holds(call):  # it lands also if the operator gives up waiting
+            await self._watch_changed.wait()
         with self.fault_table.passing(call) as effect:
             if refusal := _REFUSALS.get(effect):
                 status = failure(*refusal, "refused by the fault proxy")

@@ -30,8 +30,9 @@ def command_line(
     words = ["job-conformance", *map(redactor.text, verb)]
     for field in fields(settings):
         value = getattr(settings, field.name)
-        if field.name == "variables":
-            words += [word for key, each in redactor.variables(value).items() for word in ("--set", f"{key}={each}")]
+        if isinstance(value, dict):
+            assignments = (f"{key}={each}" for key, each in redactor.variables(value).items())
+            words += [word for each in assignments for word in (flag_for(field.name), each)]
         elif field.name == "cases":
             words += [word for case in cases or value for word in ("--case", case)]
         elif field.name not in _INCIDENTAL and value != field.default:

@@ -41,8 +41,12 @@ def facts(report: Report) -> dict[str, str]:
         "Operator version": operator.version,
         "Operator build": operator.identity,
         "Overrides": " ".join(f"{key}={value}" for key, value in operator.overrides.items()),
+        "Upgraded from": " ".join(
+            [*(f"{k}={v}" for k, v in operator.upgraded_from.items()), *filter(None, [operator.earlier_identity])]
+        ),
         "Cluster": _CLUSTERS[cluster.kind],
         "Kubernetes": cluster.kubernetes,
+        "Own control plane": ", ".join(f"{name} {build}" for name, build in cluster.own_programs.items()),
         "Suite": f"job-conformance {report.suite_version}, specification {report.specification_version}",
         "Profile": f"{operator.name}, {report.profile_digest}",
         "Run": f"{report.started.replace('T', ' ').replace('+00:00', ' UTC')}, {report.seconds:.0f} s"

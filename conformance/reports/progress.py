@@ -99,12 +99,17 @@ def finding_lines(report: Report, case_views: Mapping[str, CaseView], folder: Pa
 
 def closing_lines(report: Report, folder: Path) -> list[str]:
     advisories = Counter(each.rule for case in report.cases for each in case.advisories)
+    earlier = Counter(each.rule for case in report.cases for each in case.of_earlier_build)
     known = sum(case.known for case in report.cases)
     tally = tally_in_words(report) + (f"; {counted(known, 'known failure')}" if known else "")
     cannot_certify = report.obstacles if report.result is Result.CONFORMANT else []
     where = "" if report.cluster.kind == "none" else f" on {report.cluster.kind}"
     return [
         *(f"Advisory: {rule}, in {counted(cases, 'case')}" for rule, cases in advisories.items()),
+        *(
+            f"Before the upgrade, the earlier build broke {rule}, in {counted(n, 'case')}."
+            for rule, n in earlier.items()
+        ),
         *map(one_line, defects_seen(report)),
         *(f"Known failure: {each}. Strike it from the list." for each in no_longer_failing(report)),
         *(

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from importlib.metadata import version
 
+from conformance.clusters.embedded.programs import MANAGER, own_programs
 from conformance.errors import SetupError
 from conformance.model.case import CaseInfo
 from conformance.model.results import CaseResult, ClusterFacts, KnownFailure, OperatorFacts, Report, Submitter
@@ -54,7 +55,10 @@ class RunRecord:
         self.expected = list(selected)
         self.case_views: dict[str, CaseView] = {}
         self.identity: str | None = None
+        self.earlier_identity: str | None = None
         self.kubernetes: str | None = None
+        own = own_programs(plan.settings.control_plane)
+        self._own_programs = {name: f"{each.version} ({digest(each.path.read_bytes())})" for name, each in own.items()}
         self._plan = plan
         self._catalogue = catalogue
         self._selection = list(plan.settings.cases)
@@ -83,7 +87,8 @@ class RunRecord:
     def note_environment(self, identity: str | None, kubernetes: str | None) -> None:
         self.identity, self.kubernetes = identity and self.redactor.text(identity), kubernetes
         self.allure.cell = self._cell()
-        if self._plan.settings.known_defects and kubernetes:
+        # A known defect is one of a release's Job controller.
+        if self._plan.settings.known_defects and kubernetes and MANAGER not in self._own_programs:
             self.known_failures += failures_by_defects(self._plan.profile.name, kubernetes)
 
     def store(self, case_id: str, history: str) -> None:
@@ -206,10 +211,12 @@ class RunRecord:
                 identity=self.identity,
                 generated_crd=plan.installation.crd_is_generated,
                 overrides=self.redactor.variables(profile.overrides),
+                upgraded_from=self.redactor.variables(settings.upgrade_from),
+                earlier_identity=clean(self.earlier_identity),
                 departures=clean(departures(profile, self._catalogue)),
                 shipped_profile=shipped.name if (shipped := closest_shipped(profile)) else None,
             ),
-            cluster=ClusterFacts(kind=plan.cluster, kubernetes=self.kubernetes),
+            cluster=ClusterFacts(kind=plan.cluster, kubernetes=self.kubernetes, own_programs=clean(self._own_programs)),
             contract=(stored := redacted_document(profile, self.redactor)).to_declaration(),
             relaxations=relaxations(stored),
             cases=cases,
@@ -217,6 +224,6 @@ class RunRecord:
 
     def _evident_version(self) -> str | None:
         if self._plan.profile.document.install.built_in:
-            return self.kubernetes
+            return self._own_programs[MANAGER].split()[0] if MANAGER in self._own_programs else self.kubernetes
         tag = _IMAGE_TAG.match(self.identity or "")
         return tag[1] if tag else None

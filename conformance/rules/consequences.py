@@ -25,6 +25,7 @@ _DERAILING = frozenset(
 # Each of these says again, in other words, what one of the rules beside it has said.
 _REPEATS: dict[str, tuple[str, ...]] = {
     "replicas-are-started": ("exit-handler-runs-last",),
+    "deleted-job-leaves-no-pods": ("finalizers-come-off",),
     "exits-are-counted": ("counts-are-kept",),
     "live-pods-are-not-counted-succeeded": ("counts-are-not-inflated",),
     "finished-status-is-frozen": ("verdict-is-final", "completion-time-is-final", "conditions-keep-their-order"),
@@ -81,9 +82,13 @@ def gravity(violation: Violation) -> tuple[int, int, str]:
     return _LEVELS.index(violation.level), _POSITIONS.get(violation.rule, len(RULES)), violation.rule
 
 
+def derails(violation: Violation) -> bool:
+    return violation.rule in _DERAILING
+
+
 def root_causes(violations: Sequence[Violation]) -> dict[str, str]:
     """For each broken rule, the one that it follows from; itself if it shows a defect of its own."""
-    derailing = [each for each in violations if each.rule in _DERAILING]
+    derailing = list(filter(derails, violations))
     first = min(derailing, key=lambda each: (each.entry, gravity(each)), default=None)
     broken = {each.rule: each for each in violations}
 

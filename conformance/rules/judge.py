@@ -10,13 +10,14 @@ from conformance.expected.ledger import Ledger, read_ledgers
 from conformance.expected.situation import situation_at
 from conformance.expected.trace import Doubt, JobTrace, Trace
 from conformance.model.contract import Contract
-from conformance.model.history import End, Expectation, History, Skip, Trouble
+from conformance.model.history import Action, End, Expectation, History, Skip, Step, Trouble
 from conformance.model.premise import TIMED, Premise
 from conformance.model.status import Reader
 from conformance.model.symptom import as_word
 from conformance.model.verdict import Judgement, Level, Verdict, Violation
 from conformance.rules import premises, readings
 from conformance.rules.catalogue import RULES
+from conformance.rules.consequences import derails, root_causes
 from conformance.rules.rule import Finding, Rule, Subject
 
 
@@ -44,13 +45,18 @@ def judge(
                 exercised += [rule.id] * (is_broken or any(map(rule.is_exercised_by, subjects)))
         except Exception as error:
             errors.append(f"The rule {rule.id} raised {error!r}, which is a bug in it.")
-    found = _headline_first(found, history)
+    earlier = _of_earlier_build(found, history)
+    exercised = [rule for rule in exercised if all(rule != each.rule for each in earlier)]
+    found = _headline_first([each for each in found if each not in earlier], history)
+    earlier = [each for each in earlier if each.level is not Level.ADVISORY]
     violations = [violation for violation in found if violation.level is not Level.ADVISORY]
     advisories = [violation for violation in found if violation.level is Level.ADVISORY]
     if strict:
         violations, advisories = violations + advisories, []
     reached = sorted({str(each) for job in jobs for each in steps_in_states(job)})
-    judged = partial(Judgement, advisories=advisories, matched=readings.matches(jobs), reached=reached)
+    judged = partial(
+        Judgement, advisories=advisories, of_earlier_build=earlier, matched=readings.matches(jobs), reached=reached
+    )
     if violations:
         return judged(verdict=Verdict.FAIL, violations=violations, exercised=exercised)
     skip = next((entry for entry in history.entries if isinstance(entry, Skip)), None)
@@ -60,7 +66,10 @@ def judge(
         if late:
             return judged(verdict=Verdict.INCONCLUSIVE, reason=late)
         return Judgement(verdict=Verdict.NOT_APPLICABLE, reason=skip.detail, left_out=skip.left_out)
-    reason = doubt.detail if doubt else next(chain(errors, _what_was_not_seen(history, trace, ledgers)), None)
+    derailed = (
+        f"The earlier build broke {each.rule} before the upgrade. {each.message}" for each in earlier if derails(each)
+    )
+    reason = doubt.detail if doubt else next(chain(errors, derailed, _what_was_not_seen(history, trace, ledgers)), None)
     return (
         judged(verdict=Verdict.INCONCLUSIVE, reason=reason)
         if reason
@@ -81,6 +90,16 @@ def replay(history: History, contract: Contract, reader: Reader) -> Trace:
     for entry in history.entries:
         trace.add(entry)
     return trace
+
+
+def _of_earlier_build(found: list[Violation], history: History) -> list[Violation]:
+    """What it broke while it ran, and what follows from that. One that never got to be upgraded broke everything."""
+    if Action.UPGRADE not in history.header.premise:
+        return []
+    steps = (at for at, each in enumerate(history.entries) if isinstance(each, Step) and each.action is Action.UPGRADE)
+    upgraded_at, causes = next(steps, len(history.entries)), root_causes(found)
+    rules = {each.rule for each in found if each.entry < upgraded_at}
+    return [each for each in found if each.rule in rules or causes[each.rule] in rules]
 
 
 def _timed_miss(history: History, jobs: list[JobTrace]) -> str | None:

@@ -237,6 +237,10 @@ CHECKS: dict[Premise, _Check] = {
     Premise.TASKS_RAN: lambda played: [] if any(each.attempts for each in played.ledgers) else ["no task was run."],
     Premise.EVERY_STEP_TAKEN: _every_step_taken,
     Premise.EVERY_FAULT_STRUCK: _every_fault_struck,
+    Premise.WRITE_LANDED_LATE: _in_some_job(
+        lambda job: any(step.code for _, step in job.taken(Action.RELEASE_WRITES)),
+        "the operator made no write to hold back.",
+    ),
     Premise.STARTED_BEFORE_DEADLINE: _started_before_deadline,
     Premise.STEPS_BEFORE_DEADLINE: _steps_before_deadline,
     Premise.WORK_BEFORE_DEADLINE: _in_some_job(

@@ -20,6 +20,7 @@ RULES_ABOUT = {
     "worker's state": "each-workers-state-is-true",
     "stopped pod": "running-pods-are-left-alone cleanup-keeps-pods restart-in-place-keeps-the-pod",
     "left pod": "cleanup-removes-pods deleted-job-leaves-no-pods verdict-waits-for-terminating-pods",
+    "finalizer": "finalizers-come-off",
     "owner": "pods-have-a-controller deleted-job-leaves-no-pods",
     "suspension": "suspended-job-runs-no-pods",
     "active count": """active-counts-are-true stopped-pod-is-not-active terminating-pod-is-not-active
@@ -57,6 +58,7 @@ UPSETS = {
     "second verdict": ("repeated state", "final status", "completion time", "announcement", "extra pod"),
     "missing pod": ("missing verdict", "missing state", "stale block"),
     "extra pod": ("stopped pod", "missing pod", "count too low", "count too high", "missing verdict", "false success"),
+    "finalizer": ("left pod",),
     "early pod": ("worker's state",),
     "worker's state": ("count too high", "count too low", "active count"),
     "stopped pod": ("missing state",),

@@ -8,6 +8,7 @@ from functools import cached_property
 from conformance.errors import NotApplicable, SetupError
 from conformance.model.base import Json
 from conformance.model.case import CaseInfo, Company
+from conformance.model.history import Action
 from conformance.operators.base import Incident
 from conformance.proxy.fault_table import FaultTable
 from conformance.session.backlog import Backlog
@@ -29,6 +30,8 @@ class Coordinator:
         self._mutex = threading.Lock()
         self._checking = threading.Lock()
         self._incidents_survived = 0
+        self._incidents_of_other_builds: list[Incident] = []
+        self._has_earlier_build = False
 
     @cached_property
     def fault_table(self) -> FaultTable:
@@ -52,7 +55,22 @@ class Coordinator:
 
     def incidents(self) -> list[Incident]:
         with self._mutex:
-            return self.environment.operator.incidents()
+            return [*self._incidents_of_other_builds, *self.environment.operator.incidents()]
+
+    def install(self, *, earlier: bool) -> None:
+        """One of the two builds, while the operator is down."""
+        environment, plan = self.environment, self.environment.plan
+        with self._mutex:
+            old, self._has_earlier_build = environment.operator, earlier
+            self._incidents_of_other_builds += old.incidents()
+            environment.install(plan.earlier if earlier and plan.earlier else plan.installation)
+            environment.operator.crash_reports = old.crash_reports
+
+    def go_back_to_earlier_build(self) -> None:
+        self.stop_operator(signal.SIGTERM)
+        self.install(earlier=True)
+        self.start_operator()
+        self.environment.earlier_identity = self.environment.operator.identity()
 
     def stop_operator(self, how: signal.Signals) -> None:
         self.check_run()  # a run that is ending must leave the operator as it found it
@@ -87,6 +105,9 @@ class Coordinator:
             self.environment.proxy.fault_table.release()
         try:
             self.environment.operator.promote_standby()
+            if self._has_earlier_build:
+                self.stop_operator(signal.SIGKILL)
+                self.install(earlier=False)
             if self.operator_is_down:
                 self.start_operator()
             elif len(self.incidents()) > self._incidents_survived:
@@ -130,6 +151,8 @@ class RunClient:
         return self._coordinator.fault_table
 
     def await_turn(self) -> None:
+        if Action.UPGRADE in self._info.premise and not self._environment.plan.earlier:
+            raise NotApplicable("The run has no earlier build. Name one with --upgrade-from.")
         self._environment.check_permitted(self._info.company)
         self._scheduler.enter(self._info)
         self.check_run()
@@ -179,6 +202,13 @@ class RunClient:
 
         self.is_in_outage = False
         self._scheduler.together(self._info.id, start)
+
+    def go_back_to_earlier_build(self) -> None:
+        self.together(self._coordinator.go_back_to_earlier_build)
+
+    def install_own_build(self) -> None:
+        """During an outage."""
+        self.together(lambda: self._coordinator.install(earlier=False))
 
     def share_a_restart(self) -> None:
         """For a case whose namespace a crash has cut off. It joins the next outage."""

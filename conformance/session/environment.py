@@ -20,7 +20,7 @@ from conformance.model.text import indented
 from conformance.operators.absent import NoOperator
 from conformance.operators.base import Operator
 from conformance.operators.in_pods import DeploymentOperator
-from conformance.operators.installation import install_operator
+from conformance.operators.installation import Installation, install_operator
 from conformance.operators.installed import check_disruption_is_allowed, find_installed
 from conformance.profiles.redaction import Redactor
 from conformance.session.first_job import FirstJob
@@ -48,6 +48,7 @@ class Environment:
         self._has_seen_an_outage = False
         self._wrong_deployment: SetupError | None = None
         self.authorization = ""
+        self.earlier_identity: str | None = None  # of the build from which cases upgrade
         self.redactor = Redactor.for_run(plan.profile)
         self.listener: Say = lambda _: None
         self.why_no_proxy = why_no_proxy(plan)
@@ -111,12 +112,20 @@ class Environment:
 
     def replace_operator(self, plan: Plan, *, patience: float | None = None) -> None:
         """Run the same operator with other variables, in the cluster that is already up."""
-        self.operator.close()
         self.plan = plan
-        self.operator = install_operator(plan.installation, self.cluster, self.say)
+        self.install(plan.installation)
         self.operator.start()
         self.tasks = prepare_task_layer(plan.profile, self.cluster, lambda _: None)
         self.await_serving(patience=patience)
+
+    def install(self, installation: Installation) -> None:
+        """In place of the present operator and its manifests. It is not started."""
+        old = self.operator
+        route = old.route if isinstance(old, DeploymentOperator) else None
+        old.close()
+        self.operator = install_operator(installation, self.cluster, self.say)
+        if route and isinstance(self.operator, DeploymentOperator):
+            self.operator.reroute(route)
 
     def operator_log(self) -> str:
         """Each crash's whole report, and then the end of the log."""

@@ -8,6 +8,7 @@ from conformance.errors import UsageError
 from conformance.model.settings import ClusterKind, Settings, flag_for
 from conformance.profiles.profile import STANDARD_VARIABLES, Profile
 
+_DEFAULTS = Settings(operator="")
 _OURS: tuple[ClusterKind, ...] = ("embedded", "kind")
 _ONLY_EXISTING = (
     "context",
@@ -23,7 +24,8 @@ _ONLY_EXISTING = (
 _FITS: dict[str, tuple[ClusterKind, ...]] = {
     **dict.fromkeys(_ONLY_EXISTING, ("existing",)),
     **dict.fromkeys(("node_image", "kind_name"), ("kind",)),
-    **dict.fromkeys(("kubernetes", "allow_open_ports", "keep"), _OURS),
+    **dict.fromkeys(("kubernetes", "allow_open_ports", "keep", "upgrade_from"), _OURS),
+    "control_plane": ("embedded",),
     "base_image": ("kind", "existing"),
 }
 
@@ -48,7 +50,7 @@ def check_options_fit(settings: Settings) -> None:
 
 def without_unfit_options(settings: Settings) -> Settings:
     """For when `auto` has chosen."""
-    return replace(settings, **{name: getattr(Settings, name) for name in _unfit(settings)})
+    return replace(settings, **{name: getattr(_DEFAULTS, name) for name in _unfit(settings)})
 
 
 def check_nothing_is_to_be_installed(profile: Profile) -> None:
@@ -65,5 +67,5 @@ def check_nothing_is_to_be_installed(profile: Profile) -> None:
 def _unfit(settings: Settings) -> list[str]:
     # `auto` takes kind's options, for the case that it chooses kind.
     possible = set(_OURS if settings.cluster == "auto" else [settings.cluster])
-    given = [name for name in _FITS if getattr(settings, name) != getattr(Settings, name)]
+    given = [name for name in _FITS if getattr(settings, name) != getattr(_DEFAULTS, name)]
     return [name for name in given if possible.isdisjoint(_FITS[name])]

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from conformance.clusters.capabilities import CAPABILITIES, Capabilities
 from conformance.clusters.factory import checked_settings, choose_cluster
+from conformance.errors import UsageError
 from conformance.model.settings import ClusterKind, Settings
 from conformance.operators.installation import Installation, plan_installation
 from conformance.profiles.loading import load_profile
@@ -18,6 +19,7 @@ class Plan:
     cluster: ClusterKind
     why: str | None  # why `auto` chose this cluster
     installation: Installation
+    earlier: Installation | None = None  # the build from which cases upgrade
 
     @property
     def can(self) -> Capabilities:
@@ -43,7 +45,27 @@ def make_plan(settings: Settings) -> Plan:
     installation = (
         Installation(profile, "installed", []) if can.is_shared else plan_installation(profile, can, settings)
     )
-    return Plan(checked_settings(cluster, settings, profile), profile, cluster, why, installation)
+    earlier = _earlier_build(settings, installation, can) if settings.upgrade_from else None
+    return Plan(checked_settings(cluster, settings, profile), profile, cluster, why, installation, earlier)
+
+
+def _earlier_build(settings: Settings, own: Installation, can: Capabilities) -> Installation:
+    try:
+        profile = load_profile(settings.operator, settings.variables | settings.upgrade_from)
+        earlier = plan_installation(profile, can, settings)
+    except UsageError as error:
+        raise UsageError(f"For the earlier build: {str(error).replace('--set', '--upgrade-from')}") from error
+    if earlier.method != own.method:
+        raise UsageError(
+            f"The earlier build would run as a {earlier.method}, and yours as a {own.method}. "
+            "Give --upgrade-from the same kind of build as --set."
+        )
+    for key in ("binary", "image"):
+        if key in settings.upgrade_from and own.method != ("process" if key == "binary" else "deployment"):
+            raise UsageError(
+                f"--upgrade-from {key}: this run's operator is a {own.method}, which takes none. Leave it out."
+            )
+    return earlier
 
 
 def why_no_proxy(plan: Plan) -> str | None:

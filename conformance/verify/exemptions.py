@@ -38,6 +38,8 @@ def _run_excludes(case: Case, history: History, report: Report, profile: Profile
     jobs = replay(history, profile.contract, profile.reader).judged_jobs
     if any(may_await_its_leader(job.expected) and without_pod(job.expected) for job in jobs):
         return True
+    if Action.UPGRADE in case.info.premise and not report.operator.upgraded_from:
+        return True
     if Action.REFUSED in actions and any(job.verdict for job in jobs):
         return True
     if profile.document.workload.waits_for_operator and any(map(_had_a_pod_start_unseen, jobs)):
@@ -49,6 +51,9 @@ def _run_excludes(case: Case, history: History, report: Report, profile: Profile
         had_proxy = any(
             each.id in with_faults and each.verdict in (Verdict.PASS, Verdict.FAIL) for each in report.cases
         )
+        releases = [each for each in history.entries if isinstance(each, Step) and each.action is Action.RELEASE_WRITES]
+        if releases and not any(each.code for each in releases):
+            return True
         return not had_proxy or (Action.ARM_FAULT in actions and Action.FAULT not in actions)
     if Feature.LEADER_ELECTION in needs:
         return (method == "built-in" and can.real_nodes) or (

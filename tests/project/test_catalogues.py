@@ -70,7 +70,7 @@ def test_a_library_whose_interface_is_unstable_has_an_upper_bound():
 @pytest.mark.parametrize(
     "file",
     [
-        *sorted(set(CASES.glob("test_*.py")) - {CASES / "test_steps_in_states.py"}),
+        *sorted(set(CASES.glob("test_*.py")) - {CASES / "test_steps_in_states.py", CASES / "test_upgrade.py"}),
         CASES / "common.py",
         CASES / "feature_uses.py",
     ],

@@ -7,9 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from conformance.clusters.base import Cluster, ClusterAccess, Launch
-from conformance.clusters.embedded import releases, spare
+from conformance.clusters.embedded import spare
 from conformance.clusters.embedded.control_plane import SMALL_PROGRAM_TUNING, ControlPlane
 from conformance.clusters.embedded.node import Node
+from conformance.clusters.embedded.programs import API_SERVER, ETCD, MANAGER, own_programs, paths_of
 from conformance.errors import SetupError
 from conformance.host.workspace import Process, Workspace
 from conformance.kube.client import Api
@@ -25,10 +26,12 @@ _SECONDS_TO_DIE = 1
 
 
 class EmbeddedCluster(Cluster):
-    def __init__(self, workspace: Workspace, timeouts: Timeouts, version: str, *, keep: bool = False) -> None:
+    def __init__(
+        self, workspace: Workspace, timeouts: Timeouts, version: str, *, keep: bool = False, folder: Path | None = None
+    ) -> None:
         super().__init__(workspace, timeouts)
         self._version = version
-        self._minor = int(version.split(".")[1])
+        self._own = own_programs(folder)
         self._keep = keep
         self._node: Node | None = None
         self.control_plane: ControlPlane | spare.Spare | None = None
@@ -36,11 +39,13 @@ class EmbeddedCluster(Cluster):
 
     def start(self) -> None:
         _schedule_in_batches()
-        self._programs = releases.programs(self._version)
-        if self._keep and (taken := spare.take(self._programs, self.timeouts.startup)):
+        self._programs = paths_of(self._version, self._own)
+        if self._keep and (taken := spare.take(self._programs[API_SERVER].parent, self.timeouts.startup)):
             self.control_plane, endpoint = taken, taken.endpoint
         else:
-            self.control_plane = ControlPlane(self.workspace, self._programs, self._minor)
+            has_old_etcd = ETCD not in self._own or self._own[ETCD].version.startswith("3.4.")
+            minor = self._minor_of(API_SERVER)
+            self.control_plane = ControlPlane(self.workspace, self._programs, minor, has_old_etcd=has_old_etcd)
             endpoint = self.control_plane.start(self.timeouts)
         self.api = Api(endpoint, self.timeouts.request)
         self.kubeconfig = write_kubeconfig(endpoint, self.workspace.path / "kubeconfig")
@@ -88,19 +93,22 @@ class EmbeddedCluster(Cluster):
         if self.control_plane:
             self.control_plane.close()
         if self._keep and self._node:
-            spare.leave(self._programs, self._minor)
+            spare.leave(self._programs[API_SERVER].parent, self._minor_of(API_SERVER))
 
     def _manager_command(self, controllers: list[str], kubeconfig: Path) -> list[str]:
         return [
-            str(self._programs / "kube-controller-manager"),
+            str(self._programs[MANAGER]),
             f"--kubeconfig={kubeconfig}",
             f"--controllers={','.join(controllers)}",
             "--secure-port=0",
-            *(["--port=0"] if self._minor < 22 else []),
-            *(["--feature-gates=TTLAfterFinished=true"] if self._minor < 21 else []),
+            *(["--port=0"] if self._minor_of(MANAGER) < 22 else []),
+            *(["--feature-gates=TTLAfterFinished=true"] if self._minor_of(MANAGER) < 21 else []),
             "--kube-api-qps=1000",
             "--kube-api-burst=1000",
         ]
+
+    def _minor_of(self, program: str) -> int:
+        return int((self._own[program].version if program in self._own else self._version).split(".")[1])
 
     def _check_control_plane(self) -> None:
         if self.control_plane:

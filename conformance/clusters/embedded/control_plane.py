@@ -2,6 +2,7 @@
 
 import platform
 import secrets
+from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
 
@@ -24,11 +25,14 @@ _READY_FOR_ADMIN = (
 
 
 class ControlPlane:
-    def __init__(self, workspace: Workspace, programs: Path, minor: int) -> None:
+    def __init__(
+        self, workspace: Workspace, programs: Mapping[str, Path], minor: int, *, has_old_etcd: bool = True
+    ) -> None:
         self.workspace = workspace
         self.processes: dict[str, Process] = {}
         self._programs = programs
         self._minor = minor
+        self._has_old_etcd = has_old_etcd
         self._port = ReservedPort()
 
     def start(self, timeouts: Timeouts) -> Endpoint:
@@ -59,7 +63,7 @@ class ControlPlane:
         self._spawn(
             "etcd",
             [
-                str(self._programs / "etcd"),
+                str(self._programs["etcd"]),
                 "--data-dir=etcd",
                 "--listen-client-urls=unix://etcd-client:0",
                 "--advertise-client-urls=unix://etcd-client:0",
@@ -86,7 +90,7 @@ class ControlPlane:
         self._spawn(
             "kube-apiserver",
             [
-                str(self._programs / "kube-apiserver"),
+                str(self._programs["kube-apiserver"]),
                 "--etcd-servers=unix://etcd-client:0",
                 "--bind-address=127.0.0.1",
                 "--advertise-address=127.0.0.1",
@@ -94,7 +98,7 @@ class ControlPlane:
                 f"--secure-port={port}",
                 *(["--insecure-port=0"] if self._minor < 20 else []),
                 # It needs a later etcd. With this one, a watch that names no resource version would hang or fail.
-                *(["--feature-gates=WatchList=false"] if self._minor >= 27 else []),
+                *(["--feature-gates=WatchList=false"] if self._has_old_etcd and self._minor >= 27 else []),
                 f"--tls-cert-file={serving.cert}",
                 f"--tls-private-key-file={serving.key}",
                 f"--client-ca-file={self.authority.cert}",

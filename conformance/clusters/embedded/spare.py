@@ -17,6 +17,7 @@ from typing import Any
 from platformdirs import user_state_path
 
 from conformance.clusters.embedded.control_plane import ControlPlane
+from conformance.clusters.embedded.programs import NAMES
 from conformance.errors import SetupError
 from conformance.host.workspace import Workspace
 from conformance.kube.client import Endpoint
@@ -126,7 +127,7 @@ def _keep(programs: Path, minor: int) -> None:
             return print(f"No control plane could be kept: {error.filename}: {error.strerror}.", flush=True)
         try:
             print(f"A control plane is kept for {_MINUTES_KEPT} minutes. `job-conformance clean` stops it.", flush=True)
-            control_plane = ControlPlane(workspace, programs, minor)
+            control_plane = ControlPlane(workspace, {name: programs / name for name in NAMES}, minor)
             endpoint = control_plane.start(EMBEDDED)
             connection, _ = listener.accept()
         finally:

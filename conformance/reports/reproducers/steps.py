@@ -16,6 +16,7 @@ from conformance.reports.reproducers.stock_jobs import IGNORES_SIGTERM, LAST_COM
 SECONDS_TO_LEAD = 30  # a new pod of the operator waits for the lease of the old one, in client-go for 15 s
 # Bounded, in case the node does not enforce the pod's limit.
 _EXHAUST_MEMORY = "hoard=$(yes | head -c 536870912); exit 99"
+_FINALIZER = "example.com/hold"
 _NAMESPACED = ("pods", "services", "configmaps", "secrets")
 
 
@@ -65,6 +66,17 @@ def _ignore_sigterm(turn: Turn) -> list[str]:
     # Or the namespace would stay for the whole grace period: a kubelet does not shorten one that has begun.
     turn.stage.clean_up.append(f"{_exec(turn, f'echo exit 143 >{LAST_COMMAND}')} 2>/dev/null")
     return _in_container(turn, f"touch {IGNORES_SIGTERM}")
+
+
+def _add_finalizer(turn: Turn) -> list[str]:
+    turn.stage.clean_up.append(f"{_without_finalizer(turn)} 2>/dev/null")
+    return [f"""k patch pod {turn.pod} -p '{{"metadata": {{"finalizers": ["{_FINALIZER}"]}}}}'"""]
+
+
+def _without_finalizer(turn: Turn) -> str:
+    return (
+        f"""k patch pod {turn.pod} -p '{{"metadata": {{"$deleteFromPrimitiveList/finalizers": ["{_FINALIZER}"]}}}}'"""
+    )
 
 
 def _delete_pod(turn: Turn) -> list[str]:
@@ -156,6 +168,8 @@ COMMANDS: dict[Action, Commands | str] = {
     Action.IGNORE_SIGTERM: _ignore_sigterm,
     Action.OBEY_SIGTERM: _exit,
     Action.RESTORE_SIGTERM: lambda turn: _in_container(turn, f"rm {IGNORES_SIGTERM}"),
+    Action.ADD_FINALIZER: _add_finalizer,
+    Action.REMOVE_FINALIZER: lambda turn: [_without_finalizer(turn)],
     Action.RELEASE_POD: _bind,
     Action.STOP_WORK: HOSTED,
     Action.SILENCE_API: HOSTED,
@@ -177,11 +191,14 @@ COMMANDS: dict[Action, Commands | str] = {
     Action.STOP_OPERATOR: _stop_operator,
     Action.OPERATOR_STOPPED: does_nothing,
     Action.START_OPERATOR: _start_operator,
+    Action.UPGRADE: "the job must start under an earlier build of the operator",
     Action.CHANGE_LEADER: "the operator's leader must be killed while a standby waits",
     Action.ARM_FAULT: _FAILED_WRITE,
     Action.FAULT: _FAILED_WRITE,
     Action.HOLD_WATCH: _HELD_WATCH,
     Action.RELEASE_WATCH: _HELD_WATCH,
     Action.EXPIRE_WATCH: _HELD_WATCH,
+    Action.HOLD_WRITES: _FAILED_WRITE,
+    Action.RELEASE_WRITES: _FAILED_WRITE,
     Action.PASS_OVER: does_nothing,
 }

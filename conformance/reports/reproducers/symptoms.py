@@ -355,6 +355,7 @@ SYMPTOMS: dict[str, tuple[Probe, ...] | str] = {
     "cleanup-removes-pods": (_VERDICT, _ALL_PODS),
     "cleanup-keeps-pods": (_ALL_PODS,),
     "deleted-job-leaves-no-pods": (_job_exists, _ALL_PODS),
+    "finalizers-come-off": (_job_exists, _ALL_PODS),
     "running-is-reported": (_VERDICT, _RUNNING),
     "creation-is-reported": (_states("created"),),
     "active-counts-are-true": (_VERDICT, _ACTIVE, _LIVE_PODS),

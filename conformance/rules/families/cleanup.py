@@ -82,3 +82,19 @@ def cleanup_keeps_pods(job: JobTrace) -> Findings:
 )
 def deleted_job_leaves_no_pods(job: JobTrace) -> Findings:
     return overdue(job, Goal.PODS_GONE)
+
+
+def _had_a_finalizer(job: JobTrace) -> bool:
+    of_pods = any(job.moment_at(pod.created_at).expected.pods[pod.uid].status.finalizers for pod in job.all_pods)
+    return of_pods or any(each.raw["metadata"].get("finalizers") for each in job.versions)
+
+
+@family.rule(
+    "A finalizer MUST come off a deleted pod once that has ended, and off a deleted job once its pods have.",
+    reason="The object stays Terminating for ever, and so does its namespace. A new one cannot take its name.",
+    source=upstream_report("kubernetes/kubernetes", 109485, "A bug: a failed Job left its finalizer on its pods."),
+    binds=(Feature.NAME_REUSE,),
+    when=all_of(owed(Goal.FINALIZERS_GONE), _had_a_finalizer),
+)
+def finalizers_come_off(job: JobTrace) -> Findings:
+    return overdue(job, Goal.FINALIZERS_GONE)

@@ -4,6 +4,7 @@ from reference_operator.client import Json
 from reference_operator.defects.registry import defect
 from reference_operator.objects import SUCCEEDED, Pod
 from reference_operator.reporter import Reporter
+from reference_operator.status_format import StatusFormat
 
 
 @defect("counts-wiped")
@@ -75,3 +76,15 @@ class ExitUncountedTwice(Reporter):
     def counts(self, role: str) -> Json:
         counts = super().counts(role)
         return {**counts, "active": counts["active"] - counts["succeeded"]}
+
+
+@defect("upgrade-loses-the-ledger")
+class UpgradeLosesTheLedger(StatusFormat):
+    def written(self, status: Json, job: Json) -> Json:
+        return super().written(status | {"ledgerVersion": 2}, job)
+
+    def read(self, status: Json) -> Json:
+        for entry in () if "ledgerVersion" in status or "decision" in status else status.get("ledger", {}).values():
+            entry.pop("result", None)
+            entry["attempt"] += 1
+        return super().read(status)

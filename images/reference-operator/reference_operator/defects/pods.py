@@ -135,3 +135,34 @@ class PodsNeverRestart(Executor):
         pod = super().new_pod(replica)
         pod["spec"]["restartPolicy"] = "Never"
         return pod
+
+
+@defect("failure-leaves-finalizers")
+class FailureLeavesFinalizers(Executor):
+    def is_counted(self, pod: Pod) -> bool:
+        has_failed = self.job.decision and self.job.decision["outcome"] == FAILED
+        return bool(self.job.result(pod.replica)) if has_failed else super().is_counted(pod)
+
+
+@defect("lingering-pod-ends-the-retry")
+class LingeringPodEndsTheRetry(Accountant):
+    def account(self) -> None:
+        super().account()
+        for pod in self.job.pods:
+            if (
+                pod.ended
+                and not pod.is_held
+                and self.job.pod(pod.replica) is not pod
+                and pod.raw["metadata"].get("finalizers")
+            ):
+                self.job.entry(pod.replica)["abandoned"] = True
+
+
+@defect("lingering-pod-ends-the-retry")
+class AwaitsTheOldPodOnce(Executor):
+    def is_unwanted(self, pod: Pod) -> bool:
+        return super().is_unwanted(pod) or (not self.job.decision and self.job.pod(pod.replica) is not pod)
+
+    def needs_pod(self, replica: Replica) -> bool:
+        lingers = any(pod.replica == replica for pod in self.job.pods)
+        return super().needs_pod(replica) and not lingers and not self.job.entry(replica).get("abandoned")

@@ -1,0 +1,38 @@
+"""The case that upgrades the operator under a job in each state."""
+
+from dataclasses import replace
+
+from conformance.cases.scenarios import scenario_case
+from conformance.cases.steps_in_states.pairs import FAMILY
+from conformance.cases.steps_in_states.states import STATES
+from conformance.declaring import Case
+from conformance.expected.units import UnitState
+from conformance.model.case import Company
+from conformance.model.history import Action
+from conformance.model.premise import StepInState
+from conformance.model.scenario import Scenario
+from conformance.model.verdict import Level
+
+_RULES = ["finished-work-is-not-rerun", "running-pods-are-left-alone", "verdict-is-final", "counts-are-kept"]
+
+
+def upgrade_case(name: str) -> Case:
+    state = STATES[name]
+    job = {**state.job, **({"restart": "new-pod"} if state.failure == "retryable" else {})}
+    # All share one outage, and so its signal.
+    steps = [each | {"signal": "SIGTERM"} if each["do"] == "stop-operator" else each for each in state.steps]
+    scenario = {"rules": _RULES, "job": job, "steps": [*steps, {"do": "upgrade"}, {"do": "observe"}]}
+    case = scenario_case(Scenario.model_validate(scenario), name)
+    unit = None if state.unit is UnitState.BLOCKED else state.unit
+    info = replace(
+        case.info,
+        name="upgraded-while",
+        summary=f"A job {state.summary} goes on as it was when the operator is upgraded.",
+        family=FAMILY,
+        stated_level=Level.EXTENDED,
+        company=Company.UPGRADE,
+        needs=tuple(dict.fromkeys([*case.info.needs, *state.needs])),
+        applies=state.applies,
+        premise=(*case.info.premise, StepInState(step=Action.UPGRADE, stage=state.stage, state=unit)),
+    )
+    return replace(case, info=info)
