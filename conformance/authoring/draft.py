@@ -126,7 +126,8 @@ def _left_out(template: JobTemplate) -> str:
 
 
 def _feature_lines(api: JobApi, template: JobTemplate) -> Iterator[str]:
-    fields = [place for place in api.fields if place[:1] == ("spec",) and is_single(place)]
+    scalars = [place for place, schema in api.fields.items() if schema.get("type") not in ("object", "array")]
+    fields = [place for place in scalars if place[:1] == ("spec",) and is_single(place)]
     claims: dict[Feature, Json] = {}
     doubtful: list[Place] = []
     for feature, names, value in _FEATURE_FIELDS:

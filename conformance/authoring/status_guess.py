@@ -48,7 +48,10 @@ def guess_status(api: JobApi, roles: Sequence[str]) -> Json:
     typed = _CONDITION_TYPE in fields or at(api.sample, (*_CONDITIONS, 0, "type")) is not None
     types = [each.get("type") for each in at(api.sample, _CONDITIONS) or [] if isinstance(each, dict)]
     types += fields.get(_CONDITION_TYPE, {}).get("enum") or []
-    has_verdict_type = any(vocabulary.word_for(vocabulary.STATES[outcome], types) for outcome in OUTCOMES)
+    success, failure = (vocabulary.word_for(vocabulary.STATES[outcome], types) for outcome in ("succeeded", "failed"))
+    # Beside the phase Succeeded, a condition such as Completed may mean only that the job has ended.
+    is_neutral = success != "Succeeded" and state_field and at(api.sample, state_field) == "Succeeded"
+    has_verdict_type = failure or (success and not is_neutral)
     status: Json = {"conditions": jmespath_to(_CONDITIONS)} if typed or not state_field else {}
     if has_verdict_type or not state_field:
         status["conditionTypes"] = ({} if types else {"running": "Running"}) | _state_words(types, words)

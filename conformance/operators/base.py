@@ -59,6 +59,10 @@ class Operator(ABC):
         """What its pods say while it does not serve, for the end of a sentence."""
         return ""
 
+    def webhooks_are_ready(self) -> bool:
+        """A server that registers its own rules lets jobs pass until it starts, and then fails them until it is ready."""
+        return True
+
     def check_stoppable(self) -> None:  # noqa: B027 - we may stop whatever we started
         """Raise NotPermitted if this run may not stop the operator."""
 

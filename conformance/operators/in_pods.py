@@ -14,7 +14,8 @@ from conformance.kube.rerouting import Route, reroute
 from conformance.kube.waiting import wait_until
 from conformance.model.base import Json
 from conformance.operators.base import LOG_END_BYTES, Incident, Operator, incident, remove_lock
-from conformance.operators.workloads import Workloads, failure_of, is_rolled_out, main_container
+from conformance.operators.webhooks import services_in
+from conformance.operators.workloads import Workloads, behind, failure_of, is_rolled_out, main_container
 from conformance.profiles.schema import DeploymentName, LeaderLock
 
 _KILLED = 128 + signal.SIGKILL
@@ -100,11 +101,13 @@ class DeploymentOperator(_PodOperator):
         name: DeploymentName,
         lock: LeaderLock | None,
         replicas: int | None = None,
-        beside: Workloads | None = None,
+        beside: list[Json] | None = None,
     ) -> None:
-        """`beside` is what else its manifests run, such as a scheduler or a webhook server."""
+        """`beside` is the rest of its manifests, as applied. They may run a scheduler or a webhook server."""
         super().__init__(cluster)
-        self._beside = beside or Workloads(self._api, [])
+        beside = beside or []
+        self._beside = Workloads(self._api, beside)
+        self._webhook_servers = Workloads(self._api, behind(services_in(beside), beside))
         self._obstacles = Obstacles()
         self._is_rerouted = False
         self.route: Route | None = None
@@ -167,6 +170,9 @@ class DeploymentOperator(_PodOperator):
     def why_waiting(self) -> str:
         said = next(filter(None, map(why_waiting, self._pods())), "")
         return f"; the operator's pod does not run{said}" if said else self._beside.why_waiting()
+
+    def webhooks_are_ready(self) -> bool:
+        return self._webhook_servers.are_ready()
 
     def start_standby(self) -> None:
         self._elders = self._pods()

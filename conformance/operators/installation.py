@@ -121,7 +121,7 @@ def _deploy(installation: Installation, wanted: DeploymentName, cluster: Cluster
     lock = installation.profile.document.install.leader_lock
     if lock and lock.namespace == wanted.namespace:
         lock = lock.model_copy(update={"namespace": name.namespace})
-    operator = DeploymentOperator(cluster, name, lock, replicas, Workloads(cluster.api, beside))
+    operator = DeploymentOperator(cluster, name, lock, replicas, beside)
     operator.stop(signal.SIGKILL)  # an earlier run's must not answer for this one
     operator.reroute(None)  # a killed run's proxy is gone
     return operator

@@ -1,7 +1,7 @@
 """The Deployments, StatefulSets, DaemonSets and Jobs among some manifests: their images, and whether they are ready."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 
 from conformance.clusters.base import Cluster
@@ -20,6 +20,18 @@ _CRASHES_AT_START = 3
 
 def workloads_in(objects: list[Json]) -> list[Json]:
     return [each for each in objects if (each["apiVersion"], each["kind"]) in _KINDS]
+
+
+def behind(services: Collection[str], objects: list[Json]) -> list[Json]:
+    """The workloads whose pods the Services of these names select."""
+    selectors = [
+        selector.items()
+        for each in objects
+        if each["kind"] == "Service" and each["metadata"]["name"] in services
+        if (selector := each["spec"].get("selector"))
+    ]
+    labels = ((each, each["spec"]["template"]["metadata"].get("labels") or {}) for each in workloads_in(objects))
+    return [each for each, own in labels if any(selector <= own.items() for selector in selectors)]
 
 
 def main_container(workload: Json) -> Json:
@@ -82,9 +94,12 @@ class Workloads:
         def are_ready() -> bool:
             if obstacle := self.obstacle(cluster.timeouts.stuck, cluster.timeouts.reaction):
                 raise SetupError(f"The prerequisite {name} cannot run. {obstacle}")
-            return not list(self._unready())
+            return self.are_ready()
 
         wait_until(are_ready, cluster.timeouts.startup, lambda: f"{name} to be ready{self.why_waiting()}", say)
+
+    def are_ready(self) -> bool:
+        return not list(self._unready())
 
     def obstacle(self, seconds: float, if_it_may_pass: float) -> str | None:
         """One that has stood for so long."""

@@ -47,6 +47,7 @@ class FirstJob:
         """`patience` is for each of the operator's own steps."""
         try:
             self._namespace = self._job_client.new_namespace()
+            self._await(self._operator.webhooks_are_ready, patience, "the operator's webhook server")
             self._await(self._submit, patience, "the API server to accept a job")
             self._await(self._has_pods, patience, "the operator to create a pod for a fresh job")
             if self._and_workload:

@@ -1,4 +1,5 @@
 import re
+from copy import deepcopy
 
 import pytest
 
@@ -85,6 +86,25 @@ def test_one_bad_expression_is_singled_out(sightings, variant, text, key, mark, 
     assert (reading.key, reading.mark) == (key, mark)
     assert advice in reading.advice
     assert reading.is_problem
+
+
+def test_the_jobs_own_state_is_suggested_ahead_of_a_steps(sightings, variant):
+    seen = deepcopy(sightings)
+    for version in (version for each in seen for version in each.versions if "status" in version):
+        version["status"] = {"nodes": {"first": {"phase": version["status"].get("phase")}}, **version["status"]}
+    readings = Diagnosis(load_profile(variant("status: {states: {failed: null}}")), seen).readings()
+    assert [each.fix for each in readings if each.is_problem] == ["failed: status.phase == 'Failed'"]
+
+
+@pytest.mark.parametrize("has_ended", [True, False])
+def test_a_container_that_keeps_the_jobs_from_ending_is_named(sightings, has_ended):
+    seen, profile = deepcopy(sightings), load_profile("reference")
+    for each in seen:
+        each.versions = [job for job in each.versions if has_ended or not profile.reader.status(job).outcomes]
+        for pod in each.pods.values():
+            pod["status"]["containerStatuses"].append({"name": "wait", "state": {"running": {}}})
+    advice = [each.advice for each in Diagnosis(profile, seen).readings() if each.key == "workload.addedContainers"]
+    assert [each.rpartition("  ")[2] for each in advice] == ([] if has_ended else ["addedContainers: {wait: {}}"])
 
 
 def test_what_a_shipped_profile_leaves_out_is_no_problem(sightings):

@@ -97,3 +97,16 @@ def test_a_verdict_that_is_the_status_of_one_condition():
         for each in ("Unknown", "True", "False")
     ]
     assert [reader.status(job).outcomes for job in jobs] == [[], ["succeeded"], ["failed"]]
+
+
+def test_a_condition_that_may_only_say_that_it_has_ended_is_no_success():
+    said = {"phase": "Succeeded", "conditions": [{"type": "Completed", "status": "True"}]}
+    assert init({"entrypoint": "run", "templates": [RUN]}, said=said) == 0
+    failed = {"metadata": {}, "status": said | {"phase": "Failed"}}
+    assert load_profile("fit.yaml").reader.status(failed).outcomes == ["failed"]
+
+
+def test_a_field_that_takes_an_object_is_not_offered_a_number():
+    schema = fields(ttlStrategy=fields(afterSuccess={"type": "integer"}), activeDeadlineSeconds={"type": "integer"})
+    assert init({"entrypoint": "run", "templates": [RUN]}, spec_schema=schema) == 0
+    assert ["{{ deadline }}"] == re.findall(r"\{\{ (?:deadline|ttl) }}", Path("fit.yaml").read_text())

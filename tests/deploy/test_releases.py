@@ -1,6 +1,7 @@
 """What a profile makes of its release's Deployment, as the API server then holds it."""
 
 import json
+import signal
 from contextlib import closing
 
 import pytest
@@ -13,6 +14,7 @@ from conformance.kube.client import DEPLOYMENTS, LEASES, Kind
 from conformance.model.settings import Settings
 from conformance.model.timeouts import EMBEDDED
 from conformance.operators.installation import install_operator, plan_installation
+from conformance.operators.workloads import choose_images
 from conformance.profiles.loading import load_profile
 
 pytestmark = pytest.mark.cluster
@@ -47,10 +49,11 @@ def deployment(name, image):
 
 @pytest.fixture
 def install(cluster, tmp_path):
-    def run(operator, image, /, **variables):
+    def run(operator, image, /, *more, **variables):
         """Returns the operator, and the image and pull policy of each container, its own first."""
         own, file = load_profile(operator).document.install.deployment, tmp_path / "manifests.yaml"
-        file.write_text("\n---\n".join(json.dumps(deployment(name, image)) for name in (own.name, "beside")))
+        objects = [deployment(own.name, image), deployment("beside", image), *more]
+        file.write_text("\n---\n".join(map(json.dumps, objects)))
         profile = load_profile(operator, {"manifests": str(file), **variables})
         plan = plan_installation(profile, CAPABILITIES["kind"], Settings(operator))
         installed = install_operator(plan, cluster, print)
@@ -97,3 +100,35 @@ def test_paddles_operator_starts_with_neither_half_of_its_predecessors_lock(clus
         cluster.api.create(kind.path("paddle-system"), {"metadata": {"name": name}})
     operator.start()
     assert [cluster.api.find(kind.path("paddle-system", name)) for kind in kinds] == [None, None]
+
+
+def test_an_argument_that_names_an_image_gets_its_replacement():
+    release = deployment("any", "example.test/operator:v1")
+    container = release["spec"]["template"]["spec"]["containers"][0]
+    container["args"] = ["-helper", "example.test/helper:v1", "--also=example.test/helper:v2", "--note=helper", 7]
+    choose_images([release], {"example.test/helper": "mine:1"})
+    assert container["args"] == ["-helper", "mine:1", "--also=mine:1", "--note=helper", 7]
+
+
+def test_a_restart_does_not_wait_for_a_deployment_without_which_the_operator_has_served(install):
+    operator, _ = install("volcano-job", "example.test/operator:v1")
+    operator.start()
+    assert "beside is not ready" in operator.why_waiting()
+    operator.stop(signal.SIGTERM)
+    assert operator.why_waiting() == ""
+
+
+@pytest.mark.parametrize(("selected", "is_ready"), [("beside", False), ("another", True)])
+def test_no_job_is_submitted_before_a_webhooks_server_is_ready(install, selected, is_ready):
+    """Its configuration has no rules yet, so the API server would accept one."""
+    named = {"metadata": {"name": "hook"}}
+    service = {"apiVersion": "v1", "kind": "Service", "spec": {"selector": {"app": selected}, "ports": [{"port": 443}]}}
+    hook = {"name": "a.example.test", "admissionReviewVersions": ["v1"], "sideEffects": "None"}
+    hook["clientConfig"] = {"service": {"name": "hook", "namespace": "volcano-system"}}
+    hooks = {
+        "apiVersion": "admissionregistration.k8s.io/v1",
+        "kind": "MutatingWebhookConfiguration",
+        "webhooks": [hook],
+    }
+    operator, _ = install("volcano-job", "example.test/operator:v1", service | named, hooks | named)
+    assert operator.webhooks_are_ready() is is_ready

@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 from collections import defaultdict
+from dataclasses import replace
 from itertools import groupby
 
 import pytest
@@ -12,6 +13,8 @@ from conformance.model.history import Submission
 from conformance.model.history_format import parse_history
 from conformance.model.status import PodStatus
 from conformance.profiles.loading import load_profile
+from conformance.session.environment import Environment
+from conformance.session.plan import make_plan
 from tests.running import pod_needs
 from tests.running.processes import started
 from tools.measuring import EMBEDDED, KIND
@@ -40,6 +43,11 @@ CASES = {
         "suspended-mid-run[once]",
         "operator-restart-mid-job[SIGKILL-succeeded-meanwhile]",
         "failed-batch-mid-task[middle]",
+    ],
+    "reference-added-container": [
+        "all-succeed[one-worker]",
+        "missing-data-file[first-worker]",
+        "added-container-is-killed",
     ],
     "batch-job": [
         "all-succeed[every-role]",
@@ -90,10 +98,18 @@ def pod_transitions(file, reader):
     }
 
 
-@pytest.mark.parametrize(("operator", "which"), [("reference", "new"), ("batch-job", "standing")])
-def test_kind_and_embedded_agree(request, tmp_path, operator, which):
+@pytest.fixture(scope="module")
+def standing(kind_environment):
+    """The shared cluster's name. Its operator is put back as the other tests expect it."""
+    yield (name := kind_environment.cluster.name)
+    with Environment(make_plan(replace(kind_environment.plan.settings, kind_name=name))) as environment:
+        environment.start()
+
+
+@pytest.mark.parametrize("operator", CASES)
+def test_kind_and_embedded_agree(request, tmp_path, operator):
     reader, seen = load_profile(operator).reader, {}
-    named = [f"--kind-name={request.getfixturevalue('kind_environment').cluster.name}"] if which == "standing" else []
+    named = [] if operator == "reference" else [f"--kind-name={request.getfixturevalue('standing')}"]
     kubeconfig = tmp_path / "the-users-kubeconfig"
     kubeconfig.write_text("untouched")
     containers = subprocess.check_output(["docker", "ps", "--all", "--quiet"])
@@ -108,8 +124,9 @@ def test_kind_and_embedded_agree(request, tmp_path, operator, which):
             for case in json.loads((run.out / "report.json").read_text())["cases"]
         }
     assert seen["kind"] == seen["embedded"]
+    ends = [(1, "Error", False), *[(0, "Completed", False)] * (operator == "reference-added-container")]
     assert seen["kind"]["missing-data-file[first-worker]"][1]["worker 0"] == [
-        [("Pending", 0, 0), ("Running", 0, 0, "hostIP", "podIP"), ("Failed", 0, 0, (1, "Error", False), None)]
+        [("Pending", 0, 0), ("Running", 0, 0, "hostIP", "podIP"), ("Failed", 0, 0, *ends, None)]
     ]
     assert kubeconfig.read_text() == "untouched"
     assert subprocess.check_output(["docker", "ps", "--all", "--quiet"]) == containers

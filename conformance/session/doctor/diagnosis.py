@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 from conformance.assets import PROFILES
-from conformance.model.status import OUTCOMES, State, parse_time
+from conformance.model.status import OUTCOMES, PodStatus, State, parse_time
 from conformance.model.text import listing
 from conformance.profiles.departures import departures
 from conformance.profiles.profile import Profile
@@ -46,8 +46,9 @@ class Diagnosis:
         self._suggest = Suggestions(sightings)
 
     def readings(self) -> list[Reading]:
-        parts = (self._pods, self._conditions, self._states, self._counts, self._times, self._column, self._events)
-        return [reading for part in (*parts, self._promised_times, self._queue) for reading in part()]
+        of_status = (self._conditions, self._states, self._counts, self._times, self._column, self._events)
+        parts = (self._pods, self._added_containers, *of_status, self._promised_times, self._queue)
+        return [reading for part in parts for reading in part()]
 
     def _pods(self) -> Iterator[Reading]:
         reader = self._reader
@@ -57,6 +58,20 @@ class Diagnosis:
             values = [[expression.read(pod) for pod in each.pods.values()] for each in self._sightings]
             fits = all(are_the_replicas(key, *pair) for pair in zip(values, self._sightings, strict=True))
             yield _reading(f"pods.{key}", values[0], self._suggest.pod_expression(key), is_right=fits)
+
+    def _added_containers(self) -> Iterator[Reading]:
+        """One that outlives the program is harmless if the jobs end all the same."""
+        if any(self._reader.status(version).outcomes for version in self._versions):
+            return
+        pods = [pod for each in self._sightings for pod in each.pods.values()]
+        ended = [pod["status"] for pod in pods if PodStatus.of(pod).exit_code is not None]
+        if names := {
+            each["name"] for status in ended for each in status["containerStatuses"] if "running" in each["state"]
+        }:
+            shown = f"no job ended, and the container {listing(sorted(names))} runs on after the program"
+            line = f"addedContainers: {{{', '.join(f'{name}: {{}}' for name in sorted(names))}}}"
+            advice = f"if it ends with the program on a real node, say so under `workload`, with  {line}"
+            yield Reading("workload.addedContainers", "NOTHING", shown, advice)
 
     def _conditions(self) -> Iterator[Reading]:
         if self._reader.conditions is None:

@@ -87,7 +87,7 @@ class Suggestions:
         return _line(state, word) if word else None
 
     def state_test(self, state: State) -> str | None:
-        for place, value in self._all_values:
+        for place, value in sorted(self._all_values, key=lambda each: len(each[0])):  # a step's state lies deeper
             if is_single(place) and (word := vocabulary.word_for(vocabulary.STATES[state], [value])):
                 return _line(state, f"{jmespath_to(place)} == '{word}'")
         return None
