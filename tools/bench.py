@@ -22,6 +22,7 @@ from conformance.host.workspace import Workspace
 from conformance.kube.client import Api
 from conformance.kube.waiting import wait_until
 from conformance.model import timeouts
+from conformance.model.base import Json
 from conformance.model.history import Observation
 from conformance.model.history_format import parse_history
 from conformance.profiles.loading import load_profile
@@ -116,15 +117,20 @@ def against_chainsaw(repeats: int) -> Iterator[str]:
     yield f"{len(chainsaw.SCENARIOS)} founding scenarios on one kind cluster: {ours:.1f} s; Chainsaw: {its:.1f} s"
 
 
-def scale(repeats: int) -> Iterator[str]:
+def in_layers(steps: int) -> Json:
+    """Ten steps run at a time."""
+    return {"workers": steps, "dependsOn": [[number - 10] * (number >= 10) for number in range(steps)]}
+
+
+def scale(repeats: int, job: Callable[[int], Json] = lambda workers: {"workers": workers}) -> Iterator[str]:
     profile = load_profile("reference")
     for workers in (20, 200):
         with tempfile.TemporaryDirectory() as scratch:
             scenario, out = Path(scratch, "large.json"), Path(scratch, "out")
-            scenario.write_text(json.dumps({"job": {"workers": workers}}))
+            scenario.write_text(json.dumps({"job": job(workers)}))
             options = [*EMBEDDED, f"--scenarios={scenario}", "--case=scenario"]
             runs = [passing(*options, out=out, with_memory=True) for _ in range(repeats)]
-            history = parse_history((out / runs[-1].report["cases"][0]["history"]).read_text(), "history")
+            history = parse_history(text := (out / runs[-1].report["cases"][0]["history"]).read_text(), "history")
         times = []
         for _ in range(max(repeats, 5)):
             started = time.process_time()
@@ -137,6 +143,7 @@ def scale(repeats: int) -> Iterator[str]:
         yield (
             f"{workers} replicas: the case {median(run.report['cases'][0]['seconds'] for run in runs):.1f} s, "
             f"the run {median(run.peak_megabytes for run in runs):.0f} MB; judging its {len(history.entries)} entries "
+            f"({len(text) / 1024:.0f} kB) "
             f"{median(times) * 1000:.0f} ms, {peak / 1024:.0f} kB"
         )
 
@@ -145,6 +152,7 @@ BENCHMARKS: dict[str, Callable[[int], Iterator[str]]] = {
     "one-case": one_case,
     "core": core,
     "scale": scale,
+    "steps": partial(scale, job=in_layers),
     "chainsaw": against_chainsaw,
     "suite": suite,
 }

@@ -42,7 +42,8 @@ class Recorder:
             path = kind.path(namespace)
             self._present[path] = set()
             observe = partial(self._observe, resource, path)
-            watch = Watch(self._job_client.api, path, observe, self.note_trouble, with_columns=resource == "job")
+            api, is_job = self._job_client.api, resource == "job"
+            watch = Watch(api, path, observe, self.note_trouble, with_columns=is_job, only_we_create=is_job)
             self._watches[resource, path] = watch
             watch.start()
 

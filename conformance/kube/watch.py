@@ -34,7 +34,9 @@ class Watch:
         on_gap: Callable[[str], None],
         *,
         with_columns: bool = False,
+        only_we_create: bool = False,
     ) -> None:
+        """With `only_we_create` no object comes and goes unknown to us, so a list can show that nothing was missed."""
         self._api = api
         self._path = path
         self._on_change = on_change
@@ -43,6 +45,7 @@ class Watch:
         self._query = {"includeObject": "Object"} if with_columns else {}
         self._column_names: list[str] = []
         self._version = ""
+        self._delivered: dict[str, str] | None = {} if only_we_create else None  # each object's version, by uid
         self._response: urllib3.BaseHTTPResponse | None = None
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._follow, name=f"watch {path}", daemon=True)
@@ -61,23 +64,34 @@ class Watch:
             with suppress(OSError, ValueError, RuntimeError):
                 self._response.shutdown()
 
-    def _list(self) -> None:
+    def _list(self, after: _Expired | None = None) -> None:
         listing = json.loads(self._api.open("GET", self._path, query=self._query, headers=self._headers).data)
         self._version = listing["metadata"]["resourceVersion"]
-        for item, columns in self._rows(listing):
-            self._on_change(Change(item, False, columns))
+        rows = list(self._rows(listing))
+        if after:
+            if self._delivered == {item["metadata"]["uid"]: item["metadata"]["resourceVersion"] for item, _ in rows}:
+                return  # as when a CRD is replaced, which ends its watches
+            self._on_gap(f"The watch of {self._path} had a gap: {after}")
+        for item, columns in rows:
+            self._deliver(Change(item, False, columns))
+
+    def _deliver(self, change: Change) -> None:
+        if self._delivered is not None:
+            self._delivered[uid := change.object["metadata"]["uid"]] = change.object["metadata"]["resourceVersion"]
+            if change.deleted:
+                del self._delivered[uid]
+        self._on_change(change)
 
     def _follow(self) -> None:
-        expired = False
+        expired: _Expired | None = None
         while not self._stopped.is_set():
             try:
                 if expired:
-                    self._list()
-                    expired = False
+                    self._list(after=expired)
+                    expired = None
                 self._stream()
             except _Expired as error:
-                expired = True
-                self._on_gap(f"The watch of {self._path} had a gap: {error}")
+                expired = error
             except (ApiError, Unreachable, urllib3.exceptions.HTTPError, OSError):
                 # Nothing is lost: the next request resumes from the last version seen.
                 self._stopped.wait(_RECONNECT_SECONDS)
@@ -109,7 +123,7 @@ class Watch:
                     continue
                 for item, columns in self._rows(event["object"]):
                     self._version = item["metadata"]["resourceVersion"]
-                    self._on_change(Change(item, event["type"] == "DELETED", columns))
+                    self._deliver(Change(item, event["type"] == "DELETED", columns))
         finally:
             response.close()
 

@@ -60,7 +60,7 @@ class Operator(ABC):
         return ""
 
     def webhooks_are_ready(self) -> bool:
-        """A server that registers its own rules lets jobs pass until it starts, and then fails them until it is ready."""
+        """A server that registers its own rules lets jobs pass until it starts, and fails them until it is ready."""
         return True
 
     def check_stoppable(self) -> None:  # noqa: B027 - we may stop whatever we started

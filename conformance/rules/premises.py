@@ -81,7 +81,10 @@ def _step(played: _Played, action: Action) -> Iterator[str]:
 
 def _status_changed_in_outage(job: JobTrace, stopped_at: int) -> bool:
     until = next((at for at, _ in job.taken(Action.START_OPERATOR) if at > stopped_at), float("inf"))
-    return any(stopped_at < at < until for at in _changes(job, "status"))
+    changes = [at for at in _changes(job, "status") if stopped_at < at < until]
+    # One write may have been on its way. That one cannot answer what happened afterwards.
+    news = [*_changes(job, "spec"), *(pod.ended_at for pod in job.pods.values() if pod.ended_at is not None)]
+    return len(changes) > 1 or any(stopped_at < cause < at for cause in news for at in changes)
 
 
 def _changes(job: JobTrace, part: str) -> list[int]:

@@ -109,4 +109,4 @@ def test_a_condition_that_may_only_say_that_it_has_ended_is_no_success():
 def test_a_field_that_takes_an_object_is_not_offered_a_number():
     schema = fields(ttlStrategy=fields(afterSuccess={"type": "integer"}), activeDeadlineSeconds={"type": "integer"})
     assert init({"entrypoint": "run", "templates": [RUN]}, spec_schema=schema) == 0
-    assert ["{{ deadline }}"] == re.findall(r"\{\{ (?:deadline|ttl) }}", Path("fit.yaml").read_text())
+    assert re.findall(r"\{\{ (?:deadline|ttl) }}", Path("fit.yaml").read_text()) == ["{{ deadline }}"]

@@ -9,7 +9,8 @@ from conformance.model.history import Action, End, History, Skip, Step
 from conformance.model.premise import TIMED, Premise, StepInState
 from conformance.profiles.loading import load_profile
 from conformance.rules.judge import judge, was_too_slow
-from conformance.rules.premises import CHECKS
+from conformance.rules.premises import CHECKS, misses
+from tests.expected.histories import running
 from tests.rules.test_recorded_histories import recorded
 
 CASES = {case.info.id: case.info for case in all_cases()}
@@ -69,6 +70,7 @@ MISSES = {
     Premise.TASKS_RAN: plain,
     Premise.EVERY_STEP_TAKEN: lambda: with_step(plain(), Action.PASS_OVER),
     Premise.EVERY_FAULT_STRUCK: lambda: with_step(plain(), Action.ARM_FAULT),
+    Premise.WRITE_LANDED_LATE: lambda: with_step(plain(), Action.RELEASE_WRITES),
     Premise.STARTED_BEFORE_DEADLINE: lambda: slower(played("deadline-passes-after-success"), 1000),
     Premise.STEPS_BEFORE_DEADLINE: lambda: slower(played("deadline-passes-after-success"), 1000),
     Premise.WORK_BEFORE_DEADLINE: lambda: slower(played("deadline-passes-after-success"), 1000),
@@ -136,6 +138,20 @@ def test_a_status_that_is_written_during_an_outage_is_a_miss():
     assert judged(history).verdict == "pass"
     never_back = without(history, lambda entry: getattr(entry, "action", None) is Action.START_OPERATOR)
     assert "changed while the operator was meant to be down" in judged(never_back).reason
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "is_a_miss"),
+    [
+        (lambda story: story.says("Running", active=1), False),
+        (lambda story: story.says("Running", active=1).exits(0), False),
+        (lambda story: story.exits(0).says("Running", active=1), True),
+        (lambda story: story.says("Running", active=1).says("Running", active=0), True),
+    ],
+)
+def test_one_write_may_have_been_on_its_way_as_the_operator_died(meanwhile, is_a_miss):
+    story = meanwhile(running().add(Step(action=Action.OPERATOR_STOPPED)))
+    assert bool(list(misses(claiming(story.history, Action.OPERATOR_STOPPED), [story.job], []))) is is_a_miss
 
 
 def test_a_deadline_that_the_steps_used_up_does_not_pass_a_job_that_fails_on_resuming():
