@@ -13,7 +13,7 @@ def most_ever(state: Expected, role: str, pods: int) -> Counts:
     successes, retries = state.total("successes", role), state.total("retries", role)
     attempts = max(pods, size) + retries
     active = 0 if state.is_suspended and not state.switches else attempts
-    if state.shape.options.graceful and (state.is_disturbed or state.is_over):
+    if state.stops_with_zero and (state.is_disturbed or state.is_over):
         return Counts(active, attempts, attempts)  # a pod that is stopped ends in either phase
     if state.is_over:
         # A replica that was live at the end may be counted either way, whatever it did afterwards.

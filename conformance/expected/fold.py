@@ -50,6 +50,7 @@ def submitted(contract: Contract, at: int, submission: Submission, units: list[W
         forbids_pods=is_suspended,
         counting_since=None if is_suspended else submission.seconds,
         may_have_started=not waits,
+        stops_with_zero=options.graceful,
     )
     state = with_units(state, units or units_of(contract, shape), may_have_started=not waits)
     # An operator may give up on pods that cannot start, and on a template that has another job's labels.

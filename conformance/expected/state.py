@@ -113,6 +113,7 @@ class Expected:
     resumed_at: int | None = None
     edited_at: int = -1  # its spec
     is_disturbed: bool = False  # pods may have been stopped, or replaced, before the verdict
+    stops_with_zero: bool = False  # a program answers SIGTERM with exit code 0
     may_recount: bool = False  # a result may have been forgotten, or its unit dropped
     may_stop_pods_at: int = -1  # the last step for which the operator may stop every pod
     may_restart_at: int = -1  # the last one for which it may run every unit again
@@ -315,7 +316,7 @@ class Expected:
             return False
         was_stopped = self.is_over or self.may_stop_pods_at >= 0 or progress.last_loss or not progress.is_in_spec
         if outcome == "succeeded":
-            return progress.has_succeeded or bool(was_stopped and self.shape.options.graceful)
+            return progress.has_succeeded or bool(was_stopped and self.stops_with_zero)
         return bool(was_stopped or progress.retries or progress.result in (Result.FATAL, Result.TOLERATED))
 
     @property

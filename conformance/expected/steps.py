@@ -71,7 +71,20 @@ def _exit_sidecar(state: Expected, step: Step) -> Expected:
 def _obey_sigterm(state: Expected, step: Step) -> Expected:
     pod = _pod_of(state, step)
     is_its_own_exit = pod is not None and not pod.status.deleting and not pod.is_told_to_end
-    return _exit(state, step) if is_its_own_exit else _with_pod(state, pod, ignores_sigterm=False, is_told_to_end=True)
+    if is_its_own_exit:
+        return _exit(state, step)
+    state = _with_pod(state, pod, ignores_sigterm=False, is_told_to_end=True)
+    if step.code:
+        return state
+    progress = state.unit_in(pod) if pod else None
+    if progress and progress.result is Result.LOST and _may_look_finished(state, progress.last_loss):
+        state = _checking_success(state.with_unit(progress._replace(may_pass_for_succeeded=True)))
+    return replace(state, stops_with_zero=True)
+
+
+def _may_look_finished(state: Expected, loss: Action | None) -> bool:
+    """After a plain deletion, a pod whose program exits with 0 looks like a finished one that was collected."""
+    return loss is Action.DELETE_POD or (loss in EVICTIONS and state.contract.terms.eviction_may_succeed)
 
 
 def _success(state: Expected, step: Step, progress: Progress) -> Expected:
@@ -121,9 +134,8 @@ def _loss(state: Expected, step: Step) -> Expected:
     state = _in_doubt(_disturbed(state), may_fail=terms.eviction_may_fail or step.action not in EVICTIONS)
     progress = state.unit_in(pod) if pod else None
     if progress and not progress.is_finished and progress.result is not Result.LOST:
-        # After a plain deletion such a pod looks like a finished one that was collected.
-        may_pass = step.action is Action.DELETE_POD or (step.action in EVICTIONS and terms.eviction_may_succeed)
-        passes = progress.may_pass_for_succeeded or (may_pass and state.shape.options.graceful)
+        may_pass = state.shape.options.graceful and _may_look_finished(state, step.action)
+        passes = progress.may_pass_for_succeeded or may_pass
         progress = progress._replace(last_loss=step.action, may_pass_for_succeeded=passes)
         state = _checking_success(_ended(state, step, progress, Result.LOST))
         state = state.with_one_more(progress.unit.id.role, "losses")

@@ -121,3 +121,14 @@ def test_a_failure_that_a_suspension_lets_the_operator_forget_goes_with_the_reru
 )
 def test_a_deadline_that_is_handed_to_the_pods_is_rounded_twice(spec, seconds, is_late):
     assert Story(1, deadline=7).gets_pod(0, **spec).job.expected.deadline_may_have_passed(seconds) == is_late
+
+
+@pytest.mark.parametrize(
+    ("loss", "code", "may_count", "may_succeed"),
+    [(Action.DELETE_POD, 0, True, True), (Action.DELETE_POD, 143, False, False), (Action.EVICT_POD, 0, True, False)],
+)
+def test_a_program_that_stops_at_last_with_zero_is_like_one_that_does_so_at_once(loss, code, may_count, may_succeed):
+    story = running(1).step(Action.IGNORE_SIGTERM, 0).step(loss, 0).step(Action.OBEY_SIGTERM, 0, code=code)
+    story.pod(0, "Failed" if code else "Succeeded", {"terminated": {"exitCode": code}})
+    assert ("counts-are-not-inflated" not in story.says(succeeded=1).broken) is may_count
+    assert ("success-needs-finished-work" not in story.says("Succeeded", succeeded=1).broken) is may_succeed

@@ -75,7 +75,7 @@ def progress_is_counted(job: JobTrace) -> Findings:
     yield from overdue(job, Goal.SUCCESSES_COUNTED)
     for before, after in pairwise(job.versions):
         state = after.expected
-        may_fall = state.is_over or state.may_recount or (state.shape.options.graceful and state.is_disturbed)
+        may_fall = state.is_over or state.may_recount or (state.stops_with_zero and state.is_disturbed)
         # An operator that counts the pods it has may drop a failure that it retries.
         outcomes = OUTCOMES[:1] if state.is_disturbed else OUTCOMES
         for role, outcome in () if may_fall else product(job.shape.roles, outcomes):
@@ -162,7 +162,7 @@ def counts_are_not_negative(job: JobTrace) -> Findings:
 )
 def live_pods_are_not_counted_succeeded(job: JobTrace) -> Findings:
     final = job.settled()
-    if final is None or job.shape.options.graceful:
+    if final is None or job.expected.stops_with_zero:
         return
     for role, counts in final.status.counts.items():
         if counts.succeeded > (finished := final.expected.total("successes", role)):

@@ -91,7 +91,7 @@ def _(job: Snapshot) -> Remarks:
     reason="A program that saves a checkpoint on SIGTERM and leaves cleanly has not finished its training.",
     binds=(Feature.POD_LOSS,),
     advisory=True,
-    when=all_of(took(*EVICTIONS), lambda job: job.shape.options.graceful),
+    when=all_of(took(*EVICTIONS), lambda job: job.expected.stops_with_zero),
 )
 def evicted_work_is_not_success(job: JobTrace) -> Findings:
     yield from _stopped_work(job, EVICTIONS, "evicted")
@@ -103,7 +103,7 @@ def evicted_work_is_not_success(job: JobTrace) -> Findings:
     "cannot tell it from a finished one that was collected.",
     binds=(Feature.POD_LOSS,),
     advisory=True,
-    when=all_of(took(Action.DELETE_POD), lambda job: job.shape.options.graceful),
+    when=all_of(took(Action.DELETE_POD), lambda job: job.expected.stops_with_zero),
 )
 def deleted_work_is_not_success(job: JobTrace) -> Findings:
     yield from _stopped_work(job, (Action.DELETE_POD,), "deleted")
@@ -112,7 +112,7 @@ def deleted_work_is_not_success(job: JobTrace) -> Findings:
 def _stopped_work(job: JobTrace, actions: tuple[Action, ...], fate: str) -> Findings:
     """Of a replica's losses only the last can have been taken for its success: the others' pods were replaced."""
     version = job.first_with("succeeded")
-    if version is None or not job.shape.options.graceful:
+    if version is None or not job.expected.stops_with_zero:
         return
     deciders = [each for each in version.expected.in_spec() if each.unit.decides]
     if sum(each.has_succeeded for each in deciders) < version.expected.successes_needed:
