@@ -98,7 +98,15 @@ class Generator:
             if Feature.EXIT_HANDLER in claims and not awaits_start and self._chance(0.4):
                 order[-1], keys["exit_handler"] = [], True
             return ScenarioJob(workers=workers, depends_on=order, awaits_start=awaits_start, **keys)
-        pods: list[dict[str, Any]] = [{}, {}, {}, {}, {"container": "init"}, {"graceful": True}]
+        pods: list[dict[str, Any]] = [
+            {},
+            {},
+            {},
+            {},
+            {"container": "init"},
+            {"graceful": True},
+            {"slow_shutdown": True},
+        ]
         if Feature.SIDECARS in claims:
             pods += [{"container": "sidecar"}, {"container": "native-sidecar"}]
         if Feature.PENDING_PODS in claims:

@@ -9,6 +9,7 @@ from conformance.faults.node_loss import LostNode
 from conformance.faults.outage import Outage
 from conformance.faults.pod_loss import Eviction, PodDeletion, PodFailure, Preemption
 from conformance.faults.quota import PodQuota
+from conformance.faults.stuck_pod import StuckPod
 from conformance.faults.upgrade import Upgrade
 from conformance.faults.watches import WatchExpiry, WatchHold
 from conformance.faults.writes import WriteFault, WriteHold
@@ -21,6 +22,7 @@ POD_FAULTS: dict[str, Callable[[ScenarioStep], Fault[Victim]]] = {
     "preempt-pod": lambda _: Preemption(),
     "fail-pod": lambda _: PodFailure(),
     "kill-added-container": lambda step: AddedContainerKill(step.code),
+    "add-finalizer": lambda _: StuckPod(),
     "lose-node": lambda step: LostNode(step.loss),
 }
 

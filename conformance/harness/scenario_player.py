@@ -284,7 +284,9 @@ class _Player:
             for each in job.replicas:  # an injected init container may wait for another replica
                 if each.is_live:
                     each.await_running()
-        if step.do in POD_FAULTS:
+        if step.do == "add-finalizer":
+            self._reactions.make_stuck(replica)
+        elif step.do in POD_FAULTS:
             is_starting = step.now and self._starts_by_steps() and not pod.running_at
             stays_starting = step.do == "lose-node" or (is_starting and step.do != "kill-added-container")
             if not (stays_starting and step.do in ("preempt-pod", "fail-pod") and not pod.status.node):
@@ -294,7 +296,6 @@ class _Player:
                 "exit": partial(replica.exit_if_live, step.code),
                 "fail-init": replica.fail_init,
                 "fail-sidecar": replica.fail_sidecar,
-                "add-finalizer": partial(self._reactions.make_stuck, replica),
                 "reject-pod": replica.release,
                 "ignore-sigterm": partial(self._reactions.make_stubborn, replica),
             }

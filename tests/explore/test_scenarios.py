@@ -85,8 +85,11 @@ def test_random_scenarios_ask_only_for_what_is_there():
 
 
 def test_random_scenarios_reach_every_step_and_every_key_of_a_job():
-    scenarios = list(islice(Generator(PROFILE, 1, with_proxy=True), 3000))
-    assert {step.do for each in scenarios for step in each.steps} == {*get_args(Verb), *EFFECTS} - {"change-leader"}
+    scenarios = list(islice(Generator(load_profile("reference-added-container"), 1, with_proxy=True), 3000))
+    assert {step.do for each in scenarios for step in each.steps} == {*get_args(Verb), *EFFECTS} - {
+        "change-leader",
+        "upgrade",
+    }
     keys = {key for each in scenarios for key in each.job.model_dump(exclude_defaults=True)}
     assert keys == ScenarioJob.model_fields.keys()
 

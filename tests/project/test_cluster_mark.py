@@ -12,7 +12,7 @@ from conformance.clusters.embedded.control_plane import ControlPlane
 from conformance.host.workspace import Workspace
 from conformance.model.timeouts import EMBEDDED
 with closing(Workspace()) as workspace, suppress(Exception):
-    ControlPlane(workspace, {"etcd": Path("nowhere")}, 34).start(EMBEDDED)
+    ControlPlane(workspace, {"etcd": Path("nowhere/etcd")}, 34).start(EMBEDDED)
 '''
 
 @pytest.fixture(scope="module")

@@ -33,10 +33,11 @@ def report_in(folder):
 
 
 @pytest.mark.cluster
-def test_the_manuals_example_runs_under_plain_pytest(pytester):
-    pytester.makepyfile(test_mine=EXAMPLE)
-    pytester.runpytest_subprocess("test_mine.py", *OPTIONS, "-n0").assert_outcomes(passed=1)
-    report, cases = report_in(pytester.path)
+def test_the_manuals_example_runs_under_plain_pytest(project):
+    project.write("test_mine.py", EXAMPLE)
+    status, output = project.pytest("test_mine.py", *OPTIONS, "-n0")
+    assert (status, " 1 passed" in output) == (0, True), output
+    report, cases = report_in(project.path)
     assert (report["result"], cases["last-retry-fails"]["level"]) == ("partial", "own")
 
 

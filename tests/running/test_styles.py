@@ -50,7 +50,10 @@ OWN_SAMPLES = {
         "crash-heals[replace]",
         "retry-limit-is-exceeded[replace-limit-0]",
     ],
-    "reference-added-container": [*STARTS_AND_ENDS, "added-container-is-killed", "job-is-stopped[while-running]"],
+    "reference-added-container": [
+        *STARTS_AND_ENDS,
+        *("added-container-is-killed", "while-outlived[added-container-killed]", "job-is-stopped[while-running]"),
+    ],
     "reference-submitter": [*SUBMITTING, "submitter-hangs", "submitter-is-lost"],
     "reference-driver": [*SUBMITTING, "support-fails[last]", "quota-denies-pods[some]", "crash-heals[replace]"],
 }

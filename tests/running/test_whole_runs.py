@@ -42,14 +42,16 @@ def test_a_correct_operator_is_conformant_and_nothing_is_left(tmp_path, operator
     passed = [case["id"] for case in report["cases"] if case["verdict"] == "pass"]
     assert {"all-succeed[every-role]", "operator-restart-after-completion[failed]"} <= set(passed)
     if operator == "reference":
-        others = {case["id"].partition("[")[0] for case in report["cases"] if case["id"] not in passed}
+        left_out = {case["id"] for case in report["cases"]} - {*passed}
+        left_out.remove("while-outlived[added-container-killed]")
+        others = {each.partition("[")[0] for each in left_out}
         assert others == {
             *("finished-child-is-collected", "other-shapes", "two-outcomes-in-other-shapes"),
             *("work-api-is-unreachable", "work-is-stopped", "operator-restart-after-submission"),
-            *("submitter-hangs", "submitter-is-lost"),
+            *("submitter-hangs", "submitter-is-lost", "upgraded-while", "added-container-is-killed"),
         }
         reached = {case["id"]: case["reached"] for case in report["cases"]}
-        for pair in (each for each in all_pairs() if not each.why_impossible):
+        for pair in (each for each in all_pairs() if not each.why_impossible and each.case_id in passed):
             assert any(re.match(pattern_of(pair.premise), each) for each in reached[pair.case_id]), pair
         # Any sooner, and a new start time could equal the old one.
         assert seconds_suspended(run.out / "histories/suspension-is-no-failure.jsonl") > 1

@@ -108,6 +108,7 @@ class Pair:
         )
         case = scenario_case(watched, self.step)
         needs_the_other = state.failure == "retryable" and self.last_step.replica == FIRST_WORKER
+        of_retry = [Requirement.RETRY_OF_ONE_REPLICA] * needs_the_other
         timed = (Action.AWAIT_TIMER, Premise.STEPS_BEFORE_DEADLINE, Premise.DEADLINE_PASSED) * scenario.job.deadline
         info = replace(
             case.info,
@@ -116,7 +117,7 @@ class Pair:
             family=FAMILY,
             stated_level=Level.EXTENDED,
             needs=tuple(dict.fromkeys([*case.info.needs, *state.needs, *step.needs])),
-            applies=(*state.applies, *step.applies, *[Requirement.RETRY_OF_ONE_REPLICA] * needs_the_other),
+            applies=(*case.info.applies, *state.applies, *step.applies, *of_retry),
             premise=(*case.info.premise, *timed, self.premise),
             slow=scenario.job.deadline or state.failure == "retryable",
         )

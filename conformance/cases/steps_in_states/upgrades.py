@@ -32,7 +32,7 @@ def upgrade_case(name: str) -> Case:
         stated_level=Level.EXTENDED,
         company=Company.UPGRADE,
         needs=tuple(dict.fromkeys([*case.info.needs, *state.needs])),
-        applies=state.applies,
+        applies=(*case.info.applies, *state.applies),
         premise=(*case.info.premise, StepInState(step=Action.UPGRADE, stage=state.stage, state=unit)),
     )
     return replace(case, info=info)
