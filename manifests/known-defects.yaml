@@ -339,3 +339,64 @@
   release: *dlrover
   what: A master that ends while the operator is down gives no verdict, and one that starts meanwhile is not seen to run.
   case: operator-restart-mid-job
+- profiles: [argo-workflow]
+  rules: [success-needs-finished-work, each-workers-state-is-true, failure-needs-a-cause]
+  release: &argo Argo Workflows v4.1.2
+  what: A workflow that takes a deleted one's name succeeds or fails with that one's pod, and runs nothing.
+  case: pod-of-deleted-namesake-ends
+- profiles: [argo-workflow]
+  rules: [deadline-is-enforced]
+  release: *argo
+  what: A deadline passes unnoticed while no pod runs, and the workflow then gets no pods.
+  case: deadline-passes
+- profiles: [argo-workflow]
+  rules: [ttl-is-enforced]
+  release: *argo
+  what: A workflow outlives its TTL if one deletion fails.
+  case: feature-is-disturbed
+- profiles: [tekton-taskrun]
+  rules: [completion-time-is-final]
+  release: &tekton Tekton Pipelines v1.15.0
+  what: A run's start time or completion time moves after it was written (a race).
+  case: job-is-cancelled
+- profiles: [tekton-taskrun]
+  rules: [completion-time-is-set]
+  release: *tekton
+  what: A TaskRun that fails for a missing Secret has no completion time.
+  case: container-never-starts
+  upstream: https://github.com/tektoncd/pipeline/issues/7807
+- profiles: [kubedl-tfjob]
+  rules: [success-needs-finished-work]
+  release: &kubedl KubeDL v0.5.0
+  what: With a Chief of 0 replicas, the job is Succeeded before its worker starts.
+  case: worker-only
+- profiles: [kubedl-tfjob]
+  rules: [fatal-failure-forbids-success, events-agree-with-the-verdict]
+  release: *kubedl
+  what: The job is Succeeded although a worker had failed first, or an Event contradicts its verdict (a race).
+  case: two-outcomes-at-once
+- profiles: [kubedl-tfjob]
+  rules: [deadline-is-enforced]
+  release: *kubedl
+  what: A deadline passes unnoticed until something else wakes the job.
+  case: deadline-passes
+- profiles: [kubedl-tfjob]
+  rules: [completion-time-is-final]
+  release: *kubedl
+  what: Once its deadline has passed, a finished job's completion time is written again.
+  case: deadline-passes-after-success
+- profiles: [kubedl-tfjob]
+  rules: [retries-stop-at-the-limit]
+  release: *kubedl
+  what: '`backoffLimit` never ends a job under `ExitCode`, or one whose init container keeps failing.'
+  case: retry-limit-is-exceeded
+- profiles: [kubedl-tfjob]
+  rules: [retries-are-not-cut-short]
+  release: *kubedl
+  what: Exit codes 128 and 255 are not retried, though the API says so.
+  case: exit-code
+- profiles: [kubedl-tfjob]
+  rules: [cleanup-removes-pods]
+  release: *kubedl
+  what: '`cleanPodPolicy: Running` leaves Pending pods.'
+  case: cleanup-after-failure
