@@ -23,19 +23,9 @@ from conformance.session.plan import Plan, make_plan
 
 _PROFILE_IS_WRONG = 1
 _ONLY_FOR_CASES = (
-    *(
-        "--level",
-        "--upgrade-from",
-        "--case",
-        "--strict",
-        "--out",
-        "--allow-disruption",
-        "--proxy",
-        "--scenarios",
-        "--own",
-        "--shard",
-    ),
-    *("--new-folder", "--known-failures", "--known-defects", "--vendor", "--product", "--contact"),
+    *("--level", "--upgrade-from", "--case", "--strict", "--out", "--allow-disruption"),
+    *("--proxy", "--scenarios", "--own", "--shard", "--new-folder", "--known-failures"),
+    *("--known-defects", "--vendor", "--product", "--contact"),
 )
 
 say = partial(print, flush=True)

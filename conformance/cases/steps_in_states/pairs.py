@@ -89,11 +89,8 @@ class Pair:
 
     @property
     def premise(self) -> StepInState:
-        state, step = STATES[self.state], self.last_step
-        # A suspension blocks every replica, so the stage says it all.
-        unit = None if state.unit is UnitState.BLOCKED else state.unit
-        is_own = step.replica == LAST_WORKER
-        return StepInState(step=str(step.action), stage=state.stage, state=unit, of_own_replica=is_own)
+        step = self.last_step
+        return taken_in(self.state, str(step.action), of_own_replica=step.replica == LAST_WORKER)
 
     def scenario(self) -> Scenario:
         """It ends with the step."""
@@ -141,3 +138,10 @@ class Pair:
 @cache
 def all_pairs() -> list[Pair]:
     return [Pair(state, step) for state in STATES for step in STEPS]
+
+
+def taken_in(name: str, step: str, *, of_own_replica: bool = False) -> StepInState:
+    state = STATES[name]
+    # A suspension blocks every replica, so the stage says it all.
+    unit = None if state.unit is UnitState.BLOCKED else state.unit
+    return StepInState(step=step, stage=state.stage, state=unit, of_own_replica=of_own_replica)

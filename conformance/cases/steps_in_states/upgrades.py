@@ -3,13 +3,11 @@
 from dataclasses import replace
 
 from conformance.cases.scenarios import scenario_case
-from conformance.cases.steps_in_states.pairs import FAMILY
+from conformance.cases.steps_in_states.pairs import FAMILY, taken_in
 from conformance.cases.steps_in_states.states import STATES
 from conformance.declaring import Case
-from conformance.expected.units import UnitState
 from conformance.model.case import Company
 from conformance.model.history import Action
-from conformance.model.premise import StepInState
 from conformance.model.scenario import Scenario
 from conformance.model.verdict import Level
 
@@ -23,7 +21,6 @@ def upgrade_case(name: str) -> Case:
     steps = [each | {"signal": "SIGTERM"} if each["do"] == "stop-operator" else each for each in state.steps]
     scenario = {"rules": _RULES, "job": job, "steps": [*steps, {"do": "upgrade"}, {"do": "observe"}]}
     case = scenario_case(Scenario.model_validate(scenario), name)
-    unit = None if state.unit is UnitState.BLOCKED else state.unit
     info = replace(
         case.info,
         name="upgraded-while",
@@ -33,6 +30,6 @@ def upgrade_case(name: str) -> Case:
         company=Company.UPGRADE,
         needs=tuple(dict.fromkeys([*case.info.needs, *state.needs])),
         applies=(*case.info.applies, *state.applies),
-        premise=(*case.info.premise, StepInState(step=Action.UPGRADE, stage=state.stage, state=unit)),
+        premise=(*case.info.premise, taken_in(name, Action.UPGRADE)),
     )
     return replace(case, info=info)

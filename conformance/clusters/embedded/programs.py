@@ -32,7 +32,11 @@ def own_programs(folder: Path | None) -> dict[str, OwnProgram]:
 
 def paths_of(release: str, own: dict[str, OwnProgram]) -> dict[str, Path]:
     """The release is downloaded only if something is taken from it."""
-    return {name: own[name].path if name in own else releases.programs(release) / name for name in NAMES}
+    paths = {name: each.path for name, each in own.items()}
+    if len(paths) == len(NAMES):
+        return paths
+    folder = releases.programs(release)
+    return {name: folder / name for name in NAMES} | paths
 
 
 def _version_of(path: Path) -> str:
