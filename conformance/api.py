@@ -7,9 +7,11 @@ from conformance.expected.trace import JobTrace
 from conformance.faults.added_container_kill import AddedContainerKill
 from conformance.faults.leader import LeaderChange
 from conformance.faults.node_loss import LostNode
+from conformance.faults.nodes import NodeCutOff, NodeDrain, NodeKill
 from conformance.faults.outage import Outage
-from conformance.faults.pod_loss import Eviction, PodDeletion, PodFailure, Preemption
-from conformance.faults.quota import PodQuota
+from conformance.faults.pod_loss import Eviction, PhaseFlip, PodDeletion, PodFailure, Preemption
+from conformance.faults.quota import ChildQuota, PodQuota
+from conformance.faults.rival import RivalWorkload
 from conformance.faults.stuck_pod import StuckPod
 from conformance.faults.upgrade import Upgrade
 from conformance.faults.watches import WatchExpiry, WatchHold
@@ -51,6 +53,7 @@ __all__ = [
     "Action",
     "AddedContainerKill",
     "Case",
+    "ChildQuota",
     "Cleanup",
     "Company",
     "Contract",
@@ -71,10 +74,14 @@ __all__ = [
     "Ledger",
     "Level",
     "LostNode",
+    "NodeCutOff",
+    "NodeDrain",
+    "NodeKill",
     "NodeLoss",
     "NotApplicable",
     "Outage",
     "Outcome",
+    "PhaseFlip",
     "PodDeletion",
     "PodFailure",
     "PodQuota",
@@ -84,6 +91,7 @@ __all__ = [
     "Replica",
     "Requirement",
     "Restart",
+    "RivalWorkload",
     "SetupError",
     "Shutdown",
     "StuckPod",

@@ -176,10 +176,12 @@ class Run:
         self._coordinators.append(coordinator := Coordinator(environment, self.record.store, self._at_once))
         say = self.progress.say if len(self._coordinators) == 1 else lambda _: None
         try:
-            environment.start(say, {need for info in cases for need in info.needs})
+            environment.start(say, cases)
         finally:
             self.record.hide([each.environment.authorization for each in self._coordinators])
         environment.listener = self.progress.say
+        self.record.spare_nodes = max(self.record.spare_nodes, len(environment.cluster.spare_nodes))
+        self.record.kueue = environment.kueue.identity() if environment.kueue else self.record.kueue
         return coordinator
 
     def _runner_for(self, coordinator: Coordinator) -> CaseRunner:

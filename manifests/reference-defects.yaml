@@ -761,3 +761,55 @@ defects:
     summary: A pod that a quota denies is counted as active.
     rule: active-counts-are-true
     case: quota-denies-pods[some]
+  node-loss-counts-twice:
+    summary: A pod on a lost node counts as failed when it turns not ready, and again when it is evicted.
+    rule: replica-counts-once
+    case: running-node-is-lost
+  unready-pod-gets-a-twin:
+    summary: A pod that is not ready gets a second copy, and is left running.
+    rule: one-pod-per-replica
+    case: node-is-cut-off-briefly
+  both-copies-count:
+    summary: An evicted pod is replaced at once, and still counts if it exits with 0.
+    rule: replica-counts-once
+    case: evicted-pod-comes-back[never]
+  second-loss-is-forgotten:
+    summary: Of two pods that are lost together, only one is replaced.
+    rule: lost-pod-is-handled
+    case: node-is-drained
+  denied-service-is-only-logged:
+    summary: That the job's Service is denied shows only in the operator's log.
+    rule: blocked-job-says-why
+    case: quota-denies-another-child
+  resumption-skips-a-lingering-pod:
+    summary: A replica whose stopped pod is still there at the resumption never gets another.
+    rule: replicas-are-started
+    case: pod-is-stuck-at-a-suspension
+  deleted-jobs-pods-keep-finalizers:
+    summary: The pods of a job that is gone keep their finalizer.
+    rule: finalizers-come-off
+    case: pod-is-stuck-at-the-deletion
+  suspension-stops-only-running-pods:
+    summary: A pod that is created as its job is suspended runs on.
+    rule: suspended-job-runs-no-pods
+    case: pod-lands-in-a-suspension
+  workload-leaves-out-a-role:
+    summary: The job's Workload asks for no quota for its first role.
+    rule: pods-stay-within-the-quota
+    case: kueue-admits-job
+  quota-freed-without-suspension:
+    summary: A pre-empted job loses its quota, and is not suspended.
+    rule: queue-keeps-to-its-quota
+    case: kueue-preempts-job
+  readmitted-job-stays-suspended:
+    summary: A job that is admitted a second time is not resumed.
+    rule: admitted-job-is-resumed
+    case: kueue-readmits-job-at-once
+  finished-job-keeps-its-quota:
+    summary: The Workload of a finished job is never finished.
+    rule: quota-is-given-back
+    case: kueue-sees-job-end[failed]
+  admission-passes-for-readiness:
+    summary: A job's Workload says that its pods are ready as soon as it is resumed.
+    rule: queue-learns-of-ready-pods
+    case: kueue-waits-for-every-pod

@@ -1,5 +1,6 @@
 """Record, for each rule that lacks them, a history that breaks it and one of the same case that keeps it."""
 
+import argparse
 import gzip
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from conformance.model.history_format import format_history
 from conformance.rules.catalogue import RULES
-from tools.mutants import DEFECTS, run_case
+from tools.mutants import DEFECTS, KUEUE_SET, add_kueue_option, run_case
 
 EXAMPLES = Path(__file__).parents[1] / "tests/rules/examples"
 
@@ -24,5 +25,7 @@ def record(clusters: ExitStack, rule: str) -> None:
 
 
 if __name__ == "__main__":
+    add_kueue_option(parser := argparse.ArgumentParser(description=__doc__))
+    KUEUE_SET.update(parser.parse_args().kueue_set)
     with ExitStack() as clusters, ThreadPoolExecutor(3) as pool:
         list(pool.map(partial(record, clusters), RULES))

@@ -2,7 +2,20 @@
 
 from typing import Any
 
-from conformance.api import OUTCOMES, Contract, Feature, Goal, Job, Outcome, Premise, Refused, Timeouts, Trial, Variant
+from conformance.api import (
+    OUTCOMES,
+    Contract,
+    Feature,
+    Goal,
+    Job,
+    Outcome,
+    Premise,
+    Refused,
+    Replica,
+    Timeouts,
+    Trial,
+    Variant,
+)
 
 # What the steps must have done for a job to end so.
 CAUSE_OF: dict[Outcome, Premise] = {"succeeded": Premise.WORK_SUCCEEDED, "failed": Premise.REPLICA_FAILED}
@@ -42,6 +55,14 @@ def run_to(job: Job, outcome: Outcome) -> None:
     job.wait_until_running()
     bring_about(job, outcome)
     job.ends(outcome)
+
+
+def runs_on_or_ends(job: Job, victim: Replica) -> None:
+    if job.gets_over_loss(victim):
+        job.is_up_to_date()
+        run_to(job, "succeeded")
+    else:
+        job.ends(None)
 
 
 def start_all_but_the_last(job: Job) -> None:

@@ -12,7 +12,7 @@ from conformance.declaring import Case, with_faults
 from conformance.errors import UsageError, nearest
 from conformance.faults.of_steps import faults_of
 from conformance.harness.scenario_player import play
-from conformance.model.case import CaseInfo, JobRequest
+from conformance.model.case import CaseInfo, Company, JobRequest, Requirement
 from conformance.model.premise import Premise
 from conformance.model.scenario import Scenario
 from conformance.model.verdict import Level
@@ -56,7 +56,9 @@ def scenario_case(scenario: Scenario, name: str) -> Case:
         headline=tuple(scenario.rules),
         needs=tuple(scenario.features()),
         stated_level=Level.CORE,  # so that `--level core` runs the files that the user has named
-        job=JobRequest() if scenario.job.policy else JobRequest(scenario.job_keys),
+        company=Company.ALONE if scenario.is_unusable else Company.SHARED,  # it may crash the operator
+        job=JobRequest(*[] if scenario.job.policy else [scenario.job_keys], longest_name=scenario.job.longest_name),
+        applies=(Requirement.NO_WORKERS,) * (not scenario.job.workers),
         premise=(Premise.EVERY_STEP_TAKEN, Premise.EVERY_FAULT_STRUCK),
     )
     return Case(with_faults(info, faults_of(scenario)), partial(play, scenario))

@@ -1,5 +1,6 @@
 from conformance.api import (
     Action,
+    ChildQuota,
     Company,
     Feature,
     Goal,
@@ -47,6 +48,26 @@ def test_denial_is_explained(trial: Trial) -> None:
     job = trial.submit()
     job.expect(Goal.BLOCK_EXPLAINED)
     job.stays_as_it_is()
+
+
+@case(
+    "replicas-are-started",
+    "blocked-job-says-why",
+    "blocked-reason-is-in-status",
+    faults=[ChildQuota()],
+    slow=True,
+    job=JobRequest(other_children=True),
+    premise=[Action.ALLOW_PODS],
+)
+def test_quota_denies_another_child(trial: Trial) -> None:
+    """A job that has no pods because another child is denied says so, and starts once that is allowed."""
+    with trial.during(ChildQuota()):
+        job = trial.submit()
+        job.stays_as_it_is()
+        if Feature.BLOCKED_REASON in trial.contract.features and not job.trace.pods:
+            job.expect(Goal.BLOCK_EXPLAINED)
+    job.gets_pods(extra_seconds=2 * trial.timeouts.backoff)
+    run_to(job, "succeeded")
 
 
 @case(

@@ -21,7 +21,7 @@ from conformance.api import (
     Variant,
     case,
 )
-from conformance.cases.common import EACH_OUTCOME, KILLED, run_to, short_deadline
+from conformance.cases.common import EACH_OUTCOME, KILLED, run_to, runs_on_or_ends, short_deadline
 
 LOSS = ("lost-pod-is-handled", "success-needs-finished-work")
 
@@ -33,14 +33,6 @@ def start_all_but_one(job: Job) -> Replica:
         if replica.id != victim.id and replica.is_live:
             replica.await_running()
     return victim
-
-
-def runs_on_or_ends(job: Job, victim: Replica) -> None:
-    if job.gets_over_loss(victim):
-        job.is_up_to_date()
-        run_to(job, "succeeded")
-    else:
-        job.ends(None)
 
 
 @case(

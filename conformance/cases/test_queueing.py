@@ -6,7 +6,6 @@ from conformance.api import (
     Action,
     Feature,
     Goal,
-    Job,
     JobRequest,
     Premise,
     Trial,
@@ -17,11 +16,6 @@ from conformance.api import (
 from conformance.cases.common import bring_about, start_all_but_the_last
 
 NEEDS = [Feature.QUEUEING, Feature.SUSPEND]
-
-
-def holds_its_quota(job: Job) -> None:
-    job.expect(Goal.ACTIVE)
-    job.expect(Goal.PODS_READY)
 
 
 @case(
@@ -39,7 +33,7 @@ def test_queue_admits_job(trial: Trial) -> None:
     job.gives_up_its_quota()
     job.admit()
     job.is_resumed()
-    holds_its_quota(job)
+    job.holds_its_quota()
     job.succeeds()
 
 
@@ -61,7 +55,7 @@ def test_queue_preempts_job(trial: Trial, throttled: bool) -> None:
     with injecting(trial) if throttled else nullcontext() as faults:
         job = trial.submit()
         job.wait_until_running()
-        holds_its_quota(job)
+        job.holds_its_quota()
         if faults:
             faults.arm("throttle", of="child")
         job.suspend()
@@ -88,7 +82,7 @@ def test_queue_waits_for_every_pod(trial: Trial) -> None:
     start_all_but_the_last(job)
     job.stays_as_it_is()
     job.wait_until_running()
-    holds_its_quota(job)
+    job.holds_its_quota()
 
 
 @case(

@@ -59,6 +59,18 @@ def test_submitter_is_lost(trial: Trial) -> None:
     job.ends(None, extra_seconds=trial.timeouts.backoff + trial.contract.terms.submitter_grace)
 
 
+@case(*FOLLOWED, "success-needs-finished-work", needs=[Feature.SUBMITTER], slow=True, premise=[Action.EXIT_SUBMITTER])
+def test_submitter_exits_early(trial: Trial) -> None:
+    """The submitter exits with 0 while the work runs. That is no success: the job follows the work, or fails."""
+    job = trial.submit()
+    job.wait_until_running()
+    job.exit_submitter()
+    job.stays_as_it_is()
+    if not job.is_decided:
+        job.finish_work()
+    job.ends(None, extra_seconds=trial.timeouts.backoff + trial.contract.terms.submitter_grace)
+
+
 @case(*FOLLOWED, needs=[Feature.SUBMITTER], slow=True, premise=[Action.HANG_SUBMITTER], variants=EACH_OUTCOME)
 def test_submitter_hangs(trial: Trial, outcome: Outcome) -> None:
     """A job whose work has ended says so, although its submitter never exits."""

@@ -25,7 +25,7 @@ _PROFILE_IS_WRONG = 1
 _ONLY_FOR_CASES = (
     *("--level", "--upgrade-from", "--case", "--strict", "--out", "--allow-disruption"),
     *("--proxy", "--scenarios", "--own", "--shard", "--new-folder", "--known-failures"),
-    *("--known-defects", "--vendor", "--product", "--contact"),
+    *("--known-defects", "--vendor", "--product", "--contact", "--nodes", "--kueue", "--kueue-set"),
 )
 
 say = partial(print, flush=True)

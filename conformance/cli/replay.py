@@ -49,7 +49,7 @@ def execute(options: Namespace) -> int:
         folder.write(TRY.format(len(attempts) + 1), history)
 
     what = [str(options.file)] if options.file else ["--case", case.info.id]
-    with closing(folder), open_scenario_runner(plan, print, store) as scenario_runner:
+    with closing(folder), open_scenario_runner(plan, print, store, [case.info]) as scenario_runner:
         try:
             for number in range(1, options.tries + 1):
                 attempt = scenario_runner.run_case(case)

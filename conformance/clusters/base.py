@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from conformance.clusters.capabilities import CAPABILITIES, Capabilities
+from conformance.clusters.spare_node import SpareNode
 from conformance.errors import NotApplicable
 from conformance.host.workspace import Workspace
 from conformance.kube.client import Api, Endpoint
@@ -68,6 +69,7 @@ class Cluster(ABC):
         self.timeouts = timeouts
         self.detour: Endpoint | None = None  # the fault proxy, set before the operator is installed
         self.say: Say = lambda _: None  # for long waits
+        self.spare_nodes: list[SpareNode] = []
 
     def temporary_name(self) -> str | None:
         """By which `clean` can delete it, if it is to end with the run and could outlive a killed one."""

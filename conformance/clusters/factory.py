@@ -30,7 +30,7 @@ def choose_cluster(settings: Settings, profile: Profile) -> tuple[ClusterKind, s
         return settings.cluster, None
     if settings.control_plane:
         return "embedded", "--control-plane is given"
-    if profile.variables["binary"]:
+    if profile.variables["binary"] or "binary" in settings.kueue_set:
         return "embedded", "a binary is set"
     if missing := missing_tool():
         return "embedded", missing.partition(":")[0]

@@ -4,12 +4,17 @@ import re
 from collections.abc import Callable, Iterator
 
 from conformance.expected.trace import JobTrace
+from conformance.model.history import Action
 
 _Statements = Callable[[JobTrace, int], Iterator[str]]  # up to a position
 _OF_A_QUOTA = re.compile("quota|forbidden", re.IGNORECASE)
 # The API server's words for AlreadyExists and Conflict, which a stale cache earns for any job.
 _LOST_RACE = re.compile("already exists|the object has been modified")
 _NUMBERED_WORD = re.compile(r"[\w.-]*\d[\w.-]*")  # a name, a count, an id or a time
+
+
+def what_is_denied(job: JobTrace) -> str:
+    return next((step.detail for _, step in job.taken(Action.DENY_CHILDREN)), None) or "pods"
 
 
 def status_names_the_quota(job: JobTrace, at: int) -> bool:

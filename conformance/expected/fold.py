@@ -9,6 +9,7 @@ from conformance.expected.steps import EFFECTS, restarted, with_units, without_f
 from conformance.expected.units import Ending, PodState, Progress, Result, WorkUnit, units_of
 from conformance.model.contract import Contract
 from conformance.model.history import Answer, Checkpoint, Expectation, Observation, Step, Submission
+from conformance.model.kueue import WorkloadStatus
 from conformance.model.shape import ReplicaId
 from conformance.model.status import JobStatus, Outcome, PodStatus
 
@@ -32,8 +33,13 @@ class EventSeen(NamedTuple):
     outcome: Outcome | None
 
 
+class WorkloadSeen(NamedTuple):
+    seconds: float
+    status: WorkloadStatus | None
+
+
 # The last two only pass time.
-Event = Step | PodSeen | JobSeen | EventSeen | Answer | Checkpoint | Expectation | Observation
+Event = Step | PodSeen | JobSeen | EventSeen | WorkloadSeen | Answer | Checkpoint | Expectation | Observation
 
 
 def submitted(contract: Contract, at: int, submission: Submission, units: list[WorkUnit] | None = None) -> Expected:
@@ -68,6 +74,8 @@ def advance(state: Expected, at: int, event: Event) -> Expected:
             state = _job(state, event)
         case EventSeen(outcome=outcome) if outcome:
             state = replace(state, announced=outcome)
+        case WorkloadSeen():
+            state = replace(state, workload=event.status)
         case Answer():
             state = _answer(state, event)
         case Checkpoint(proof="status" | "canary"):
@@ -149,6 +157,8 @@ def _noting_its_end(state: Expected, pod: PodState) -> Expected:
 def _job(state: Expected, seen: JobSeen) -> Expected:
     if state.is_suspended and "suspended" in seen.status.states:  # until then the operator may not have known
         state = replace(state, seconds_counted=state.seconds_unsuspended(state.seconds), counting_since=None)
+    if state.awaits_queue and (seen.status.queue.suspended == state.is_suspended or seen.status.outcomes):
+        state = replace(state, awaits_queue=False)
     if state.pods_allowed is not None:
         blocks = {each.type: each.status for each in seen.status.conditions if each.blames_a_quota}
         state = replace(state, blocks={**blocks, **state.blocks})

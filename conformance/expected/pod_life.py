@@ -65,8 +65,14 @@ class PodLife:
     @property
     def rival(self) -> "PodLife | None":
         """The replica's earlier pod, if that was still at work when this one was created."""
-        earlier = self.previous
-        return earlier if earlier and self.before_creation.pods[earlier.uid].phase in AT_WORK else None
+        earlier = self.before_creation.pods[self.previous.uid] if self.previous else None
+        return self.previous if earlier and earlier._replace(is_cut_off=False).phase in AT_WORK else None
+
+    @property
+    def is_out_of_reach(self) -> bool:
+        """Its node is lost, or cut off."""
+        steps = self.taken(Action.LOSE_NODE, Action.CUT_OFF_NODE, Action.RESTORE_NODE)
+        return bool(steps) and steps[-1].step.action is not Action.RESTORE_NODE
 
     def taken(self, *actions: Action) -> list[Taken]:
         return [taken for taken in self.steps if taken.step.action in actions]

@@ -28,6 +28,7 @@ _WITHOUT_A_WORD = frozenset(
     {
         *(Action.EXIT, Action.OBEY_SIGTERM, Action.RESTORE_SIGTERM, Action.RELEASE_POD, Action.RESTORE_API),
         *(Action.AWAIT_TIMER, Action.ALLOW_PODS, Action.OPERATOR_STOPPED, Action.START_OPERATOR),
+        *(Action.RESTORE_NODE, Action.TAKE_QUOTA, Action.RETURN_QUOTA),
         *(Action.ARM_FAULT, Action.RELEASE_WATCH, Action.RELEASE_WRITES, Action.REMOVE_FINALIZER, Action.PASS_OVER),
     }
 )

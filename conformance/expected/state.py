@@ -27,6 +27,7 @@ from conformance.expected.units import (
 from conformance.model.contract import Contract
 from conformance.model.features import Feature
 from conformance.model.history import Action
+from conformance.model.kueue import WorkloadStatus
 from conformance.model.shape import Cleanup, JobShape, ReplicaId
 from conformance.model.status import OUTCOMES, Outcome
 
@@ -102,6 +103,7 @@ class Expected:
     verdict: Outcome | None = None
     announced: Outcome | None = None  # by an Event
     blocks: Mapping[str, str] = field(default_factory=dict)  # the status of each condition that blamed a quota
+    workload: WorkloadStatus | None = None
     is_deleted: bool = False  # or on its way there
     totals_at_decision: Totals | None = None
     must_count: tuple[Ending, ...] = ()  # what the operator had seen when it gave its verdict
@@ -128,6 +130,7 @@ class Expected:
     is_down: bool = False
     held: frozenset[str] = frozenset()  # by the proxy: its watches, or its writes
     was_stale: bool = False
+    awaits_queue: bool = False  # to suspend or resume the job, as the last step asks
     is_api_silent: bool = False  # the one that hosts the work
     pods_allowed: int | None = None  # by a quota
     was_denied: bool = False
@@ -330,7 +333,7 @@ class Expected:
 
     @property
     def operator_sees(self) -> bool:
-        return not self.is_down and not self.held
+        return not (self.is_down or self.held or self.awaits_queue)
 
     @property
     def may_be_restarting(self) -> bool:

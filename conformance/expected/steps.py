@@ -7,7 +7,7 @@ from typing import Any
 from conformance.expected.state import Expected, Point
 from conformance.expected.units import Ending, PodState, Progress, Result, WorkUnit, units_of
 from conformance.model.features import Feature
-from conformance.model.history import BY_FORCE, Action, Step
+from conformance.model.history import BY_FORCE, EARLY, Action, Step
 from conformance.model.shape import FIRST_RETRYABLE_EXIT_CODE
 
 Effect = Callable[[Expected, Step], Expected]
@@ -138,8 +138,27 @@ def _loss(state: Expected, step: Step) -> Expected:
         passes = progress.may_pass_for_succeeded or may_pass
         progress = progress._replace(last_loss=step.action, may_pass_for_succeeded=passes)
         state = _checking_success(_ended(state, step, progress, Result.LOST))
-        state = state.with_one_more(progress.unit.id.role, "losses")
+        if not (pod and pod.is_cut_off):
+            state = state.with_one_more(progress.unit.id.role, "losses")
     return _may_restart(state)
+
+
+def _cut_off(state: Expected, step: Step) -> Expected:
+    """An operator may take that for a loss at once, and need not."""
+    pod = _pod_of(state, step)
+    state = _in_doubt(_disturbed(_with_pod(state, pod, is_cut_off=True, may_be_removed=True)), may_fail=True)
+    return _may_restart(state.with_one_more(pod.replica.role, "losses") if pod and pod.replica else state)
+
+
+def _flip_phase(state: Expected, step: Step) -> Expected:
+    """An operator may go by either phase: keep the success, run the replica again, or fail."""
+    pod = _pod_of(state, step)
+    if state.verdict or pod is None or pod.replica is None:
+        return state
+    state = _with_pod(replace(state, may_recount=True), pod, may_be_removed=True)
+    state = _in_doubt(_disturbed(state.with_one_more(pod.replica.role, "losses")), may_fail=True)
+    progress = state.unit_in(pod)
+    return _may_restart(state.with_unit(progress._replace(may_be_forgotten=True)) if progress else state)
 
 
 def _kill_added_container(state: Expected, step: Step) -> Expected:
@@ -191,7 +210,7 @@ def _may_restart(state: Expected) -> Expected:
 
 
 def _suspend(state: Expected, step: Step) -> Expected:
-    state = replace(_edited(state, step), is_suspended=True, may_stop_pods_at=state.at, switches=state.switches + 1)
+    state = replace(_switched(state, step), is_suspended=True, may_stop_pods_at=state.at)
     keeps_progress = Feature.SUSPEND_KEEPS_PROGRESS in state.contract.features
     for progress in state.units.values() if state.verdict is None else ():
         is_sure = progress.ending and progress.ending.seen_at is not None and state.held.isdisjoint(("pods", _WRITES))
@@ -211,14 +230,13 @@ def _kept_only_in_its_pod(progress: Progress) -> Progress:
 
 def _resume(state: Expected, step: Step) -> Expected:
     since = state.seconds if state.counting_since is None else state.counting_since
-    return replace(
-        _edited(state, step),
-        is_suspended=False,
-        forbids_pods=False,
-        switches=state.switches + 1,
-        resumed_at=state.at,
-        counting_since=since,
-    )
+    state = _switched(state, step)
+    return replace(state, is_suspended=False, forbids_pods=False, resumed_at=state.at, counting_since=since)
+
+
+def _switched(state: Expected, step: Step) -> Expected:
+    """Under a queue, the step permits all that the switch does, and nothing is owed until the queue has made it."""
+    return replace(_edited(state, step), switches=state.switches + 1, awaits_queue=state.shape.options.queued)
 
 
 def _shut_down(state: Expected, step: Step) -> Expected:
@@ -242,7 +260,7 @@ def _resize(state: Expected, step: Step) -> Expected:
     for progress in state.units.values():
         if progress.is_finished and progress.result is not Result.SUCCESS:  # the new spec may ask for a fresh start
             state = state.with_unit(progress._replace(may_be_forgotten=True))
-    return _may_restart(state)
+    return _may_restart(_in_doubt(state, may_fail=True) if state.cannot_run else state)
 
 
 def _without_dropped_failures(state: Expected) -> Expected:
@@ -325,7 +343,11 @@ EFFECTS: dict[Action, Effect] = {
     Action.LOSE_NODE: _loss,
     Action.STOP_WORK: _loss,
     Action.KILL_ADDED_CONTAINER: _kill_added_container,
+    Action.CUT_OFF_NODE: _cut_off,
+    Action.RESTORE_NODE: _its_pod(is_cut_off=False),
+    Action.DRAIN_NODE: _NOTHING,
     Action.RELEASE_POD: _release_pod,
+    Action.FLIP_PHASE: _flip_phase,
     Action.REMOVE_POD: _its_pod(may_be_removed=True),
     Action.REMOVE_CHILD: _its_pod(may_be_removed=True),
     Action.IGNORE_SIGTERM: _its_pod(ignores_sigterm=True),
@@ -336,10 +358,12 @@ EFFECTS: dict[Action, Effect] = {
     Action.SILENCE_API: _sets(is_api_silent=True),
     Action.RESTORE_API: _sets(is_api_silent=False),
     Action.HANG_SUBMITTER: _NOTHING,
-    Action.EXIT_SUBMITTER: _NOTHING,
+    Action.EXIT_SUBMITTER: lambda state, step: replace(state, may_fail=state.may_fail or step.detail == EARLY),
     Action.DELETE_SUBMITTER: _sets(may_fail=True),
     Action.SUSPEND: _suspend,
     Action.RESUME: _resume,
+    Action.TAKE_QUOTA: _NOTHING,
+    Action.RETURN_QUOTA: _NOTHING,
     Action.RESIZE: _resize,
     Action.CANCEL_JOB: _shut_down,
     Action.STOP_JOB: _shut_down,
@@ -348,6 +372,8 @@ EFFECTS: dict[Action, Effect] = {
     Action.DELETE_JOB: _sets(was_told_to_go=True, may_recount=True),
     Action.DELETE_CHILDREN: _delete_children,
     Action.DENY_PODS: lambda state, step: replace(state, pods_allowed=step.code or 0, was_denied=True),
+    # The pods may come all the same, or only after those children.
+    Action.DENY_CHILDREN: lambda state, _: replace(state, pods_allowed=len(state.units), was_denied=True),
     Action.ALLOW_PODS: _sets(pods_allowed=None),
     Action.STOP_OPERATOR: _sets(is_down=True),
     Action.OPERATOR_STOPPED: _NOTHING,

@@ -9,13 +9,14 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import NamedTuple
 
-from conformance.expected.fold import Event, EventSeen, JobSeen, PodSeen, advance, submitted
+from conformance.expected.fold import Event, EventSeen, JobSeen, PodSeen, WorkloadSeen, advance, submitted
 from conformance.expected.pod_life import PodLife, Taken, add_answer, follow, unasked_ending
 from conformance.expected.state import SECONDS_TO_SPARE, Expected
 from conformance.expected.units import Ending, Result
 from conformance.model.base import Json
 from conformance.model.contract import Contract
 from conformance.model.history import (
+    DENIALS,
     JOB_LABEL,
     SUBMITTER_LABEL,
     Action,
@@ -29,6 +30,7 @@ from conformance.model.history import (
     Step,
     Submission,
 )
+from conformance.model.kueue import WorkloadStatus
 from conformance.model.shape import JobShape, ReplicaId
 from conformance.model.status import JobStatus, Outcome, PodStatus, Reader
 
@@ -249,6 +251,8 @@ class Trace:
                 self._add_step(at, entry)
             case Observation(resource="event"):
                 self._add_event(at, entry)
+            case Observation(resource="workload"):
+                self._add_workload(at, entry)
             case Observation():
                 self._add_object(at, entry)
             case Answer() if (job := self.jobs.get(entry.job)) and entry.pod in job.pods:
@@ -274,7 +278,7 @@ class Trace:
         for _, step in self._common_steps:
             job.advance(at, step.model_copy(update={"seconds": submission.seconds}))
         if job.expected.pods_allowed is not None:
-            job.steps = [each for each in self._common_steps if each.step.action is Action.DENY_PODS][-1:]
+            job.steps = [each for each in self._common_steps if each.step.action in DENIALS][-1:]
         job.moments.append(job.now)
         self.jobs[submission.job] = job
         self._canaries += [job] * submission.canary
@@ -305,6 +309,14 @@ class Trace:
         notices.append(Notice(at, event))
         if job:
             _note(job, at, EventSeen(seen.seconds, self.reader.event_outcome(event)))
+
+    def _add_workload(self, at: int, seen: Observation) -> None:
+        """By its owner's name, since it may be seen before the job's uid is."""
+        metadata = seen.object["metadata"]
+        owners = {(metadata["namespace"], each["name"]) for each in metadata.get("ownerReferences") or []}
+        for job in self.jobs.values():
+            if (job.submission.namespace, job.submission.name) in owners:
+                _note(job, at, WorkloadSeen(seen.seconds, None if seen.deleted else WorkloadStatus.of(seen.object)))
 
     def _add_object(self, at: int, seen: Observation) -> None:
         metadata = seen.object["metadata"]

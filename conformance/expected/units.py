@@ -102,7 +102,7 @@ class Ending(NamedTuple):
 class Phase(StrEnum):
     STARTING = "starting"
     RUNNING = "running"
-    EXITING = "exiting"  # its program has ended, or is about to, and operators differ on whether it is still active
+    EXITING = "exiting"  # its program has ended, or may have, and operators differ on whether it is still active
     TERMINATING = "terminating"
     STOPPED = "stopped"
 
@@ -122,6 +122,7 @@ class PodState(NamedTuple):
     is_told_to_end: bool = False
     may_be_removed: bool = False  # by a step, or for what a step did to it
     ignores_sigterm: bool = False
+    is_cut_off: bool = False  # with its node, so it cannot stop
 
     @property
     def has_ended(self) -> bool:
@@ -134,7 +135,7 @@ class PodState(NamedTuple):
             return Phase.STOPPED
         if status.deleting:
             return Phase.TERMINATING
-        if self.is_told_to_end or status.is_between_restarts or status.exit_code is not None:
+        if self.is_told_to_end or self.is_cut_off or status.is_between_restarts or status.exit_code is not None:
             return Phase.EXITING
         return Phase.RUNNING if status.running else Phase.STARTING
 

@@ -6,7 +6,7 @@ status_duties.py do, and take the replica that the wait was about.
 
 from collections.abc import Callable, Iterator
 
-from conformance.expected import explanations
+from conformance.expected import explanations, queue_duties
 from conformance.expected.state import WITHOUT_WORK, Expected
 from conformance.expected.trace import Moment
 from conformance.expected.units import AT_WORK, LIVE, Phase, PodState, Progress, Result, UnitState
@@ -176,7 +176,8 @@ def _finalizers_gone(now: Moment, _: ReplicaId | None) -> str | None:
 
 
 def _block_explained(now: Moment, _: ReplicaId | None) -> str:
-    problem = "A quota denied the job's pods, and neither its status nor its Events say so."
+    denied = explanations.what_is_denied(now.job)
+    problem = f"A quota denied the job's {denied}, and neither its status nor its Events say so."
     return "" if explanations.names_the_quota(now.job, now.at) else problem
 
 
@@ -217,4 +218,8 @@ WORK_DUTIES: dict[Goal, WorkDuty] = {
     Goal.BLOCK_EXPLAINED: _block_explained,
     Goal.INVALID_EXPLAINED: _invalid_explained,
     Goal.STARTED_OR_FINISHED: _started_or_finished,
+    Goal.ADMITTED: queue_duties.admitted,
+    Goal.PREEMPTED: queue_duties.preempted,
+    Goal.QUOTA_RETURNED: queue_duties.quota_returned,
+    Goal.READINESS_NOTED: queue_duties.readiness_noted,
 }

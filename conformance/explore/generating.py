@@ -1,16 +1,30 @@
 """The random part of a search. Half of it goes on from steps in states that the search has not yet reached."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import chain, count, filterfalse
 from random import Random
 from typing import Any, get_args
 
 from conformance.cases.steps_in_states.pairs import Pair, all_pairs
 from conformance.explore.sweep import exit_step, replica_names
+from conformance.faults.nodes import NodeFault
+from conformance.faults.rival import RivalWorkload
+from conformance.model.base import Json
+from conformance.model.case import Equipment
 from conformance.model.fault import EFFECTS, NodeLoss, Target, Watched
 from conformance.model.features import ORDERS, Feature
 from conformance.model.premise import StepInState
-from conformance.model.scenario import OPERATOR_VERBS, QUOTA_VERBS, WATCH_VERBS, Scenario, ScenarioJob, ScenarioStep
+from conformance.model.scenario import (
+    NODE_VERBS,
+    OPERATOR_VERBS,
+    QUOTA_VERBS,
+    SUBMITTER_VERBS,
+    WATCH_VERBS,
+    WORK_API_VERBS,
+    Scenario,
+    ScenarioJob,
+    ScenarioStep,
+)
 from conformance.model.shape import CLEANUP_FEATURES, RESTART_FEATURES
 from conformance.profiles.applicability import why_not_applicable
 from conformance.profiles.profile import Profile
@@ -22,9 +36,17 @@ _UNDOES = {
     "start-operator": "stop-operator",
     "resume": "suspend",
     "allow-pods": "deny-pods",
+    "restore-node": "cut-off-node",
+    "restore-api": "silence-api",
+    "return-quota": "take-quota",
 }
 _EXIT_CODES = (0, 0, 0, 1, 137)
 _SUBMIT = ScenarioStep(do="submit")
+_UNDER_KUEUE = {
+    "suspend": ScenarioStep(do="take-quota"),
+    "resume": ScenarioStep(do="return-quota"),
+    "resize": ScenarioStep(do="return-quota"),
+}
 
 
 class Generator:
@@ -34,12 +56,17 @@ class Generator:
     seed and its own label, so one that a search leaves out or puts off changes no other.
     """
 
-    def __init__(self, profile: Profile, seed: int, *, with_proxy: bool) -> None:
+    def __init__(self, profile: Profile, seed: int, *, with_proxy: bool, equipment: Collection[Equipment] = ()) -> None:
         self.reached: set[StepInState] = set()
         self._contract = profile.contract
         self._claims = profile.contract.features
         self._adds_containers = bool(profile.document.workload.added_containers)
         self._with_proxy = with_proxy
+        quota, workload = profile.document.features.get(Feature.QUOTA), profile.document.workload
+        self._has_other_children = bool(quota and quota.children)
+        self._has_kueue = Equipment.KUEUE in equipment and self._claims >= {*RivalWorkload.needs}
+        has_work_in_pods = not (self._contract.hosts_work or workload.waits_for_operator)
+        self._has_nodes = Equipment.SPARE_NODE in equipment and self._claims >= {*NodeFault.needs} and has_work_in_pods
         self._seed = seed
         self._random = Random()
         self._pairs = [
@@ -59,7 +86,9 @@ class Generator:
         for number in count():
             self._random.seed(f"{self._seed} {number}")
             before = [self._fault()] if self._with_proxy and self._chance(0.4) else []
-            yield self._continued(self._job(), [*before, _SUBMIT])
+            before += [ScenarioStep(do="deny-children")] * (self._has_other_children and self._chance(0.05))
+            job = self._job()
+            yield self._continued(job, [*before, _SUBMIT], is_queued=self._has_kueue and self._chance(0.4))
 
     def _from_pairs(self) -> Iterator[Scenario]:
         for round_ in count():
@@ -73,8 +102,11 @@ class Generator:
     def _is_reached(self, pair: Pair) -> bool:
         return any(map(pair.premise.is_met_by, self.reached))
 
-    def _continued(self, job: ScenarioJob, steps: list[ScenarioStep]) -> Scenario:
+    def _continued(self, job: ScenarioJob, steps: list[ScenarioStep], *, is_queued: bool = False) -> Scenario:
         more = [self._step(job) for _ in range(self._random.randint(2, max(_MOST_STEPS - len(steps), 2)))]
+        if is_queued:
+            more.insert(self._random.randrange(len(more)), ScenarioStep(do="suspend"))
+            more = [_UNDER_KUEUE.get(step.do, step) for step in more]
         more = [
             step.model_copy(update={"now": True}) if step.takes("now") and self._chance(0.5) else step for step in more
         ]
@@ -138,10 +170,15 @@ class Generator:
             return self._fault()
         if kind == "job":
             verb = choice(self._job_verbs(job))
-            return ScenarioStep.model_validate({"do": verb} | ({"by": choice([-1, 1])} if verb == "resize" else {}))
+            keys: dict[str, list[Json]] = {
+                "resize": [{"by": -1}, {"by": 1}, {"by": -1}, {"by": 1}, {"to": 0}],
+                "cut-off-node": [{}, {"evict": True}],
+            }
+            return ScenarioStep.model_validate({"do": verb} | choice(keys.get(verb, [{}])))
         if kind == "exit" or not (verbs := self._pod_verbs(job)):
             return exit_step(replica, choice(_EXIT_CODES))
         verb = choice(verbs)
+        replica = "worker 0" if verb in WORK_API_VERBS else replica
         loss = {"loss": choice(get_args(NodeLoss))} if verb == "lose-node" else {}
         return ScenarioStep.model_validate({"do": verb, "replica": replica, **loss})
 
@@ -159,6 +196,8 @@ class Generator:
             *["stop-job"] * 3 * (Feature.STOP in self._claims and job.exit_handler),
             *QUOTA_VERBS * (Feature.QUOTA in self._claims),
             *["resize"] * (Feature.RESIZE in self._claims and not job.policy and not job.depends_on),
+            *[*NODE_VERBS, "cut-off-node", "restore-node"] * (self._has_nodes and not job.hindrance),
+            *SUBMITTER_VERBS * (Feature.SUBMITTER in self._claims and not job.hindrance),
             *["await-timers"] * 3 * (job.deadline or job.ttl),
         ]
 
@@ -173,6 +212,10 @@ class Generator:
         return [
             *losses * (Feature.POD_LOSS in self._claims),
             *["collect-pod"] * 3 * (Feature.POD_COLLECTION in self._claims),
+            *["collect-child"] * (Feature.CHILD_COLLECTION in self._claims),
+            *["flip-phase"] * 2 * (Feature.POD_LOSS in self._claims and not self._contract.hosts_work),
+            *WORK_API_VERBS * (Feature.WORK_API in self._claims and not job.hindrance),
+            *["release-pod"] * (job.held and not job.hindrance),
             *["ignore-sigterm", "ignore-sigterm", "obey-sigterm"] * (not job.hindrance),
             *["add-finalizer", "add-finalizer", "remove-finalizer"] * (not job.hindrance),
             *["start-others"] * 4 * (job.held or job.container == "init"),
@@ -204,7 +247,11 @@ def _that_do_something(job: ScenarioJob, start: list[ScenarioStep], more: list[S
     failures_left = 1 if job.restart != "never" and job.retry_limit is None else _MOST_STEPS
     for number, step in enumerate([*start, *more]):
         is_chosen = number >= len(start)
-        if is_chosen and step.replica and (step.replica in ended) != (step.do == "collect-pod"):
+        if (
+            is_chosen
+            and step.replica
+            and (step.replica in ended) != (step.do in ("collect-pod", "collect-child", "flip-phase"))
+        ):
             continue
         if step.do in _UNDOES:
             if is_chosen and (_UNDOES[step.do], step.watch) not in begun:

@@ -1,6 +1,6 @@
 """One cluster and operator, on which scenarios are run alone or side by side."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,7 +10,7 @@ from conformance.cases.scenarios import scenario_case
 from conformance.declaring import Case
 from conformance.harness.scenario_player import play
 from conformance.host.signals import Interruptions
-from conformance.model.case import Company
+from conformance.model.case import CaseInfo, Company
 from conformance.model.fault import Target
 from conformance.model.features import Feature
 from conformance.model.history import History
@@ -42,6 +42,7 @@ class ScenarioRunner:
         self.redactor = environment.redactor
         self.plan = environment.plan
         self.why_no_proxy = environment.why_no_proxy
+        self.equipment = environment.equipment
         self.at_once = default_at_once(self.plan)
         self._numbers = count(1)
         self._coordinator = Coordinator(environment, store, self.at_once)
@@ -83,10 +84,12 @@ def _searched(scenario: Scenario, name: str, writes: list[tuple[Target, ...]] | 
 
 
 @contextmanager
-def open_scenario_runner(plan: Plan, say: Callable[[str], None], store: Store) -> Iterator[ScenarioRunner]:
+def open_scenario_runner(
+    plan: Plan, say: Callable[[str], None], store: Store, cases: Collection[CaseInfo] | None = None
+) -> Iterator[ScenarioRunner]:
     with closing(Interruptions()) as interruptions, Environment(plan) as environment:
         try:
-            environment.start(say)
+            environment.start(say, cases)
             vet_profile(environment)
             yield ScenarioRunner(environment, interruptions, store)
         finally:

@@ -97,7 +97,9 @@ class Search:
 
     def run(self) -> None:
         profile = self.scenario_runner.plan.profile
-        self._generator = Generator(profile, self.seed, with_proxy=self.with_proxy)
+        self._generator = Generator(
+            profile, self.seed, with_proxy=self.with_proxy, equipment=self.scenario_runner.equipment
+        )
         self._generator.reached = self.reached
         basics: list[tuple[Scenario, _Writes]] = [(each, []) for each in sweep.basic_scenarios(profile.contract)]
         self._try_all(_Try("basic", scenario, writes if self.with_proxy else None) for scenario, writes in basics)

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
 
 from conformance.errors import NotPermitted
@@ -10,8 +11,9 @@ from conformance.expected.pod_life import PodLife
 from conformance.expected.trace import JobTrace
 from conformance.faults.traffic import ProxyTraffic
 from conformance.kube.client import PODS, Api
+from conformance.kube.queues import WORKLOADS, Queue
 from conformance.model.base import Json
-from conformance.model.case import Company, Requirement
+from conformance.model.case import Company, Equipment, Requirement
 from conformance.model.features import Feature
 from conformance.model.history import Action, Step
 from conformance.model.premise import Premise
@@ -26,6 +28,7 @@ class Fault(ABC, Generic[_Target]):
     """A value: it holds no state, so a case can declare it before there is a cluster."""
 
     blinds_operator: ClassVar[bool] = False  # nothing can be expected of the operator until its end
+    equipment: ClassVar[tuple[Equipment, ...]] = ()
 
     @property
     def needs(self) -> tuple[Feature, ...]:
@@ -90,6 +93,12 @@ class Injector:
             self.hinders_namespace = True
         return self._traffic
 
+    @cached_property
+    def queue(self) -> Queue:
+        """Its first use gives the namespace a queue in Kueue."""
+        self.waiter.recorder.watch_kind(self.namespace, "workload", WORKLOADS)
+        return self.waiter.job_client.new_queue(self.namespace)
+
     def start(self, fault: "Fault[Injector]") -> None:
         needed = company_for([*self._started, fault])
         if needed not in (Company.SHARED, self.company) and self.company not in (
@@ -107,11 +116,11 @@ class Injector:
             self.active = [each for each in self.active if each != fault]
             fault.end(self)
 
-    def end_each(self, kind: "type[Fault[Injector]]") -> None:
+    def end_each(self, kind: type) -> None:
         for fault in self.active_of(kind):
             self.end(fault)
 
-    def active_of(self, kind: "type[Fault[Injector]]") -> "list[Fault[Injector]]":
+    def active_of(self, kind: type) -> "list[Fault[Injector]]":
         return [fault for fault in self.active if isinstance(fault, kind)]
 
     def await_company(self) -> None:

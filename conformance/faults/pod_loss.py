@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from conformance.faults.base import Fault, Victim
 from conformance.kube.client import PODS
+from conformance.kube.workload import unless_gone
 from conformance.model.features import Feature
 from conformance.model.history import BY_FORCE, Action
 from conformance.model.shape import JobOptions
@@ -72,3 +73,19 @@ class PodFailure(Fault[Victim]):
         victim.record(Action.FAIL_POD)
         victim.api.patch(victim.path(), {"spec": {"activeDeadlineSeconds": 1}})
         victim.await_pod(lambda pod: pod.stopped, "end")
+
+
+@dataclass(frozen=True)
+class PhaseFlip(Fault[Victim]):
+    """A pod that has succeeded turns Failed, as kubelets have made one do that was evicted at its end."""
+
+    needs = (Feature.POD_LOSS,)
+    evidence = (Action.FLIP_PHASE,)
+
+    def start(self, victim: Victim) -> None:
+        victim.record(Action.FLIP_PHASE)
+        with unless_gone():
+            victim.api.patch(
+                victim.path("status"), {"metadata": {"uid": victim.pod.uid}, "status": {"phase": "Failed"}}
+            )
+        victim.waiter.recorder.sync()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from conformance.faults.base import Fault, Injector
 from conformance.faults.outage import Outage
-from conformance.model.case import Company
+from conformance.model.case import Company, Equipment
 from conformance.model.history import Action
 
 
@@ -13,6 +13,7 @@ class Upgrade(Fault[Injector]):
     """The earlier build serves from its start, which must precede the jobs. Its end replaces that and its manifests."""
 
     company = Company.ALONE  # cases that know that their steps are alike may say Company.UPGRADE
+    equipment = (Equipment.EARLIER_BUILD,)
     evidence = (Action.UPGRADE,)
 
     def start(self, injector: Injector) -> None:

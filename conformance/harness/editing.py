@@ -66,8 +66,10 @@ class JobEditor:
         patch = patch_between(before, after, self._trace.versions[-1].raw)
         if self._waiter.operator_is_down:
             self._require_changes_in_outage(patch)
-        if self._trace.verdict and options.get("shutdown") and (refusal := self._dry_run(patch)) and refusal.is_refusal:
-            self._give_up(refusal, "The job API refuses to cancel a finished job.")
+        is_late_shutdown, is_emptying = self._trace.verdict and options.get("shutdown"), roles and 0 in roles.values()
+        if (is_late_shutdown or is_emptying) and (refusal := self._dry_run(patch)) and refusal.is_refusal:
+            what = "cancel a finished job" if is_late_shutdown else "resize a role to 0"
+            self._give_up(refusal, f"The job API refuses to {what}.")
         self._waiter.record(Step(action=action, job=self._submission.job, shape=new))
         try:
             job_client.api.patch(self._path, patch)

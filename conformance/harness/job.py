@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
+from functools import partial
 from itertools import repeat
 
 from conformance.errors import NotApplicable, SetupError
+from conformance.expected.pod_life import PodLife
 from conformance.expected.work_duties import without_pod
 from conformance.harness.catching_up import catch_up
 from conformance.harness.children import delete_each_kind
@@ -14,8 +16,9 @@ from conformance.harness.replica import Replica
 from conformance.harness.starting import await_pods
 from conformance.harness.waiter import CannotGoOn, Waiter
 from conformance.kube.client import PODS
+from conformance.kube.waiting import wait_until
 from conformance.model.features import Feature
-from conformance.model.history import Action, Checkpoint, Expectation, Goal, Step, Submission
+from conformance.model.history import EARLY, Action, Expectation, Goal, Step, Submission
 from conformance.model.shape import CLEANUP_FEATURES, ReplicaId, Shutdown
 from conformance.model.status import Outcome
 from conformance.model.timeouts import NEXT_SECOND
@@ -70,6 +73,15 @@ class Job:
         if not self.has_spare_worker:
             raise NotApplicable("The first worker to succeed ends the job.")
         return self._spare_workers()[-1]
+
+    @property
+    def size(self) -> int:
+        """Of the role that `resize` changes."""
+        return self.trace.shape.roles[self._main_role]
+
+    @property
+    def _main_role(self) -> str:
+        return [each for each in self._contract.roles_that("work") if each in self.trace.shape.roles][-1]
 
     @property
     def is_decided(self) -> bool:
@@ -238,13 +250,7 @@ class Job:
 
     def await_deleted_pods(self) -> None:
         def deleting() -> list[str]:
-            pods = self.trace.pods.values()
-            stubborn = (Action.IGNORE_SIGTERM,)
-            return [
-                p.name
-                for p in pods
-                if p.deleting_at and not p.is_terminated and p.status.node and not p.taken(*stubborn)
-            ]
+            return [pod.name for pod in self.trace.pods.values() if pod.deleting_at and _will_stop(pod)]
 
         self._waiter.await_cluster(lambda: not deleting(), lambda: f"the pods {deleting()} to stop")
 
@@ -260,9 +266,21 @@ class Job:
 
     def gives_up_its_quota(self) -> None:
         """A queue would admit another job at this point, so what the API then holds is recorded."""
-        if self.expect(Goal.INACTIVE):
-            self._waiter.recorder.sync()
-            self._waiter.record(Checkpoint(job=self._submission.job, proof="listing"))
+        state = self.trace.expected
+        if state.shape.options.queued and state.is_suspended:  # the real one may not wait for the job's word
+            self._waiter.await_operator(self._has_no_quota, self._waiter.timeouts.reaction)
+            self._waiter.record_listing(self.trace)
+        if self.expect(Goal.FINISHED if state.verdict else Goal.INACTIVE):
+            if state.shape.options.queued:
+                self._waiter.await_queue(self.trace, Goal.QUOTA_RETURNED)
+            self._waiter.record_listing(self.trace)
+
+    def holds_its_quota(self) -> None:
+        """All its pods run, and its queue knows."""
+        self.expect(Goal.ACTIVE)
+        if self.expect(Goal.PODS_READY) and self.trace.shape.options.queued:
+            self._waiter.await_queue(self.trace, Goal.READINESS_NOTED)
+            self._waiter.record_listing(self.trace)
 
     def is_suspended(self) -> None:
         """Takes a second at least. A resumption in the second of the start would hide what becomes of `startTime`."""
@@ -277,8 +295,7 @@ class Job:
         self.wait_until_running(self._waiter.timeouts.backoff)
 
     def resize(self, workers: int) -> None:
-        role = self.workers[-1].id.role
-        self._editor.respecify(Action.RESIZE, {**self.trace.shape.roles, role: workers})
+        self._editor.respecify(Action.RESIZE, {**self.trace.shape.roles, self._main_role: workers})
 
     def shut_down(self, how: Shutdown) -> None:
         """Cancel it or stop it, as its owner does."""
@@ -293,7 +310,7 @@ class Job:
         self.reaches(Goal.SHUT_DOWN, extra_seconds=self._waiter.timeouts.backoff)
         units = self.trace.expected.units
         pods = [pod for pod in self.trace.pods.values() if pod.replica and units[pod.replica].is_given_up]
-        stopping = [pod for pod in pods if pod.status.node and not pod.taken(Action.IGNORE_SIGTERM)]
+        stopping = list(filter(_will_stop, pods))
         self._waiter.await_cluster(lambda: all(pod.stopped for pod in stopping), lambda: "the job's pods to stop")
 
     def runs_its_exit_handler(self, code: int = 0) -> None:
@@ -342,9 +359,19 @@ class Job:
         """From now on it does not exit, whatever becomes of the work."""
         self._step(Action.HANG_SUBMITTER)
 
+    def exit_submitter(self, code: int = 0) -> None:
+        """While the work runs on."""
+        pod, job = self._submitter(), self._submission.job
+        self._waiter.await_cluster(lambda: pod.status.running or pod.stopped, lambda: f"pod {pod.name} to run")
+        if pod.live:
+            tell = partial(self._waiter.job_client.tell, self._waiter.recorder.latest(pod.uid))
+            wait_until(lambda: tell("ping"), self._waiter.timeouts.pod, "the submitter to answer")
+            self._waiter.record(Step(action=Action.EXIT_SUBMITTER, job=job, pod=pod.uid, code=code, detail=EARLY))
+            tell(f"exit/{code}")
+            self._waiter.await_cluster(lambda: pod.stopped, lambda: f"pod {pod.name} to end")
+
     def delete_submitter(self) -> None:
-        self._waiter.await_cluster(lambda: self.trace.submitters, lambda: "the submitter's pod")
-        pod = list(self.trace.submitters.values())[-1]
+        pod = self._submitter()
         self._waiter.record(Step(action=Action.DELETE_SUBMITTER, job=self._submission.job, pod=pod.uid))
         self._waiter.job_client.api.delete(PODS.path(self._submission.namespace, pod.name))
         self._waiter.await_cluster(lambda: pod.stopped, lambda: f"pod {pod.name} to stop")
@@ -367,6 +394,14 @@ class Job:
             self.expect(Goal.CLEANUP)
         self.await_deleted_pods()
 
+    def _submitter(self) -> PodLife:
+        self._waiter.await_cluster(lambda: self.trace.submitters, lambda: "the submitter's pod")
+        return list(self.trace.submitters.values())[-1]
+
+    def _has_no_quota(self) -> bool:
+        workload = self.trace.expected.workload
+        return not (workload and workload.quota)
+
     def _require_native_sidecars(self) -> None:
         for pod in self.trace.pods.values():
             if not has_native_sidecar(self._waiter.recorder.latest(pod.uid)):
@@ -380,3 +415,8 @@ class Job:
 
     def _handles(self, replicas: Iterable[ReplicaId]) -> list[Replica]:
         return [Replica(self._waiter, self.trace, replica) for replica in replicas]
+
+
+def _will_stop(pod: PodLife) -> bool:
+    """Once it is told to, with no further step."""
+    return bool(pod.status.node) and not (pod.is_terminated or pod.is_out_of_reach or pod.taken(Action.IGNORE_SIGTERM))

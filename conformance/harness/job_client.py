@@ -10,6 +10,7 @@ from conformance.harness.admission import dropped_fields, overridden_numbers
 from conformance.harness.rendering_checks import check_rendering
 from conformance.kube.client import SERVICE_ACCOUNTS, Api, ApiError, Kind
 from conformance.kube.namespaces import create_namespace, remove_namespace, remove_pods
+from conformance.kube.queues import Queue
 from conformance.kube.workload import tell
 from conformance.model.base import Json
 from conformance.model.history import Submission
@@ -31,6 +32,7 @@ class JobClient:
         self._run_id = run_id
         self._namespaces: list[str] = []
         self._jobs: list[str] = []
+        self._queues: list[Queue] = []
 
     def new_namespace(self) -> str:
         name = self._create_namespace()
@@ -41,6 +43,11 @@ class JobClient:
         for kind, each in self.access.contents.objects:
             self.api.ensure(kind.path(name), each)
         return name
+
+    def new_queue(self, namespace: str) -> Queue:
+        self._queues.append(queue := Queue(self.api, namespace))
+        queue.create()
+        return queue
 
     def manifest(self, submission: Submission) -> Json:
         return self.profile.render(submission, self.access.placement).job
@@ -82,6 +89,8 @@ class JobClient:
         """A namespace is slow to delete, so that is left to the cluster's end where it has one."""
         for path in dict.fromkeys(self._jobs):
             self.api.delete(path)
+        for queue in self._queues:
+            queue.delete()
         for namespace in self._namespaces:
             if self.access.outlives_run:
                 remove_namespace(self.api, namespace)

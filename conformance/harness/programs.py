@@ -37,7 +37,7 @@ class Programs:
         with self._recorder.changed:
             jobs = self._recorder.trace.jobs.values()
             kinds = (self._of_creators, self._of_submitters, self._of_hosts, self._added_containers.tasks)
-            tasks = [task for job in jobs for kind in kinds for task in kind(job)]
+            tasks = [task for job in jobs for kind in kinds for task in kind(job) if not task[0].is_out_of_reach]
         failures = {}
         for pod, task in tasks:
             try:
@@ -114,7 +114,7 @@ def lacks_pod(job: JobTrace, replica: ReplicaId, creator: PodLife) -> bool:
 
 
 def _runs(pod: PodLife) -> bool:
-    return pod.holds_resources and pod.status.running and not pod.taken(Action.LOSE_NODE)
+    return pod.holds_resources and pod.status.running and not pod.is_out_of_reach
 
 
 @contextmanager

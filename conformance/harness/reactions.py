@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from conformance.faults.base import Injector
+from conformance.faults.nodes import NodeCutOff
 from conformance.faults.outage import Outage
-from conformance.faults.quota import PodQuota
+from conformance.faults.quota import Quota
 from conformance.faults.stuck_pod import StuckPod
 from conformance.faults.watches import WatchHold
 from conformance.faults.writes import WriteHold
@@ -23,6 +24,7 @@ class Reactions:
         self._due: list[_Reaction] = []
         self._stubborn: list[Replica] = []  # those that were told to ignore SIGTERM
         self._stuck: list[Replica] = []  # those whose pod was given a finalizer
+        self._silent: list[Replica] = []  # those whose work API does not answer
 
     @property
     def are_due(self) -> bool:
@@ -35,7 +37,8 @@ class Reactions:
     @property
     def are_held_up(self) -> bool:
         is_stuck = any(replica.stuck_pods for replica in self._stuck)
-        return bool(self.stubborn or is_stuck or not self.operator_sees or self._injector.active_of(PodQuota))
+        is_hindered = self._injector.active_of(Quota) or self._injector.active_of(NodeCutOff) or self._silent
+        return bool(self.stubborn or is_stuck or not self.operator_sees or is_hindered)
 
     @property
     def stubborn(self) -> list[Replica]:
@@ -48,6 +51,14 @@ class Reactions:
     def make_stuck(self, replica: Replica) -> None:
         replica.inject(StuckPod())
         self._stuck.append(replica)
+
+    def make_silent(self, replica: Replica) -> None:
+        replica.silence_api()
+        self._silent.append(replica)
+
+    def end_silence(self) -> None:
+        while self._silent:
+            self._silent.pop().restore_api()
 
     def add(self, wait: Callable[[], object], *, unless: Callable[[], bool]) -> None:
         self._due.append(_Reaction(wait, unless))
@@ -73,9 +84,11 @@ class Reactions:
     def await_all(self) -> None:
         """Whatever holds them up is ended first."""
         self.let_operator_see()
+        self._injector.end_each(NodeCutOff)
+        self.end_silence()
         while self._stubborn:
             self._stubborn.pop().stop_ignoring_sigterm()
         while self._stuck:
             self._stuck.pop().remove_finalizers()
-        self._injector.end_each(PodQuota)
+        self._injector.end_each(Quota)
         self.await_unless_held_up()

@@ -4,7 +4,6 @@ import threading
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import Literal
 
 from conformance.errors import PodStuck, SetupError
 from conformance.expected.trace import Trace
@@ -13,9 +12,7 @@ from conformance.kube.client import BATCH_JOBS, EVENTS, PODS, Kind
 from conformance.kube.pending_pods import Obstacles, obstacle_of, refusal_in
 from conformance.kube.watch import Change, Watch
 from conformance.model.base import Json
-from conformance.model.history import JOB_LABEL, Entry, Header, History, Observation, Trouble
-
-Resource = Literal["job", "pod", "event", "child"]
+from conformance.model.history import JOB_LABEL, Entry, Header, History, Observation, Resource, Trouble
 
 
 class Recorder:
@@ -39,13 +36,16 @@ class Recorder:
         if self._job_client.profile.document.job.child_jobs:
             kinds["child"] = BATCH_JOBS
         for resource, kind in kinds.items():
-            path = kind.path(namespace)
-            self._present[path] = set()
-            observe = partial(self._observe, resource, path)
-            api, is_job = self._job_client.api, resource == "job"
-            watch = Watch(api, path, observe, self.note_trouble, with_columns=is_job, only_we_create=is_job)
-            self._watches[resource, path] = watch
-            watch.start()
+            self.watch_kind(namespace, resource, kind)
+
+    def watch_kind(self, namespace: str, resource: Resource, kind: Kind) -> None:
+        path = kind.path(namespace)
+        self._present[path] = set()
+        observe = partial(self._observe, resource, path)
+        api, is_job = self._job_client.api, resource == "job"
+        watch = Watch(api, path, observe, self.note_trouble, with_columns=is_job, only_we_create=is_job)
+        self._watches[resource, path] = watch
+        watch.start()
 
     def record(self, entry: Entry) -> None:
         with self.changed:

@@ -71,12 +71,19 @@ class Replica(StartingReplica):
     @contextmanager
     def api_silent(self) -> Iterator[None]:
         """Its work API hangs up on every request, and the work goes on."""
+        self.silence_api()
+        yield
+        self.restore_api()
+
+    def silence_api(self) -> None:
         pod = self.await_ready()
         self._step(Action.SILENCE_API, pod)
         self._tell(pod, "work-api/silence")
-        yield
+
+    def restore_api(self) -> None:
+        pod = next(pod for pod in reversed(self._job.pods_of[self.id]) if pod.taken(Action.SILENCE_API))
+        self._step(Action.RESTORE_API, pod)
         if pod.holds_resources:
-            self._step(Action.RESTORE_API, pod)
             self._tell(pod, "work-api/restore")
 
     def await_exit(self, pod: PodLife) -> None:
@@ -165,12 +172,12 @@ class Replica(StartingReplica):
         """For a held pod. It is seen to run on a node, which then stops answering."""
         self.inject(LostNode(loss))
 
-    def remove_pod(self) -> None:
-        """Delete a finished pod, as the pod garbage collector does."""
-        pod = self.pod
+    def remove_pod(self, pod: PodLife | None = None) -> None:
+        """Delete a finished pod, as the pod garbage collector does. By default, its present one."""
+        pod = pod or self.pod
         if not pod.status.ended:
             raise CannotGoOn(f"{self.id} had finished, and has another pod.")
-        if self.looks_lost_once_collected:
+        if pod is self.pod and self.looks_lost_once_collected:
             self._waiter.run_canary()
             self._waiter.record(Checkpoint(job=self._job.submission.job, proof="canary"))
             self._waiter.recorder.wait(lambda: self._job.verdict, self._waiter.timeouts.quiet)

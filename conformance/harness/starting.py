@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from conformance.clusters.spare_node import SPARE
 from conformance.errors import NoAnswer, NotApplicable, OperatorSilent, SetupError
 from conformance.expected.pod_life import PodLife
 from conformance.expected.steps import LOSSES
@@ -51,10 +52,7 @@ class StartingReplica:
         if pod.taken(Action.RELEASE_POD):  # for the sake of a pod that it creates
             return
         self._step(Action.REJECT_POD if is_rejected else Action.RELEASE_POD, pod)
-        nodes = [node for node in self._api.items(NODES.path()) if _takes(node, self._raw(pod))]
-        if not nodes:
-            raise SetupError(f"No ready node matches the selector and tolerations of pod {pod.name}.")
-        bind_pod(self._api, self._raw(pod), nodes[0]["metadata"]["name"])
+        bind_pod(self._api, self._raw(pod), self._node_for(pod))
         if is_rejected:
             self._await_stop(pod)
 
@@ -88,6 +86,16 @@ class StartingReplica:
             return pod is None or not (is_leftover or lacks_pod(self._job, self.id, pod))
 
         self._waiter.await_cluster(is_settled, lambda: f"{creator.id} to create the pod of {self.id}")
+
+    def _node_for(self, pod: PodLife) -> str:
+        shape = self._job.shape
+        is_apart = self.id in self._job.contract.replicas_that("work", shape)[::-1][: shape.options.on_spare_node]
+        if is_apart and not (spare := self._waiter.run_client.spare_node).is_harmed:
+            return spare.name
+        for node in self._api.items(NODES.path(), labelSelector=f"!{SPARE}"):
+            if _takes(node, self._raw(pod)):
+                return str(node["metadata"]["name"])
+        raise SetupError(f"No ready node matches the selector and tolerations of pod {pod.name}.")
 
     def _start_leaders(self) -> None:
         job, waiter = self._job, self._waiter

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 # What a job still owes, or can still do, once it has a verdict.
 _OUTLAST_JOB = (Goal.PODS_GONE, Goal.FINALIZERS_GONE)
 _OUTLAST_VERDICT = (Goal.VERDICT, Goal.CLEANUP, Goal.EXPIRY, Goal.FINISHED, Goal.SHUT_DOWN, *_OUTLAST_JOB)
+_OF_THE_QUEUE = (Goal.ADMITTED, Goal.PREEMPTED, Goal.QUOTA_RETURNED, Goal.READINESS_NOTED)
 _EXPLANATIONS = (Goal.BLOCK_EXPLAINED, Goal.INVALID_EXPLAINED)
 _CHECK_SECONDS = 2
 _TIMES_THE_SLOWEST = 3
@@ -97,7 +98,7 @@ class Waiter:
                 if not met:
                     self.record(expectation)  # under the recorder's lock, so nothing comes between
                 met = True
-            return met or bool(job.verdict and expectation.goal not in _OUTLAST_VERDICT) or gone()
+            return met or bool(job.verdict and expectation.goal not in (*_OUTLAST_VERDICT, *_OF_THE_QUEUE)) or gone()
 
         def gone() -> bool:
             return job.deleted is not None and expectation.goal not in _OUTLAST_JOB
@@ -109,6 +110,8 @@ class Waiter:
         due = self.recorder.seconds() + extra_seconds
         if not self._await_goal(job, over, what, extra_seconds):
             self.run_canary()
+            if expectation.goal in _OF_THE_QUEUE:
+                self.run_client.check_kueue()
             if expectation.goal in _EXPLANATIONS and not self._await_canarys_event(over, self.timeouts.canary):
                 raise SetupError("No Event announced the end of a later job either, so a missing Event proves nothing.")
             self._give_last_chance(over, due)
@@ -123,6 +126,16 @@ class Waiter:
         if met and expectation.goal in WORK_DUTIES:
             self.await_status(job)
         return met
+
+    def await_queue(self, job: JobTrace, goal: Goal) -> None:
+        if not self.expect(Expectation(job=job.submission.job, goal=goal)):
+            self.record_listing(job)
+            raise CannotGoOn(duties.shortfall(job.now, goal) or "The queue went on waiting for the job's word.")
+
+    def record_listing(self, job: JobTrace) -> None:
+        """What the API now holds of the job, its pods and its Workload can be compared."""
+        self.recorder.sync()
+        self.record(Checkpoint(job=job.submission.job, proof="listing"))
 
     def await_status(self, job: JobTrace, over: Callable[[], object] = lambda: False) -> None:
         """Until the job's status says all that it owes at once, or the history proves that it does not."""

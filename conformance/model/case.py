@@ -37,6 +37,8 @@ class Requirement(StrEnum):
     WORK_IN_PODS = "work-in-pods"  # it ends work before the operator has seen every pod run
     CHILD_JOBS = "child-jobs"
     ADDED_CONTAINER = "added-container"
+    OTHER_CHILDREN = "other-children"
+    KNOWN_TO_KUEUE = "known-to-kueue"
     RETRY_SCOPE = "retry-scope"
     SECOND_REPLICA = "second-replica"
     REPLICA_AFTER_FIRST_WORKER = "replica-after-first-worker"  # in the order of the roles
@@ -48,6 +50,14 @@ class Requirement(StrEnum):
     BYSTANDER = "bystander"  # a replica that success does not need
     FATAL_BYSTANDER = "fatal-bystander"
     NO_WORKERS = "no-workers"
+
+
+class Equipment(StrEnum):
+    """What a case needs of its run, which has it only where a case does."""
+
+    EARLIER_BUILD = "earlier-build"
+    SPARE_NODE = "spare-node"  # one that runs nothing else, and may be harmed
+    KUEUE = "kueue"
 
 
 Choice = Callable[[Contract, Timeouts], Mapping[str, Any]]
@@ -81,6 +91,7 @@ class CaseInfo:
     is_own: bool = False  # a user's
     job: JobRequest = field(default_factory=JobRequest, compare=False)
     applies: tuple[Requirement, ...] = ()
+    equipment: tuple[Equipment, ...] = ()
     premise: tuple[PremisePart, ...] = ()
 
     @property

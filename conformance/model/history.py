@@ -46,11 +46,14 @@ class Submission(_Entry):
     canary: bool = False  # only there to show that the operator is alive; not judged
 
 
+Resource = Literal["job", "pod", "event", "child", "workload"]  # the last is Kueue's
+
+
 class Observation(_Entry):
     """One version of an object, as a watch delivered it."""
 
     type: Literal["observation"] = "observation"
-    resource: Literal["job", "pod", "event", "child"]
+    resource: Resource
     deleted: bool = False
     object: Json
     columns: Json | None = None  # what `kubectl get` prints for it
@@ -79,9 +82,13 @@ class Action(StrEnum):
     REJECT_POD = "reject-pod"
     PREEMPT_POD = "preempt-pod"
     LOSE_NODE = "lose-node"
+    CUT_OFF_NODE = "cut-off-node"  # the pod runs on, and nobody hears of it
+    RESTORE_NODE = "restore-node"
+    DRAIN_NODE = "drain-node"  # its pods' evictions follow
     KILL_ADDED_CONTAINER = "kill-added-container"  # the program then exits with the step's code
     DELETE_POD = "delete-pod"
     EVICT_POD = "evict-pod"
+    FLIP_PHASE = "flip-phase"  # of a pod that had succeeded, to Failed
     REMOVE_POD = "remove-pod"
     REMOVE_CHILD = "remove-child"
     DELETE_CHILDREN = "delete-children"
@@ -107,7 +114,10 @@ class Action(StrEnum):
     AWAIT_TIMER = "await-timer"  # nothing is touched until the job's deadline or TTL has passed
     REFUSED = "refused"
     DENY_PODS = "deny-pods"
+    DENY_CHILDREN = "deny-children"  # those that are no pods
     ALLOW_PODS = "allow-pods"
+    TAKE_QUOTA = "take-quota"  # for a rival in Kueue, which then makes the suspension that follows
+    RETURN_QUOTA = "return-quota"  # and likewise the resumption
     STOP_OPERATOR = "stop-operator"
     OPERATOR_STOPPED = "operator-stopped"  # and the history holds all that it wrote
     START_OPERATOR = "start-operator"
@@ -123,10 +133,12 @@ class Action(StrEnum):
     PASS_OVER = "pass-over"  # a step of a scenario that could not be taken
 
 
+DENIALS = (Action.DENY_PODS, Action.DENY_CHILDREN)
 PremisePart = Premise | Action | StepInState  # an action: such a step was taken, and had its effect
 
 
 BY_FORCE = "by force"  # the detail of a deletion that leaves the pod no grace period
+EARLY = "before the work has ended"  # that of a submitter's exit
 
 
 class Step(_Entry):
@@ -170,6 +182,10 @@ class Goal(StrEnum):
     PODS_READY = "pods-ready"
     FINISHED = "finished"
     STARTED_OR_FINISHED = "started-or-finished"
+    ADMITTED = "admitted"  # this and the next three are owed by the real queue
+    PREEMPTED = "preempted"
+    QUOTA_RETURNED = "quota-returned"
+    READINESS_NOTED = "readiness-noted"
     START_TIME = "start-time"
     PHASE = "phase"
     COLUMN = "column"

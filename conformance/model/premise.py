@@ -21,6 +21,7 @@ class Premise(StrEnum):
     FAILURE_WAS_RETRYABLE = "failure-was-retryable"
     RETRIES_USED_UP = "retries-used-up"
     REPLICA_OUTLIVED_DECISION = "replica-outlived-decision"
+    NODE_WAS_MISSED = "node-was-missed"
     POD_COLLECTED = "pod-collected"
     STEPS_FOLLOW_VERDICT = "steps-follow-verdict"
     DEADLINE_PASSED = "deadline-passed"

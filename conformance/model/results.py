@@ -87,6 +87,8 @@ class ClusterFacts(Model):
     own_programs: dict[str, str] = Field(
         default={}, description="From `--control-plane`: each one's version and digest."
     )
+    spare_nodes: int = Field(0, description="Those that cases could harm.")
+    kueue: str | None = Field(None, description="From `--kueue`: its image, or its binary's digest.")
 
 
 class Declaration(Model):

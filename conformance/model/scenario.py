@@ -25,15 +25,28 @@ Verb = Literal[
     "fail-pod",
     "reject-pod",
     "lose-node",
+    "kill-node",
+    "cut-off-node",
+    "restore-node",
+    "drain-node",
     "kill-added-container",
     "fail-init",
     "fail-sidecar",
     "collect-pod",
+    "collect-child",
+    "flip-phase",
+    "release-pod",
     "start-others",
     "ignore-sigterm",
     "obey-sigterm",
     "add-finalizer",
     "remove-finalizer",
+    "stop-work",
+    "silence-api",
+    "restore-api",
+    "hang-submitter",
+    "delete-submitter",
+    "exit-submitter",
     "finish-work",
     "await-verdict",
     "observe",
@@ -52,7 +65,10 @@ Verb = Literal[
     "upgrade",
     "change-leader",
     "deny-pods",
+    "deny-children",
     "allow-pods",
+    "take-quota",
+    "return-quota",
     "hold-watch",
     "release-watch",
     "expire-watch",
@@ -63,19 +79,32 @@ WATCH_VERBS = ("hold-watch", "release-watch", "expire-watch")
 WRITE_VERBS = ("hold-writes", "release-writes")
 OPERATOR_VERBS = ("restart-operator", "stop-operator", "start-operator")
 QUOTA_VERBS = ("deny-pods", "allow-pods")
-LOSS_VERBS = ("delete-pod", "evict-pod", "preempt-pod", "fail-pod", "reject-pod", "lose-node", "kill-added-container")
+QUEUE_VERBS = ("take-quota", "return-quota")
+NODE_VERBS = ("kill-node", "cut-off-node", "drain-node")
+SUBMITTER_VERBS = ("hang-submitter", "delete-submitter", "exit-submitter")
+WORK_API_VERBS = ("stop-work", "silence-api", "restore-api")
+LOSS_VERBS = (
+    *("delete-pod", "evict-pod", "preempt-pod", "fail-pod", "reject-pod", "lose-node"),
+    *("kill-added-container", "stop-work"),
+)
 SHUTDOWN_VERBS: dict[str, Shutdown] = {"cancel-job": "cancel", "stop-job": "stop"}
 
 # The keys that each verb takes. The first is required, unless it has a default.
 _KEYS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys((*LOSS_VERBS, "fail-init", "fail-sidecar", "ignore-sigterm", "add-finalizer"), ("replica", "now")),
-    **dict.fromkeys(("collect-pod", "start-others", "remove-finalizer"), ("replica",)),
-    **dict.fromkeys(("suspend", "resume", "annotate", "delete-job", "finish-work", *SHUTDOWN_VERBS), ("now",)),
-    **dict.fromkeys(("exit", "kill-added-container"), ("replica", "code", "now")),
+    **dict.fromkeys(("start-others", "remove-finalizer", "release-pod", "collect-child"), ("replica",)),
+    **dict.fromkeys(("silence-api", "restore-api"), ("replica",)),
+    **dict.fromkeys(("collect-pod", "flip-phase"), ("replica", "earlier")),
+    **dict.fromkeys(("suspend", "take-quota", "annotate", "delete-job", "finish-work", *SHUTDOWN_VERBS), ("now",)),
+    "resume": ("now", "admitted"),
+    "exit": ("replica", "code", "cause", "now"),
+    "kill-added-container": ("replica", "code", "now"),
+    "exit-submitter": ("code",),
+    "cut-off-node": ("evict",),
     "obey-sigterm": ("replica", "code"),
     "lose-node": ("replica", "loss"),
-    "delete-pod": ("replica", "force", "now"),
-    "resize": ("by", "now"),
+    "delete-pod": ("replica", "force", "earlier", "now"),
+    "resize": ("now", "by", "to"),
     "deny-pods": ("allowed",),
     "hold-writes": ("of",),
     **dict.fromkeys(("stop-operator", "restart-operator"), ("signal",)),
@@ -87,6 +116,8 @@ _ACTIONS: dict[str, Action | None] = {
     "fail-init": Action.EXIT_INIT,
     "fail-sidecar": Action.EXIT_SIDECAR,
     "collect-pod": Action.REMOVE_POD,
+    "collect-child": Action.REMOVE_CHILD,
+    "kill-node": Action.LOSE_NODE,
     "restart-operator": Action.START_OPERATOR,
     "await-timers": Action.AWAIT_TIMER,
     "finish-work": Action.EXIT,
@@ -98,15 +129,20 @@ _NEEDS = {
     "reject-pod": Feature.POD_LOSS,
     "resize": Feature.RESIZE,
     "collect-pod": Feature.POD_COLLECTION,
+    "collect-child": Feature.CHILD_COLLECTION,
+    **dict.fromkeys(WORK_API_VERBS, Feature.WORK_API),
+    **dict.fromkeys(SUBMITTER_VERBS, Feature.SUBMITTER),
     "suspend": Feature.SUSPEND,
     "resume": Feature.SUSPEND,
     "cancel-job": Feature.CANCEL,
     "stop-job": Feature.STOP,
 }
+_ALSO_BEFORE_SUBMIT = ("change-leader", "deny-children", "take-quota")
 _JOB_NEEDED = {
     "fail-init": ("container", "init"),
     "fail-sidecar": ("container", "sidecar"),
     "reject-pod": ("hindrance", "wrong-node"),
+    "release-pod": ("held", True),
 }
 
 
@@ -114,6 +150,10 @@ class ScenarioStep(Model):
     do: Literal[Verb, Effect]
     replica: str | None = Field(None, pattern=r"^((worker|support) \d{1,3}|last worker)$")
     code: int = Field(0, ge=0, le=255)
+    cause: Literal["missing-file", "out-of-memory"] | None = None  # in place of a code
+    earlier: bool = False  # aimed at the pod that the replica had before its present one
+    evict: bool = False
+    admitted: bool = False
     watch: Watched | None = None
     write: int = Field(1, ge=1)
     of: Target = "any"
@@ -123,6 +163,7 @@ class ScenarioStep(Model):
     signal: StopSignal = "SIGKILL"
     allowed: int = Field(0, ge=0)
     by: int | None = Field(None, ge=-10, le=10)
+    to: int | None = Field(None, ge=0, le=200)
 
     @model_validator(mode="after")
     def _has_the_keys_of_its_verb(self) -> Self:
@@ -131,6 +172,10 @@ class ScenarioStep(Model):
             raise ValueError(f"`{self.do}` takes no `{key}`; remove it")
         if keys and getattr(self, keys[0]) is None:
             raise ValueError(f"`{self.do}` needs `{keys[0]}`; add it")
+        if self.do == "resize" and (self.by is None) == (self.to is None):
+            raise ValueError("`resize` needs `by` or `to`; give one of them")
+        if self.cause and self.code:
+            raise ValueError("`cause` sets the exit code; remove `code`")
         return self
 
     def takes(self, key: str) -> bool:
@@ -146,7 +191,7 @@ class ScenarioStep(Model):
 
 
 class ScenarioJob(Model):
-    workers: int = Field(2, ge=1, le=200)
+    workers: int = Field(2, ge=0, le=200)
     support: bool = False
     others: Literal["usual", "every-role", "required", "omitted", "zero"] = "required"
     restart: Literal[Restart, "new-pod"] = "never"
@@ -157,6 +202,10 @@ class ScenarioJob(Model):
     policy: str | None = None  # it sets the roles, the workers and the retries
     container: Literal["init", "sidecar", "native-sidecar"] | None = None
     held: bool = False
+    on_spare_node: int = Field(1, ge=1, description="So many of the last workers run on the node that steps harm.")
+    suspended: bool = Field(False, description="It is submitted so.")
+    without_containers: bool = False
+    longest_name: bool = False
     graceful: bool = False
     slow_shutdown: bool = Field(False, description="Its pods' grace period is longer than any scenario.")
     depends_on: list[list[int]] | None = Field(None, description="For each worker, those that must succeed first.")
@@ -199,11 +248,19 @@ class Scenario(Model):
         if verbs.count("upgrade") > 1:
             raise ValueError("a scenario has one earlier build; remove the second `upgrade`")
         for step in self.steps[: verbs.index("submit") if "submit" in verbs else 0]:
-            if not step.needs_proxy and step.do not in (*OPERATOR_VERBS, "change-leader", *QUOTA_VERBS):
+            if not step.needs_proxy and step.do not in (*OPERATOR_VERBS, *QUOTA_VERBS, *_ALSO_BEFORE_SUBMIT):
                 raise ValueError(f"`{step.do}` comes before `submit`; move it down")
         for verb, (key, value) in _JOB_NEEDED.items():
             if verb in verbs and getattr(self.job, key) != value:
-                raise ValueError(f"`{verb}` needs `{key}: {value}` in `job`; add it")
+                raise ValueError(f"`{verb}` needs `{key}: {str(value).lower()}` in `job`; add it")
+        if self.job.hindrance and set(verbs) & {*NODE_VERBS}:
+            raise ValueError("a step on a node needs pods that run there; remove `hindrance`")
+        if self.is_queued and (self.job.suspended or set(verbs) & {"suspend", "resume", "resize"}):
+            raise ValueError(
+                "Kueue suspends and resumes this job; remove `suspended`, `suspend`, `resume` and `resize`"
+            )
+        if "return-quota" in verbs and "take-quota" not in verbs:
+            raise ValueError("`return-quota` needs a `take-quota` before it; add one")
         if self.job.policy and ("resize" in verbs or self.job.restart != "never" or self.job.retry_limit is not None):
             raise ValueError("a policy sets the job's size and retries; remove `resize`, `restart` and `retryLimit`")
         if self.job.depends_on and "resize" in verbs:
@@ -223,17 +280,31 @@ class Scenario(Model):
     def needs_proxy(self) -> bool:
         return any(step.needs_proxy for step in self.steps)
 
+    @property
+    def is_queued(self) -> bool:
+        return any(step.do in QUEUE_VERBS for step in self.steps)
+
+    @property
+    def is_unusable(self) -> bool:
+        return not self.job.workers or self.job.without_containers
+
     def options(self, timeouts: Timeouts = EMBEDDED) -> JobOptions:
         job, verbs = self.job, {step.do for step in self.steps}
+        harms_a_node = not verbs.isdisjoint(NODE_VERBS)
         return JobOptions(
             restart="never" if job.restart == "new-pod" else job.restart,
             retry_limit=job.retry_limit,
             cleanup=job.cleanup,
-            suspend=False if verbs & {"suspend", "resume"} else None,
+            suspend=True if job.suspended or self.is_queued else False if verbs & {"suspend", "resume"} else None,
+            queued=self.is_queued,
+            other_children="deny-children" in verbs,
+            on_spare_node=job.on_spare_node * harms_a_node,
+            memory_limit=any(step.cause == "out-of-memory" for step in self.steps),
+            without_containers=job.without_containers,
             deadline=round(timeouts.roomy_deadline) if job.deadline else None,
             ttl=round(timeouts.short_timer) if job.ttl else None,
             policy=job.policy,
-            held=job.held or "lose-node" in verbs or job.hindrance == "wrong-node",
+            held=job.held or harms_a_node or "lose-node" in verbs or job.hindrance == "wrong-node",
             hindrance=job.hindrance,
             init_container=job.container == "init",
             sidecar=job.container == "sidecar",
@@ -255,6 +326,8 @@ class Scenario(Model):
         of_pods = [Feature.PENDING_PODS] * (options.held or options.hindrance is not None)
         of_pods += [Feature.SIDECARS] * (options.sidecar or options.native_sidecar)
         of_steps = [_NEEDS[step.do] for step in self.steps if step.do in _NEEDS]
+        of_steps += [Feature.QUEUEING for step in self.steps if step.admitted]
+        of_pods += [Feature.INVALID_SPECS] * self.is_unusable + [Feature.LONG_NAMES] * self.job.longest_name
         return list(dict.fromkeys([*options.features(), *of_pods, *of_steps]))
 
     def to_file(self) -> Json:

@@ -28,10 +28,13 @@ class Settings:
     strict: bool = False
     variables: dict[str, str] = field(default_factory=dict)
     upgrade_from: dict[str, str] = field(default_factory=dict)  # variables, as they are for the earlier build
+    kueue: bool = False
+    kueue_set: dict[str, str] = field(default_factory=dict)
     out: Path | None = None
     new_folder: bool = False
     timeout_scale: float = 1
     node_image: str | None = None
+    nodes: int | None = None
     base_image: str | None = None
     kind_name: str | None = None
     keep: bool = False

@@ -50,7 +50,10 @@ class JobOptions(Model):
     suspend: bool | None = None
     cleanup: Cleanup | None = None
     admitted: bool = False  # a queue has given it a node selector and a toleration
+    queued: bool = False  # the real Kueue suspends and resumes it
+    other_children: bool = False  # it asks for those that the claim `quota` names
     held: bool = False  # pods get no node until a step releases them
+    on_spare_node: int = 0  # so many of the last workers are released to a node that the case may harm
     hindrance: Hindrance | None = None
     # At most one of these three, since they share a port.
     sidecar: bool = False
@@ -76,7 +79,8 @@ class JobOptions(Model):
             Feature.TTL if self.ttl is not None else None,
             Feature.SUSPEND if self.suspend is not None else None,
             CLEANUP_FEATURES[self.cleanup] if self.cleanup else None,
-            Feature.QUEUEING if self.admitted else None,
+            Feature.QUEUEING if self.admitted or self.queued else None,
+            Feature.QUOTA if self.other_children else None,
             (Feature.START_ORDER if self.awaits_start else Feature.DEPENDENCIES) if self.depends_on else None,
             Feature.EXIT_HANDLER if self.exit_handler else None,
             Feature(self.shutdown) if self.shutdown else None,
@@ -107,9 +111,8 @@ class JobOptions(Model):
     def of_pods(self) -> "JobOptions":
         """Without those that need a claim."""
         claimed = {"restart", "retry_limit", "deadline", "ttl", "suspend", "cleanup", "admitted", "policy"}
-        return JobOptions(
-            **self.model_dump(exclude={*claimed, "depends_on", "awaits_start", "exit_handler", "shutdown"})
-        )
+        claimed |= {"queued", "other_children", "depends_on", "awaits_start", "exit_handler", "shutdown"}
+        return JobOptions(**self.model_dump(exclude=claimed))
 
 
 class JobShape(Model):

@@ -76,6 +76,7 @@ class QueueReadings:
     active: bool = False
     finished: bool = False
     pods_ready: bool = False
+    suspended: bool = False  # in its spec
 
 
 @dataclass(frozen=True)

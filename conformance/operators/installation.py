@@ -2,7 +2,7 @@
 
 import copy
 import signal
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -33,6 +33,7 @@ class Installation:
     objects: list[Json]
     crd_is_generated: bool = False
     prerequisites: tuple[tuple[Release, list[Json]], ...] = ()
+    helper: str | None = None  # its name, if it only runs beside the operator
 
     @property
     def image_folder(self) -> Path | None:
@@ -93,7 +94,10 @@ def install_operator(installation: Installation, cluster: Cluster, say: Say) -> 
     if installation.method == "deployment" and install.deployment:
         return _deploy(installation, install.deployment, cluster, say)
     services = assign_services(profile, installation.objects)
-    operator = HostOperator(cluster, programs_of(profile)[0], services, install.leader_lock)
+    program = programs_of(profile)[0]
+    if installation.helper:
+        program, services = replace(program, helper=installation.helper), {installation.helper: services[program.name]}
+    operator = HostOperator(cluster, program, services, install.leader_lock)
     namespace = install.deployment.namespace if install.deployment else "default"
     _apply(cluster, objects_for_host(installation.objects, operator.webhook_relays), namespace)
     cluster.start_controllers(without=None)

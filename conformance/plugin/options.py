@@ -12,6 +12,7 @@ from conformance.model.settings import Settings, flag_for
 
 _PREFIX = "conformance_"
 _MOST_AT_ONCE = 256
+_MOST_NODES = 8
 
 
 def positive_number(text: str) -> float:
@@ -27,6 +28,12 @@ def positive_number(text: str) -> float:
 def _cases_at_once(text: str) -> int:
     if not text.isdecimal() or int(text) > _MOST_AT_ONCE:
         raise ArgumentTypeError(f"{text!r} is not a number from 0 to {_MOST_AT_ONCE}")
+    return int(text)
+
+
+def _nodes(text: str) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= _MOST_NODES:
+        raise ArgumentTypeError(f"{text!r} is not a number from 1 to {_MOST_NODES}")
     return int(text)
 
 
@@ -68,6 +75,13 @@ RUN_OPTIONS: dict[str, dict[str, Any]] = {
         "metavar": "KEY=VALUE",
         "help": "the binary, image or manifests of an earlier build, under which some jobs start; repeatable",
     },
+    "--kueue": {"action": "store_true", "help": "install Kueue's release, and run the cases that need it"},
+    "--kueue-set": {
+        "action": "append",
+        "type": _assignment,
+        "metavar": "KEY=VALUE",
+        "help": "the same, with Kueue's binary, image, manifests or version; repeatable",
+    },
     "--out": {"type": Path, "metavar": "DIR", "help": "default: results/<operator>"},
     "--new-folder": {"action": "store_true", "help": "if that folder exists, add -2, -3, ... to its name"},
     "--timeout-scale": {
@@ -76,6 +90,11 @@ RUN_OPTIONS: dict[str, dict[str, Any]] = {
         "help": "multiply every time-out; below 1, a run cannot pass",
     },
     "--node-image": {"metavar": "REF", "help": "kind's node image"},
+    "--nodes": {
+        "type": _nodes,
+        "metavar": "N",
+        "help": "kind's nodes, if a case harms one; default: 3, and 1 leaves those cases out",
+    },
     "--base-image": {"metavar": "REF", "help": "an image with python3, on which the suite's programs run"},
     "--kind-name": {"metavar": "NAME", "help": "use this kind cluster; one that exists is reused and left"},
     "--keep": {"action": "store_true", "help": "leave a cluster up, so that the next run with --keep starts at once"},
@@ -153,6 +172,6 @@ def settings_from(options: Namespace) -> Settings:
         raise UsageError("Name the operator with --operator. `job-conformance list operators` shows those we ship.")
     given = {field.name: getattr(options, _PREFIX + field.name, None) for field in fields(Settings)}
     values: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
-    values |= {name: dict(values.get(name, ())) for name in ("variables", "upgrade_from")}
+    values |= {name: dict(values.get(name, ())) for name in ("variables", "upgrade_from", "kueue_set")}
     values |= {name: tuple(each) for name, each in values.items() if isinstance(each, list)}
     return Settings(**values)

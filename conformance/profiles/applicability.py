@@ -51,6 +51,14 @@ _TESTS: dict[Requirement, tuple[_Test, str]] = {
         lambda profile, _: profile.document.workload.added_containers,
         "The profile names no container that the operator adds.",
     ),
+    Requirement.OTHER_CHILDREN: (
+        lambda profile, _: profile.document.features[Feature.QUOTA].children,
+        "The profile names no child of a job but its pods.",
+    ),
+    Requirement.KNOWN_TO_KUEUE: (
+        lambda profile, _: profile.document.status.kueue,
+        "The profile does not say that Kueue can manage its jobs.",
+    ),
     Requirement.RETRY_SCOPE: (
         lambda profile, _: profile.contract.terms.retry_restarts,
         "The contract does not say what a retry restarts.",

@@ -83,6 +83,7 @@ class ProfileReader:
         self.start_time = optional(status.start_time, "status", "startTime")
         self.completion_time = optional(status.completion_time, "status", "completionTime")
         self.queue = {key: expression(text, "status", "queue", to_camel(key)) for key, text in status.queue or ()}
+        self._suspended = status.kueue and expression(status.kueue.suspended, "status", "kueue", "suspended")
         self.pod_job = expression(pods.job, "pods", "job")
         self.pod_role = optional(pods.role, "pods", "role")
         self.pod_index = optional(pods.index, "pods", "index")
@@ -141,7 +142,10 @@ class ProfileReader:
             unreadable=next(iter(problems), None),
             states=frozenset({c.state for c in conditions if c.state and c.holds} | tested),
             conditions=conditions,
-            queue=QueueReadings(**{key: bool(test.read(job)) for key, test in self.queue.items()}),
+            queue=QueueReadings(
+                **{key: bool(test.read(job)) for key, test in self.queue.items()},
+                suspended=bool(self._suspended and self._suspended.read(job)),
+            ),
             conventional=self._conventions.read(job, conditions),
             phase=phase if isinstance(phase := _PHASE.search(job), str) else None,
             counts=counts,

@@ -26,7 +26,7 @@ _STRICTEST_TERMS = Terms(
 )
 # Under no value of these is less asked than under another.
 _NEUTRAL = {"source", "sources", "cleanup", "does", "usual", "manifest", "role", "pod", "dependency"}
-_OF_FEATURES = ("queue", "ownRoles")
+_OF_FEATURES = ("queue", "kueue", "ownRoles")
 # Where the key's own description would not say what is given up.
 _MEANINGS = {
     "success": "Success may come before all work has exited with 0.",

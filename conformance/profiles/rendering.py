@@ -17,6 +17,7 @@ from conformance.model.history import (
     OWN_ROLES_LABEL,
     Submission,
 )
+from conformance.model.kueue import QUEUE_LABEL, QUEUE_NAME
 from conformance.model.shape import JobOptions, JobShape
 from conformance.model.status import INIT_CONTAINER, SIDECAR
 from conformance.profiles.schema import Fragments, ProfileDocument
@@ -163,7 +164,9 @@ def render_job(
         "metadata": {
             "name": submission.name,
             "namespace": submission.namespace,
-            "labels": {JOB_LABEL: str(submission.job)} | ({OWN_ROLES_LABEL: "true"} if has_own_roles else {}),
+            "labels": {JOB_LABEL: str(submission.job)}
+            | ({OWN_ROLES_LABEL: "true"} if has_own_roles else {})
+            | ({QUEUE_LABEL: QUEUE_NAME} if options.queued else {}),
         },
     }
     companions = fill(document.job.companions, context, ["job", "companions"])

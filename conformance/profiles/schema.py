@@ -46,6 +46,9 @@ class Claim(Fragments):
     dependency: Json = Field(default={}, description="For dependencies and start-order: one entry of `dependencyList`.")
     not_with: list[Feature] = Field(default=[], description="Job options that the promise does not cover.")
     uses_exec: bool = Field(False, description="For cancel and stop: it signals the programs, so it needs a real node.")
+    children: list[str] = Field(
+        default=[], description="For quota: what else the operator creates for a job, as in `count/services`."
+    )
     may_be_zero: bool = Field(True, description="For retry-limit and ttl: whether a job can ask for 0.")
 
 
@@ -104,6 +107,13 @@ class QueueExpressions(Model):
     pods_ready: str = Field(description="All its pods are ready, or have succeeded.")
 
 
+class UnderKueue(Model):
+    """How the real Kueue holds a job of this kind back."""
+
+    suspended: str = Field(description="In JMESPath: whether the job's spec says so.")
+    external: bool = Field(False, description="Kueue does not know the kind, and the operator makes the Workloads.")
+
+
 class OwnRoleExpressions(Model):
     """The counts of a job that gives each replica a role of its own, in JMESPath."""
 
@@ -130,6 +140,7 @@ class StatusExpressions(Model):
     completion_time: str | None = None
     column: Column | None = None
     queue: QueueExpressions | None = None
+    kueue: UnderKueue | None = None
     events: dict[Outcome, list[str]] = Field(default={}, description="Event reasons that announce each verdict.")
     refusals: list[str] = Field(
         default=[], description="Event reasons with which an operator that has no webhook rejects an invalid job."

@@ -47,6 +47,7 @@ def facts(report: Report) -> dict[str, str]:
         "Cluster": _CLUSTERS[cluster.kind],
         "Kubernetes": cluster.kubernetes,
         "Own control plane": ", ".join(f"{name} {build}" for name, build in cluster.own_programs.items()),
+        "Kueue": cluster.kueue,
         "Suite": f"job-conformance {report.suite_version}, specification {report.specification_version}",
         "Profile": f"{operator.name}, {report.profile_digest}",
         "Run": f"{report.started.replace('T', ' ').replace('+00:00', ' UTC')}, {report.seconds:.0f} s"

@@ -57,6 +57,8 @@ class RunRecord:
         self.identity: str | None = None
         self.earlier_identity: str | None = None
         self.kubernetes: str | None = None
+        self.spare_nodes = 0
+        self.kueue: str | None = None
         own = own_programs(plan.settings.control_plane)
         self._own_programs = {name: f"{each.version} ({digest(each.path.read_bytes())})" for name, each in own.items()}
         self._plan = plan
@@ -216,7 +218,13 @@ class RunRecord:
                 departures=clean(departures(profile, self._catalogue)),
                 shipped_profile=shipped.name if (shipped := closest_shipped(profile)) else None,
             ),
-            cluster=ClusterFacts(kind=plan.cluster, kubernetes=self.kubernetes, own_programs=clean(self._own_programs)),
+            cluster=ClusterFacts(
+                kind=plan.cluster,
+                kubernetes=self.kubernetes,
+                own_programs=clean(self._own_programs),
+                spare_nodes=self.spare_nodes,
+                kueue=clean(self.kueue),
+            ),
             contract=(stored := redacted_document(profile, self.redactor)).to_declaration(),
             relaxations=relaxations(stored),
             cases=cases,

@@ -17,6 +17,7 @@ from conformance.model.history import (
     Submission,
     Trouble,
 )
+from conformance.model.kueue import WorkloadStatus
 from conformance.model.ledger import LedgerEntry
 from conformance.model.ledger_text import word_ledger_entry
 from conformance.model.shape import JobShape
@@ -32,11 +33,15 @@ _STEPS = {
     Action.REJECT_POD: "{replica} gets a node that rejects its pod",
     Action.PREEMPT_POD: "the pod of {replica} is pre-empted",
     Action.LOSE_NODE: "the node of {replica} is lost",
+    Action.CUT_OFF_NODE: "the node of {replica} is cut off",
+    Action.RESTORE_NODE: "the node of {replica} is back",
+    Action.DRAIN_NODE: "the node of {replica} is drained",
     Action.KILL_ADDED_CONTAINER: "an added container of {replica} is killed; its program exits with code {code}",
     Action.DELETE_CHILDREN: "the job's children of one kind are deleted",
     Action.FAIL_POD: "the node fails the pod of {replica}",
     Action.DELETE_POD: "the pod of {replica} is deleted",
     Action.EVICT_POD: "the pod of {replica} is evicted",
+    Action.FLIP_PHASE: "the pod of {replica} turns from Succeeded to Failed",
     Action.REMOVE_POD: "the finished pod of {replica} is collected",
     Action.REMOVE_CHILD: "the finished child Job of {replica} is deleted",
     Action.IGNORE_SIGTERM: "{replica} begins to ignore SIGTERM",
@@ -50,7 +55,7 @@ _STEPS = {
     Action.RESTORE_API: "the API of {replica} answers again",
     Action.HANG_SUBMITTER: "the submitter hangs",
     Action.DELETE_SUBMITTER: "the submitter's pod is deleted",
-    Action.EXIT_SUBMITTER: "the submitter exits with code 0",
+    Action.EXIT_SUBMITTER: "the submitter exits with code {code}",
     Action.SUSPEND: "the job is suspended",
     Action.RESUME: "the job is resumed",
     Action.RESIZE: "the job is resized to {shape}",
@@ -61,6 +66,9 @@ _STEPS = {
     Action.AWAIT_TIMER: "the case waits for the job's deadline or TTL",
     Action.REFUSED: "the API server refuses the job, or a change to it",
     Action.DENY_PODS: "a quota limits the namespace to {code} pods",
+    Action.DENY_CHILDREN: "a quota denies the job's other children",
+    Action.TAKE_QUOTA: "a Workload of higher priority asks the queue for the whole quota",
+    Action.RETURN_QUOTA: "that Workload is withdrawn",
     Action.ALLOW_PODS: "the quota is lifted",
     Action.STOP_OPERATOR: "the operator is stopped",
     Action.OPERATOR_STOPPED: "the operator is down",
@@ -189,6 +197,10 @@ class _Narrator:
             notable = raw.get("type") == "Warning" or self._reader.event_outcome(raw)
             if about_ours and notable and self._is_news(metadata["uid"], "seen"):
                 yield "event", f"{raw.get('reason')}: {raw.get('message')}", ()
+        elif seen.resource == "workload" and metadata.get("ownerReferences"):
+            text = f"the job's Workload is {'deleted' if seen.deleted else WorkloadStatus.of(raw)}"
+            if self._is_news(metadata["uid"], text):
+                yield "event", text, ()
         elif prefix is not None and seen.resource == "job":
             status = self._reader.status(raw)
             before, self._statuses[metadata["uid"]] = self._statuses.get(metadata["uid"], JobStatus()), status

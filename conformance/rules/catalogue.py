@@ -7,6 +7,7 @@ from conformance.rules.families import (
     counters,
     failure,
     finality,
+    kueue,
     live_state,
     order,
     progress,
@@ -42,6 +43,7 @@ FAMILIES: list[Family] = [
     timers.family,
     blocked.family,
     queueing.family,
+    kueue.family,
     tasks.family,
 ]
 RULES: dict[str, Rule] = {rule.id: rule for family in FAMILIES for rule in family.rules}

@@ -28,6 +28,7 @@ _REPEATS: dict[str, tuple[str, ...]] = {
     "deleted-job-leaves-no-pods": ("finalizers-come-off",),
     "exits-are-counted": ("counts-are-kept",),
     "live-pods-are-not-counted-succeeded": ("counts-are-not-inflated",),
+    "replica-counts-once": ("counts-are-not-inflated",),
     "finished-status-is-frozen": ("verdict-is-final", "completion-time-is-final", "conditions-keep-their-order"),
     "conditions-keep-their-order": ("created-comes-first",),
     "verdict-comes-last": ("created-comes-first", "finished-job-is-not-running"),
@@ -60,6 +61,7 @@ _REPEATS: dict[str, tuple[str, ...]] = {
     "stopped-pod-is-not-active": ("suspension-is-reported", "lost-pod-is-handled"),
     "inactive-once-suspended": ("stopped-pod-is-not-active", "suspension-is-reported"),
     "active-while-pods-run": ("suspended-job-runs-no-pods", "active-counts-are-true", "resumption-is-reported"),
+    "pods-stay-within-the-quota": ("active-while-pods-run", "suspended-job-runs-no-pods", "pods-follow-the-spec"),
     "finished-means-never-again": ("verdict-is-final", "state-field-agrees"),
     "pods-ready-is-true": (
         "running-needs-a-started-pod",

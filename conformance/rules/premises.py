@@ -140,6 +140,16 @@ def _a_replica_outlived_the_decision(job: JobTrace) -> bool:
     return decided is not None and job.moment_at(decided.at).expected.pods_at_work > 0
 
 
+def _a_node_was_missed(job: JobTrace) -> bool:
+    """An operator that watches the nodes may have removed the pod first."""
+    return any(
+        (status := moment.expected.pods[step.pod].status).running and (status.deleting or not status.ready)
+        for at, step in job.taken(Action.LOSE_NODE, Action.CUT_OFF_NODE)
+        if step.pod and job.moment_at(at).expected.pods[step.pod].status.ready
+        for moment in job.moments[job.index_of(at) :]
+    )
+
+
 def _retries_were_used_up(job: JobTrace) -> bool:
     return _has_exit(Result.OVER_LIMIT)(job) or (_has_exit(Result.RETRY_OR_FAIL)(job) and job.outcome == "failed")
 
@@ -235,6 +245,7 @@ CHECKS: dict[Premise, _Check] = {
         lambda job: any(pod.ended_at is not None and pod.deleting_at is not None for pod in job.pods.values()),
         "no finished pod was deleted.",
     ),
+    Premise.NODE_WAS_MISSED: _in_some_job(_a_node_was_missed, "no running pod was marked not ready with its node."),
     Premise.STEPS_FOLLOW_VERDICT: _steps_follow_verdict,
     Premise.DEADLINE_PASSED: _deadline_passed,
     Premise.TASKS_RAN: lambda played: [] if any(each.attempts for each in played.ledgers) else ["no task was run."],

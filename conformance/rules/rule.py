@@ -11,7 +11,7 @@ from conformance.expected.status_duties import STATUS_DUTIES
 from conformance.expected.trace import JobTrace
 from conformance.model.contract import Contract
 from conformance.model.features import Feature
-from conformance.model.history import Action, Goal
+from conformance.model.history import DENIALS, Goal
 from conformance.model.verdict import Level
 from conformance.rules.snapshot import Snapshot
 from conformance.rules.sources import Source
@@ -177,7 +177,7 @@ def overdue(job: JobTrace, *goals: Goal) -> Findings:
                 yield Finding(moment.version.at, message)
             elif goal in STATUS_DUTIES and moment.expected.pods_allowed is not None:
                 # A denied pod stops a status wherever it happened to be.
-                yield Finding(moment.at, message, told_by=frozenset({Action.DENY_PODS.value}))
+                yield Finding(moment.at, message, told_by=frozenset(each.value for each in DENIALS))
             else:
                 yield Finding(moment.at, message)
 

@@ -98,7 +98,7 @@ class CaseRunner:
             self._coordinator.failure = SetupError("The run is over.")  # so that nothing is started again
             raise
         finally:
-            self._coordinator.scheduler.leave(case.info.id)
+            run_client.leave()
 
     def _record(self, case: Case, header: Header, run_client: RunClient, access: ClusterAccess) -> History:
         job_client = JobClient(self._api, access, self.profile, self._coordinator.environment.run_id)

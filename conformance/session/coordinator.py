@@ -5,10 +5,10 @@ import threading
 from collections.abc import Callable
 from functools import cached_property
 
+from conformance.clusters.spare_node import SpareNode
 from conformance.errors import NotApplicable, SetupError
 from conformance.model.base import Json
-from conformance.model.case import CaseInfo, Company
-from conformance.model.history import Action
+from conformance.model.case import CaseInfo, Company, Equipment
 from conformance.operators.base import Incident
 from conformance.proxy.fault_table import FaultTable
 from conformance.session.backlog import Backlog
@@ -22,7 +22,7 @@ Store = Callable[[str, str], None]  # takes a case's id and the text of its hist
 class Coordinator:
     def __init__(self, environment: Environment, store: Store = lambda *_: None, at_once: int = 1) -> None:
         self.environment = environment
-        self.scheduler = Scheduler(at_once, self._tidy)
+        self.scheduler = Scheduler(at_once, self._tidy, lambda: len(environment.cluster.spare_nodes))
         self.backlog = Backlog()
         self.operator_is_down = False
         self.failure: SetupError | None = None  # once set, no further case can be run
@@ -140,6 +140,7 @@ class RunClient:
         self._info = info
         self.backlog = coordinator.backlog
         self.is_in_outage = False
+        self._spare_node: SpareNode | None = None
         self._incidents_known = 0
 
     @property
@@ -150,13 +151,34 @@ class RunClient:
     def fault_table(self) -> FaultTable:
         return self._coordinator.fault_table
 
+    @property
+    def spare_node(self) -> SpareNode:
+        if self._spare_node is None:
+            raise ValueError("a case that uses a spare node must declare a fault that harms it")
+        return self._spare_node
+
     def await_turn(self) -> None:
-        if Action.UPGRADE in self._info.premise and not self._environment.plan.earlier:
-            raise NotApplicable("The run has no earlier build. Name one with --upgrade-from.")
-        self._environment.check_permitted(self._info.company)
+        self._environment.check_permitted(self._info)
         self._scheduler.enter(self._info)
         self.check_run()
+        if Equipment.SPARE_NODE in self._info.equipment:
+            self._spare_node = self._environment.cluster.spare_nodes[self._scheduler.node_of(self._info.id)]
         self._incidents_known = len(self._coordinator.incidents())
+
+    def leave(self) -> None:
+        """A node that does not come back ends the run. One that is ending leaves its nodes to the cluster."""
+        try:
+            if self._spare_node and not self._coordinator.failure:
+                self._spare_node.restore()
+        except SetupError as error:
+            self._coordinator.failure = self._coordinator.failure or error
+        finally:
+            self._scheduler.leave(self._info.id)
+
+    def check_kueue(self) -> None:
+        """Raise SetupError unless it serves, since its silence would then say nothing about this job."""
+        if self._environment.kueue:
+            self._environment.kueue.await_serving(self._environment.cluster.timeouts.canary)
 
     def say(self, text: str) -> None:
         self._environment.say(text)

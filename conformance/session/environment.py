@@ -4,17 +4,18 @@ import secrets
 import signal
 from collections.abc import Collection
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import TYPE_CHECKING, Self
 
 from conformance.clusters.base import Cluster
 from conformance.clusters.existing.cluster import ExistingCluster
 from conformance.clusters.factory import new_cluster
-from conformance.errors import ConformanceError, NotApplicable, SetupError
+from conformance.errors import ConformanceError, NotApplicable, NotPermitted, SetupError
 from conformance.harness.job_client import JobClient
 from conformance.host.run_registry import RegistryEntry, RunResources
 from conformance.host.workspace import Workspace
 from conformance.kube.waiting import Say
-from conformance.model.case import Company
+from conformance.model.case import CaseInfo, Company, Equipment
 from conformance.model.features import Feature
 from conformance.model.text import indented
 from conformance.operators.absent import NoOperator
@@ -22,6 +23,8 @@ from conformance.operators.base import Operator
 from conformance.operators.in_pods import DeploymentOperator
 from conformance.operators.installation import Installation, install_operator
 from conformance.operators.installed import check_disruption_is_allowed, find_installed
+from conformance.operators.kueue import Kueue
+from conformance.profiles.applicability import why_not_applicable
 from conformance.profiles.redaction import Redactor
 from conformance.session.first_job import FirstJob
 from conformance.session.plan import Plan, why_no_proxy
@@ -30,12 +33,20 @@ from conformance.tasks.layer import TaskLayer, prepare_task_layer
 if TYPE_CHECKING:
     from conformance.proxy.server import FaultProxy
 
+_USUAL_NODES = 3
+_REMEDIES = {
+    Equipment.EARLIER_BUILD: "The run has no earlier build. Name one with --upgrade-from.",
+    Equipment.SPARE_NODE: "The cluster has no node to spare. A new one of Kubernetes 1.26 or later has, by default.",
+    Equipment.KUEUE: "The run has no Kueue. Ask for it with --kueue.",
+}
+
 
 class Environment:
     cluster: Cluster
     operator: Operator
     tasks: TaskLayer | None
     proxy: "FaultProxy | None" = None
+    kueue: Kueue | None = None
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
@@ -64,9 +75,12 @@ class Environment:
     def say(self, text: str) -> None:
         self.listener(indented(self.redactor.text(text)))
 
-    def start(self, say: Say = lambda _: None, needs: Collection[Feature] = ()) -> None:
-        """`needs` are those of the cases to come. On return the operator serves. `close` is due even if this fails."""
+    def start(self, say: Say = lambda _: None, cases: Collection[CaseInfo] | None = None) -> None:
+        """It equips itself for these cases, or else as the settings say. `close` is due even if this fails."""
         self.listener, say = say, self.say
+        cases = cases if cases is None else [each for each in cases if not why_not_applicable(each, self.plan.profile)]
+        self._wanted = set(Equipment) if cases is None else {each for info in cases for each in info.equipment}
+        self._nodes = self.plan.settings.nodes or (1 if cases is None else _USUAL_NODES)
         if not self.plan.can.has_api:
             return self._start_without_cluster(say)
         why = f" ({self.plan.why})" if self.plan.why else ""
@@ -78,7 +92,7 @@ class Environment:
         self.authorization = self.cluster.access.endpoint.authorization or ""
         self.redactor = Redactor.for_run(self.plan.profile, self.authorization)
         self._undo.callback(self._proxy_undo.close)
-        needed = Feature.API_FAULTS in needs and Feature.API_FAULTS in self.plan.profile.contract.features
+        needed = any(Feature.API_FAULTS in info.needs for info in cases or ())
         with_proxy = self.why_no_proxy is None and (needed or self.plan.settings.proxy == "on")
         is_on_host = self.plan.installation.method in ("process", "built-in")
         if isinstance(self.cluster, ExistingCluster):
@@ -95,6 +109,11 @@ class Environment:
         elif with_proxy and not is_on_host:
             self.why_no_proxy = "The fault proxy needs the operator's Deployment, which is out of this run's sight."
         self.operator.start()
+        if self.plan.kueue and Equipment.KUEUE in self._wanted:
+            say("Starting Kueue")
+            self.kueue = Kueue(self.plan.kueue, self.cluster, say)
+            self._undo.callback(self.kueue.close)
+            self.kueue.start()
         self.tasks = prepare_task_layer(self.plan.profile, self.cluster, say)
         self.await_serving(and_workload=self.plan.can.real_nodes)
         if self.proxy and not self.proxy.fault_table.has_seen_a_write:
@@ -135,8 +154,18 @@ class Environment:
             else ""
         )
 
-    def check_permitted(self, company: Company) -> None:
-        """Raise NotPermitted if this run may not do to the operator what the company's cases do."""
+    @property
+    def equipment(self) -> set[Equipment]:
+        has = (self.plan.earlier, self.cluster.spare_nodes, self.kueue)
+        return {each for each, is_there in zip(Equipment, has, strict=True) if is_there}
+
+    def check_permitted(self, info: CaseInfo) -> None:
+        """Raise NotApplicable if this run lacks what the case needs, or may not do to the operator what it does."""
+        company = info.company
+        if Equipment.SPARE_NODE in info.equipment and self.plan.can.is_shared:
+            raise NotPermitted("On a cluster that is shared, the suite leaves the nodes alone.")
+        for missing in (each for each in info.equipment if each not in self.equipment):
+            raise NotApplicable(_REMEDIES[missing])
         if company in (Company.SIGKILL, Company.SIGTERM):
             self.operator.check_stoppable()
         elif company is not Company.SHARED and self.plan.can.is_shared:
@@ -208,4 +237,5 @@ class Environment:
 
     def _new_cluster(self) -> Cluster:
         plan = self.plan
-        return new_cluster(plan.cluster, plan.settings, plan.profile, self.workspace, self.run_id)
+        settings = replace(plan.settings, nodes=self._nodes if Equipment.SPARE_NODE in self._wanted else 1)
+        return new_cluster(plan.cluster, settings, plan.profile, self.workspace, self.run_id)

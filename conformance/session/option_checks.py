@@ -23,8 +23,8 @@ _ONLY_EXISTING = (
 )
 _FITS: dict[str, tuple[ClusterKind, ...]] = {
     **dict.fromkeys(_ONLY_EXISTING, ("existing",)),
-    **dict.fromkeys(("node_image", "kind_name"), ("kind",)),
-    **dict.fromkeys(("kubernetes", "allow_open_ports", "keep", "upgrade_from"), _OURS),
+    **dict.fromkeys(("node_image", "nodes", "kind_name"), ("kind",)),
+    **dict.fromkeys(("kubernetes", "allow_open_ports", "keep", "upgrade_from", "kueue", "kueue_set"), _OURS),
     "control_plane": ("embedded",),
     "base_image": ("kind", "existing"),
 }

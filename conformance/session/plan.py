@@ -7,6 +7,7 @@ from conformance.clusters.factory import checked_settings, choose_cluster
 from conformance.errors import UsageError
 from conformance.model.settings import ClusterKind, Settings
 from conformance.operators.installation import Installation, plan_installation
+from conformance.operators.kueue import plan_kueue
 from conformance.profiles.loading import load_profile
 from conformance.profiles.profile import Profile
 from conformance.session.option_checks import check_nothing_is_to_be_installed, check_options_fit, without_unfit_options
@@ -20,6 +21,7 @@ class Plan:
     why: str | None  # why `auto` chose this cluster
     installation: Installation
     earlier: Installation | None = None  # the build from which cases upgrade
+    kueue: Installation | None = None
 
     @property
     def can(self) -> Capabilities:
@@ -46,7 +48,8 @@ def make_plan(settings: Settings) -> Plan:
         Installation(profile, "installed", []) if can.is_shared else plan_installation(profile, can, settings)
     )
     earlier = _earlier_build(settings, installation, can) if settings.upgrade_from else None
-    return Plan(checked_settings(cluster, settings, profile), profile, cluster, why, installation, earlier)
+    kueue = plan_kueue(profile, can, settings) if settings.kueue or settings.kueue_set else None
+    return Plan(checked_settings(cluster, settings, profile), profile, cluster, why, installation, earlier, kueue)
 
 
 def _earlier_build(settings: Settings, own: Installation, can: Capabilities) -> Installation:

@@ -3,8 +3,9 @@
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 
-from conformance.model.case import CaseInfo, Company
+from conformance.model.case import CaseInfo, Company, Equipment
 from conformance.model.features import Feature
 from conformance.session.plan import Plan
 
@@ -67,11 +68,13 @@ class _Barrier:
 class Scheduler:
     """Lets cases of one company run together, and lets those that stop the operator share one outage."""
 
-    def __init__(self, at_once: int, tidy: Callable[[], None]) -> None:
+    def __init__(self, at_once: int, tidy: Callable[[], None], spare_nodes: Callable[[], int] = int) -> None:
         """`tidy` runs whenever the last running case has left, before another may start."""
         self.order: Callable[[CaseInfo], tuple[int, ...]] = starting_order
         self._at_once = max(at_once, 1)
         self._tidy = tidy
+        self._spare_nodes = spare_nodes
+        self._nodes: dict[str, int] = {}  # by case id, the position of the spare node that it has
         self._changed = threading.Condition()
         self._queue: list[CaseInfo] = []
         self._turns: dict[str, threading.Event] = {}  # by case id; set once the case may start
@@ -91,6 +94,9 @@ class Scheduler:
     def enter(self, info: CaseInfo) -> None:
         self.enqueue([info])
         self._turns[info.id].wait()
+
+    def node_of(self, case_id: str) -> int:
+        return self._nodes[case_id]
 
     def leave(self, case_id: str) -> None:
         with self._changed:
@@ -148,16 +154,23 @@ class Scheduler:
 
     def _remove(self, case_id: str) -> None:
         self._running.discard(case_id)
+        self._nodes.pop(case_id, None)
         self._admit()  # under the same lock, or an outage could begin without the next case
         self._changed.notify_all()
 
     def _admit(self) -> None:
-        while self._queue and len(self._running) < self._at_once:
-            company = _joins(self._queue[0])
+        while len(self._running) < self._at_once and (info := next(filter(self._has_room, self._queue), None)):
+            company = _joins(info)
             if not self._running:
                 self._company, self._sealed = company, False
             elif company is not self._company or company is Company.ALONE or self._sealed:
                 return
-            case_id = self._queue.pop(0).id
-            self._running.add(case_id)
-            self._turns[case_id].set()
+            self._queue.remove(info)
+            self._running.add(info.id)
+            if Equipment.SPARE_NODE in info.equipment:
+                self._nodes[info.id] = next(n for n in count() if n not in self._nodes.values())
+            self._turns[info.id].set()
+
+    def _has_room(self, info: CaseInfo) -> bool:
+        """A case that waited for a node in mid-play would hold up an outage, and with it the case that has the node."""
+        return Equipment.SPARE_NODE not in info.equipment or len(self._nodes) < max(self._spare_nodes(), 1)

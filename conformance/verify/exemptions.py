@@ -7,6 +7,7 @@ from conformance.clusters.capabilities import CAPABILITIES
 from conformance.declaring import Case
 from conformance.expected.trace import JobTrace
 from conformance.expected.work_duties import may_await_its_leader, without_pod
+from conformance.model.case import Equipment
 from conformance.model.features import SHUTDOWNS, Feature
 from conformance.model.history import Action, History, Observation, Step, Submission
 from conformance.model.ledger import WorkPlan
@@ -38,7 +39,7 @@ def _run_excludes(case: Case, history: History, report: Report, profile: Profile
     jobs = replay(history, profile.contract, profile.reader).judged_jobs
     if any(may_await_its_leader(job.expected) and without_pod(job.expected) for job in jobs):
         return True
-    if Action.UPGRADE in case.info.premise and not report.operator.upgraded_from:
+    if not all(map(_equipment(report).get, case.info.equipment)):
         return True
     if Action.REFUSED in actions and any(job.verdict for job in jobs):
         return True
@@ -65,6 +66,14 @@ def _run_excludes(case: Case, history: History, report: Report, profile: Profile
     # Under specification 1.0, the API server could say that no role may be empty, in place of the profile.
     shapes = [entry.shape for entry in history.entries if isinstance(entry, Submission)]
     return report.specification_version == "1.0" and any(0 in shape.roles.values() for shape in shapes)
+
+
+def _equipment(report: Report) -> dict[Equipment, object]:
+    return {
+        Equipment.EARLIER_BUILD: report.operator.upgraded_from,
+        Equipment.SPARE_NODE: report.cluster.spare_nodes,
+        Equipment.KUEUE: report.cluster.kueue,
+    }
 
 
 def _had_a_pod_start_unseen(job: JobTrace) -> bool:

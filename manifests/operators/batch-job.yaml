@@ -104,6 +104,7 @@ status:
   startTime: status.startTime
   completionTime: status.completionTime
   column: {name: Status, succeeded: [Complete], failed: [Failed]}
+  kueue: {suspended: spec.suspend}
   queue:
     active: status.active > `0`
     finished: status.conditions[?status == 'True' && (type == 'Complete' || type == 'Failed')]

@@ -48,7 +48,7 @@ features:
   pod-loss: {source: *template}
   pod-collection: {source: *template}
   sidecars: {source: *template}
-  quota: {source: *template}
+  quota: {source: *template, children: [jobs.batch]}
   large-jobs: {source: *api}
   invalid-specs: &validation {source: pkg/webhooks/jobset_webhook.go}
   long-names: *validation
@@ -108,6 +108,7 @@ status:
     role: name
     counts: {active: active, succeeded: succeeded, failed: failed}
   column: {name: TerminalState, succeeded: [Completed], failed: [Failed]}
+  kueue: {suspended: spec.suspend}
   queue:
     active: status.replicatedJobsStatus[?active > `0`]
     finished: status.conditions[?status == 'True' && (type == 'Completed' || type == 'Failed')]

@@ -18,6 +18,7 @@ pods:
   index: metadata.labels."training.kubeflow.org/replica-index" || `0`
 status:
   queue: null
+  kueue: null
 install:
   args:
     - --enable-scheme=MPIJob

@@ -67,6 +67,7 @@ status:
     failed: status.replicaStatuses.{{ role }}.failed
   startTime: status.startTime
   completionTime: status.completionTime
+  kueue: {suspended: spec.runPolicy.suspend}
   queue:
     active: status.replicaStatuses.*.active | [?@ > `0`]
     finished: status.conditions[?status == 'True' && (type == 'Succeeded' || type == 'Failed')]

@@ -75,7 +75,7 @@ features:
   cleanup-all: {source: *api}
   pending-pods: {source: *api}
   pod-loss: &desired {source: ray-operator/apis/ray/v1/raycluster_types.go (the spec is the desired state)}
-  quota: *desired
+  quota: {<<: *desired, children: [rayclusters.ray.io]}
   large-jobs: *desired
   name-reuse: &conventions {source: Kubernetes API conventions (names and uids; concurrency control)}
   concurrent-writers: *conventions
@@ -107,6 +107,7 @@ status:
     succeeded: "{{ 'status.succeeded' if role == 'head' else '`0`' }}"
     failed: "{{ 'status.failed' if role == 'head' else '`0`' }}"
   completionTime: status.endTime  # not startTime, which is that of the present attempt
+  kueue: {suspended: spec.suspend}
   queue:
     # Kueue puts a job that fails validation on hold (IsOnHold), which frees its quota before anything else is read.
     active: status.jobDeploymentStatus && !contains(['Suspended', 'ValidationFailed'], status.jobDeploymentStatus)

@@ -41,7 +41,7 @@ features:
   verdict-after-termination: *promised
   sidecars: *promised
   main-container-decides: *promised
-  quota: *promised
+  quota: {<<: *promised, manifest: {spec: {service: true}}, children: [services]}
   failed-submission: *promised
   blocked-reason: *promised
   invalid-specs: *promised
@@ -108,6 +108,7 @@ status:
   startTime: status.startTime
   completionTime: status.completionTime
   column: {name: State, succeeded: [Succeeded], failed: [Failed]}
+  kueue: {suspended: spec.suspend, external: true}
   queue:
     active: status.replicaStatuses.*.active | [?@ > `0`]
     finished: status.phase == 'Succeeded' || status.phase == 'Failed'

@@ -70,7 +70,8 @@ spec:
                 parallelism: {type: integer, minimum: 1, description: The most pods that are live at once.}
                 deadlineSeconds: {type: integer, minimum: 1, description: Counted from the last resumption.}
                 ttlSeconds: {type: integer, minimum: 0}
-                suspend: {type: boolean}
+                suspend: {type: boolean, description: A job with Kueue's queue label is suspended until it is admitted.}
+                service: {type: boolean, description: A headless Service for its pods is made before any of them.}
                 shutdown:
                   description: Its pods are stopped, and it fails. After Stop, its exit handlers run first.
                   type: string

@@ -3,8 +3,8 @@ from contextlib import closing
 
 import pytest
 
-from conformance.faults.node_loss import StrandedPod
 from conformance.kube.client import PODS
+from conformance.kube.stranded_pod import StrandedPod
 from conformance.model.settings import Settings
 from conformance.model.shape import JobOptions
 from conformance.profiles.workload_pod import workload_pod

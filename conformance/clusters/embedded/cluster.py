@@ -53,6 +53,7 @@ class EmbeddedCluster(Cluster):
         sockets = self.workspace.folder("pods")
         self._node = Node(self.api, sockets)
         self._node.start()
+        self.spare_nodes = list(self._node.spares)
         version = self.api.get("/version")["gitVersion"]
         self.access = ClusterAccess("embedded", version, endpoint, Placement(), self.timeouts, sockets)
 

@@ -1,4 +1,4 @@
-"""Stands in for a node and its kubelet, and passes what it sees to the stand-in scheduler."""
+"""Stands in for the nodes and their kubelets, and passes what it sees to the stand-in scheduler."""
 
 import threading
 from collections.abc import Callable
@@ -8,12 +8,17 @@ from pathlib import Path
 from conformance.clusters.embedded.pod_worker import PodWorker
 from conformance.clusters.embedded.runtime import Runtime
 from conformance.clusters.embedded.scheduler import Scheduler
+from conformance.clusters.spare_node import SPARE, SPARE_TAINT, SpareNode
 from conformance.errors import SetupError
 from conformance.kube.client import NODES, PODS, Api
+from conformance.kube.stranded_pod import StrandedPod
 from conformance.kube.watch import Change, Watch
 from conformance.kube.workload import now, unless_gone
+from conformance.model.base import Json
+from conformance.profiles.templates import merge
 
 NODE_NAME = "stand-in"
+_SPARE_NODES = 6
 _CAPACITY = {"cpu": "1000", "memory": "1000Gi", "pods": "1000"}
 # Nothing listens on these. They are on loopback, so that whatever an operator sends to one stays on this machine.
 _NETWORK = IPv4Network("127.128.0.0/9")
@@ -24,7 +29,8 @@ class Node:
         self._api = api
         self._workers: dict[str, PodWorker] = {}
         self._addresses = map(str, _NETWORK.hosts())
-        self._address = next(self._addresses)
+        self.spares = [StandInSpare(api, f"{NODE_NAME}-{n}", self) for n in range(2, _SPARE_NODES + 2)]
+        self._hosts = {name: next(self._addresses) for name in (NODE_NAME, *(each.name for each in self.spares))}
         self._scheduler = Scheduler(api, NODE_NAME)
         self._failure: str | None = None
         self._lock = threading.Lock()
@@ -33,10 +39,13 @@ class Node:
         self._watch = Watch(api, PODS.path(), self._on_change, self._fail)
 
     def start(self) -> None:
-        ready = {"type": "Ready", "status": "True", "lastHeartbeatTime": now(), "lastTransitionTime": now()}
-        status = {"capacity": _CAPACITY, "allocatable": _CAPACITY, "conditions": [ready]}
-        labels = {"kubernetes.io/hostname": NODE_NAME, "kubernetes.io/os": "linux"}
-        self._api.create(NODES.path(), {"metadata": {"name": NODE_NAME, "labels": labels}, "status": status})
+        for name in self._hosts:
+            node = {
+                "metadata": {"name": name, "labels": {"kubernetes.io/hostname": name, "kubernetes.io/os": "linux"}},
+                "status": {"capacity": _CAPACITY, "allocatable": _CAPACITY, **_readiness("True")},
+            }
+            spare = {"metadata": {"labels": {SPARE: "true"}}, "spec": {"taints": [SPARE_TAINT]}}
+            self._api.create(NODES.path(), node if name == NODE_NAME else merge(node, spare))
         self._watch.start()
 
     def stop(self) -> None:
@@ -51,6 +60,10 @@ class Node:
         if self._failure:
             raise SetupError(f"The stand-in node failed: {self._failure}")
 
+    def workers_of(self, pods: list[Json]) -> list[PodWorker]:
+        with self._lock:
+            return [self._workers[uid] for pod in pods if (uid := pod["metadata"]["uid"]) in self._workers]
+
     def _on_change(self, change: Change) -> None:
         pod, uid = change.object, change.object["metadata"]["uid"]
         with self._lock:
@@ -63,8 +76,8 @@ class Node:
                     worker.forget()
             elif uid in self._workers:
                 self._workers[uid].update(pod)
-            elif pod["spec"].get("nodeName") == NODE_NAME:
-                self._workers[uid] = PodWorker(self._api, pod, self.runtime, self._address, next(self._addresses))
+            elif host := self._hosts.get(pod["spec"].get("nodeName")):
+                self._workers[uid] = PodWorker(self._api, pod, self.runtime, host, next(self._addresses))
                 self._in_thread(self._workers[uid].run)
 
     def _in_thread(self, work: Callable[[], None]) -> None:
@@ -79,3 +92,45 @@ class Node:
 
     def _fail(self, detail: str) -> None:
         self._failure = self._failure or detail
+
+
+class StandInSpare(SpareNode):
+    """It also does, at once, what the control plane would do about a node that it misses."""
+
+    def __init__(self, api: Api, name: str, kubelet: Node) -> None:
+        super().__init__(api, name)
+        self._kubelet = kubelet
+
+    def evict_pods(self) -> None:
+        for pod in self._pods():
+            if not pod["metadata"].get("deletionTimestamp"):
+                StrandedPod(self._api, pod).evict()
+
+    def give_up_pods(self) -> None:
+        for pod in self._pods():
+            if pod["status"]["phase"] not in ("Succeeded", "Failed"):
+                StrandedPod(self._api, pod).mark_failed(reason=None)
+            StrandedPod(self._api, pod).delete(gracePeriodSeconds=0)
+
+    def _silence(self, *, kill: bool) -> None:
+        for worker in self._kubelet.workers_of(pods := self._pods()):
+            worker.forget() if kill else worker.cut_off()
+        self._api.patch(f"{self._path}/status", {"status": _readiness("Unknown")})
+        taints = [{"key": "node.kubernetes.io/unreachable", "effect": each} for each in ("NoSchedule", "NoExecute")]
+        self._api.patch(self._path, {"spec": {"taints": [SPARE_TAINT, *taints]}})
+        for pod in pods:
+            StrandedPod(self._api, pod).mark_not_ready()
+
+    def _restore(self) -> None:
+        self._api.patch(f"{self._path}/status", {"status": _readiness("True")})
+        for worker in self._kubelet.workers_of(self._pods()):
+            worker.reconnect()
+
+    def _pods(self) -> list[Json]:
+        return self._api.items(PODS.path(), fieldSelector=f"spec.nodeName={self.name}")
+
+
+def _readiness(status: str) -> Json:
+    return {
+        "conditions": [{"type": "Ready", "status": status, "lastHeartbeatTime": now(), "lastTransitionTime": now()}]
+    }

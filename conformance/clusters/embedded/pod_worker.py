@@ -2,6 +2,7 @@
 
 import queue
 import signal
+import threading
 import time
 from contextlib import suppress
 
@@ -27,6 +28,8 @@ class PodWorker:
         self._uid = pod["metadata"]["uid"]
         self._wake: queue.SimpleQueue[None] = queue.SimpleQueue()
         self._gone = False
+        self._in_touch = threading.Event()
+        self._in_touch.set()
         self._configuration = Configuration(api, pod)
         self._is_mounted = False
         self._mount_failure: str | None = None
@@ -52,6 +55,15 @@ class PodWorker:
 
     def forget(self) -> None:
         self._gone = True
+        self.reconnect()
+
+    def cut_off(self) -> None:
+        """Its containers run on, and it neither hears nor says anything."""
+        self._in_touch.clear()
+
+    def reconnect(self) -> None:
+        self._reported = {}  # the control plane has overwritten that
+        self._in_touch.set()
         self._nudge()
 
     def run(self) -> None:
@@ -60,7 +72,7 @@ class PodWorker:
                 self._reject()
                 return
             self._report()
-            while not self._gone:
+            while self._in_touch.wait() and not self._gone:
                 self._reconcile()
                 with suppress(queue.Empty):
                     self._wake.get(timeout=self._seconds_to_next_timer())

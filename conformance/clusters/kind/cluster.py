@@ -4,7 +4,6 @@ import math
 import os
 import secrets
 import signal
-import subprocess
 import sys
 from contextlib import AbstractContextManager, closing
 from pathlib import Path
@@ -13,8 +12,10 @@ import yaml
 
 from conformance.assets import MANIFESTS, WORKLOAD
 from conformance.clusters.base import Cluster, ClusterAccess
-from conformance.clusters.kind.engine import engine, inotify_advice
+from conformance.clusters.kind.engine import engine, inotify_advice, output
 from conformance.clusters.kind.images import KindImages
+from conformance.clusters.kind.spare_node import FIRST_MINOR, KindWorker
+from conformance.clusters.spare_node import SPARE
 from conformance.errors import SetupError, UsageError
 from conformance.host.ports import ReservedPort
 from conformance.host.workspace import Process, Workspace, tail
@@ -68,6 +69,7 @@ class KindCluster(Cluster):
         self._engine = engine()
         self._created = False
         self._usable = False
+        self._workers: list[KindWorker] = []
 
     def temporary_name(self) -> str | None:
         """A cluster that the user named may be, or become, the user's own."""
@@ -76,7 +78,7 @@ class KindCluster(Cluster):
     def start(self) -> None:
         if advice := inotify_advice():
             self.say(advice)
-        if self.name in _output("kind", "get", "clusters").split():
+        if self.name in output("kind", "get", "clusters").split():
             self._kind("export", "kubeconfig")
         else:
             with closing(ReservedPort()) as port:
@@ -86,13 +88,19 @@ class KindCluster(Cluster):
                     raise SetupError("\n".join(filter(None, [str(error), inotify_advice()]))) from error
         endpoint = read_kubeconfig(self.kubeconfig, None, self.workspace.folder("pki"))
         self.api = Api(endpoint, self.timeouts.request)
-        # An earlier run on this cluster may have been killed during an outage.
+        # An earlier run on this cluster may have been killed during an outage, or while a node was down.
         ControllerManagerPod(self).restore_manifest()
+        for node in self.api.items(NODES.path(), labelSelector=SPARE):
+            self._workers.append(worker := KindWorker(self.api, node["metadata"]["name"], self.timeouts.startup))
+            worker.is_harmed = not self._created
+            worker.restore()
         placement = Placement(image=self.build_image(WORKLOAD))
         wait_until(self._nodes_take_pods, self.timeouts.startup, "kind's node to be ready", self.say)
         version = self.api.get("/version")["gitVersion"]
         outlives_run = self._settings.keep or not self._created
         self.access = ClusterAccess("kind", version, endpoint, placement, self.timeouts, outlives_run=outlives_run)
+        if self.access.minor >= FIRST_MINOR:
+            self.spare_nodes = list(self._workers[: (self._settings.nodes or 1) - 1])
         self._usable = True
 
     def close(self) -> None:
@@ -100,6 +108,8 @@ class KindCluster(Cluster):
             self._kind("delete", "cluster")
         elif self._usable:
             ControllerManagerPod(self).restore_manifest()
+            for worker in self._workers:
+                worker.close()
             print(
                 f"The kind cluster is kept. Delete it with: kind delete cluster --name {self.name}",
                 file=sys.stderr,
@@ -121,13 +131,15 @@ class KindCluster(Cluster):
         return True
 
     def on_node(self, node: str, script: str, *arguments: str) -> str:
-        return _output(self._engine, "exec", node, "sh", "-c", script, "sh", *arguments)
+        return output(self._engine, "exec", node, "sh", "-c", script, "sh", *arguments)
 
     def _create(self, port: int) -> None:
         self._created = True
         image = node_image(self._settings)
         config = self.workspace.path / "kind.yaml"
         shipped = read_document(MANIFESTS / "kind.yaml").value
+        if workers := (self._settings.nodes or 1) - 1:
+            shipped = _with_workers(shipped, workers)
         config.write_text(yaml.safe_dump(merge(shipped, {"networking": {"apiServerPort": port}})))
         options = [f"--config={config}", *([f"--image={image}"] if image else [])]
         with self._running_kind("create", "cluster", *options) as creation:
@@ -153,6 +165,13 @@ class KindCluster(Cluster):
             taint["key"].endswith("not-ready") for node in nodes for taint in node["spec"].get("taints") or []
         )
         return bool(nodes) and not unready
+
+
+def _with_workers(config: Json, workers: int) -> Json:
+    more = read_document(MANIFESTS / "kind-workers.yaml").value
+    control_plane, worker = more["nodes"]
+    patches = [*config["kubeadmConfigPatches"], *more["kubeadmConfigPatches"]]
+    return config | {"nodes": [control_plane, *[worker] * workers], "kubeadmConfigPatches": patches}
 
 
 class ControllerManagerPod:
@@ -191,12 +210,3 @@ class ControllerManagerPod:
     def _is_running(self) -> bool:
         statuses = ((self.pod() or {}).get("status") or {}).get("containerStatuses") or []
         return any("running" in status["state"] for status in statuses)
-
-
-def _output(*command: str) -> str:
-    done = subprocess.run(
-        command, capture_output=True, text=True, errors="replace", check=False, start_new_session=True
-    )
-    if done.returncode:
-        raise SetupError(f"`{' '.join(command[:3])}` failed:\n{tail(done.stderr)}")
-    return done.stdout

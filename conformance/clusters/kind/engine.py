@@ -6,6 +6,9 @@ import subprocess
 from contextlib import suppress
 from pathlib import Path
 
+from conformance.errors import SetupError
+from conformance.host.workspace import tail
+
 # What kind's list of known issues advises. Each container takes an instance.
 _INOTIFY = {"max_user_instances": 512, "max_user_watches": 524288}
 _INOTIFY_FOLDER = Path("/proc/sys/fs/inotify")
@@ -53,3 +56,12 @@ def inotify_advice(folder: Path = _INOTIFY_FOLDER) -> str | None:
                 f'files". Raise them with: sudo sysctl {" ".join(low)}'
             )
     return None
+
+
+def output(*command: str) -> str:
+    done = subprocess.run(
+        command, capture_output=True, text=True, errors="replace", check=False, start_new_session=True
+    )
+    if done.returncode:
+        raise SetupError(f"`{' '.join(command[:3])}` failed:\n{tail(done.stderr)}")
+    return done.stdout

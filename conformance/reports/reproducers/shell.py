@@ -58,6 +58,7 @@ has_changed() { # WHAT EARLIER-VALUE COMMAND...
 
 
 HOSTED = "the job's work runs behind an HTTP API, which a stock image does not serve"
+UNDER_KUEUE = "Kueue must be installed, with a queue and a rival for the job"
 
 
 class NoReproducer(Exception):

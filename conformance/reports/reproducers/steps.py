@@ -9,7 +9,7 @@ from conformance.expected.pod_life import PodLife
 from conformance.expected.trace import JobTrace
 from conformance.model.history import BY_FORCE, Action, Step
 from conformance.model.status import INIT_CONTAINER, SIDECAR
-from conformance.reports.reproducers.shell import HOSTED, NoReproducer
+from conformance.reports.reproducers.shell import HOSTED, UNDER_KUEUE, NoReproducer
 from conformance.reports.reproducers.stage import Stage
 from conformance.reports.reproducers.stock_jobs import IGNORES_SIGTERM, LAST_COMMAND
 
@@ -107,6 +107,11 @@ def _delete_children(turn: Turn) -> list[str]:
     return [f"k delete {turn.step.detail} --all --wait=false"]
 
 
+def _deny_children(turn: Turn) -> list[str]:
+    limits = ",".join(f"count/{kind}=0" for kind in (turn.step.detail or "").split(", "))
+    return [f"k create quota pods --hard={shlex.quote(limits)}", "retry quota_is_counted"]
+
+
 def _edit(turn: Turn) -> list[str]:
     stage, number = turn.stage, turn.job.submission.job
     old, stage.shapes[number] = stage.shapes[number], turn.step.shape or stage.shapes[number]
@@ -159,9 +164,15 @@ COMMANDS: dict[Action, Commands | str] = {
     Action.REJECT_POD: _bind,
     Action.PREEMPT_POD: "a pod must be pre-empted, by one whose priority could also displace other people's",
     Action.LOSE_NODE: "a node must be lost",
+    Action.CUT_OFF_NODE: "a node must be cut off",
+    Action.RESTORE_NODE: "a node must be cut off",
+    Action.DRAIN_NODE: does_nothing,  # the evictions follow
     Action.KILL_ADDED_CONTAINER: "a container must be killed from its node",
     Action.DELETE_POD: _delete_pod,
     Action.EVICT_POD: _evict,
+    Action.FLIP_PHASE: lambda turn: [
+        f"""k patch pod {turn.pod} --subresource=status -p '{{"status": {{"phase": "Failed"}}}}'"""
+    ],
     Action.REMOVE_POD: lambda turn: [f"k delete pod {turn.pod} --wait=false --ignore-not-found"],
     Action.REMOVE_CHILD: _remove_child,
     Action.DELETE_CHILDREN: _delete_children,
@@ -187,6 +198,9 @@ COMMANDS: dict[Action, Commands | str] = {
     Action.AWAIT_TIMER: does_nothing,  # the waits between steps see to timers
     Action.REFUSED: "the API server refuses a job or a change on the way",
     Action.DENY_PODS: lambda turn: [f"k create quota pods --hard=pods={turn.step.code or 0}", "retry quota_is_counted"],
+    Action.DENY_CHILDREN: _deny_children,
+    Action.TAKE_QUOTA: UNDER_KUEUE,
+    Action.RETURN_QUOTA: UNDER_KUEUE,
     Action.ALLOW_PODS: lambda _: ["k delete quota pods"],
     Action.STOP_OPERATOR: _stop_operator,
     Action.OPERATOR_STOPPED: does_nothing,

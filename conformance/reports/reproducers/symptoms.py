@@ -18,7 +18,7 @@ from conformance.model.status import OUTCOMES, State
 from conformance.model.verdict import Violation
 from conformance.profiles.reading import Expression, ProfileReader
 from conformance.reports.reproducers.fields import Path, as_printed, json_path, paths_in, value_at, word
-from conformance.reports.reproducers.shell import HOSTED, NoReproducer
+from conformance.reports.reproducers.shell import HOSTED, UNDER_KUEUE, NoReproducer
 from conformance.reports.reproducers.stage import LIVE, Stage
 
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:")
@@ -315,6 +315,7 @@ SYMPTOMS: dict[str, tuple[Probe, ...] | str] = {
     "progress-is-counted": (_VERDICT, _ENDED),
     "exits-are-counted": (_VERDICT, _ENDED),
     "counts-are-not-inflated": (_VERDICT, _ENDED, _ACTIVE),
+    "replica-counts-once": (_VERDICT, _ENDED),
     "counts-are-not-negative": (_ENDED, _ACTIVE),
     "live-pods-are-not-counted-succeeded": (_VERDICT, _counts("succeeded")),
     "active-returns-to-zero": (_VERDICT, _ACTIVE, _LIVE_PODS),
@@ -390,6 +391,11 @@ SYMPTOMS: dict[str, tuple[Probe, ...] | str] = {
     "finished-means-never-again": (_VERDICT, _queue("finished"), _LIVE_PODS),
     "pods-ready-is-true": (_queue("pods_ready"),),
     "placement-reaches-the-pods": (_pod_fields(_PLACEMENT, _placement),),
+    "pods-stay-within-the-quota": UNDER_KUEUE,
+    "queue-keeps-to-its-quota": UNDER_KUEUE,
+    "admitted-job-is-resumed": UNDER_KUEUE,
+    "quota-is-given-back": UNDER_KUEUE,
+    "queue-learns-of-ready-pods": UNDER_KUEUE,
     "failed-batch-fails-its-task": _LEDGER,
     "worker-stops-failed-task": _LEDGER,
     "failed-task-is-handed-out-again": _LEDGER,

@@ -19,7 +19,8 @@ family = Family(
 
 
 @family.rule(
-    "A job whose pods are denied MUST say so, in its status or in an Event about the job.",
+    "A job whose pods are denied, or a child without which it has none, MUST say so, in its status or in an Event "
+    "about the job.",
     reason="Otherwise the cause is only in the operator's log, which its users cannot read.",
     source=upstream_report(
         "kubernetes-sigs/jobset", 448, "Adds an Event for a child that cannot be created, which only the log had shown."
@@ -40,7 +41,8 @@ def blocked_job_says_why(job: JobTrace) -> Findings:
 def blocked_reason_is_in_status(job: JobTrace) -> Findings:
     denied_at = _watched_while_denied(job)
     if denied_at is not None and not explanations.status_names_the_quota(job, job.expected.at):
-        yield Finding(denied_at, "A quota denied the job's pods, and its status does not say so.")
+        denied = explanations.what_is_denied(job)
+        yield Finding(denied_at, f"A quota denied the job's {denied}, and its status does not say so.")
 
 
 @family.rule(

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from itertools import chain, islice, pairwise, product
 
 from conformance.expected.counts import most_ever
+from conformance.expected.pod_life import PodLife
 from conformance.expected.trace import JobTrace
-from conformance.expected.units import Result
+from conformance.expected.units import AT_WORK, Phase, Result
 from conformance.model.features import Feature
-from conformance.model.history import Goal
+from conformance.model.history import Action, Goal
 from conformance.model.seen import clearly_before
 from conformance.model.shape import ReplicaId
 from conformance.model.status import OUTCOMES, Counts, JobStatus, Outcome
@@ -23,7 +24,7 @@ from conformance.rules.situations import (
 )
 from conformance.rules.snapshot import Snapshot
 from conformance.rules.snapshot_checks import Undercount, miscount, overdue_status, undercount, wrong_count
-from conformance.rules.sources import batch_api, kubeflow_api
+from conformance.rules.sources import batch_api, job_guide, kubeflow_api
 
 family = Family("Counters are true", "Each replica is counted once, in the right bucket, also after it is gone.")
 
@@ -133,6 +134,41 @@ def _(job: Snapshot) -> Remarks:
     for role, size in job.spec.sizes.items() if job.spec.indexed and not job.may_have_been_interrupted else ():
         if (count := job.status.count(role, "succeeded")) > size:
             yield Broken(f"The job counts {count} succeeded in role {role}, where at most {size} can have.")
+
+
+@family.rule(
+    "A pod that goes with its node MUST NOT count as two failures. Nor may a replica count as two successes, if its "
+    "pod finishes beside its replacement.",
+    reason="One lost node then uses up a retry limit, or stands in for another replica's work.",
+    source=job_guide('"Completion mode": of several pods for one index, only the first to succeed is counted.'),
+    when=all_of(has_counts, lambda job: _lost_a_node(job) or any(map(_overlapped, job.pods.values()))),
+)
+def replica_counts_once(job: JobTrace) -> Findings:
+    is_by_pod = job.contract.terms.count_unit == "pod" and _lost_a_node(job)
+    for moment in (job.moment_at(at) for at, mark in job.checkpoints if is_by_pod and mark.quiet):
+        state = moment.expected
+        for role in () if state.is_over or moment.at not in job.served_since else state.shape.roles:
+            most = state.total("pods", role) - state.count_pods(*AT_WORK, role=role) + state.total("retries", role)
+            if (count := moment.status.count(role, "failed")) > most:
+                bound = f"only {counted(most, 'pod')} can have"
+                yield Finding(moment.at, f"The job counts {count} failed in role {role}, where {bound}.")
+    for role in {pod.replica.role for pod in job.pods.values() if pod.replica and _overlapped(pod)}:
+        for version in job.versions:
+            state, count = version.expected, version.status.count(role, "succeeded")
+            most = sum(state.may_have_ended(each, "succeeded") for each in state.units if each.role == role)
+            if count > most and not state.is_over and state.contract.terms.retry_restarts == "replica":
+                bound = f"only {counted(most, 'replica')} can have"
+                yield Finding(version.at, f"The job counts {count} succeeded in role {role}, where {bound}.")
+
+
+def _lost_a_node(job: JobTrace) -> bool:
+    return bool(job.taken(Action.LOSE_NODE, Action.CUT_OFF_NODE))
+
+
+def _overlapped(pod: PodLife) -> bool:
+    """With the replica's earlier pod."""
+    earlier = pod.previous
+    return earlier is not None and pod.before_creation.pods[earlier.uid].phase is not Phase.STOPPED
 
 
 @family.also_for_snapshots

@@ -68,12 +68,20 @@ class Executor:
         """Why the API server refused a pod, if it did."""
         for replica in list(filter(self.needs_pod, self.job.replicas if self.starts_pods() else []))[: self.room()]:
             try:
+                self.provide_service()
                 self.create(self.new_pod(replica))
             except ApiError as error:
                 if error.status in (403, 422):
                     return error.message
                 raise
         return None
+
+    def provide_service(self) -> None:
+        path = f"/api/v1/namespaces/{self.job.namespace}/services"
+        if self.job.spec.get("service") and not self.client.call_unless_gone("GET", f"{path}/{self.job.name}"):
+            metadata = {"name": self.job.name, "ownerReferences": [{**self._reference(), "controller": True}]}
+            spec = {"clusterIP": "None", "selector": {JOB_NAME_LABEL: self.job.name}}
+            self.client.call("POST", path, {"metadata": metadata, "spec": spec})
 
     def create(self, pod: Json) -> None:
         self.client.call("POST", f"/api/v1/namespaces/{self.job.namespace}/pods", pod)

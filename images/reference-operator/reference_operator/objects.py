@@ -66,6 +66,8 @@ class Pod:
         self.is_disrupted = any(
             (each["type"], each["status"]) == ("DisruptionTarget", "True") for each in status.get("conditions", [])
         )
+        holding = {each["type"] for each in status.get("conditions", []) if each["status"] == "True"}
+        self.is_unreachable = not self.ended and "ContainersReady" in holding and "Ready" not in holding
         self._sidecar_runs = any("running" in each["state"] for each in containers.values())
         self._restarts_in_place = raw["spec"].get("restartPolicy") == "OnFailure"
 

@@ -8,6 +8,7 @@ from reference_operator.client import Client
 from reference_operator.executor import Executor, release
 from reference_operator.objects import Job
 from reference_operator.observer import Observer
+from reference_operator.queueing import POLL_SECONDS, QueueLink
 from reference_operator.reporter import Reporter
 from reference_operator.status_format import StatusFormat
 
@@ -20,6 +21,7 @@ class Parts:
     accountant: type[Accountant] = Accountant
     reporter: type[Reporter] = Reporter
     executor: type[Executor] = Executor
+    queue_link: type[QueueLink] = QueueLink
     status_format: type[StatusFormat] = StatusFormat
 
     def replacing(self, changed: list[type]) -> "Parts":
@@ -63,13 +65,21 @@ class Reconciler:
         if refusal and not was_blocked:
             executor.announce_block(refusal)
 
+        is_queued = self._parts.queue_link(job, self._client).follow()
+
         expiry = executor.seconds_to_expiry()
         if expiry is not None and expiry <= 0:
             executor.expire()
             return None
         deadline = None if job.decision else accountant.seconds_to_deadline()
         poll = None if job.decision else self._observer.poll_seconds
-        timers = [expiry, deadline, poll, _BLOCKED_RETRY_SECONDS if refusal else None]
+        timers = [
+            expiry,
+            deadline,
+            poll,
+            _BLOCKED_RETRY_SECONDS if refusal else None,
+            POLL_SECONDS if is_queued else None,
+        ]
         return min((timer for timer in timers if timer is not None), default=None)
 
     def _observe(self, namespace: str, name: str) -> Job | None:

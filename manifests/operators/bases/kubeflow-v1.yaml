@@ -33,7 +33,7 @@ features:
   cleanup-all: {source: *policy, manifest: {spec: {runPolicy: {cleanPodPolicy: All}}}}
   pending-pods: {source: "pkg/apis/kubeflow.org/v1/common_types.go (JobCreated, JobRunning)"}
   pod-loss: &desired {source: "pkg/apis/kubeflow.org/v1/common_types.go (ReplicaSpec.Replicas is the desired number)"}
-  quota: *desired
+  quota: {<<: *desired, children: [services]}
   large-jobs: *desired
   sidecars: {source: "pkg/apis/kubeflow.org/v1/common_types.go (ReplicaSpec.Template is any pod template)"}
   blocked-reason: {source: pkg/controller.v1/control/pod_control.go (FailedCreatePod Events)}

@@ -8,6 +8,7 @@ features:
     source: kubernetes-sigs/kueue v0.19, pkg/controller/jobs/kubeflow
     pod: {spec: {nodeSelector: "{{ nodeSelector }}", tolerations: "{{ tolerations }}"}}
 status:
+  kueue: {suspended: spec.runPolicy.suspend}
   queue:
     active: status.replicaStatuses.*.active | [?@ > `0`]
     finished: status.conditions[?status == 'True' && (type == 'Succeeded' || type == 'Failed')]

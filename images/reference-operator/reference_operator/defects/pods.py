@@ -3,7 +3,7 @@
 import secrets
 
 from reference_operator.accountant import Accountant
-from reference_operator.client import Json
+from reference_operator.client import ApiError, Json
 from reference_operator.defects.registry import defect
 from reference_operator.executor import Executor
 from reference_operator.objects import FAILED, Pod, Replica
@@ -166,3 +166,45 @@ class AwaitsTheOldPodOnce(Executor):
     def needs_pod(self, replica: Replica) -> bool:
         lingers = any(pod.replica == replica for pod in self.job.pods)
         return super().needs_pod(replica) and not lingers and not self.job.entry(replica).get("abandoned")
+
+
+@defect("denied-service-is-only-logged")
+class DeniedServiceIsOnlyLogged(Executor):
+    def provide_service(self) -> None:
+        try:
+            super().provide_service()
+        except ApiError as error:
+            raise ApiError(500, error.message) from error
+
+
+@defect("resumption-skips-a-lingering-pod")
+class NotesLingeringPods(Accountant):
+    def account(self) -> None:
+        super().account()
+        for pod in self.job.pods:
+            if pod.deleting and pod.ended and not pod.is_held and not self.job.suspended:
+                self.job.entry(pod.replica)["abandoned"] = True
+
+
+@defect("resumption-skips-a-lingering-pod")
+class SkipsAbandonedReplicas(Executor):
+    def needs_pod(self, replica: Replica) -> bool:
+        return super().needs_pod(replica) and not self.job.entry(replica).get("abandoned")
+
+
+@defect("deleted-jobs-pods-keep-finalizers")
+class DeletedJobsPodsKeepFinalizers(Observer):
+    def pods(self, namespace: str, name: str) -> list[Pod]:
+        return super().pods(namespace, name) if self.job(namespace, name) else []
+
+
+@defect("suspension-stops-only-running-pods")
+class SuspensionStopsOnlyRunningPods(Accountant):
+    """It looks once, and so misses a pod that was not yet running."""
+
+    def account(self) -> None:
+        self._is_first_look = not self.job.holds("Suspended")
+        super().account()
+
+    def is_to_be_stopped(self, pod: Pod) -> bool:
+        return super().is_to_be_stopped(pod) and (not self.job.suspended or (self._is_first_look and pod.running))
