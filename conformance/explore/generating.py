@@ -88,7 +88,9 @@ class Generator:
             before = [self._fault()] if self._with_proxy and self._chance(0.4) else []
             before += [ScenarioStep(do="deny-children")] * (self._has_other_children and self._chance(0.05))
             job = self._job()
-            yield self._continued(job, [*before, _SUBMIT], is_queued=self._has_kueue and self._chance(0.4))
+            yield self._continued(
+                job, [*before, _SUBMIT], is_queued=self._has_kueue and not job.suspended and self._chance(0.4)
+            )
 
     def _from_pairs(self) -> Iterator[Scenario]:
         for round_ in count():
@@ -157,6 +159,8 @@ class Generator:
             workers=self._random.randint(1, 3),
             support=self._chance(0.4) and bool(self._contract.roles_that("support")),
             others=choice(["usual", "required", "every-role"]),
+            on_spare_node=choice([1, 1, 2]) if self._has_nodes else 1,
+            suspended=Feature.SUSPEND in claims and self._chance(0.1),
             restart=restart,
             retry_limit=self._random.randint(0, 2) if restart != "never" and Feature.RETRY_LIMIT in claims else None,
             **keys,
@@ -241,7 +245,7 @@ class Generator:
 
 def _that_do_something(job: ScenarioJob, start: list[ScenarioStep], more: list[ScenarioStep]) -> Iterator[ScenarioStep]:
     """A run is dear, so steps that would be passed over are not paid for."""
-    begun: set[tuple[str, str | None]] = set()
+    begun: set[tuple[str, str | None]] = {("suspend", None)} if job.suspended else set()
     ended: set[str | None] = set()
     # Without a limit of its own a job has its operator's default, which the contract does not state.
     failures_left = 1 if job.restart != "never" and job.retry_limit is None else _MOST_STEPS

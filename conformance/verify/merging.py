@@ -106,6 +106,12 @@ def _joined(shards: list[Inspection]) -> Report:
     reports, required = [shard.report for shard in shards], shards[0].specification.cases
     first = next((report for report in reports if report.operator.identity), reports[0])
     order = {case.id: position for position, case in enumerate(required)}
+    # A shard has these only if one of its cases needs them.
+    earlier = {"earlier_identity": max(report.operator.earlier_identity or "" for report in reports) or None}
+    equipment = {
+        "spare_nodes": max(report.cluster.spare_nodes for report in reports),
+        "kueue": max(report.cluster.kueue or "" for report in reports) or None,
+    }
     builds = dict.fromkeys(report.operator.identity for report in reports if report.operator.identity)
     whole = {
         "shard": None,
@@ -113,7 +119,8 @@ def _joined(shards: list[Inspection]) -> Report:
         "command": without(min(reports, key=lambda report: report.timeout_scale).command, ["--shard"]),
         "started": min(report.started for report in reports),
         "seconds": round(sum(report.seconds for report in reports), 1),
-        "operator": first.operator.model_copy(update={"identity": ", ".join(builds) or None}),
+        "operator": first.operator.model_copy(update={"identity": ", ".join(builds) or None, **earlier}),
+        "cluster": first.cluster.model_copy(update=equipment),
         "known_failures": list({each.model_dump_json(): each for r in reports for each in r.known_failures}.values()),
         "cases": sorted((c for report in reports for c in report.cases), key=lambda c: order.get(c.id, len(order))),
     }

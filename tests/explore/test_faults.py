@@ -9,7 +9,7 @@ from conformance import api
 from conformance.api import Action, Company, Feature, Outage, PodQuota, WatchHold, WriteFault, case
 from conformance.cases.scenarios import scenario_case
 from conformance.faults.base import Fault
-from conformance.faults.of_steps import POD_FAULTS, operator_fault
+from conformance.faults.of_steps import CASE_FAULTS, POD_FAULTS
 from conformance.model.fault import EFFECTS
 from conformance.model.scenario import Scenario, ScenarioStep, Verb
 from conformance.session.coordinator import Coordinator
@@ -21,13 +21,18 @@ def runs(trial):
 
 
 def test_each_fault_is_open_to_cases_and_to_scenarios():
-    steps = [
-        ScenarioStep.model_construct(do=verb, watch="pods" if "watch" in verb else None)
-        for verb in (*get_args(Verb), *EFFECTS)
-    ]
-    said = {type(POD_FAULTS.get(step.do, operator_fault)(step)) for step in steps} - {type(None)}
+    starts = {**POD_FAULTS, **CASE_FAULTS}
+    said = {type(start(ScenarioStep.model_construct(do=verb))) for verb, start in starts.items()}
     offered = {each for each in vars(api).values() if inspect.isclass(each) and issubclass(each, Fault)}
-    assert said == offered == set(Fault.__subclasses__())
+    kinds = {kind for each in Fault.__subclasses__() for kind in each.__subclasses__() or [each]}
+    assert said == offered == kinds
+
+
+def test_each_step_that_a_case_can_take_can_stand_in_a_scenario_file():
+    said = {ScenarioStep.model_construct(do=verb).action for verb in (*get_args(Verb), *EFFECTS)}
+    # The suite records these by itself, as what became of another step.
+    consequences = {Action.REFUSED, Action.OPERATOR_STOPPED, Action.FAULT, Action.PASS_OVER, Action.RESTORE_SIGTERM}
+    assert said - {None} == set(Action) - consequences
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from conformance.errors import UsageError
 from conformance.explore.generating import Generator
 from conformance.explore.shrinking import shrink
 from conformance.explore.sweep import basic_scenarios, crash_points
+from conformance.model.case import Equipment
 from conformance.model.fault import EFFECTS
 from conformance.model.scenario import Scenario, ScenarioJob, Verb
 from conformance.profiles.loading import load_profile
@@ -85,13 +86,15 @@ def test_random_scenarios_ask_only_for_what_is_there():
 
 
 def test_random_scenarios_reach_every_step_and_every_key_of_a_job():
-    scenarios = list(islice(Generator(load_profile("reference-added-container"), 1, with_proxy=True), 3000))
+    profiles = {"reference-added-container": 3000, "reference-submitter": 600, "jobset": 600}
+    generators = ((Generator(load_profile(p), 1, with_proxy=True, equipment=Equipment), n) for p, n in profiles.items())
+    scenarios = [each for generator, number in generators for each in islice(generator, number)]
     assert {step.do for each in scenarios for step in each.steps} == {*get_args(Verb), *EFFECTS} - {
         "change-leader",
         "upgrade",
     }
     keys = {key for each in scenarios for key in each.job.model_dump(exclude_defaults=True)}
-    assert keys == ScenarioJob.model_fields.keys()
+    assert keys == ScenarioJob.model_fields.keys() - {"without_containers", "longest_name"}
 
 
 def test_a_search_goes_first_to_what_it_has_not_reached():

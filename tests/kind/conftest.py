@@ -1,5 +1,6 @@
 import os
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
@@ -14,9 +15,9 @@ from conformance.session.plan import make_plan
 
 @pytest.fixture(scope="session")
 def kind_environment():
-    """A kind cluster with the reference operator, shared because it takes a minute to start."""
+    """A kind cluster of three nodes with the reference operator, shared because it takes a minute to start."""
     images = {"node_image": os.environ.get("OFFLINE_NODE_IMAGE"), "base_image": os.environ.get("OFFLINE_BASE_IMAGE")}
-    with closing(Environment(make_plan(Settings("reference", "kind", **images)))) as environment:
+    with closing(Environment(make_plan(Settings("reference", "kind", nodes=3, **images)))) as environment:
         environment.start()
         yield environment
 
@@ -33,3 +34,11 @@ def stranded_pods(kind_environment):
     StrandedPod(cluster.api, pods[0]).mark_failed()
     StrandedPod(cluster.api, pods[0]).delete(gracePeriodSeconds=0)
     return pods
+
+
+@pytest.fixture(scope="module")
+def standing(kind_environment):
+    """The shared cluster's name. Its operator is put back as the other tests expect it."""
+    yield (name := kind_environment.cluster.name)
+    with Environment(make_plan(replace(kind_environment.plan.settings, kind_name=name))) as environment:
+        environment.start()

@@ -4,7 +4,6 @@ import json
 import re
 import subprocess
 from collections import defaultdict
-from dataclasses import replace
 from itertools import groupby
 
 import pytest
@@ -13,8 +12,6 @@ from conformance.model.history import Submission
 from conformance.model.history_format import parse_history
 from conformance.model.status import PodStatus
 from conformance.profiles.loading import load_profile
-from conformance.session.environment import Environment
-from conformance.session.plan import make_plan
 from tests.running import pod_needs
 from tests.running.processes import started
 from tools.measuring import EMBEDDED, KIND
@@ -38,6 +35,8 @@ CASES = {
         "node-rejects-pod",
         "stopped-program-exits-zero",
         "node-is-lost[evicted]",
+        "running-node-is-lost",
+        "evicted-pod-comes-back[never]",
         "container-never-starts",
         "cluster-is-too-small",
         "suspended-mid-run[once]",
@@ -96,14 +95,6 @@ def pod_transitions(file, reader):
     return {
         replica: [[state for state, _ in groupby(seen)] for seen in pods.values()] for replica, pods in states.items()
     }
-
-
-@pytest.fixture(scope="module")
-def standing(kind_environment):
-    """The shared cluster's name. Its operator is put back as the other tests expect it."""
-    yield (name := kind_environment.cluster.name)
-    with Environment(make_plan(replace(kind_environment.plan.settings, kind_name=name))) as environment:
-        environment.start()
 
 
 @pytest.mark.parametrize("operator", CASES)

@@ -64,6 +64,7 @@ MISSES = {
     Premise.FAILURE_WAS_RETRYABLE: plain,
     Premise.RETRIES_USED_UP: plain,
     Premise.REPLICA_OUTLIVED_DECISION: plain,
+    Premise.NODE_WAS_MISSED: plain,
     Premise.POD_COLLECTED: plain,
     Premise.STEPS_FOLLOW_VERDICT: plain,
     Premise.DEADLINE_PASSED: lambda: slower(played("deadline-passes-after-success"), 0.3),

@@ -1,8 +1,9 @@
 from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import replace
 
 import pytest
 
-from conformance.model.case import CaseInfo, Company
+from conformance.model.case import CaseInfo, Company, Equipment
 from conformance.session.scheduling import Scheduler
 
 
@@ -115,3 +116,15 @@ def test_a_search_stops_admitting_once_half_of_it_waits_for_a_restart(pool, sche
     scheduler.end_outage()
     late.result(timeout=60)
     assert events == ["restart"]
+
+
+def test_a_case_that_lacks_a_spare_node_lets_others_pass_and_gets_the_one_that_is_given_back(pool):
+    scheduler = Scheduler(4, lambda: None, lambda: 2)
+    first, second, third = (replace(case(name, slow=True), equipment=(Equipment.SPARE_NODE,)) for name in "abc")
+    scheduler.enqueue([first, second, third, plain := case("plain")])
+    waiting = pool.submit(scheduler.enter, third)
+    pool.submit(scheduler.enter, plain).result(timeout=60)
+    assert is_blocked(waiting)
+    scheduler.leave("a")
+    waiting.result(timeout=60)
+    assert (scheduler.node_of("b"), scheduler.node_of("c")) == (1, 0)

@@ -49,6 +49,8 @@ def test_a_correct_operator_is_conformant_and_nothing_is_left(tmp_path, operator
             *("finished-child-is-collected", "other-shapes", "two-outcomes-in-other-shapes"),
             *("work-api-is-unreachable", "work-is-stopped", "operator-restart-after-submission"),
             *("submitter-hangs", "submitter-is-lost", "upgraded-while", "added-container-is-killed"),
+            *("submitter-exits-early", "kueue-admits-job", "kueue-preempts-job", "kueue-readmits-job-at-once"),
+            *("kueue-waits-for-every-pod", "kueue-sees-job-end"),
         }
         reached = {case["id"]: case["reached"] for case in report["cases"]}
         for pair in (each for each in all_pairs() if not each.why_impossible and each.case_id in passed):
