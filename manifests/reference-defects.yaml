@@ -813,3 +813,16 @@ defects:
     summary: A job's Workload says that its pods are ready as soon as it is resumed.
     rule: queue-learns-of-ready-pods
     case: kueue-waits-for-every-pod
+  submitter-decides:
+    summary: The submitter's exit with 0 is taken for the end of the work.
+    rule: success-needs-finished-work
+    case: submitter-exits-early
+    operator: reference-submitter
+  late-pod-outlives-its-job:
+    summary: A pod that is created after its job was deleted keeps its finalizer.
+    rule: deleted-job-leaves-no-pods
+    case: pod-lands-after-its-job
+  exit-during-a-write-is-lost:
+    summary: A pod that ends while the status is being written is taken for counted.
+    rule: reaches-a-verdict
+    case: status-lands-late[of-a-success]

@@ -58,7 +58,8 @@ def scenario_case(scenario: Scenario, name: str) -> Case:
         stated_level=Level.CORE,  # so that `--level core` runs the files that the user has named
         company=Company.ALONE if scenario.is_unusable else Company.SHARED,  # it may crash the operator
         job=JobRequest(*[] if scenario.job.policy else [scenario.job_keys], longest_name=scenario.job.longest_name),
-        applies=(Requirement.NO_WORKERS,) * (not scenario.job.workers),
+        applies=(Requirement.NO_WORKERS,) * (not scenario.job.workers)
+        + (Requirement.CHILD_JOBS,) * any(step.do == "collect-child" for step in scenario.steps),
         premise=(Premise.EVERY_STEP_TAKEN, Premise.EVERY_FAULT_STRUCK),
     )
     return Case(with_faults(info, faults_of(scenario)), partial(play, scenario))

@@ -96,8 +96,7 @@ def test_kueue_waits_for_every_pod(trial: Trial) -> None:
     """Kueue takes a job's pods for ready once all of them run, and not while one has no node."""
     job = admitted(trial)
     start_all_but_the_last(job)
-    job.stays_as_it_is()
-    trial.waiter.record_listing(job.trace)
+    job.awaits_a_pod_in_its_queue()
     runs(job)
 
 

@@ -71,8 +71,7 @@ def test_evicted_pod_comes_back(trial: Trial) -> None:
     victim = job.workers[-1]
     victim.ignore_sigterm()
     with trial.during(NodeCutOff(evict=True)):
-        trial.waiter.await_operator(lambda: victim.is_live or job.is_decided, trial.timeouts.backoff)
-        if was_replaced := victim.is_live:
+        if was_replaced := victim.is_replaced_early():
             victim.exit_if_live(0)
     victim.obey_sigterm(0)
     job.stays_as_it_is()

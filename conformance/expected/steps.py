@@ -151,14 +151,13 @@ def _cut_off(state: Expected, step: Step) -> Expected:
 
 
 def _flip_phase(state: Expected, step: Step) -> Expected:
-    """An operator may go by either phase: keep the success, run the replica again, or fail."""
+    """A loss, of work that has succeeded. An operator may go by either phase."""
     pod = _pod_of(state, step)
-    if state.verdict or pod is None or pod.replica is None:
+    if state.verdict or pod is None:
         return state
-    state = _with_pod(replace(state, may_recount=True), pod, may_be_removed=True)
-    state = _in_doubt(_disturbed(state.with_one_more(pod.replica.role, "losses")), may_fail=True)
-    progress = state.unit_in(pod)
-    return _may_restart(state.with_unit(progress._replace(may_be_forgotten=True)) if progress else state)
+    if progress := state.unit_in(pod):
+        state = state.with_unit(progress._replace(ending=None))
+    return _loss(replace(state, may_recount=True), step)
 
 
 def _kill_added_container(state: Expected, step: Step) -> Expected:
@@ -390,4 +389,4 @@ EFFECTS: dict[Action, Effect] = {
     Action.REFUSED: _NOTHING,
     Action.PASS_OVER: _NOTHING,
 }
-LOSSES = tuple(action for action, effect in EFFECTS.items() if effect in (_loss, _kill_added_container))
+LOSSES = tuple(action for action, effect in EFFECTS.items() if effect in (_loss, _flip_phase, _kill_added_container))

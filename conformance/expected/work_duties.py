@@ -17,6 +17,7 @@ from conformance.model.text import listing
 WorkDuty = Callable[[Moment, ReplicaId | None], str | None]
 _FATES: dict[Action | None, str] = {
     Action.STOP_WORK: "had its work stopped",
+    Action.FLIP_PHASE: "had its pod turn from Succeeded to Failed",
     Action.KILL_ADDED_CONTAINER: "lost a container that the operator had added",
 }
 
@@ -59,10 +60,12 @@ def _resized(now: Moment, _: ReplicaId | None) -> str | None:
     return f"The job was resized, but {listing(missing)} got no pod." if missing else ""
 
 
-def _submitted(now: Moment, replica: ReplicaId | None) -> str:
+def _submitted(now: Moment, replica: ReplicaId | None) -> str | None:
     progress = _progress(now, replica)
     if now.expected.verdict or (progress and progress.pod and progress.pod.work != "absent"):
         return ""
+    if now.expected.shape.options.held and now.expected.count_pods(Phase.STARTING):
+        return None  # the operator may wait for a pod to which no step has given a node
     if progress and progress.last_loss:
         return f"{replica} lost its pod, and the job neither failed nor submitted its work again."
     return f"All the job's pods were running, and no work was submitted to {replica}."

@@ -275,6 +275,11 @@ class Job:
                 self._waiter.await_queue(self.trace, Goal.QUOTA_RETURNED)
             self._waiter.record_listing(self.trace)
 
+    def awaits_a_pod_in_its_queue(self) -> None:
+        """Give the operator and the real queue every chance to take its pods for ready."""
+        self.stays_as_it_is()
+        self._waiter.record_listing(self.trace)
+
     def holds_its_quota(self) -> None:
         """All its pods run, and its queue knows."""
         self.expect(Goal.ACTIVE)

@@ -150,6 +150,11 @@ class Replica(StartingReplica):
             self._expect(Goal.SUBMITTED, self._waiter.timeouts.backoff)
         return self._job.verdict is None
 
+    def is_replaced_early(self) -> bool:
+        """Whether it gets a pod while its last is still Terminating. None is owed, and one may take a back-off."""
+        self._waiter.await_operator(lambda: self.is_live or self._job.verdict, self._waiter.timeouts.backoff)
+        return self.is_live
+
     def inject(self, fault: Fault[Victim], pod: PodLife | None = None) -> None:
         """Into its present pod, in whatever state that is."""
         if pod is None and self._job.pod(self.id) is None:

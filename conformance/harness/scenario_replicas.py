@@ -66,7 +66,8 @@ class ReplicaSteps(ScenarioJobState):
             replica.remove_child()
         elif pod.status.phase == "Succeeded":
             replica.inject(POD_FAULTS[step.do](step), pod)
-            self._reactions.add(self.job.stays_as_it_is, unless=self._is_deleted)
+            if not step.earlier:
+                self._expect(partial(self.job.gets_over_loss, replica), replica)
 
     def _act_on_live_replica(self, step: ScenarioStep, replica: Replica) -> None:
         job, pod = self.job, replica.pod
@@ -103,7 +104,7 @@ class ReplicaSteps(ScenarioJobState):
             actions[step.do]()
         if step.do == "exit" and job.trace.shape.options.sidecar:
             replica.exit_sidecar()
-        if step.do in LOSS_VERBS and pod.taken(*LOSSES):
+        if step.do in (*LOSS_VERBS, "stop-work") and pod.taken(*LOSSES):
             self._expect(partial(job.gets_over_loss, replica), replica)
         elif step.do in ("exit", "fail-init") and job.trace.expected.was_retrying:
             job.is_up_to_date()  # first, since the retry would put the counts right

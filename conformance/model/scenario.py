@@ -83,17 +83,14 @@ QUEUE_VERBS = ("take-quota", "return-quota")
 NODE_VERBS = ("kill-node", "cut-off-node", "drain-node")
 SUBMITTER_VERBS = ("hang-submitter", "delete-submitter", "exit-submitter")
 WORK_API_VERBS = ("stop-work", "silence-api", "restore-api")
-LOSS_VERBS = (
-    *("delete-pod", "evict-pod", "preempt-pod", "fail-pod", "reject-pod", "lose-node"),
-    *("kill-added-container", "stop-work"),
-)
+LOSS_VERBS = ("delete-pod", "evict-pod", "preempt-pod", "fail-pod", "reject-pod", "lose-node", "kill-added-container")
 SHUTDOWN_VERBS: dict[str, Shutdown] = {"cancel-job": "cancel", "stop-job": "stop"}
 
 # The keys that each verb takes. The first is required, unless it has a default.
 _KEYS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys((*LOSS_VERBS, "fail-init", "fail-sidecar", "ignore-sigterm", "add-finalizer"), ("replica", "now")),
     **dict.fromkeys(("start-others", "remove-finalizer", "release-pod", "collect-child"), ("replica",)),
-    **dict.fromkeys(("silence-api", "restore-api"), ("replica",)),
+    **dict.fromkeys(WORK_API_VERBS, ("replica",)),
     **dict.fromkeys(("collect-pod", "flip-phase"), ("replica", "earlier")),
     **dict.fromkeys(("suspend", "take-quota", "annotate", "delete-job", "finish-work", *SHUTDOWN_VERBS), ("now",)),
     "resume": ("now", "admitted"),

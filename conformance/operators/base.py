@@ -16,7 +16,7 @@ Incident = Crash | Trouble
 LOG_END_BYTES = 64_000
 
 _LOST_LEASE = re.compile(r"leader ?election (lost|stopped)|failed to renew lease", re.IGNORECASE)
-_CAUSE = re.compile(r"^(panic:|fatal error:|F\d{4} |\w+Error\b).*", re.MULTILINE)
+_CAUSE = re.compile(r"^(flag provided but not defined|panic:|fatal error:|F\d{4} |\w+Error\b).*", re.MULTILINE)
 
 
 class Operator(ABC):

@@ -66,7 +66,7 @@ def _kind(profile: Profile) -> tuple[str, str]:
 def _judging(profile: Profile, other: Profile) -> Json:
     """All that decides a verdict. Expressions are compared as filled in, since variables can change them.
 
-    A profile may claim more or fewer features, and give jobs and pods what its own cluster needs, such as a label.
+    A profile may claim more or fewer features or children, and give jobs and pods what its own cluster needs.
     """
     document, reader = profile.document.to_json(), profile.reader
     manifest = {key: value for key, value in document["job"]["manifest"].items() if key != "metadata"}
@@ -79,9 +79,9 @@ def _judging(profile: Profile, other: Profile) -> Json:
         "contract": contract,
         "job": {**document["job"], "manifest": manifest, "pod": None},
         "workload": document["workload"],
-        "features": {name: {**claim, "source": None} for name, claim in claims.items()},
+        "features": {name: {**claim, "source": None, "children": None} for name, claim in claims.items()},
         "policies": {name: {**policy, "source": None, "audit": None} for name, policy in document["policies"].items()},
-        "status": document["status"] | ({} if claims.keys() & set(ORDERS) else {"ownRoles": None}),
+        "status": document["status"] | {"kueue": None} | ({} if claims.keys() & set(ORDERS) else {"ownRoles": None}),
         **{expression.key: expression.text for expression in reader.expressions()},
     }
 

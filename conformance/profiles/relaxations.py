@@ -25,7 +25,7 @@ _STRICTEST_TERMS = Terms(
     on_deletion="keeps-status",
 )
 # Under no value of these is less asked than under another.
-_NEUTRAL = {"source", "sources", "cleanup", "does", "usual", "manifest", "role", "pod", "dependency"}
+_NEUTRAL = {"source", "sources", "cleanup", "does", "usual", "manifest", "role", "pod", "dependency", "children"}
 _OF_FEATURES = ("queue", "kueue", "ownRoles")
 # Where the key's own description would not say what is given up.
 _MEANINGS = {

@@ -39,7 +39,10 @@ features:
             rules:
               - action: FailJob
                 onExitCodes: {operator: In, values: "{{ range(1, 128) | list }}"}
-  deadline: {source: *template, role: {template: {spec: {activeDeadlineSeconds: "{{ deadline }}"}}}}
+  deadline:
+    source: *template
+    notWith: [policies]  # it is each child Job's, and a failure policy restarts those with a fresh one
+    role: {template: {spec: {activeDeadlineSeconds: "{{ deadline }}"}}}
   ttl: {source: *api, manifest: {spec: {ttlSecondsAfterFinished: "{{ ttl }}"}}}
   suspend: {source: *api, manifest: {spec: {suspend: "{{ suspend }}"}}}
   suspend-keeps-progress: {source: *api}  # it suspends the running child Jobs only

@@ -140,3 +140,22 @@ def test_a_job_whose_pods_wait_may_say_running_only_if_it_is_partly_done(code, i
     story = Story(restart="replace").gets_pod(0).gets_pod(1, phase="Pending").exits(0, code)
     story.says("Running", succeeded=1 - code).canary().window()
     assert ("running-ends-with-the-last-pod" in story.broken) == is_wrong
+
+
+@pytest.mark.parametrize(("verdict", "reason"), [("Succeeded", "WorkDone"), ("Failed", "BackoffLimitExceeded")])
+def test_an_operator_may_go_by_either_phase_of_a_pod_that_flips(verdict, reason):
+    story = running(1).exits(0).step(Action.FLIP_PHASE, 0).pod(0, "Failed", {"terminated": {"exitCode": 0}})
+    assert story.says(verdict, more={"reason": reason}).broken == set()
+
+
+@pytest.mark.parametrize(("failed", "is_wrong"), [(1, False), (2, True)])
+def test_a_node_that_is_cut_off_and_has_its_pod_evicted_is_one_loss(failed, is_wrong):
+    story = running().step(Action.CUT_OFF_NODE, 1).step(Action.EVICT_POD, 1).says("Running", active=1, failed=failed)
+    assert ("replica-counts-once" in story.canary().window().broken) == is_wrong
+
+
+@pytest.mark.parametrize(("phase", "is_owed"), [("Running", True), ("Pending", False)])
+def test_work_need_not_be_submitted_while_a_held_pod_has_no_node(phase, is_owed):
+    story = Story(held=True).gets_pod(0).gets_pod(1, phase=phase).canary()
+    story.add(Expectation(job=1, goal=Goal.SUBMITTED, replica=ReplicaId("Worker", 0)))
+    assert ("hosted-work-is-submitted" in story.broken) == is_owed

@@ -85,8 +85,12 @@ def test_random_scenarios_ask_only_for_what_is_there():
         assert set(scenario_case(scenario, "").info.needs) <= profile.contract.features
 
 
-def test_random_scenarios_reach_every_step_and_every_key_of_a_job():
-    profiles = {"reference-added-container": 3000, "reference-submitter": 600, "jobset": 600}
+def test_random_scenarios_reach_every_step_and_every_key_of_a_job(variant):
+    profiles = {
+        "reference-added-container": 3000,
+        "reference-submitter": 600,
+        variant("features: {child-collection: {source: mine}}"): 600,
+    }
     generators = ((Generator(load_profile(p), 1, with_proxy=True, equipment=Equipment), n) for p, n in profiles.items())
     scenarios = [each for generator, number in generators for each in islice(generator, number)]
     assert {step.do for each in scenarios for step in each.steps} == {*get_args(Verb), *EFFECTS} - {

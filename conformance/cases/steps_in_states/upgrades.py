@@ -6,6 +6,7 @@ from conformance.cases.scenarios import scenario_case
 from conformance.cases.steps_in_states.pairs import FAMILY, taken_in
 from conformance.cases.steps_in_states.states import STATES
 from conformance.declaring import Case
+from conformance.expected.state import Stage
 from conformance.model.case import Company
 from conformance.model.history import Action
 from conformance.model.scenario import Scenario
@@ -21,6 +22,9 @@ def upgrade_case(name: str) -> Case:
     steps = [each | {"signal": "SIGTERM"} if each["do"] == "stop-operator" else each for each in state.steps]
     scenario = {"rules": _RULES, "job": job, "steps": [*steps, {"do": "upgrade"}, {"do": "observe"}]}
     case = scenario_case(Scenario.model_validate(scenario), name)
+    situation = taken_in(name, Action.UPGRADE)
+    if state.stage is Stage.DELETED:  # an operator may have stopped the work that the lingering pod hosted
+        situation = situation.model_copy(update={"state": None})
     info = replace(
         case.info,
         name="upgraded-while",
@@ -30,6 +34,6 @@ def upgrade_case(name: str) -> Case:
         company=Company.UPGRADE,
         needs=tuple(dict.fromkeys([*case.info.needs, *state.needs])),
         applies=(*case.info.applies, *state.applies),
-        premise=(*case.info.premise, taken_in(name, Action.UPGRADE)),
+        premise=(*case.info.premise, situation),
     )
     return replace(case, info=info)

@@ -1,6 +1,7 @@
 # How to run training-operator v1.9.
 extends: kubeflow-v1.yaml
 variables:
+  qps: "500"  # empty for v1.8, which has no such flags
   initTemplate: null  # a file in the operator's container; /dev/null leaves PyTorchJob's init container out
 features:
   long-names: {source: "pkg/webhooks, which validates each job's name"}
@@ -26,6 +27,6 @@ install:
   args:
     - --enable-scheme={{ kind }}
     - --controller-threads=4
-    - --kube-api-qps=500
-    - --kube-api-burst=500
+    - "{{ '--kube-api-qps=' ~ qps if qps else none }}"
+    - "{{ '--kube-api-burst=' ~ qps if qps else none }}"
     - "{{ initTemplate and '--pytorch-init-container-template-file=' ~ initTemplate }}"

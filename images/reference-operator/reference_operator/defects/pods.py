@@ -5,7 +5,7 @@ import secrets
 from reference_operator.accountant import Accountant
 from reference_operator.client import ApiError, Json
 from reference_operator.defects.registry import defect
-from reference_operator.executor import Executor
+from reference_operator.executor import Executor, release
 from reference_operator.objects import FAILED, Pod, Replica
 from reference_operator.observer import Observer
 from reference_operator.reporter import Reporter
@@ -192,6 +192,7 @@ class SkipsAbandonedReplicas(Executor):
         return super().needs_pod(replica) and not self.job.entry(replica).get("abandoned")
 
 
+@defect("late-pod-outlives-its-job")
 @defect("deleted-jobs-pods-keep-finalizers")
 class DeletedJobsPodsKeepFinalizers(Observer):
     def pods(self, namespace: str, name: str) -> list[Pod]:
@@ -208,3 +209,19 @@ class SuspensionStopsOnlyRunningPods(Accountant):
 
     def is_to_be_stopped(self, pod: Pod) -> bool:
         return super().is_to_be_stopped(pod) and (not self.job.suspended or (self._is_first_look and pod.running))
+
+
+@defect("exit-during-a-write-is-lost")
+class ReleasesWhatHasEndedSince(Executor):
+    def tend_pods(self) -> None:
+        for pod in Observer(self.client).pods(self.job.namespace, self.job.name):
+            if pod.ended:
+                release(self.client, pod)
+        super().tend_pods()
+
+
+@defect("exit-during-a-write-is-lost")
+class TakesReleasedPodsForCounted(Accountant):
+    def enter(self, pod: Pod, entry: Json) -> None:
+        if pod.is_held:
+            super().enter(pod, entry)

@@ -53,6 +53,17 @@ class VerdictWaitsForSubmitter(AsksTheHost):
         return pod
 
 
+@defect("submitter-decides")
+class SubmitterDecides(AsksTheHost):
+    def pod(self, raw: Json) -> Pod:
+        pod = super().pod(raw)
+        if isinstance(pod, Host) and pod.work == "busy":
+            path = f"{pod.path.rpartition('/')[0]}?fieldSelector=metadata.name%3D{pod.submitter}"
+            if any(each["status"]["phase"] == SUCCEEDED for each in self.client.call("GET", path)["items"]):
+                pod.work = "done"
+        return pod
+
+
 @defect("created-pod-fails-job")
 class CreatedPodFailsJob(Accountant):
     def fatal_replicas(self) -> list[Replica]:
