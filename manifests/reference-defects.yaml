@@ -818,6 +818,11 @@ defects:
     rule: success-needs-finished-work
     case: submitter-exits-early
     operator: reference-submitter
+  submitters-exit-fails-job:
+    summary: Work that runs is given up once its submitter has exited with 0.
+    rule: work-outlives-its-submitter
+    case: submitter-exits-early
+    operator: reference-submitter
   late-pod-outlives-its-job:
     summary: A pod that is created after its job was deleted keeps its finalizer.
     rule: deleted-job-leaves-no-pods
@@ -826,3 +831,8 @@ defects:
     summary: A pod that ends while the status is being written is taken for counted.
     rule: reaches-a-verdict
     case: status-lands-late[of-a-success]
+  vanished-pod-comes-back:
+    summary: A deleted pod is replaced, although a loss is meant to be final.
+    rule: lost-work-is-not-rerun
+    case: lost-work-stays-lost
+    operator: reference-patient

@@ -34,7 +34,12 @@ def add_documents(
     open_ended = not is_json and bool(documents) and _may_go_on(documents[-1].value)
     for position, (line, document, *_) in enumerate(documents, 1):
         keys = document.keys() if isinstance(document, dict) else set()
-        if is_passage and keys and not keys & {"apiVersion", "items", "object"} and not fragment_of(document):
+        if (
+            is_passage
+            and keys
+            and not keys & {"apiVersion", "items", "object"}
+            and not fragment_of(document, assembly.kinds)
+        ):
             continue  # a piece of a manifest
         try:
             if not all(map(_FIELD.fullmatch, keys)):

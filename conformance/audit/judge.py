@@ -5,10 +5,9 @@ from dataclasses import replace
 from functools import cache
 from typing import Self
 
-from conformance.audit.kinds import Kinds, get_command, resource_of
+from conformance.audit.kinds import Kinds, get_command, resource_of, run_command
 from conformance.audit.objects import Capture
 from conformance.audit.snapshots import SnapshotBuilder
-from conformance.audit.steps import with_step_names
 from conformance.cases.catalogue import all_cases
 from conformance.errors import UsageError
 from conformance.model.base import Model
@@ -19,6 +18,7 @@ from conformance.model.verdict import Level
 from conformance.profiles.defects import defects_of
 from conformance.profiles.loading import load_profile
 from conformance.profiles.profile import Profile
+from conformance.profiles.workflow_steps import with_step_names
 from conformance.reports.known_defects import KnownDefect, known_defects
 from conformance.rules.catalogue import RULES
 from conformance.rules.rule import Broken, Rule, Undecided
@@ -83,6 +83,7 @@ class JobAudit(Model):
     findings: list[AuditFinding]
     not_judged: list[Gap]
     command: str  # that prints the whole job with its pods
+    run_command: str | None  # that tries a job like it, if its outcome is not judged
 
 
 class Audit(Model):
@@ -128,6 +129,8 @@ def _judge(job: Snapshot, profile: Profile, likely_namespace: str | None) -> Job
     for rule in sorted(undecided.keys() - broken.keys(), key=_RANK.__getitem__):
         gaps.setdefault(undecided[rule], []).append(rule)
     metadata = job.raw["metadata"]
+    namespace = metadata.get("namespace") or likely_namespace
+    is_judged = bool(broken.keys() & _OF_THE_OUTCOME) or not undecided.keys() & _OF_THE_OUTCOME
     return JobAudit(
         api_version=job.raw["apiVersion"],
         kind=job.raw["kind"],
@@ -136,12 +139,13 @@ def _judge(job: Snapshot, profile: Profile, likely_namespace: str | None) -> Job
         uid=metadata.get("uid"),
         profile=profile.name,
         pods=len(job.pods),
-        outcome_judged=bool(broken.keys() & _OF_THE_OUTCOME) or not undecided.keys() & _OF_THE_OUTCOME,
+        outcome_judged=is_judged,
         findings=[
             AuditFinding.of(RULES[rule], broken[rule], profile) for rule in sorted(broken, key=_RANK.__getitem__)
         ],
         not_judged=[Gap(reason=reason, rules=rules) for reason, rules in gaps.items()],
-        command=get_command(resource_of(profile), metadata.get("namespace") or likely_namespace),
+        command=get_command(resource_of(profile), namespace),
+        run_command=None if is_judged else run_command(profile, metadata["name"], namespace),
     )
 
 

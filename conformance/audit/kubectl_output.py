@@ -69,7 +69,7 @@ def _assemble(text: str, source: str, kinds: Kinds) -> tuple[ObjectAssembler, li
     assembly = ObjectAssembler(Capture(source), kinds)
     problems: list[Malformed] = []
     spelling = cache(lambda kind: kubectl_describe.spelling_of(kinds.profiles[kind]))
-    for passage in passages(text):
+    for passage in passages(text, kinds.status_fields):
         if passage.is_unclosed:
             problems.append(Malformed(text.rstrip().count("\n") + 1, f"the Markdown fence is never closed. {CUT_OFF}"))
             break
@@ -104,7 +104,7 @@ def _read(name: str, source: str) -> bytes:
 
 
 def _add_passage(passage: Passage, assembly: ObjectAssembler, spelling: Callable[[ApiKind], Spelling]) -> None:
-    origin, first = Origin(passage.moment, passage.omissions), passage.lines_before + 1
+    origin, first = Origin(passage.moment, passage.omissions, passage.asked_for), passage.lines_before + 1
     if passage.is_interrupted:
         line = first + passage.text.count("\n") + 1
         raise Malformed(line, "this line breaks up an object. If a terminal wrapped it, save the output with >.")
@@ -134,7 +134,7 @@ def _add_description(passage: Passage, assembly: ObjectAssembler, spelling: Call
         omissions |= set() if root["Events"].label else {"fields"}
     else:
         document = kubectl_describe.custom_object(root, spelling(likely))
-    assembly.add(document, passage.lines_before + 1, Origin(passage.moment, omissions))
+    assembly.add(document, passage.lines_before + 1, Origin(passage.moment, omissions, passage.asked_for))
 
 
 def looks_like(text: str) -> str | None:

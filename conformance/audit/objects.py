@@ -23,7 +23,7 @@ _METADATA = {
 }
 _FORMS: dict[str, Json] = {
     "Pod": {
-        "spec": {"containers": [{"name": str}]},
+        "spec": {"containers": [{"name": str}], "initContainers": [{"name": str}]},
         "status": {
             "phase": str,
             "conditions": [dict],
@@ -41,6 +41,7 @@ class Origin:
 
     moment: int = 0  # rises with each command, fence or sentence that comes before it
     omissions: frozenset[Omission] = frozenset()
+    asked_for: str | None = None  # the kind that the last command before it names
     age: int | None = None  # of a pod that is only a row of a table, in seconds
 
 

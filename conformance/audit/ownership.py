@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from conformance.audit.job_contract import JobContract
 from conformance.audit.objects import NO_NAME, Capture
 from conformance.model.base import Json
 from conformance.model.shape import ReplicaId
 from conformance.model.status import JobStatus, parse_time
+from conformance.profiles.job_contract import JobContract
 from conformance.profiles.profile import Profile
 
 _MOST_OWNERS = 4  # a pod of a Job of a JobSet of a TrainJob of an AppWrapper

@@ -19,8 +19,12 @@ _FIRST_LABEL = re.compile(r"(?:Name|API Version):  |(?:Spec|Status|Conditions):\
 _JSON_START = re.compile(r'\[\s*(?:\{|$)|\{\s*(?:"|$)')
 _JSON_LINE = re.compile(r'["{}\]]|\[\s*(?:[\]{"]|$)|(?:[\d.-]+|true|false|null),?\s*$|$')
 _OF_AN_OBJECT = frozenset({"apiVersion", "kind", "metadata", "spec", "status", "items"})
-_OF_A_STATUS = frozenset({"conditions", "containerStatuses", "replicaStatuses", "startTime", "state", "object"})
-_JSON_KEY = re.compile(f'"(?:{"|".join(sorted(_OF_AN_OBJECT - {"kind", "status"} | _OF_A_STATUS))})" ?:')
+_OF_A_STATUS = frozenset({"conditions", "containerStatuses", "state", "object"})
+_JSON_KEY = re.compile(r'"(\w+)" ?:')
+_COMMAND = re.compile(
+    r"\b(?:kubectl|oc|k)\b.*?\b(?:get|describe) +(?:(?:-[no]|--namespace)[ =]?\S+ +)*([a-zA-Z][\w.]*)"
+)
+_LONGEST_COMMAND = 300
 _LATE_LABELS = frozenset({"Spec", "Status", "Events"})  # after an empty line, any other is prose
 _NEVER_READ = frozenset({"metadata", "containers", "initContainers", "volumes", "template"})
 
@@ -33,40 +37,46 @@ class Passage(NamedTuple):
     omissions: frozenset[Omission]
     is_unclosed: bool  # its fence
     is_interrupted: bool  # it goes on after a line that is not its own
+    asked_for: str | None  # the kind that the last command before it names
 
 
-def passages(text: str) -> Iterator[Passage]:
+def passages(text: str, status_fields: frozenset[str]) -> Iterator[Passage]:
     lines = text.split("\n")
     fences = [at for at, line in enumerate(lines) if _FENCE.fullmatch(line)]
     unclosed = fences[-1] if len(fences) % 2 else len(lines)
     at = moment = 0
+    asked_for = None
     while at < len(lines):
-        form, end = _extent(lines, at)
+        form, end = _extent(lines, at, status_fields)
         if form is None:
+            asked_for = command[1] if (command := _COMMAND.search(lines[at][:_LONGEST_COMMAND])) else asked_for
             moment += lines[at].strip() not in ("", "---")
         else:
             kept, omissions = _without_ellipses(lines[at:end]) if form != "json" else (lines[at:end], frozenset())
             flaws = (False, False) if form == "rows" else (at > unclosed, _goes_on(lines, at, end))
-            yield Passage(form, at, textwrap.dedent("\n".join(kept)), moment, omissions, *flaws)
+            yield Passage(form, at, textwrap.dedent("\n".join(kept)), moment, omissions, *flaws, asked_for)
+            if flaws[1]:  # what is left of it would pass for a status of its own
+                end = _until(lines, end, _begins_anew)
             moment += form in ("rows", "description")  # no command prints these and objects together
         at = max(end, at + 1)
 
 
-def _extent(lines: list[str], start: int) -> tuple[Form | None, int]:
+def _extent(lines: list[str], start: int, status_fields: frozenset[str]) -> tuple[Form | None, int]:
     """What begins at this line, and where it ends. No form: nothing that kubectl prints about a job."""
     first = lines[start].strip()
     if ROW.match(first):
         return "rows", _until(lines, start, lambda line: not ROW.match(line.strip()))
     if _JSON_START.match(first):
         end = _until(lines, start, lambda line: not (_JSON_LINE.match(line.strip()) or ELLIPSIS.match(line)))
-        return "json" if any(map(_JSON_KEY.search, lines[start:end])) else None, end
+        keys = {key for line in lines[start:end] for key in _JSON_KEY.findall(line)}
+        return "json" if keys & (_OF_AN_OBJECT - {"kind", "status"} | _OF_A_STATUS | status_fields) else None, end
     if _FIRST_LABEL.match(first):
         end, labels = _mapping(lines, start, _LABEL)
         has_content = end > start + 1 and labels & {"Status", "Conditions", "Pods Statuses", "Kind"}
         return "description" if has_content else None, end
     if _KEY.match(first):
         end, keys = _mapping(lines, start, _KEY)
-        has_content = end > start + 1 and keys & (_OF_AN_OBJECT | _OF_A_STATUS)
+        has_content = end > start + 1 and keys & (_OF_AN_OBJECT | _OF_A_STATUS | status_fields)
         return "yaml" if has_content else None, end
     return None, start + 1
 
@@ -112,6 +122,10 @@ def _goes_on(lines: list[str], start: int, end: int) -> bool:
         if not line.strip() or _FENCE.fullmatch(line) or _KEY.match(line) or _FIRST_LABEL.match(line):
             break
     return False
+
+
+def _begins_anew(line: str) -> bool:
+    return not line.strip() or "kubectl" in line or bool(_FENCE.fullmatch(line) or _KEY.match(line))
 
 
 def _without_ellipses(lines: list[str]) -> tuple[list[str], frozenset[Omission]]:

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, NamedTuple, get_args
 
-from conformance.audit.job_contract import JobContract
 from conformance.audit.kinds import ApiKind, Kinds
 from conformance.audit.objects import Capture, Omission
 from conformance.audit.ownership import ListedObject, Ownership, replica_of
-from conformance.audit.pods import see_pod
+from conformance.audit.pods import as_one_pod_each, see_pod
 from conformance.model.base import Json
 from conformance.model.seen import SeenPod, clearly_before
-from conformance.model.status import Counts, JobStatus, Outcome, Readable, parse_time
+from conformance.model.status import OUTCOMES, Counts, JobStatus, Outcome, Readable, parse_time
+from conformance.profiles.job_contract import JobContract
 from conformance.profiles.profile import Profile
 from conformance.profiles.reading import whole_number
 from conformance.rules.snapshot import Snapshot
@@ -88,6 +88,9 @@ class SnapshotBuilder:
             resolved = resolver.resolve(job)
             snapshot = self._snapshot(each.oldest_first, resolved)
             snapshot.pods = list(self._pods(each.newest, resolved, snapshot))
+            if completions := _completions(job, resolved):
+                snapshot.spec = replace(snapshot.spec, indexed=True)
+                snapshot.pods = as_one_pod_each(snapshot.pods, completions, retries=snapshot.spec.retries)
             peers[listing, job["metadata"].get("namespace")].append(snapshot)
         for group in peers.values():
             last_write = max((time for job in group for time in _write_times(job)), default=None)
@@ -108,20 +111,27 @@ class SnapshotBuilder:
         absent = None if omissions & {"status", "fields"} else 0
         numbers = {key: absent if value is None else whole_number(value) for key, value in read.items()}
         lacks = _lacks(job, statuses[-1], resolved.profile, omissions)
+        if read.get("lacks_counts"):
+            lacks |= _COUNTS
         if steps and (resolved.spec.own_settings or not statuses[-1].of_replicas):
             lacks |= _COUNTS  # its steps may run no pod, and a large workflow keeps their states elsewhere
+        spec = resolved.spec
+        if unseen:
+            spec = replace(spec, own_settings=["a spec that is not shown in full"], may_restart_in_place=True)
         return Snapshot(
             reader=reader,
             contract=resolved.contract,
             versions=versions,
             statuses=statuses,
-            spec=replace(resolved.spec, own_settings=["a spec that is not shown in full"]) if unseen else resolved.spec,
+            spec=spec,
             pods=[],
             events=self._events.get(job["metadata"].get("uid"), []),
             lacks=lacks | _TIMES if read.get("between_writes") else lacks,
             failures=numbers.get("failures"),
             restarts=numbers.get("restarts"),
             state_changed=parse_time(read.get("state_changed")),
+            decided=parse_time(read.get("decided")),
+            work_outcome=next((each for each in OUTCOMES if each == read.get("work_outcome")), None),
             may_need_no_work=bool(read.get("needs_no_work")),
         )
 
@@ -151,6 +161,14 @@ class SnapshotBuilder:
         )
         is_later = origin.moment >= self._capture.origin(job.raw).moment
         return "status" not in origin.omissions and (is_later or bool(outlived_the_job))
+
+
+def _completions(job: Json, resolved: JobContract) -> dict[str, int]:
+    """For each role, if the job's replicas are child Jobs and all say how many of their pods must succeed."""
+    expression = resolved.profile.reader.audit.get("completions")
+    pairs = expression.read(job) if expression else None
+    found = {str(pair[0]): whole_number(pair[1]) or 0 for pair in pairs} if isinstance(pairs, list) else {}
+    return found if all(found.get(role) for role in resolved.spec.sizes) else {}
 
 
 def _lacks(job: Json, status: JobStatus, profile: Profile, omissions: frozenset[Omission]) -> frozenset[Readable]:

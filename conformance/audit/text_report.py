@@ -58,6 +58,8 @@ def _gaps(result: Audit) -> Iterator[str]:
         yield ""
     if commands := dict.fromkeys(job.command for job in result.jobs if job.not_judged):
         yield f"The most can be judged from the whole job with its pods, if they still exist: {next(iter(commands))}"
+    if command := next(filter(None, (job.run_command for job in result.jobs)), None):
+        yield f"A run shows whether the operator can be trusted with such a job: {command}"
 
 
 def _title(job: JobAudit) -> str:

@@ -14,6 +14,7 @@ from conformance.api import (
     Level,
     NodeLoss,
     Outcome,
+    PodDeletion,
     Premise,
     Replica,
     Requirement,
@@ -206,6 +207,23 @@ def test_node_is_lost(trial: Trial, loss: NodeLoss) -> None:
     job = trial.submit()
     victim = start_all_but_one(job)
     victim.lose_node(loss)
+    runs_on_or_ends(job, victim)
+
+
+@case(
+    "lost-work-is-not-rerun",
+    "lost-pod-is-handled",
+    needs=[Feature.LOSS_IS_FINAL],
+    faults=[PodDeletion(force=True)],
+    job=JobRequest(workers=1, others="required"),
+    slow=True,
+)
+def test_lost_work_stays_lost(trial: Trial) -> None:
+    """The pod of a job that allows no retry vanishes in mid-work. The job fails, and its work does not start again."""
+    job = trial.submit()
+    job.wait_until_running()
+    victim = job.fatal_workers[-1]
+    victim.delete_pod(force=True)
     runs_on_or_ends(job, victim)
 
 

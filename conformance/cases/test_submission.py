@@ -1,6 +1,6 @@
 """Jobs whose work is submitted: to an HTTP API in one of their pods, or by a program that makes the first pod."""
 
-from conformance.api import Action, Company, Feature, Goal, Outcome, Premise, Trial, case
+from conformance.api import Action, Company, Feature, Goal, Outcome, Premise, Requirement, Trial, case
 from conformance.cases.common import EACH_OUTCOME, bring_about, run_to
 
 FOLLOWED = ("reaches-a-verdict", "failure-needs-a-cause", "success-needs-finished-work", "state-field-agrees")
@@ -46,7 +46,12 @@ def test_operator_restart_after_submission(trial: Trial) -> None:
 
 
 @case(
-    *FOLLOWED, "hosted-work-is-submitted-once", needs=[Feature.SUBMITTER], slow=True, premise=[Action.DELETE_SUBMITTER]
+    *FOLLOWED,
+    "hosted-work-is-submitted-once",
+    needs=[Feature.SUBMITTER],
+    slow=True,
+    applies=[Requirement.SUBMITTER_POD],
+    premise=[Action.DELETE_SUBMITTER],
 )
 def test_submitter_is_lost(trial: Trial) -> None:
     """The work runs on without the pod that submitted it. The job follows it to its end, or fails."""
@@ -59,12 +64,13 @@ def test_submitter_is_lost(trial: Trial) -> None:
     job.ends(None, extra_seconds=trial.timeouts.backoff + trial.contract.terms.submitter_grace)
 
 
-@case(*FOLLOWED, "success-needs-finished-work", needs=[Feature.SUBMITTER], slow=True, premise=[Action.EXIT_SUBMITTER])
+@case(*FOLLOWED, "work-outlives-its-submitter", needs=[Feature.SUBMITTER], slow=True, premise=[Action.EXIT_SUBMITTER])
 def test_submitter_exits_early(trial: Trial) -> None:
     """The submitter exits with 0 while the work runs. That is no success: the job follows the work, or fails."""
     job = trial.submit()
     job.wait_until_running()
     job.exit_submitter()
+    job.runs_on_for(trial.contract.terms.submitter_timeout)
     job.stays_as_it_is()
     if not job.is_decided:
         job.finish_work()

@@ -36,9 +36,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(options: Namespace) -> int:
-    if options.conformance_context and not options.conformance_operator:
+    is_named = options.conformance_operator or options.conformance_job
+    if options.conformance_context and not is_named:
         raise UsageError("Name the operator to try in that cluster with --operator.")
-    plan = make_plan(settings_from(options)) if options.conformance_operator else None
+    plan = make_plan(settings_from(options)) if is_named else None
     checks = [] if plan and plan.can.is_shared else list(check_tools())
     for check in checks:
         say(printable(f"{'ok' if check.works else 'missing':8} --cluster {check.cluster:9} {check.detail}"))

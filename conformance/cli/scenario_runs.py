@@ -17,7 +17,7 @@ from conformance.session.case_runner import CaseRun
 from conformance.session.plan import Plan, make_plan
 
 _OPTIONS = (
-    *("--operator", "--cluster", "--kubernetes", "--control-plane", "--set", "--strict"),
+    *("--operator", "--job", "--cluster", "--kubernetes", "--control-plane", "--set", "--strict"),
     *("--out", "--new-folder", "--timeout-scale", "--node-image", "--base-image", "--kind-name"),
     *("--keep", "--allow-open-ports", "--upgrade-from", "--nodes", "--kueue", "--kueue-set"),
 )

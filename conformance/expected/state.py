@@ -258,8 +258,8 @@ class Expected:
             return "failed" if is_noticeable and (terms.failure == "at-once" or not self.has_work_left) else None
         if sum(n for g, n in groups if g.decides and g.state is UnitState.SUCCEEDED) < self.successes_needed:
             return None
-        support = self.contract.roles_that("support") if terms.success_waits_for_support else ()
-        return None if any(g.role in support and g.state not in FINISHED for g, _ in groups) else "succeeded"
+        awaited = self.contract.awaited_roles
+        return None if any(g.role in awaited and g.state not in FINISHED for g, _ in groups) else "succeeded"
 
     @property
     def has_work_left(self) -> bool:

@@ -8,7 +8,6 @@ from conformance.expected.pod_life import PodLife
 from conformance.expected.trace import JobTrace
 from conformance.harness.job_client import JobClient
 from conformance.harness.recorder import Recorder
-from conformance.kube.workload import in_place_of_a_port, tell
 from conformance.model.base import Json
 from conformance.model.history import Action
 from conformance.profiles.templates import fill
@@ -37,7 +36,7 @@ class AddedContainers:
         return all((pod.uid, name) in self._started for name in self.described)
 
     def kill(self, pod: Json, name: str) -> None:
-        self._tell(pod, name, f"exit/{128 + signal.SIGKILL}")
+        self._job_client.tell(pod, f"exit/{128 + signal.SIGKILL}", container=name)
 
     def _start(self, pod: PodLife, name: str) -> None:
         self._play(pod, name, "atStart", self.described[name].at_start, "ignore-sigterm")
@@ -53,7 +52,4 @@ class AddedContainers:
         for each in fill(objects, context, ["workload", "addedContainers", name, key]):
             client.api.apply(each, raw["metadata"]["namespace"])
         if not pod.taken(Action.LOSE_NODE):  # such a pod is only said to run
-            self._tell(raw, name, command)
-
-    def _tell(self, pod: Json, name: str, command: str) -> None:
-        tell(self._job_client.api, self._job_client.access.workload_sockets, pod, in_place_of_a_port(name), command)
+            self._job_client.tell(raw, command, container=name)

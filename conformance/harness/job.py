@@ -366,14 +366,19 @@ class Job:
 
     def exit_submitter(self, code: int = 0) -> None:
         """While the work runs on."""
-        pod, job = self._submitter(), self._submission.job
+        container, job = self._submitters_container(), self._submission.job
+        pod = self.workers[0].pod if container else self._submitter()
         self._waiter.await_cluster(lambda: pod.status.running or pod.stopped, lambda: f"pod {pod.name} to run")
         if pod.live:
-            tell = partial(self._waiter.job_client.tell, self._waiter.recorder.latest(pod.uid))
+            tell = partial(self._waiter.job_client.tell, self._waiter.recorder.latest(pod.uid), container=container)
             wait_until(lambda: tell("ping"), self._waiter.timeouts.pod, "the submitter to answer")
             self._waiter.record(Step(action=Action.EXIT_SUBMITTER, job=job, pod=pod.uid, code=code, detail=EARLY))
             tell(f"exit/{code}")
-            self._waiter.await_cluster(lambda: pod.stopped, lambda: f"pod {pod.name} to end")
+            self._waiter.await_cluster(lambda: container or pod.stopped, lambda: f"pod {pod.name} to end")
+
+    def runs_on_for(self, seconds: float) -> None:
+        """Let a timer of the operator's run out. A verdict ends the wait."""
+        self._waiter.await_operator(lambda: self.trace.verdict, seconds, expected_seconds=seconds)
 
     def delete_submitter(self) -> None:
         pod = self._submitter()
@@ -399,7 +404,13 @@ class Job:
             self.expect(Goal.CLEANUP)
         self.await_deleted_pods()
 
+    def _submitters_container(self) -> str | None:
+        submitter = self._waiter.job_client.profile.document.workload.submitter
+        return submitter.container if submitter else None
+
     def _submitter(self) -> PodLife:
+        if self._submitters_container():
+            raise NotApplicable("No submitter has a pod of its own.")
         self._waiter.await_cluster(lambda: self.trace.submitters, lambda: "the submitter's pod")
         return list(self.trace.submitters.values())[-1]
 

@@ -11,7 +11,7 @@ from conformance.harness.rendering_checks import check_rendering
 from conformance.kube.client import SERVICE_ACCOUNTS, Api, ApiError, Kind
 from conformance.kube.namespaces import create_namespace, remove_namespace, remove_pods
 from conformance.kube.queues import Queue
-from conformance.kube.workload import tell
+from conformance.kube.workload import in_place_of_a_port, tell
 from conformance.model.base import Json
 from conformance.model.history import Submission
 from conformance.model.shape import JobOptions, JobShape
@@ -77,9 +77,10 @@ class JobClient:
         self._check_options(submission, rendered.job, stored)
         return stored
 
-    def tell(self, pod: Json, command: str, *, sidecar: bool = False) -> str:
+    def tell(self, pod: Json, command: str, *, sidecar: bool = False, container: str | None = None) -> str:
+        """`container` is one that the operator has added."""
         placement = self.access.placement
-        port = placement.sidecar_port if sidecar else placement.port
+        port = in_place_of_a_port(container) if container else placement.sidecar_port if sidecar else placement.port
         return tell(self.api, self.access.workload_sockets, pod, port, command)
 
     def job_path(self, submission: Submission) -> str:

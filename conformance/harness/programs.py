@@ -36,7 +36,9 @@ class Programs:
     def play_round(self) -> None:
         with self._recorder.changed:
             jobs = self._recorder.trace.jobs.values()
-            kinds = (self._of_creators, self._of_submitters, self._of_hosts, self._added_containers.tasks)
+            kinds: tuple[Callable[[JobTrace], Iterator[Task]], ...]
+            kinds = (self._of_creators, self._of_submitters, self._of_submitting_containers, self._of_hosts)
+            kinds += (self._added_containers.tasks,)
             tasks = [task for job in jobs for kind in kinds for task in kind(job) if not task[0].is_out_of_reach]
         failures = {}
         for pod, task in tasks:
@@ -66,6 +68,15 @@ class Programs:
             elif hosts := list(filter(_runs, job.hosts)):
                 yield pod, partial(self._submit, pod, hosts[-1])
 
+    def _of_submitting_containers(self, job: JobTrace) -> Iterator[Task]:
+        submitter = self._job_client.profile.document.workload.submitter
+        told = {step.pod for _, step in job.taken(Action.EXIT_SUBMITTER)}
+        for pod in (each for each in job.hosts if _runs(each) and each.uid not in told):
+            if submitter and submitter.container and pod.uid not in self._followed:
+                yield pod, partial(self._submit, pod, pod)
+            elif submitter and submitter.container and pod.stopped and not job.taken(Action.HANG_SUBMITTER):
+                yield pod, partial(self._end_container, job, pod, submitter.container)
+
     def _of_hosts(self, job: JobTrace) -> Iterator[Task]:
         return ((pod, partial(self._record_answers, job, pod)) for pod in job.hosts if _runs(pod))
 
@@ -91,6 +102,14 @@ class Programs:
         self._tell(pod, "ping")
         self._recorder.record(Step(action=Action.EXIT_SUBMITTER, job=job.submission.job, pod=pod.uid))
         self._tell(pod, "exit/0")
+
+    def _end_container(self, job: JobTrace, pod: PodLife, name: str) -> None:
+        """With 1 if the work has failed, as a client that follows it does."""
+        code = int(bool(pod.failures(Action.EXIT)))
+        tell = partial(self._job_client.tell, self._recorder.latest(pod.uid), container=name)
+        tell("ping")
+        self._recorder.record(Step(action=Action.EXIT_SUBMITTER, job=job.submission.job, pod=pod.uid, code=code))
+        tell(f"exit/{code}")
 
     def _record_answers(self, job: JobTrace, pod: PodLife) -> None:
         for answer in json.loads(self._tell(pod, f"work-api/answers/{self._answers[pod.uid]}")):

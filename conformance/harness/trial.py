@@ -24,6 +24,7 @@ from conformance.model.ledger import WorkPlan
 from conformance.model.shape import JobShape
 from conformance.profiles.job_shapes import arrange, policy_shape, requested_shapes
 from conformance.profiles.refusals import explain_refusal
+from conformance.profiles.rendering import with_usual_options
 
 if TYPE_CHECKING:
     from conformance.session.coordinator import RunClient
@@ -44,6 +45,7 @@ class Trial:
         self.company = case.company
         self.injector = Injector(self.waiter, case.company, lambda: self.namespace)
         self._declared_job = case.job
+        self._has_failures = not case.is_without_failures
         self._submitted = 0
         self._mark = secrets.token_hex(3)
 
@@ -157,7 +159,9 @@ class Trial:
         return JobShape(roles=arrange(self.contract, workers=1, support=False, others="required"))
 
     def _shapes(self, keys: dict[str, Any]) -> list[JobShape]:
-        return requested_shapes(self._declared_job, self.contract, self.timeouts, **keys)
+        shapes = requested_shapes(self._declared_job, self.contract, self.timeouts, **keys)
+        document = self.waiter.job_client.profile.document
+        return [with_usual_options(document, each, has_failures=self._has_failures) for each in shapes]
 
     def _submit(self, shape: JobShape, name: str, namespace: str, *, canary: bool) -> Job:
         self._submitted += 1

@@ -7,7 +7,8 @@ from typing import Any
 
 from conformance.model.contract import Contract
 from conformance.model.features import Feature
-from conformance.model.history import PremisePart
+from conformance.model.history import Action, PremisePart
+from conformance.model.premise import Premise
 from conformance.model.timeouts import Timeouts
 from conformance.model.verdict import Level
 
@@ -37,6 +38,7 @@ class Requirement(StrEnum):
     WORK_IN_PODS = "work-in-pods"  # it ends work before the operator has seen every pod run
     CHILD_JOBS = "child-jobs"
     ADDED_CONTAINER = "added-container"
+    SUBMITTER_POD = "submitter-pod"
     OTHER_CHILDREN = "other-children"
     KNOWN_TO_KUEUE = "known-to-kueue"
     RETRY_SCOPE = "retry-scope"
@@ -60,6 +62,10 @@ class Equipment(StrEnum):
     KUEUE = "kueue"
 
 
+_WITHOUT_FAILURES = (
+    *(Premise.WORK_SUCCEEDED, Premise.PODS_RAN, Premise.WORKER_FINISHED_EARLY, Premise.SUPPORT_EXITED),
+    *(Premise.REPLICA_OUTLIVED_DECISION, Premise.STEPS_FOLLOW_VERDICT, Premise.POD_COLLECTED, Action.OPERATOR_STOPPED),
+)
 Choice = Callable[[Contract, Timeouts], Mapping[str, Any]]
 
 
@@ -102,3 +108,8 @@ class CaseInfo:
     def level(self) -> Level:
         """Every operator must pass a core case, so a variant that needs a feature is never one."""
         return Level.OWN if self.is_own else Level.EXTENDED if self.needs else self.stated_level
+
+    @property
+    def is_without_failures(self) -> bool:
+        """Its work succeeds, and its premise has nothing that could be a failure or a loss."""
+        return Premise.WORK_SUCCEEDED in self.premise and all(each in _WITHOUT_FAILURES for each in self.premise)

@@ -45,6 +45,7 @@ class Terms(Model):
         description="The first clause whose roles have replicas decides. Without one, all work must succeed.",
     )
     success_waits_for_support: bool = Field(False, description="Success also needs support roles to exit.")
+    success_waits_for_work: bool = Field(False, description="Success may wait for work that it no longer needs.")
     failure: Literal["at-once", "after-all-end"] = Field("at-once", description="When a fatal failure fails the job.")
     count_unit: Literal["pod", "child", "role"] = Field(
         "pod", description="What one count stands for: a pod, a child Job with one pod, or a whole role."
@@ -58,6 +59,9 @@ class Terms(Model):
     )
     ttl_delay: int = Field(
         0, ge=0, le=60, description="The seconds by which the operator's documentation lets a TTL act late."
+    )
+    submitter_timeout: int = Field(
+        0, ge=0, le=600, description="The seconds after a submitter's exit at which the operator acts on that."
     )
     submitter_grace: int = Field(
         0, ge=0, le=600, description="The seconds for which a verdict may wait for a submitter that does not exit."
@@ -95,6 +99,9 @@ class Terms(Model):
     on_deletion: Literal["may-withdraw", "keeps-status"] = Field(
         "may-withdraw", description="may-withdraw: a job that is being deleted may say so in place of its verdict."
     )
+    unknown_settings: list[str] = Field(
+        default=[], description="The job has these, so only the rules that hold under any policy can fail it."
+    )
     sources: dict[str, str] = Field(default={}, description="By key of this section, where `source` is too vague.")
 
 
@@ -103,6 +110,7 @@ class PolicyTerms(Model):
 
     success: list[SuccessClause] | None = None
     success_waits_for_support: bool | None = None
+    success_waits_for_work: bool | None = None
     failure: Literal["at-once", "after-all-end"] | None = None
     cleanup: Cleanup | dict[Outcome, Cleanup] | None = None
     retry_restarts: Literal["replica", "job"] | None = None
@@ -214,6 +222,12 @@ class Contract:
     def _work_sizes(self, shape: JobShape) -> dict[str, int]:
         work = self.roles_that("work")
         return {role: size for role, size in shape.roles.items() if size and role in work}
+
+    @property
+    def awaited_roles(self) -> list[str]:
+        """Whose replicas may all have to end before a success is reported."""
+        waits = {"support": self.terms.success_waits_for_support, "work": self.terms.success_waits_for_work}
+        return [name for name, role in self.roles.items() if waits[role.does]]
 
     def spare_workers(self, shape: JobShape) -> list[ReplicaId]:
         """Those whose success alone does not end the job."""

@@ -18,6 +18,7 @@ class Feature(StrEnum):
     CLEANUP_ALL = "cleanup-all"
     PENDING_PODS = "pending-pods"
     POD_LOSS = "pod-loss"
+    LOSS_IS_FINAL = "loss-is-final"
     POD_COLLECTION = "pod-collection"
     CHILD_COLLECTION = "child-collection"
     TERMINATING_PODS = "terminating-pods"
@@ -66,6 +67,7 @@ PROMISES: dict[Feature, str] = {
     Feature.CLEANUP_ALL: "A job can ask that all its pods go when it ends.",
     Feature.PENDING_PODS: "The status stays true while pods wait for a node.",
     Feature.POD_LOSS: "A live pod that is deleted or evicted is replaced, or fails the job.",
+    Feature.LOSS_IS_FINAL: "Work whose pod is lost is not run again, unless the job asks for retries.",
     Feature.POD_COLLECTION: "A replica's result outlives its pod.",
     Feature.CHILD_COLLECTION: "A replica's result outlives the child object that ran it.",
     Feature.TERMINATING_PODS: "A pod that is being deleted is not counted as active.",

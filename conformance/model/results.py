@@ -74,6 +74,7 @@ class OperatorFacts(Model):
     version: str | None = None
     identity: str | None = Field(None, description="Its image, or its binary's digest. Absent if it never ran.")
     generated_crd: bool = False
+    given_job: list[str] = Field(default=[], description="From `--job`: what was kept of it, and what was not.")
     overrides: dict[str, str] = Field(default={}, description="From `--set`.")
     upgraded_from: dict[str, str] = Field(default={}, description="From `--upgrade-from`.")
     earlier_identity: str | None = Field(None, description="Of that build. Absent if it never ran.")

@@ -27,6 +27,8 @@ class Spec:
     ttl: int | None
     suspended: bool
     cleanup: Cleanup | Literal["default"] | None  # None: one that the profile does not know
+    may_restart_in_place: bool = True
+    retry_settings: list[str] = field(default_factory=list)  # which retry in a way that the profile does not know
     order: dict[str, list[str]] = field(default_factory=dict)  # each step, and those that must succeed first
 
 
@@ -38,7 +40,7 @@ class SeenPod:
     codes: tuple[int, ...]  # of its failure, the deciding container's first; a table of pods shows none
     created: datetime | None
     finished: datetime | None
-    restarts: int
+    restarts: int  # of its containers, init containers too
     restarted: datetime | None  # last
     ran: bool
     stopped: bool

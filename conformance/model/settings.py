@@ -21,6 +21,7 @@ def flag_for(name: str) -> str:
 class Settings:
     operator: str
     cluster: ClusterKind | Literal["auto"] = "auto"
+    job: Path | None = None
     kubernetes: str | None = None
     control_plane: Path | None = None
     level: Literal["core", "all"] = "all"

@@ -52,6 +52,7 @@ class JobOptions(Model):
     admitted: bool = False  # a queue has given it a node selector and a toleration
     queued: bool = False  # the real Kueue suspends and resumes it
     other_children: bool = False  # it asks for those that the claim `quota` names
+    own_retries: bool = False  # nothing in it will fail, so it has the profile's `job.withoutFailures`
     held: bool = False  # pods get no node until a step releases them
     on_spare_node: int = 0  # so many of the last workers are released to a node that the case may harm
     hindrance: Hindrance | None = None

@@ -9,6 +9,7 @@ from typing import Any
 
 from conformance.errors import UsageError
 from conformance.model.settings import Settings, flag_for
+from conformance.profiles.given_job import profile_for
 
 _PREFIX = "conformance_"
 _MOST_AT_ONCE = 256
@@ -46,6 +47,11 @@ def _assignment(text: str) -> tuple[str, str]:
 
 RUN_OPTIONS: dict[str, dict[str, Any]] = {
     "--operator": {"metavar": "NAME|FILE", "help": "a shipped profile, or the path of yours"},
+    "--job": {
+        "type": Path,
+        "metavar": "FILE",
+        "help": "make every case's job like this one of yours; it also chooses the profile",
+    },
     "--cluster": {
         "choices": ["auto", "embedded", "kind", "existing"],
         "help": "default: auto, which is kind where Docker and kind work and no binary is set, or else embedded",
@@ -168,10 +174,13 @@ def runs_among(arguments: list[str]) -> tuple[list[Settings], int | None]:
 
 
 def settings_from(options: Namespace) -> Settings:
-    if not options.conformance_operator:
+    job = getattr(options, _PREFIX + "job", None)
+    if not (options.conformance_operator or job):
         raise UsageError("Name the operator with --operator. `job-conformance list operators` shows those we ship.")
     given = {field.name: getattr(options, _PREFIX + field.name, None) for field in fields(Settings)}
     values: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     values |= {name: dict(values.get(name, ())) for name in ("variables", "upgrade_from", "kueue_set")}
     values |= {name: tuple(each) for name, each in values.items() if isinstance(each, list)}
+    if job and not options.conformance_operator:
+        values["operator"] = profile_for(job)
     return Settings(**values)

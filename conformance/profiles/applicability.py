@@ -47,6 +47,10 @@ _TESTS: dict[Requirement, tuple[_Test, str]] = {
         lambda profile, _: profile.document.job.child_jobs,
         "No child Job stands between the job and its pods.",
     ),
+    Requirement.SUBMITTER_POD: (
+        lambda profile, _: (submitter := profile.document.workload.submitter) and not submitter.container,
+        "No submitter has a pod of its own.",
+    ),
     Requirement.ADDED_CONTAINER: (
         lambda profile, _: profile.document.workload.added_containers,
         "The profile names no container that the operator adds.",

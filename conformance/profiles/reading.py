@@ -93,6 +93,7 @@ class ProfileReader:
             role: expression(pods.template, "workload", "creates", role, "template")
             for role, pods in document.workload.creates.items()
         }
+        self.is_meant_for = optional(document.settings.when, "settings", "when")
         self.audit = {
             key: expression(text, "audit", to_camel(key)) for key, text in document.audit if isinstance(text, str)
         }

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -68,6 +69,8 @@ def _parts_of(pod: Json) -> Json:
 def layers_of(document: ProfileDocument, options: JobOptions) -> list[tuple[Location, Fragments]]:
     """The parts of the profile that such a job is merged from."""
     layers: list[tuple[Location, Fragments]] = [(["job"], document.job)]
+    if options.own_retries and document.job.without_failures:
+        layers.append((["job", "withoutFailures"], document.job.without_failures))
     for feature in (each for each in options.features() if each is not Feature.POLICIES):
         if feature not in document.features:
             raise NotApplicable(f"The profile does not claim the feature {feature.value!r}.")
@@ -82,6 +85,18 @@ def layers_of(document: ProfileDocument, options: JobOptions) -> list[tuple[Loca
             raise NotApplicable(f"The profile has no policy {options.policy!r}.")
         layers.append((["policies", options.policy], document.policies[options.policy]))
     return layers
+
+
+def with_usual_options(document: ProfileDocument, shape: JobShape, *, has_failures: bool) -> JobShape:
+    """Those that the profile gives every job whose case is not about them."""
+    options = shape.options
+    if document.job.without_failures and not (has_failures or options.policy or options.restart != "never"):
+        options = options.model_copy(update={"own_retries": True})
+    if document.job.cleanup and not options.cleanup:
+        with suppress(NotApplicable):  # it does not go with the case's own options
+            layers_of(document, with_cleanup := options.model_copy(update={"cleanup": document.job.cleanup}))
+            options = with_cleanup
+    return shape.model_copy(update={"options": options})
 
 
 def _marks_of(options: JobOptions) -> dict[str, str]:
@@ -142,7 +157,7 @@ def render_job(
         "nodeSelector": {**placement.node_selector, **ADMISSION_SELECTOR} if options.admitted else None,
         "tolerations": [*placement.tolerations, ADMISSION_TOLERATION] if options.admitted else None,
     }
-    if document.workload.submitter:
+    if document.workload.submitter and not document.workload.submitter.container:
         context["submitterPod"] = build("pod", submitter_pod(submission.job, placement), {**context, **_SUBMITTER})
     entries = {}
     for name, role, replicas, awaited in listed:

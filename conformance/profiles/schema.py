@@ -8,6 +8,7 @@ from conformance.model.base import Json, Model
 from conformance.model.contract import Contract, Policy, Role, Terms
 from conformance.model.features import Feature
 from conformance.model.results import Declaration
+from conformance.model.shape import Cleanup
 from conformance.model.status import Counter, Outcome, State
 from conformance.profiles.task_driver import TaskDriver
 from conformance.profiles.workload_schema import Workload
@@ -37,6 +38,10 @@ class JobTemplate(Fragments):
     companions: list[Json] = Field(default=[], description="Objects to create beside the job, before it.")
     own_roles: bool = Field(False, description="In every job each replica has a role of its own, as a step does.")
     child_jobs: bool = Field(False, description="Whether the operator runs pods through batch Jobs.")
+    cleanup: Cleanup | None = Field(None, description="The clean-up policy of each job whose case chooses none.")
+    without_failures: Fragments | None = Field(
+        None, description="Merged into the jobs of cases in which nothing fails."
+    )
 
 
 class Claim(Fragments):
@@ -52,12 +57,25 @@ class Claim(Fragments):
     may_be_zero: bool = Field(True, description="For retry-limit and ttl: whether a job can ask for 0.")
 
 
+class KnownSettings(Model):
+    """What users' jobs set beyond the profile's own, by a field's name at any depth. Others may change a verdict."""
+
+    when: str | None = Field(None, description="In JMESPath: true of the jobs that this variant of a profile is for.")
+    harmless: list[str] = Field(
+        default=[], description="They bear on no verdict, and `--job` keeps them if it safely can."
+    )
+    left_out: list[str] = Field(default=[], description="Nor do these, which are about the user's program or cluster.")
+    retrying: list[str] = Field(default=[], description="They say only whether and how failed work is run again.")
+    defaults: list[str] = Field(default=[], description="If one is missing, the operator fills it in as `job` does.")
+
+
 class PolicyReading(Model):
     """How `audit` knows a job with this policy, in JMESPath. Without it, the job must hold the fragments exactly."""
 
     when: str = Field(description="True of such a job, whatever else it has in the fields that the fragments set.")
     successes_needed: str | None = Field(None, description="The job's own number, in place of the policy's.")
     retry_limit: str | None = Field(None, description="Likewise.")
+    work_roles: str | None = Field(None, description="Of roles that the user names: the only ones that count.")
 
 
 class PolicyVariant(Fragments, Policy):
@@ -84,6 +102,10 @@ class AuditExpressions(Model):
     state_changed: str | None = Field(None, description="When its state last changed, if no condition says so.")
     between_writes: str | None = Field(None, description="True of a job whose times may come with the next write.")
     needs_no_work: str | None = Field(None, description="True of a job whose policy lets it succeed with no success.")
+    decided: str | None = Field(None, description="When its outcome was decided, if it says so and awaits nothing.")
+    work_outcome: str | None = Field(None, description="For hosted work: `succeeded` or `failed`, as its API said.")
+    lacks_counts: str | None = Field(None, description="True of a job from a release that had no counts yet.")
+    completions: str | None = Field(None, description="Pairs of a role and the pods that each replica of it needs.")
     steps: StepExpressions | None = None
 
 
@@ -290,6 +312,7 @@ class ProfileDocument(Model):
     policies: dict[Word, PolicyVariant] = Field(default={}, max_length=20)
     pods: PodExpressions
     status: StatusExpressions
+    settings: KnownSettings = KnownSettings()
     audit: AuditExpressions = AuditExpressions()
     install: Install
     tasks: TaskDriver | None = Field(None, description="For a system that hands out tasks to its workers.")

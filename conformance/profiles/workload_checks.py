@@ -31,7 +31,11 @@ def mistakes_in_workload(document: ProfileDocument) -> Mistakes:
         yield ["install", "process", "opensPorts"], "from a network of its own it cannot reach the work API. Remove it."
     if workload.submitter and not workload.api:
         yield ["workload", "submitter"], "it has nothing to submit to. Add `workload.api`."
-    if workload.submitter and "submitterPod" not in names_in(document.job.manifest):
+    if (
+        workload.submitter
+        and not workload.submitter.container
+        and "submitterPod" not in names_in(document.job.manifest)
+    ):
         yield ["workload", "submitter"], "the job has no such pod. Put {{ submitterPod }} in `job.manifest`."
     for feature, key in ((Feature.WORK_API, "api"), (Feature.SUBMITTER, "submitter")):
         if feature in document.features and not getattr(workload, key):

@@ -61,6 +61,10 @@ class Submitter(Model):
     """A pod from the template {{ submitterPod }}. It submits the work, follows it, and then exits with 0."""
 
     work_id: str = Field(description="JMESPath from that pod to the id under which it is to submit the work.")
+    container: str | None = Field(
+        None,
+        description="In place of that pod: one that the operator adds beside the work API. Only `embedded` plays it.",
+    )
 
 
 class CreatedPods(Model):

@@ -212,6 +212,7 @@ class RunRecord:
                 version=clean(settings.operator_version) or self._evident_version(),
                 identity=self.identity,
                 generated_crd=plan.installation.crd_is_generated,
+                given_job=clean(list(plan.about_the_job)),
                 overrides=self.redactor.variables(profile.overrides),
                 upgraded_from=self.redactor.variables(settings.upgrade_from),
                 earlier_identity=clean(self.earlier_identity),

@@ -11,7 +11,7 @@ from conformance.profiles.redaction import Redactor
 from conformance.profiles.schema import Fragments, ProfileDocument
 
 # Nothing in these sections is ever secret, and verdicts depend on them to the letter.
-_JUDGING_SECTIONS = ("resource", "roles", "pods", "status", "audit")
+_JUDGING_SECTIONS = ("resource", "roles", "pods", "status", "settings", "audit")
 
 
 def profile_yaml(profile: Profile, redactor: Redactor) -> str:

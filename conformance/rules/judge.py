@@ -14,11 +14,21 @@ from conformance.model.history import Action, End, Expectation, History, Skip, S
 from conformance.model.premise import TIMED, Premise
 from conformance.model.status import Reader
 from conformance.model.symptom import as_word
+from conformance.model.text import listing
 from conformance.model.verdict import Judgement, Level, Verdict, Violation
 from conformance.rules import premises, readings
 from conformance.rules.catalogue import RULES
 from conformance.rules.consequences import derails, root_causes
 from conformance.rules.rule import Finding, Rule, Subject
+
+_UNDER_ANY_POLICY = frozenset(
+    {
+        *("operator-survives", "verdicts-exclude-each-other", "verdict-is-final", "finished-job-is-not-running"),
+        *("created-comes-first", "verdict-comes-last", "condition-types-are-unique", "state-field-agrees"),
+        *("printed-state-agrees", "counts-are-kept", "counts-are-not-negative", "start-time-is-set"),
+        *("completion-time-is-set", "completion-time-is-final", "times-run-forwards", "times-are-not-in-the-future"),
+    }
+)
 
 
 def judge(
@@ -45,6 +55,15 @@ def judge(
                 exercised += [rule.id] * (is_broken or any(map(rule.is_exercised_by, subjects)))
         except Exception as error:
             errors.append(f"The rule {rule.id} raised {error!r}, which is a bug in it.")
+    if unknown := contract.terms.unknown_settings:
+        left_open = [each for each in found if not _breaks_every_reading(each, jobs)]
+        found = [each for each in found if each not in left_open]
+        exercised = [rule for rule in exercised if all(rule != each.rule for each in left_open)]
+        errors += [
+            f"{each.message} That breaks {each.rule}, unless the job's {listing(unknown)} allows it."
+            for each in left_open
+            if each.level is not Level.ADVISORY
+        ]
     earlier = _of_earlier_build(found, history)
     exercised = [rule for rule in exercised if all(rule != each.rule for each in earlier)]
     found = _headline_first([each for each in found if each not in earlier], history)
@@ -75,6 +94,13 @@ def judge(
         if reason
         else judged(verdict=Verdict.PASS, exercised=exercised)
     )
+
+
+def _breaks_every_reading(violation: Violation, jobs: list[JobTrace]) -> bool:
+    """Whatever a job's settings mean, its status must agree with itself, and no success precedes every exit."""
+    if violation.rule == "success-needs-finished-work":
+        return all(job.moment_at(violation.entry).expected.last_ending is None for job in jobs)
+    return violation.rule in _UNDER_ANY_POLICY
 
 
 def was_too_slow(history: History, contract: Contract, reader: Reader) -> bool:

@@ -36,6 +36,8 @@ class Snapshot:
     restarts: int | None = None
     state_changed: datetime | None = None  # for an API without conditions
     may_need_no_work: bool = False  # its own policy ends it well whatever its pods did
+    decided: datetime | None = None  # by its own word, although it may have no verdict
+    work_outcome: Outcome | None = None  # of hosted work, as the job passes it on
     operator_seen: datetime | None = None  # when it last wrote to any job of the same listing and namespace
 
     @property
@@ -133,6 +135,15 @@ class Snapshot:
         return 0 < len(self.pods_of) == sum(self.spec.sizes.values())
 
     @property
+    def has_every_deciding_pod(self) -> bool:
+        """Those of every role that can decide the outcome. For hosted work, the job's word on that stands in."""
+        roles = self.contract.roles.items()
+        deciding = {name for name, role in roles if (role.fatal or role.does == "work") and not role.hosts_work}
+        seen = sum(replica.role in deciding for replica in self.pods_of)
+        is_complete = seen == sum(size for role, size in self.spec.sizes.items() if role in deciding)
+        return is_complete and (bool(seen) or (self.contract.hosts_work and self.outcome == self.work_outcome))
+
+    @property
     def has_younger_pod(self) -> bool:
         """Such a pod may stand in for one that was lost. So may one of unknown age."""
         began = self.status.started or self.status.created
@@ -169,7 +180,9 @@ class Snapshot:
     @cached_property
     def unfinished_deciders(self) -> dict[ReplicaId, str]:
         """What each was doing, if they are too many for a success to be true."""
-        deciders = [] if self.spec.own_settings else [each for each in self.pods_of if each in self.deciders]
+        work = [self.contract.roles[role] for role in self.contract.roles_that("work")]
+        is_sure = not self.spec.own_settings or [(each.min, each.max) for each in work] == [(1, 1)]  # a lone driver
+        deciders = [each for each in self.pods_of if is_sure and each in self.deciders]
         unfinished = {replica: why for replica in deciders if (why := self.why_not_succeeded(replica))}
         return unfinished if self.deciders.total - len(unfinished) < self.deciders.needed else {}
 

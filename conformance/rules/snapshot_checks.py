@@ -65,7 +65,7 @@ def undercount(job: Snapshot) -> Undercount | None:
         return None
     fact, counts = short
     if "succeeded-count" in job.lacks:
-        return Undercount("false-success", Undecided(LEFT_OUT))
+        return None if job.work_outcome == "succeeded" else Undercount("false-success", Undecided(LEFT_OUT))
     if job.deciding_success and not job.spec.own_settings:
         return miscount(job, f"The finished job {fact}. Its pods show that the work was done.")
     if counts.active or counts.failed:
@@ -130,7 +130,7 @@ def seconds_of_timely_work(job: Snapshot) -> float | None:
     began = job.status.created if job.may_have_been_interrupted else job.status.started or job.status.created
     if job.spec.deadline is None or began is None or job.succeeded_at is None or not job.has_every_pod:
         return None
-    waits_for = job.pods if job.contract.terms.success_waits_for_support else job.successes.values()
+    waits_for = job.pods if job.contract.awaited_roles else job.successes.values()
     if not is_untroubled(job) or not all(pod.stopped and pod.finished for pod in waits_for):
         return None
     took = (max(pod.finished or began for pod in waits_for) - began).total_seconds()

@@ -6,14 +6,15 @@ from functools import cache
 RULES_ABOUT = {
     "false success": """success-needs-finished-work fatal-failure-forbids-success evicted-work-is-not-success
         deleted-work-is-not-success cancelled-job-is-no-success""",
-    "false failure": "failure-needs-a-cause timely-work-beats-the-deadline retries-are-not-cut-short",
+    "false failure": """failure-needs-a-cause timely-work-beats-the-deadline retries-are-not-cut-short
+        work-outlives-its-submitter""",
     "missing verdict": "reaches-a-verdict deadline-is-enforced retries-stop-at-the-limit",
     "second verdict": "verdict-is-final verdicts-exclude-each-other finished-means-never-again",
     "retry limit": "retries-are-not-cut-short retries-stop-at-the-limit",
     "missing pod": """replicas-are-started lost-pod-is-handled retryable-failure-is-retried resize-is-followed
         hosted-work-is-submitted""",
-    "extra pod": """finished-work-is-not-rerun finished-job-starts-no-pods one-pod-per-replica pods-follow-the-spec
-        final-failure-is-not-retried parallelism-is-kept""",
+    "extra pod": """finished-work-is-not-rerun lost-work-is-not-rerun finished-job-starts-no-pods one-pod-per-replica
+        pods-follow-the-spec final-failure-is-not-retried parallelism-is-kept""",
     "early pod": "dependencies-come-first nothing-follows-a-failure",
     "exit handler": "exit-handler-runs-last",
     "shutdown": "cancelled-job-ends",

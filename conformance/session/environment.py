@@ -81,6 +81,8 @@ class Environment:
         cases = cases if cases is None else [each for each in cases if not why_not_applicable(each, self.plan.profile)]
         self._wanted = set(Equipment) if cases is None else {each for info in cases for each in info.equipment}
         self._nodes = self.plan.settings.nodes or (1 if cases is None else _USUAL_NODES)
+        for line in self.plan.about_the_job:
+            say(line)
         if not self.plan.can.has_api:
             return self._start_without_cluster(say)
         why = f" ({self.plan.why})" if self.plan.why else ""

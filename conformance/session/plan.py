@@ -8,8 +8,11 @@ from conformance.errors import UsageError
 from conformance.model.settings import ClusterKind, Settings
 from conformance.operators.installation import Installation, plan_installation
 from conformance.operators.kueue import plan_kueue
+from conformance.profiles.deriving import derive
+from conformance.profiles.given_job import read_job
 from conformance.profiles.loading import load_profile
 from conformance.profiles.profile import Profile
+from conformance.profiles.safe_values import schema_of
 from conformance.session.option_checks import check_nothing_is_to_be_installed, check_options_fit, without_unfit_options
 
 
@@ -22,6 +25,7 @@ class Plan:
     installation: Installation
     earlier: Installation | None = None  # the build from which cases upgrade
     kueue: Installation | None = None
+    about_the_job: tuple[str, ...] = ()  # what was kept of the one that --job names, and what was not
 
     @property
     def can(self) -> Capabilities:
@@ -37,11 +41,25 @@ class Plan:
 
 def make_plan(settings: Settings) -> Plan:
     profile = load_profile(settings.operator, settings.variables)
+    job = settings.job and read_job(settings.job, [profile])
+    plan = _plan_for(settings, profile)
+    if not job:
+        return plan
+    derived = derive(profile, job, schema_of(profile.document.resource, plan.installation.objects))
+    return replace(plan, profile=derived.profile, about_the_job=tuple(derived.lines()))
+
+
+def _plan_for(settings: Settings, profile: Profile) -> Plan:
     check_options_fit(settings)
     cluster, why = choose_cluster(settings, profile)
     can = CAPABILITIES[cluster]
     if not can.has_api:
         return Plan(settings, profile, cluster, why, Installation(profile, "task-driver", []))
+    if can.real_nodes and (submitter := profile.document.workload.submitter) and submitter.container:
+        raise UsageError(
+            f"A real node would run the command that the operator gives the container {submitter.container}, "
+            "and the workload's image lacks that program. Use --cluster embedded."
+        )
     if can.is_shared:
         check_nothing_is_to_be_installed(profile)
     installation = (

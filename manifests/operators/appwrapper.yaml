@@ -80,6 +80,8 @@ status:
       || (status.phase == 'Failed' && !(status.conditions[?status == 'True' && type == 'ResourcesDeployed']))
     podsReady: status.conditions[?status == 'True' && type == 'PodsReady']
   column: {name: Status, succeeded: [Succeeded], failed: [Failed]}
+settings:
+  leftOut: [managedBy]
 install:
   manifests: https://github.com/project-codeflare/appwrapper/releases/download/v1.2.1/install.yaml
   process:

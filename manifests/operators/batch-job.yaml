@@ -112,8 +112,15 @@ status:
       sum([status.succeeded || `0`, status.ready || `0`, length(status.uncountedTerminatedPods.succeeded || `[]`)])
       >= min([spec.parallelism, spec.completions || spec.parallelism])
   events: {succeeded: [Completed], failed: [BackoffLimitExceeded, DeadlineExceeded, PodFailurePolicy]}
+settings:
+  harmless: [podReplacementPolicy]
+  leftOut: [selector, manualSelector, managedBy]
+  retrying: [podFailurePolicy]
 audit:
   failures: status.failed
+  decided: >-
+    (!(status.active || status.terminating))
+    && (status.conditions[?status == 'True' && (type == 'SuccessCriteriaMet' || type == 'FailureTarget')] | [0].lastTransitionTime)
 install:
   builtIn: job
   leaderLock: {namespace: kube-system, name: job-controller}

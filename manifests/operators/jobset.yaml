@@ -117,8 +117,16 @@ status:
     finished: status.conditions[?status == 'True' && (type == 'Completed' || type == 'Failed')]
     podsReady: sum(spec.replicatedJobs[].replicas) == sum(status.replicatedJobsStatus[].[ready, succeeded][] || `[]`)
   events: {succeeded: [AllJobsCompleted], failed: [FailedJobs, ReachedMaxRestarts]}
+settings:
+  harmless: [network]
+  # A child Job's size and indexes do not show in the set, which counts Jobs.
+  leftOut: [coordinator, startupPolicy, groupName, volumeClaimPolicies, completions, podReplacementPolicy,
+    selector, manualSelector, managedBy]
+  retrying: [failurePolicy, podFailurePolicy]
 audit:
   restarts: status.restarts
+  completions: >-
+    spec.replicatedJobs[].[name, template.spec.completions || (template.spec.parallelism || `1`) == `1` && `1`]
   steps:
     steps: "spec.replicatedJobs[].{name: name, awaits: dependsOn[?status == 'Complete'].name}"
     ofPod: metadata.labels."jobset.sigs.k8s.io/replicatedjob-name"

@@ -54,6 +54,8 @@ status:
   completionTime: status.completionTime
   column: {name: State, succeeded: [Succeeded], failed: [Failed]}
   events: {succeeded: [JobSucceeded], failed: [JobFailed]}
+settings:
+  leftOut: [cleanPodPolicy, schedulingPolicy]
 install:
   manifests: https://github.com/kubedl-io/kubedl/config/crd?ref=v0.5.0
   process:

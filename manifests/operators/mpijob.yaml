@@ -73,6 +73,9 @@ status:
     finished: status.conditions[?status == 'True' && (type == 'Succeeded' || type == 'Failed')]
     podsReady: status.conditions[?status == 'True' && type == 'Running']
   events: {succeeded: [MPIJobSucceeded], failed: [BackoffLimitExceeded/, DeadlineExceeded, MPIJobEvicted]}
+settings:
+  harmless: [slotsPerWorker, launcherCreationPolicy, mpiImplementation, runLauncherAsWorker]
+  leftOut: [cleanPodPolicy, schedulingPolicy, managedBy, sshAuthMountPath]
 audit:
   failures: status.replicaStatuses.Launcher.failed
 install:

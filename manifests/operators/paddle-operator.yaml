@@ -49,6 +49,8 @@ status:
   startTime: status.startTime
   completionTime: status.completionTime
   column: {name: Status, succeeded: [Completed], failed: [Failed]}
+settings:
+  leftOut: [cleanPodPolicy, schedulingPolicy]
 audit:
   betweenWrites: "!(status.completionTime)"  # it is set by the write after the verdict
 install:

@@ -8,3 +8,4 @@ job:
     spec: {submissionMode: HTTPMode, submitterPodTemplate: null}
 workload: {submitter: null}
 features: {submitter: null}
+settings: {when: spec.submissionMode == 'HTTPMode'}

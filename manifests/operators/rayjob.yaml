@@ -8,6 +8,7 @@ contract:
   cleanup: all
   reactionTime: 3
   submitterGrace: 10
+  submitterTimeout: 30
   runningMeans: started
   retryRestarts: job
   retryLimitPer: job
@@ -15,6 +16,7 @@ contract:
   sources:
     reactionTime: ray-operator/controllers/ray/rayjob_controller.go (RayJobDefaultRequeueDuration)
     submitterGrace: ray-operator/controllers/ray/utils/constant.go (the transition grace period, set from 300 s to 10)
+    submitterTimeout: ray-operator/controllers/ray/rayjob_controller.go (DefaultSubmitterFinishedTimeout)
 job:
   manifest:
     spec:
@@ -113,8 +115,19 @@ status:
     active: status.jobDeploymentStatus && !contains(['Suspended', 'ValidationFailed'], status.jobDeploymentStatus)
     finished: contains(['Complete', 'Failed', 'ValidationFailed'], status.jobDeploymentStatus)
     podsReady: status.rayClusterStatus.state == 'ready'
+settings:
+  leftOut: [entrypoint, entrypointNumCpus, entrypointNumGpus, entrypointResources, runtimeEnvYAML, jobId,
+    submissionMode, submitterPodTemplate, submitterConfig, deletionStrategy, managedBy, rayVersion, rayStartParams,
+    headService, headServiceAnnotations, serviceType, enableIngress, workerGroupSpecs, enableInTreeAutoscaling,
+    autoscalerOptions, authOptions, gcsFaultToleranceOptions, upgradeStrategy, resources, labels]
 audit:
   betweenWrites: status.jobDeploymentStatus == 'ValidationFailed'  # the API promises it no end time
+  lacksCounts: status.succeeded == `null` && status.failed == `null`  # before v1.2
+  workOutcome: >-
+    (status.jobStatus == 'SUCCEEDED' && 'succeeded') || (contains(['FAILED', 'STOPPED'], status.jobStatus) && 'failed')
+  decided: >-
+    status.jobDeploymentStatus == 'Running' && contains(['SUCCEEDED', 'FAILED', 'STOPPED'], status.jobStatus)
+    && status.rayJobInfo.endTime
 install:
   manifests: https://github.com/ray-project/kuberay/ray-operator/config/default?ref=v1.7.0
   process:

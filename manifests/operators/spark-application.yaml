@@ -92,6 +92,15 @@ status:
       && length(values(status.executorState || `{}`)[?@ == 'RUNNING' || @ == 'COMPLETED'])
       >= (spec.executor.instances || `0`)
   events: {succeeded: [SparkApplicationCompleted], failed: [SparkApplicationFailed]}
+settings:
+  leftOut: [type, sparkVersion, pythonVersion, image, imagePullPolicy, imagePullSecrets, mainClass, mainApplicationFile,
+    arguments, proxyUser, deps, sparkConf, hadoopConf, sparkConfigMap, hadoopConfigMap, volumes, nodeSelector, monitoring,
+    batchScheduler, batchSchedulerOptions, sparkUIOptions, driverIngressOptions, dynamicAllocation, memoryOverheadFactor,
+    driver, executor, onSubmissionFailureRetries, onSubmissionFailureRetryInterval]
+audit:
+  decided: >-
+    contains(['SUCCEEDING', 'FAILING'], status.applicationState.state) && spec.restartPolicy.type == 'Never'
+    && status.terminationTime
 install:
   manifests: https://github.com/kubeflow/spark-operator/releases/download/v2.5.2/spark-operator-2.5.2.tgz
   helm:

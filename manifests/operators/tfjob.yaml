@@ -5,6 +5,7 @@ resource: {kind: TFJob, plural: tfjobs}
 job: {container: tensorflow}
 roles:
   PS: {does: support, usual: true}
+  Evaluator: {does: support, max: 1}
   Chief: {does: work, max: 1, usual: true}
   Worker: {does: work, usual: true}
 contract:
@@ -18,12 +19,14 @@ policies:
     manifest: {spec: {successPolicy: AllWorkers}}
     roles:
       PS: {does: support, usual: true}
+      Evaluator: {does: support, max: 1}
       Worker: {does: work}
     contract: {success: []}
   master:
     source: pkg/apis/kubeflow.org/v1/tensorflow_types.go (TFJobReplicaTypeMaster)
     roles:
       PS: {does: support, usual: true}
+      Evaluator: {does: support, max: 1}
       Master: {does: work, max: 1, usual: true}
       Worker: {does: work}
     contract: {success: [{roles: [Master]}]}

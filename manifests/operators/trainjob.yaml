@@ -100,6 +100,8 @@ status:
     finished: status.conditions[?status == 'True' && (type == 'Complete' || type == 'Failed')]
     podsReady: sum(status.jobsStatus[].[ready, succeeded][]) == `1`  # the runtime has one child Job
   column: {name: State, succeeded: [Complete], failed: [Failed]}
+settings:
+  leftOut: [managedBy]
 install:
   prerequisites:
     - {name: jobset, manifests: "{{ jobsetManifests }}"}

@@ -67,6 +67,15 @@ policies:
     source: &guide docs/user-guide/how_to_use_job_policy.md
     manifest: {spec: {minAvailable: 1, minSuccess: 3}}
     role: {minAvailable: 1}
+  enough-succeed:
+    source: pkg/controllers/job/state/running.go (once all pods have ended, minAvailable successes are enough)
+    manifest: {spec: {minAvailable: 2}}
+    successesNeeded: 2
+    toleratedFailures: 1
+    contract: {successWaitsForWork: true}
+    audit:
+      when: "!(spec.minSuccess) && spec.minAvailable < sum(spec.tasks[].not_null(minAvailable, replicas))"
+      successesNeeded: spec.minAvailable
   failure-terminates:
     source: *guide
     manifest: {spec: {policies: [{event: PodFailed, action: TerminateJob}]}}
@@ -81,14 +90,19 @@ policies:
       when: >-
         !(spec.policies[?action != 'RestartJob' || exitCode || timeout])
         && contains(spec.policies[].[event, events][][], 'PodFailed')
-      retryLimit: spec.maxRetry
+      retryLimit: spec.maxRetry || `3`
   eviction-restarts:
     source: *guide
     manifest: {spec: {policies: [{event: PodEvicted, action: RestartJob}]}}
     contract: {retryRestarts: job}
   task-completes:
     source: *guide
-    role: {policies: [{event: TaskCompleted, action: CompleteJob}]}
+    role: {policies: "{{ [{'event': 'TaskCompleted', 'action': 'CompleteJob'}] if does == 'work' else none }}"}
+    audit:
+      when: >-
+        length(spec.tasks[?policies]) == `1`
+        && !(spec.tasks[].policies[] | [?event != 'TaskCompleted' || action != 'CompleteJob'])
+      workRoles: spec.tasks[?policies].name
 
 pods:
   job: metadata.labels."volcano.sh/job-name"
@@ -108,6 +122,10 @@ status:
     entries: status.taskStatusCount
     counts: {active: phase.Running, succeeded: phase.Succeeded, failed: phase.Failed}
   column: {name: Status, succeeded: [Completed], failed: [Failed, Terminated]}
+settings:
+  leftOut: [queue, schedulerName, priorityClassName, plugins, volumes, minResources, runningEstimate, networkTopology,
+    topologyPolicy, partitionPolicy, dependsOn]
+  defaults: [minAvailable]
 audit:
   restarts: status.retryCount
   stateChanged: status.state.lastTransitionTime

@@ -142,6 +142,10 @@ PROOFS = [
     ("success-needs-finished-work", [
         indexed_job("Complete", {"succeeded": 1, "completedIndexes": "0,1"}, "SuccessCriteriaMet"), indexed_pod(1, 1)
     ]),
+    ("completion-time-marks-the-end", [tfjob(None, {}, status={"completionTime": at(END)}), SERVER, *RUNNING]),
+    ("stopped-pod-is-not-active", [
+        tfjob(None, {"Worker": {"active": 2}}), SERVER, RUNNING[0], DONE[1], MUCH_LATER
+    ]),
     ("observed-generation-is-true", [tfjob(status={"observedGeneration": 2}, generation=1)]),
     ("listed-indexes-are-true", [indexed_job(None, {"completedIndexes": "0-1999999999"}), indexed_pod(1)]),
     ("listed-indexes-are-true", [

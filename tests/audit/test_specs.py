@@ -2,12 +2,12 @@
 
 import pytest
 
-from conformance.audit.job_contract import ContractResolver
 from conformance.audit.kinds import Kinds
-from conformance.audit.spec_reader import SpecReader
 from conformance.model.history import Submission
 from conformance.model.shape import JobOptions, JobShape
+from conformance.profiles.job_contract import ContractResolver
 from conformance.profiles.job_shapes import policy_shape
+from conformance.profiles.spec_reader import SpecReader
 from conformance.profiles.workload_pod import Placement
 from tests.audit.fixtures import END, batch_job, broken, condition, judged, left_open, obj, pod, template
 
@@ -42,7 +42,7 @@ def test_what_a_shipped_profile_writes_is_read_back(name):
         rendered = profile.render(Submission(job=7, namespace="ml", name="mnist", shape=shape), Placement())
         spec = spec_reader.read(rendered.job)
         if (name, options.ttl) == ("rayjob", 0):  # its time to live stands in a list of rules, which is not taken apart
-            assert (spec.sizes, spec.ttl, spec.own_settings) == (sizes, None, ["spec.deletionStrategy"])
+            assert (spec.sizes, spec.ttl, spec.own_settings) == (sizes, None, [])
             continue
         if name == "tekton-taskrun" and options.deadline:  # a duration as text is not read
             assert spec.own_settings == ["spec.timeout"]
@@ -175,3 +175,34 @@ def test_a_state_field_that_contradicts_the_conditions_is_found():
     job = jobset(["worker"], ["worker"])
     job["status"]["terminalState"] = "Failed"
     assert broken(job) == ["state-field-agrees"]
+
+
+@pytest.mark.parametrize(
+    ("codes", "rules"),
+    [((0, 0, 0), []), ((0, 0, None), ["success-needs-finished-work"]), ((0, 1, 0), ["success-needs-finished-work"])],
+)
+def test_a_child_job_needs_all_its_completions(codes, rules):
+    job = jobset(["trainer"], ["trainer"])
+    job["spec"]["replicatedJobs"][0]["template"]["spec"] |= {"completions": 3, "parallelism": 3}
+    pods = [child_pod("trainer", code) for code in codes]
+    for number, each in enumerate(pods):
+        each["metadata"] |= {"name": f"set-trainer-0-{number}", "uid": str(number)}
+    assert (broken(job, *pods)[:1], judged(job, *pods).outcome_judged) == (rules, True)
+
+
+@pytest.mark.parametrize(
+    ("phase", "codes", "rules"),
+    [
+        ("Completed", (0, 1, 0), []),
+        ("Completed", (0, 1, 1), ["success-needs-finished-work"]),
+        ("Failed", (0, 1, 1), []),
+        ("Running", (0, 0, None), []),
+    ],
+)
+def test_a_gang_may_need_fewer_successes_than_it_has_pods(phase, codes, rules):
+    job = volcano(None, Succeeded=codes.count(0), Failed=codes.count(1), Running=codes.count(None))
+    job["spec"] |= {"minAvailable": 2, "maxRetry": 3}
+    job["spec"]["tasks"][0]["replicas"], job["status"]["state"]["phase"] = 3, phase
+    labels = {"volcano.sh/job-name": "mesh", "volcano.sh/task-spec": "solve"}
+    pods = [pod(f"mesh-solve-{n}", labels | {"volcano.sh/task-index": str(n)}, code) for n, code in enumerate(codes)]
+    assert (broken(job, *pods)[:1], judged(job, *pods).outcome_judged) == (rules, True)

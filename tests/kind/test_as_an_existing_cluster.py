@@ -13,7 +13,7 @@ CASES = ["scheduler-exits-early", "operator-restart-after-completion[succeeded]"
 def test_the_shipped_roles_suffice_under_restricted_pod_security(kind_environment, tmp_path):
     cluster, base_image = kind_environment.cluster, kind_environment.plan.settings.base_image
     guest = Guest(cluster, tmp_path)
-    (node,) = guest.api.items(NODES.path())
+    (node,) = [each for each in guest.api.items(NODES.path()) if not each["spec"].get("taints")]
     cluster.load_image(base_image or "python:3.13-slim")
     before = guest.api.get(DEPLOYMENTS.path(OPERATOR, OPERATOR))["spec"]
     with (

@@ -17,7 +17,7 @@ from conformance.profiles.workload_pod import Placement
     [
         ("pytorchjob", {"Master": 1, "Worker": 1}, [{"Worker": 3}]),
         ("paddlejob", {"Master": 1, "Worker": 1}, [{"Worker": 3}]),
-        ("tfjob", {"PS": 1, "Chief": 1, "Worker": 1}, [{"PS": 1, "Worker": 3}]),
+        ("tfjob", {"PS": 1, "Chief": 1, "Worker": 1}, [{"PS": 1, "Evaluator": 1, "Worker": 3}]),
         ("xgboostjob", {"Master": 1, "Worker": 1}, None),
         ("mpijob", {"Worker": 1, "Launcher": 1}, None),
         ("jaxjob", {"Worker": 1}, None),
@@ -34,7 +34,7 @@ def test_the_shipped_shapes(operator, usual, others):
 
 
 def test_each_success_clause_gets_a_job(tmp_path):
-    roles = "{PS: null, Chief: null, Worker: null}"
+    roles = "{PS: null, Evaluator: null, Chief: null, Worker: null}"
     (tmp_path / "bare.yaml").write_text(f"extends: tfjob\nroles: {roles}")
     (tmp_path / "two.yaml").write_text(
         "extends: bare.yaml\n"

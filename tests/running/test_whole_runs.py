@@ -50,7 +50,7 @@ def test_a_correct_operator_is_conformant_and_nothing_is_left(tmp_path, operator
             *("work-api-is-unreachable", "work-is-stopped", "operator-restart-after-submission"),
             *("submitter-hangs", "submitter-is-lost", "upgraded-while", "added-container-is-killed"),
             *("submitter-exits-early", "kueue-admits-job", "kueue-preempts-job", "kueue-readmits-job-at-once"),
-            *("kueue-waits-for-every-pod", "kueue-sees-job-end"),
+            *("kueue-waits-for-every-pod", "kueue-sees-job-end", "lost-work-stays-lost"),
         }
         reached = {case["id"]: case["reached"] for case in report["cases"]}
         for pair in (each for each in all_pairs() if not each.why_impossible and each.case_id in passed):

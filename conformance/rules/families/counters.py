@@ -23,7 +23,7 @@ from conformance.rules.situations import (
     reads,
 )
 from conformance.rules.snapshot import Snapshot
-from conformance.rules.snapshot_checks import Undercount, miscount, overdue_status, undercount, wrong_count
+from conformance.rules.snapshot_checks import Undercount, blames, miscount, overdue_status, undercount, wrong_count
 from conformance.rules.sources import batch_api, job_guide, kubeflow_api
 
 family = Family("Counters are true", "Each replica is counted once, in the right bucket, also after it is gone.")
@@ -132,7 +132,8 @@ def counts_are_not_inflated(job: JobTrace) -> Findings:
 @family.snapshot_form(counts_are_not_inflated)
 def _(job: Snapshot) -> Remarks:
     for role, size in job.spec.sizes.items() if job.spec.indexed and not job.may_have_been_interrupted else ():
-        if (count := job.status.count(role, "succeeded")) > size:
+        # A program may create as many pods as it likes.
+        if (count := job.status.count(role, "succeeded")) > size and not job.contract.roles[role].created_by:
             yield Broken(f"The job counts {count} succeeded in role {role}, where at most {size} can have.")
 
 
@@ -303,11 +304,14 @@ def _miscounts(job: Snapshot) -> Iterator[Undercount]:
     """Where a finished job counts less than its verdict or its pods show."""
     if short := undercount(job):
         yield short
+    counts_none = job.reader.reads("failed-count") and not any(each.failed for each in job.status.counts.values())
+    if job.outcome == "failed" and counts_none and blames(job, "limit") and not job.spec.may_restart_in_place:
+        yield miscount(job, "The job failed at its retry limit, and counts no failure.")
     if not job.outcome or job.spec.own_settings:
         return
     failures = job.ended_as(Result.FATAL) if job.outcome == "failed" and job.ends_only_by_exits else []
     failures = [pod for pod in failures if not clearly_before(job.announced, pod.finished, 0)]
-    if failures and job.reader.reads("failed-count") and not any(c.failed for c in job.status.counts.values()):
+    if failures and counts_none:
         cause = f"{failures[0].replica} had {failures[0].failure}"
         yield miscount(job, f"The finished job counts no failure, where {cause}.")
     decided = failures[0].finished if failures else job.succeeded_at if job.outcome == "succeeded" else None

@@ -1,5 +1,6 @@
 from conformance.expected.trace import JobTrace
 from conformance.model.features import Feature
+from conformance.model.history import EARLY, Action
 from conformance.model.seen import CLOCK_SLACK, clearly_before
 from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, Undecided, pods_are_missing
 from conformance.rules.situations import (
@@ -46,7 +47,7 @@ def _(job: Snapshot) -> Remarks:
     is_early = deadline is not None and age is not None and age < deadline - CLOCK_SLACK
     if is_early and blames(job, "deadline"):
         yield Broken(f"The job reported that its deadline of {deadline} s had passed, when it was {age:.0f} s old.")
-    elif job.history.expected.fatal or (ending and had and had.least >= ending):
+    elif job.history.expected.fatal or job.work_outcome == "failed" or (ending and had and had.least >= ending):
         return
     elif not job.has_every_pod or not untroubled:
         yield pods_are_missing(job)
@@ -83,6 +84,27 @@ def _(job: Snapshot) -> Remarks:
     took = seconds_of_timely_work(job) if job.outcome == "failed" else None
     if took is not None and clearly_before(job.succeeded_at, job.announced, _STALEST_CACHE):
         yield Broken(_failed_although_timely(took, job.spec.deadline))
+
+
+def _early_exits(job: JobTrace) -> list[int]:
+    return [at for at, step in job.taken(Action.EXIT_SUBMITTER) if step.detail == EARLY and not step.code]
+
+
+@family.rule(
+    "A job SHOULD NOT fail because its submitter has exited with 0, while its work runs on and its API says so.",
+    reason="A client that follows the logs may lose its connection for a moment, and days of healthy work end with it.",
+    source=upstream_report("ray-project/kuberay", 4285, "An open bug. The time-out that causes it is deliberate."),
+    binds=(Feature.SUBMITTER,),
+    advisory=True,
+    when=_early_exits,
+)
+def work_outlives_its_submitter(job: JobTrace) -> Findings:
+    version = job.first_with("failed")
+    earlier = [at for at, _ in job.steps if version and at < version.at]
+    if version and earlier and earlier[-1] in _early_exits(job) and not job.shape.options.deadline:
+        state = job.moment_at(earlier[-1] - 1).expected
+        if not state.permitted and state.all_run:
+            yield Finding(version.at, "The job reported Failed while its work ran on. Only its submitter had exited.")
 
 
 def _failed_although_timely(ran: float, deadline: int | None) -> str:

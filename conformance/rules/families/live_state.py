@@ -4,7 +4,7 @@ from conformance.expected.trace import JobTrace, Version
 from conformance.expected.units import UnitState
 from conformance.model.features import Feature
 from conformance.model.history import Action, Goal
-from conformance.model.text import listing
+from conformance.model.text import counted, listing
 from conformance.rules.rule import Family, Finding, Findings, Remarks, overdue, pods_are_missing
 from conformance.rules.situations import (
     all_of,
@@ -113,6 +113,18 @@ def _(job: Snapshot) -> Remarks:
 )
 def stopped_pod_is_not_active(job: JobTrace) -> Findings:
     return overdue(job, Goal.STOPPED_UNCOUNTED)
+
+
+@family.snapshot_form(stopped_pod_is_not_active, any_policy=True)
+def _(job: Snapshot) -> Remarks:
+    """Only where every replica's pod is there to be seen, and none may be on its way."""
+    is_by_pod = job.contract.terms.count_unit == "pod" and not job.spec.retries
+    for role, size in job.spec.sizes.items() if is_by_pod and not job.status.outcomes else ():
+        pods = [pod for pod in job.pods if pod.replica and pod.replica.role == role]
+        up, count = sum(not pod.stopped for pod in pods), job.status.count(role, "active")
+        if len(pods) >= max(size, count) and count > up and not job.history.expected.due:
+            fact = f"The job counts {count} active in role {role}, with {counted(up, 'pod')} up"
+            yield from overdue_since(job, fact, job.last_exit)
 
 
 @family.rule(

@@ -29,16 +29,20 @@ def reaches_a_verdict(job: JobTrace) -> Findings:
             yield Finding(moment.at, message)
 
 
-@family.snapshot_form(reaches_a_verdict)
+@family.snapshot_form(reaches_a_verdict, any_policy=True)
 def _(job: Snapshot) -> Remarks:
-    if job.status.outcomes or job.spec.suspended:
+    if job.decided and not job.status.outcomes:
+        yield from overdue_since(
+            job, f"The job's own status says that it ended at {job.decided:%F %T}, and it has no verdict", job.decided
+        )
+    if job.status.outcomes or job.spec.suspended or job.spec.own_settings or job.decided:
         return
     due = None if job.history.expected.cannot_run else job.history.expected.due
     if due and (job.spec.indexed or all(pod.stopped for pod in job.pods)):  # without indexes, any pod may matter
         cause = job.ended_as(Result.FATAL)[0] if due == "failed" else None
         what = f"{cause.replica} {cause.failure}" if cause else "its work succeeded"
         yield from overdue_since(job, f"The job reported no verdict after {what}", job.last_exit)
-    elif not job.has_every_pod or any(pod.fate == "unclear" for pod in job.pods):
+    elif not job.has_every_deciding_pod or any(pod.fate == "unclear" for pod in job.pods):
         yield pods_are_missing(job)
 
 

@@ -1,5 +1,6 @@
 from conformance.expected.trace import JobTrace
 from conformance.expected.units import Result
+from conformance.model.features import Feature
 from conformance.model.seen import clearly_before
 from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, Undecided, pods_are_missing
 from conformance.rules.situations import (
@@ -54,6 +55,26 @@ def hosted_work_is_submitted_once(job: JobTrace) -> Findings:
     for pod in job.hosts:
         if pod.submitted_again_at is not None:
             yield Finding(pod.submitted_again_at, f"{pod.replica} had its work, and was given it again.")
+
+
+@family.rule(
+    "Work whose pod was lost MUST NOT be run again in a job that allows no retry.",
+    reason="It starts from the beginning and repeats its side effects, and the status shows one unbroken run.",
+    source=upstream_report(
+        "ray-project/kuberay", 4130, "A bug, since fixed: a deleted head came back, and ran its work once more."
+    ),
+    binds=(Feature.LOSS_IS_FINAL,),
+    when=had(Result.LOST),
+)
+def lost_work_is_not_rerun(job: JobTrace) -> Findings:
+    for pod in job.operators_pods if job.shape.options.restart == "never" else ():
+        state = pod.before_creation
+        progress = state.units.get(pod.replica) if pod.replica else None
+        is_its_work = job.contract.role_of(pod.replica).does == "work" and not (state.switches or state.verdict)
+        if progress and progress.result is Result.LOST and is_its_work:
+            at = pod.submitted_at if progress.unit.runs_in == "hosted" else pod.created_at
+            if at is not None:
+                yield Finding(at, f"{pod.replica} had lost its pod, and its work was run again in {pod.name}.")
 
 
 @family.rule(

@@ -55,7 +55,7 @@ def _(job: Snapshot) -> Remarks:
         yield short.remark
     elif by_pods < needed and (mistaken := next((pod for pod in job.pods if pod.passes_for_success), None)):
         yield Broken(f"The job reported Succeeded, and took {mistaken.name} for a success, which {mistaken.failure}.")
-    elif needed and not job.deciding_success:
+    elif needed and not job.deciding_success and job.work_outcome != "succeeded":
         # Counts that agree prove nothing: operators that succeed too early also count live pods as succeeded.
         yield pods_are_missing(job)
 
@@ -82,7 +82,7 @@ def _(job: Snapshot) -> Remarks:
             yield Broken(f"The job reported Succeeded although {pod.replica} had {pod.failure}.")
         elif not clearly_before(job.succeeded_at, pod.finished):
             yield Undecided("A replica failed, and it is not certain that it did so first.")
-    if not job.has_every_pod:
+    if not job.has_every_deciding_pod:
         yield pods_are_missing(job)
 
 

@@ -41,6 +41,8 @@ status:
     failed: status.{{ prefix }}ReplicaStatuses.{{ role }}.failed
   startTime: status.startTime
   completionTime: status.completionTime
+settings:
+  leftOut: [cleanPodPolicy, schedulerName]
 install:
   kubernetes: "1.21"
   generatedCrd: {statusSubresource: false}

@@ -63,5 +63,8 @@ status:
   column: {name: State, succeeded: [Succeeded], failed: [Failed]}
   events: {succeeded: ["{{ kind }}Succeeded"], failed: ["{{ kind }}Failed"]}
   refusals: ["{{ kind }}FailedValidation"]
+settings:
+  harmless: [slotsPerWorker, nprocPerNode]
+  leftOut: [cleanPodPolicy, schedulingPolicy, managedBy, mainContainer, apiVersion, kind]
 install:
   deployment: {namespace: kubeflow, name: training-operator}

@@ -101,3 +101,12 @@ class KilledContainerIsAwaited(Accountant):
         added = [each for each in pod.raw["status"].get("containerStatuses", []) if each["name"] == ADDED]
         if pod.deleting or not any(each["state"].get("terminated", {}).get("exitCode") for each in added):
             super().enter(pod, entry)
+
+
+@defect("vanished-pod-comes-back")
+class VanishedPodComesBack(Accountant):
+    def enter(self, pod: Pod, entry: Json) -> None:
+        if pod.deleting and pod.was_lost:
+            self.enter_loss(entry)
+        else:
+            super().enter(pod, entry)

@@ -55,13 +55,20 @@ class VerdictWaitsForSubmitter(AsksTheHost):
 
 @defect("submitter-decides")
 class SubmitterDecides(AsksTheHost):
+    work_is = "done"
+
     def pod(self, raw: Json) -> Pod:
         pod = super().pod(raw)
         if isinstance(pod, Host) and pod.work == "busy":
             path = f"{pod.path.rpartition('/')[0]}?fieldSelector=metadata.name%3D{pod.submitter}"
             if any(each["status"]["phase"] == SUCCEEDED for each in self.client.call("GET", path)["items"]):
-                pod.work = "done"
+                pod.work = self.work_is
         return pod
+
+
+@defect("submitters-exit-fails-job")
+class SubmittersExitFailsJob(SubmitterDecides):
+    work_is = "broken"
 
 
 @defect("created-pod-fails-job")

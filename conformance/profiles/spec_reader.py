@@ -4,8 +4,9 @@ The templates are filled with marker values, and where a marker lands is where a
 What a job sets beyond them is its own setting, which may change what success and failure mean.
 """
 
-from functools import cache
-from typing import Any, Literal, TypeGuard
+from dataclasses import replace
+from functools import cache, cached_property
+from typing import Any, Literal, NamedTuple, TypeGuard
 
 from conformance.model.base import Json
 from conformance.model.features import Feature
@@ -21,27 +22,32 @@ Leaves = dict[Path, Any]
 
 _NAME = "marker-name"
 _FIRST_MARKER = 1009
-# batch Job's words for how pods map to replicas. Other APIs embed its spec.
+_ROLE_MARKER = "markerRole"
+# batch Job's words, which other APIs take over or embed. An operator's own are in its profile's `settings`.
 _INDEXING = frozenset({"completionMode", "parallelism"})
-_LIMITS = frozenset({"backoffLimit", "maxRetry"})
-_RETRYING = _LIMITS | {"restartPolicy"}
-_DEADLINE = "activeDeadlineSeconds"
-# Where and how pods run, and what happens after the end: nothing here bears on which verdict is right.
-_NEUTRAL = frozenset(
-    """
-    cleanPodPolicy groupName launcherCreationPolicy managedBy manualSelector minResources mpiImplementation network
-    nprocPerNode plugins podReplacementPolicy priorityClassName queue schedulerName schedulingPolicy selector
-    slotsPerWorker sshAuthMountPath startupPolicy suspend ttlSecondsAfterFinished volumes
-    """.split()  # noqa: SIM905
-)
+_LIMIT, _RESTART, _DEADLINE = "backoffLimit", "restartPolicy", "activeDeadlineSeconds"
+_WHEN_IT_RUNS = frozenset({"suspend", "ttlSecondsAfterFinished"})
+
+Meaning = Literal["size", "clean-up", "timer", "retry", "policy", "harmless", "left-out", "unknown"]
+
+
+class _Comparison(NamedTuple):
+    """A job beside the one that the profile would write with its sizes."""
+
+    given: Leaves
+    plain: Leaves
+    sizes: dict[str, int]
+    unread: list[str]
+    of_policy: set[Path]
+    differing: list[Path]  # without those of the policy
 
 
 class SpecReader:
     def __init__(self, profile: Profile) -> None:
         self.profile = profile
-        self._job = cache(lambda sizes, policy: self._render(dict(sizes), JobOptions(policy=policy)))
+        self._job = cache(lambda sizes, policy: _render(profile, dict(sizes), JobOptions(policy=policy)))
         self._markers = {role: _FIRST_MARKER + 100 * number for number, role in enumerate(profile.contract.roles)}
-        self._marked = self._render(self._markers, JobOptions())
+        self._marked = _render(profile, self._markers)
         self._size_paths = {role: _landing(self._marked, marker) for role, marker in self._markers.items()}
         self._restarts = {restart: self._changes(JobOptions(restart=restart)) for restart in RESTART_FEATURES}
         self._restart_paths = {path for changes in self._restarts.values() for path in changes}
@@ -52,12 +58,62 @@ class SpecReader:
             for option, marker in (("retry_limit", 71), ("deadline", 73), ("ttl", 79), ("suspend", True))
         }
         ordering = profile.document.features.get(Feature.DEPENDENCIES)
-        self._neutral = _NEUTRAL.union(ordering.role if ordering and profile.document.audit.steps else ())
+        self._known = profile.document.settings
+        self._left_out = {*self._known.left_out, *(ordering.role if ordering and profile.document.audit.steps else ())}
+        self._neutral = {*_WHEN_IT_RUNS, *self._known.harmless, *self._left_out}
         self._understood = {*self._cleanup_paths, *self._option_paths.values(), *self._size_paths.values()}
+        self._limits = {_LIMIT, *(self._option_paths["retry_limit"] or ())[-1:]}
 
     def read(self, job: Json, policy: str | None = None) -> Spec:
         """With a policy, the fields that its fragments set are passed over."""
-        given = _leaves(job, job["metadata"]["name"])
+        given, plain, sizes, unread, of_policy, differing = self._compare(job, policy)
+        odd = [path for path in differing if self._is_own(path, given, plain, sizes)]
+        of_retries = [path for path in odd if self._is_about_retries(path)]
+        own = [_dotted(_shown(path, plain)) for path in odd if path not in of_retries]
+        options = {option: given.get(path or ()) for option, path in self._option_paths.items()}
+        numbers = {option: value if _is_count(value) else None for option, value in options.items()}
+        retries = bool(of_retries) or any(self._allows_retries(path, given) for path in differing)
+        return Spec(
+            sizes=sizes,
+            own_settings=list(dict.fromkeys([*unread, *own])),
+            retries=retries,
+            restart=self._restart(given, plain, of_policy) if retries and not of_retries else None,
+            retry_limit=numbers["retry_limit"],
+            indexed=not any(_blurs_replicas(path, given, plain, sizes) for path in differing),
+            may_time_out=options["deadline"] is not None or any(path[-1] == _DEADLINE for path in given),
+            deadline=numbers["deadline"],
+            ttl=numbers["ttl"],
+            suspended=bool(options["suspend"]),
+            cleanup=self._cleanup(given),
+            may_restart_in_place=any(path[-1] == _RESTART and value != "Never" for path, value in given.items()),
+            retry_settings=list(dict.fromkeys(_dotted(_shown(path, plain)) for path in of_retries)),
+        )
+
+    def meanings(self, job: Json, policy: str | None = None) -> dict[Path, Meaning]:
+        """Of each thing that the job sets otherwise than the profile would, outside its pods' specs."""
+        given, plain, sizes, _, of_policy, differing = self._compare(job, policy)
+        found: dict[Path, Meaning] = dict.fromkeys(sorted(of_policy), "policy")
+        for path in (each for each in differing if given.get(each) is not None):
+            meaning = self._meaning(path, is_own=self._is_own(path, given, plain, sizes))
+            left_out = (n for n, key in enumerate(path, 1) if key in self._left_out and meaning == "left-out")
+            named = next(left_out, len(path))
+            is_one_value = meaning != "unknown" and not (meaning == "retry" and self._is_about_retries(path))
+            found[path[:named] if is_one_value else _shown(path, plain)] = meaning
+        return found
+
+    @cached_property
+    def role_paths(self) -> dict[str, Path]:
+        """Where each role's entry is, if the job has one."""
+        document = self.profile.document
+        job = document.job.model_copy(update={"role": {**document.job.role, _ROLE_MARKER: "{{ role }}"}})
+        marked = _render(replace(self.profile, document=document.model_copy(update={"job": job})), self._markers)
+        return {role: path[:-1] for path, role in marked.items() if path[-1] == _ROLE_MARKER}
+
+    def is_restart_policy(self, path: Path) -> bool:
+        return path in self._restart_paths or path[-1] == _RESTART
+
+    def _compare(self, job: Json, policy: str | None) -> _Comparison:
+        given = self._given(job)
         sizes, unread = self._sizes(given)
         try:
             plain = self._job(tuple(sizes.items()), None)
@@ -66,55 +122,69 @@ class SpecReader:
             plain, of_policy, unread = {}, set(), unread or ["sizes that the profile cannot write"]
         differing = [path for path in {**given, **plain} if (given.get(path) or None) != (plain.get(path) or None)]
         # Where the profile turns retries off, a job that says nothing gets the operator's default.
-        differing += [path for path in plain if path not in given and path[-1] in _RETRYING]
+        differing += [path for path in plain if path not in given and path[-1] in (*self._limits, _RESTART)]
         differing = [path for path in differing if path[-1] in _INDEXING or _shown(path, plain) not in of_policy]
-        own = [_shown(path, plain) for path in differing if self._is_own(path, given, plain, sizes)]
-        options = {option: given.get(path or ()) for option, path in self._option_paths.items()}
-        numbers = {option: value if _is_count(value) else None for option, value in options.items()}
-        retries = any(self._allows_retries(path, given) for path in differing)
-        return Spec(
-            sizes=sizes,
-            own_settings=list(dict.fromkeys([*unread, *own])),
-            retries=retries,
-            restart=self._restart(given, plain, of_policy) if retries else None,
-            retry_limit=numbers["retry_limit"],
-            indexed=not any(_blurs_replicas(path, given, plain, sizes) for path in differing),
-            may_time_out=options["deadline"] is not None or any(path[-1] == _DEADLINE for path in given),
-            deadline=numbers["deadline"],
-            ttl=numbers["ttl"],
-            suspended=bool(options["suspend"]),
-            cleanup=self._cleanup(given),
-        )
+        return _Comparison(given, plain, sizes, unread, of_policy, differing)
+
+    def _given(self, job: Json) -> Leaves:
+        """With its roles spelt as the profile does, and with their sizes as numbers."""
+        spelling = {(*path[:-2], path[-2].lower()): path[-2] for path in self._size_paths.values() if path and path[2:]}
+        given: Leaves = {}
+        for path, value in _leaves(job, job["metadata"]["name"]).items():
+            spelt = tuple(spelling.get((*path[:n], key.lower()), key) for n, key in enumerate(path))
+            is_size = isinstance(value, str) and value.isdecimal() and value[10:] == "" and spelt in self._understood
+            given[spelt] = int(value) if is_size else value
+        return given
+
+    def _meaning(self, path: Path, *, is_own: bool) -> Meaning:
+        if path in self._cleanup_paths:
+            return "clean-up"
+        if path in (self._option_paths["deadline"], self._option_paths["ttl"]):
+            return "timer"
+        if path in self._size_paths.values():
+            return "size"
+        if self.is_restart_policy(path) and not self._left_out.intersection(path[:-1]):
+            return "retry"
+        if self._left_out.intersection(path) or _WHEN_IT_RUNS.intersection(path):
+            return "left-out"
+        if self._neutral.intersection(path):
+            return "harmless"
+        if self._is_about_retries(path) or path[-1] in self._limits:
+            return "retry"
+        return "unknown" if is_own else "left-out"
+
+    def _is_about_retries(self, path: Path) -> bool:
+        return not set(path).isdisjoint(self._known.retrying)
 
     def holds_fragments(self, job: Json, policy: str) -> bool:
-        given = _leaves(job, job["metadata"]["name"])
+        given = self._given(job)
         try:
             fragments = self._fragments(self._sizes(given)[0], policy)
         except TemplateMistake:
             return False
         return all(given.get(path) == value for path, value in fragments.items())
 
-    def chosen_roles(self, job: Json) -> tuple[tuple[str, bool], ...]:
-        """In an API that lists roles under any names that the user likes: each, and whether success waits for it."""
+    def chosen_roles(self, job: Json) -> tuple[tuple[str, str], ...]:
+        """In an API that lists roles under any names that the user likes: each, and whether it does work."""
         role, path = next(iter(self._size_paths.items()))
         if path is None or self._marked.get((*path[:-1], "name")) != role:
             return ()
         given, work = _leaves(job, ""), self.profile.contract.roles_that("work")
         names = [each[-2] for each in given if each[:-2] == path[:-2] and each[-1] == "name"]
         named = next((given.get(path) for path, value in self._marked.items() if value == work), None)
-        return tuple((name, not isinstance(named, list) or not named or name in named) for name in names)
+        support = [name for name in names if isinstance(named, list) and named and name not in named]
+        return tuple((name, "support" if name in support else "work") for name in names)
 
     def _fragments(self, sizes: dict[str, int], policy: str) -> Leaves:
         plain, chosen = (self._job(tuple(sizes.items()), each) for each in (None, policy))
         return {path: value for path, value in chosen.items() if value != plain.get(path)}
 
-    def _restart(self, given: Leaves, plain: Leaves, of_policy: set[str]) -> Restart | None:
+    def _restart(self, given: Leaves, plain: Leaves, of_policy: set[Path]) -> Restart | None:
         paths = [
             path
             for path in self._restart_paths
             if (path in given or path in plain or path not in self._marked)
-            and path[-1] not in _LIMITS
-            and path != self._option_paths["retry_limit"]
+            and path[-1] not in self._limits
             and _shown(path, plain) not in of_policy
         ]
         for restart, changes in self._restarts.items():
@@ -143,13 +213,15 @@ class SpecReader:
     def _is_own(self, path: Path, given: Leaves, plain: Leaves, sizes: dict[str, int]) -> bool:
         if (
             path in self._understood
-            or path[-1] in {*_INDEXING, *_RETRYING, _DEADLINE}
+            or path[-1] in {*_INDEXING, *self._limits, _RESTART, _DEADLINE}
             or self._neutral.intersection(path)
         ):
             return False
         if isinstance(given.get(path), list) and _same_names(given[path], plain.get(path)):
             return False
         if path not in given:
+            if path[-1] in self._known.defaults:
+                return False
             # A missing word is a default. A missing list of rules, or a missing threshold, is another policy.
             if isinstance(plain[path], list):
                 return bool(plain[path] != [role for role in self._markers if role in sizes])  # "all" is the default
@@ -164,17 +236,17 @@ class SpecReader:
     def _allows_retries(self, path: Path, given: Leaves) -> bool:
         if path[-2:] == ("spec", "restartPolicy") and path not in given:
             return False  # a pod template's, which the operator fills in from the role's
-        if path[-1] == "restartPolicy":
+        if path[-1] == _RESTART:
             return given.get(path) != "Never"
-        return path in self._restart_paths or (path[-1] in _RETRYING and path not in given)
+        return path in self._restart_paths or (path[-1] in self._limits and path not in given)
 
     def _cleanup(self, given: Leaves) -> Cleanup | Literal["default"] | None:
-        if not any(path in given for path in self._cleanup_paths):
+        if not any(path in given or path in self._marked for path in self._cleanup_paths):
             return "default"
         for policy, changes in self._cleanups.items():
             wanted = {**self._marked, **changes}
             claimed = CLEANUP_FEATURES[policy] in self.profile.contract.features
-            if claimed and all(given.get(path) == wanted.get(path) for path in self._cleanup_paths):
+            if claimed and all((given.get(path) or None) == (wanted.get(path) or None) for path in self._cleanup_paths):
                 return policy
         return None
 
@@ -182,13 +254,16 @@ class SpecReader:
         """What these options do to a job; None for a value that they remove."""
         if not self.profile.contract.features.issuperset(options.features()):
             return {}
-        changed = self._render(self._markers, options)
+        changed = _render(self.profile, self._markers, options)
         paths = {**changed, **self._marked}
         return {path: changed.get(path) for path in paths if changed.get(path) != self._marked.get(path)}
 
-    def _render(self, sizes: dict[str, int], options: JobOptions) -> Leaves:
-        submission = Submission(job=0, namespace="audit", name=_NAME, shape=JobShape(roles=sizes, options=options))
-        return _leaves(self.profile.render(submission, Placement()).job, _NAME)
+
+def _render(profile: Profile, sizes: dict[str, int], options: JobOptions | None = None) -> Leaves:
+    shape = JobShape(roles=sizes, options=options or JobOptions())
+    return _leaves(
+        profile.render(Submission(job=0, namespace="audit", name=_NAME, shape=shape), Placement()).job, _NAME
+    )
 
 
 def _leaves(job: Json, name: str) -> Leaves:
@@ -209,7 +284,7 @@ def _leaves(job: Json, name: str) -> Leaves:
         else:
             for key, item in value.items():
                 if key != "metadata":
-                    visit(item, (*path, key))
+                    visit(item, (*path, str(key)))
 
     visit({key: value for key, value in job.items() if key not in ("apiVersion", "kind", "status")}, ())
     return found
@@ -238,11 +313,15 @@ def _landing(leaves: Leaves, marker: int) -> Path | None:
     return min(paths, key=lambda path: path[-1] != "replicas", default=None)
 
 
-def _shown(path: Path, plain: Leaves) -> str:
+def _shown(path: Path, plain: Leaves) -> Path:
     """The path down to its first step that the profile does not know."""
     lengths = range(1, len(path))
     unknown = next((n for n in lengths if all(each[:n] != path[:n] for each in plain)), len(path))
-    return ".".join(path[:unknown])
+    return path[:unknown]
+
+
+def _dotted(path: Path) -> str:
+    return ".".join(path)
 
 
 def _is_count(value: object) -> TypeGuard[int]:
