@@ -156,7 +156,11 @@ class Job:
         def scheduled() -> list[Replica]:
             return [worker for worker in self.workers if worker.is_live and worker.pod.status.node]
 
+        def scheduler_has_answered() -> bool:
+            return bool(scheduled()) or all(each.pod.status.is_unschedulable for each in self.workers if each.is_live)
+
         self._waiter.await_operator(lambda: self.trace.verdict or scheduled(), self._waiter.timeouts.catch_up)
+        self._waiter.await_operator(scheduler_has_answered, self._waiter.timeouts.reaction)
         return None if self.is_decided else next(iter(scheduled()), None)
 
     def finish_work(self) -> None:

@@ -135,6 +135,7 @@ class PodStatus:
     init_restarts: int = 0
     is_between_restarts: bool = False  # the kubelet will start a container again
     ready: bool = False
+    is_unschedulable: bool = False
     has_deadline: bool = False
     finalizers: tuple[str, ...] = ()
 
@@ -162,6 +163,7 @@ class PodStatus:
             init_restarts=init.get("restartCount", 0),
             is_between_restarts=spec.get("restartPolicy") == "OnFailure" and any(map(_has_failed, (main, init))),
             finalizers=tuple(pod["metadata"].get("finalizers") or ()),
+            is_unschedulable=any(c.get("reason") == "Unschedulable" for c in status.get("conditions") or []),
             has_deadline="activeDeadlineSeconds" in spec,
             ready=any((c.get("type"), c.get("status")) == ("Ready", "True") for c in status.get("conditions") or []),
         )

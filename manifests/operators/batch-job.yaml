@@ -114,7 +114,7 @@ status:
   events: {succeeded: [Completed], failed: [BackoffLimitExceeded, DeadlineExceeded, PodFailurePolicy]}
 settings:
   harmless: [podReplacementPolicy]
-  leftOut: [selector, manualSelector, managedBy]
+  leftOut: [selector, manualSelector, managedBy, maxFailedIndexes]  # the last only brings a failure forward
   retrying: [podFailurePolicy]
 audit:
   failures: status.failed

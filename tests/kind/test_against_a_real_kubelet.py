@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 from collections import defaultdict
+from contextlib import ExitStack
 from itertools import groupby
 
 import pytest
@@ -104,16 +105,19 @@ def test_kind_and_embedded_agree(request, tmp_path, operator):
     kubeconfig = tmp_path / "the-users-kubeconfig"
     kubeconfig.write_text("untouched")
     containers = subprocess.check_output(["docker", "ps", "--all", "--quiet"])
-    for cluster, options in (("embedded", EMBEDDED), ("kind", [*KIND, *named])):
-        (folder := tmp_path / cluster).mkdir()
-        options = ["--operator", operator, *options, *(f"--case={c}" for c in CASES[operator])]
-        with started(folder, *options, env={"KUBECONFIG": str(kubeconfig)}) as run:
+    with ExitStack() as stack:
+        runs = {}
+        for cluster, options in (("kind", [*KIND, *named]), ("embedded", EMBEDDED)):
+            (folder := tmp_path / cluster).mkdir()
+            options = ["--operator", operator, *options, *(f"--case={c}" for c in CASES[operator])]
+            runs[cluster] = stack.enter_context(started(folder, *options, env={"KUBECONFIG": str(kubeconfig)}))
+        for cluster, run in runs.items():
             assert run.end() == 0, run.output
             assert run.leftovers() == []
-        seen[cluster] = {
-            case["id"]: (case["verdict"], pod_transitions(run.out / case["history"], reader))
-            for case in json.loads((run.out / "report.json").read_text())["cases"]
-        }
+            seen[cluster] = {
+                case["id"]: (case["verdict"], pod_transitions(run.out / case["history"], reader))
+                for case in json.loads((run.out / "report.json").read_text())["cases"]
+            }
     assert seen["kind"] == seen["embedded"]
     ends = [(1, "Error", False), *[(0, "Completed", False)] * (operator == "reference-added-container")]
     assert seen["kind"]["missing-data-file[first-worker]"][1]["worker 0"] == [

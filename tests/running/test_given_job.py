@@ -44,5 +44,5 @@ def test_a_run_has_the_jobs_options_and_nothing_else_of_it(tmp_path):
     assert "spec.service" in run.output
     report = json.loads((run.out / "report.json").read_text())
     assert [finding["rule"] for finding in report["findings"]] == ["counts-are-kept"]
-    assert any("--job" in each for each in report["obstacles"])
+    assert "--job" in report["reasons"][0]
     assert main(["verify", str(run.out)]) == 0
