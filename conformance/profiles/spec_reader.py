@@ -236,6 +236,8 @@ class SpecReader:
     def _allows_retries(self, path: Path, given: Leaves) -> bool:
         if path[-2:] == ("spec", "restartPolicy") and path not in given:
             return False  # a pod template's, which the operator fills in from the role's
+        if path not in given and path[-1] in self._known.defaults:
+            return False
         if path[-1] == _RESTART:
             return given.get(path) != "Never"
         return path in self._restart_paths or (path[-1] in self._limits and path not in given)

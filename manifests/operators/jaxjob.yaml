@@ -7,3 +7,4 @@ roles:
   Worker: {does: work}
 contract:
   source: pkg/apis/kubeflow.org/v1/common_types.go (JobSucceeded, JobFailed)
+settings: {defaults: [restartPolicy]}

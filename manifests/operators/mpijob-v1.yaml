@@ -19,6 +19,7 @@ pods:
 status:
   queue: null
   kueue: null
+settings: {defaults: [restartPolicy]}
 install:
   args:
     - --enable-scheme=MPIJob

@@ -30,3 +30,4 @@ policies:
       Master: {does: work, max: 1, usual: true}
       Worker: {does: work}
     contract: {success: [{roles: [Master]}]}
+settings: {defaults: [restartPolicy]}

@@ -10,3 +10,4 @@ contract:
   source: pkg/controller.v1/xgboost/xgboostjob_controller.go (the comments in UpdateJobStatus)
   success:
     - {roles: [Master]}
+settings: {defaults: [restartPolicy]}

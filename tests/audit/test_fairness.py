@@ -31,6 +31,10 @@ def owned_by(kind, uid):
     return {"ownerReferences": [{"kind": kind, "uid": uid, "controller": True}]}
 
 
+RETRIES_BY_DEFAULT = tfjob() | {
+    "kind": "PyTorchJob",
+    "spec": {"pytorchReplicaSpecs": {"Worker": {"replicas": 2, "template": template()}}},
+}
 ONLY_A_SERVER = {"tfReplicaSpecs": {"PS": {"replicas": 1, "restartPolicy": "Never", "template": template()}}}
 MUCH_LATER = tfjob(None, {}, name="later", status={"startTime": at(7200)})
 TWO_CODES = {
@@ -46,7 +50,7 @@ INNOCENT = {
     "a worker fails afterwards": [tfjob(counts=ONE_SUCCESS), tfpod("worker", 0, 0), tfpod("worker", 1, 1, END + 60)],
     "both exits came at once": [tfjob(counts=ONE_SUCCESS), tfpod("worker", 0, 0), tfpod("worker", 1, 1, END - 2)],
     "a failure was retried": [tfjob(restart="ExitCode"), tfpod("worker", 0, 137, 60)],
-    "the restart policy is the operator's default": [tfjob(restart=None), tfpod("worker", 0, 1, 60)],
+    "the operator's default is to retry": [RETRIES_BY_DEFAULT, tfpod("worker", 0, 1, 60)],
     "a pod was evicted": [tfjob(), tfpod("worker", 0, 137, 60, status={"reason": "Evicted"})],
     "a pod is stuck on a lost node": [tfjob(), tfpod("worker", 0, deletionTimestamp=at(60))],
     "a node's clock is ahead": [tfjob(), tfpod("worker", 0, 0, END + 3)],

@@ -57,6 +57,7 @@ def with_roles(change):
     [
         lambda roles: roles | {"Evaluator": {"restartPolicy": "Never", "template": template()}},
         lambda roles: {name: role | {"replicas": str(role["replicas"])} for name, role in roles.items()},
+        lambda roles: {name: {"replicas": role["replicas"], "template": template()} for name, role in roles.items()},
         lambda roles: {name.lower(): role for name, role in roles.items()},
     ],
 )
@@ -65,6 +66,7 @@ def test_an_ordinary_tfjob_is_judged(change):
     healthy = judged(job, tfpod("worker", 0, 0), *others)
     assert (healthy.findings, healthy.outcome_judged, healthy.run_command) == ([], True, None)
     assert "success-needs-finished-work" in broken(job, tfpod("worker", 0), *others)
+    assert "success-needs-finished-work" in broken(job, tfpod("worker", 0, 1), *others)
 
 
 def test_a_driver_decides_whatever_its_cores():
@@ -73,7 +75,24 @@ def test_a_driver_decides_whatever_its_cores():
     assert "success-needs-finished-work" in broken(job, driver(1))
 
 
+@pytest.mark.parametrize(
+    ("code", "rules"), [(0, ["failure-needs-a-cause"]), (None, ["failure-needs-a-cause"]), (1, [])]
+)
+def test_only_its_driver_can_fail_an_application(code, rules):
+    assert broken(spark("FAILED", terminationTime=at(END)), driver(code)) == rules
+
+
+def test_restarts_of_any_container_count_whatever_the_settings():
+    job = tfjob(None, {}, restart="OnFailure", spec={"runPolicy": {"backoffLimit": 2}, "quorum": 2})
+    worker, later = tfpod("worker", 0), tfjob(None, {}, name="later", status={"startTime": at(HOURS_LATER)})
+    sidecar = {"name": "logs", "restartCount": 40, "state": {"running": {"startedAt": at(END)}}}
+    worker["status"]["containerStatuses"].append(sidecar)
+    assert broken(job, worker, later) == ["retries-stop-at-the-limit"]
+
+
 def test_a_running_job_has_no_end_time():
+    (bare,) = audit_text(json.dumps(spark("RUNNING", terminationTime=at(END))["status"])).jobs
+    assert [finding.rule for finding in bare.findings] == ["completion-time-marks-the-end"]
     assert broken(spark("RUNNING"), driver(None)) == []
     assert broken(spark("RUNNING", terminationTime=at(END)), driver(None)) == ["completion-time-marks-the-end"]
 

@@ -1,7 +1,7 @@
 from conformance.expected.trace import JobTrace
 from conformance.model.features import Feature
 from conformance.model.history import EARLY, Action
-from conformance.model.seen import CLOCK_SLACK, clearly_before
+from conformance.model.seen import CLOCK_SLACK, SeenPod, clearly_before
 from conformance.rules.rule import Broken, Family, Finding, Findings, Remarks, Undecided, pods_are_missing
 from conformance.rules.situations import (
     has_pods,
@@ -49,6 +49,9 @@ def _(job: Snapshot) -> Remarks:
         yield Broken(f"The job reported that its deadline of {deadline} s had passed, when it was {age:.0f} s old.")
     elif job.history.expected.fatal or job.work_outcome == "failed" or (ending and had and had.least >= ending):
         return
+    elif pod := _lone_healthy_pod(job):
+        did = "had exited with 0" if pod.stopped else "was running"
+        yield Broken(f"The job reported Failed although {pod.replica}, which alone can fail it, {did}.")
     elif not job.has_every_pod or not untroubled:
         yield pods_are_missing(job)
     elif job.spec.may_time_out and not is_early:
@@ -59,6 +62,16 @@ def _(job: Snapshot) -> Remarks:
         yield pods_are_missing(job)
     else:
         yield Broken("The job reported Failed although no replica had failed.")
+
+
+def _lone_healthy_pod(job: Snapshot) -> SeenPod | None:
+    """Of a job that only one replica can fail, as a driver does, if no retry or deadline can have been at work."""
+    fatal = {name: role for name, role in job.contract.roles.items() if role.fatal}
+    if [(role.min, role.max) for role in fatal.values()] != [(1, 1)] or job.spec.retries or job.spec.may_time_out:
+        return None
+    pods = [pod for pod in job.pods if pod.replica and pod.replica.role in fatal]
+    is_from_before = all(clearly_before(pod.created, job.announced, 0) for pod in pods)
+    return pods[0] if len(pods) == 1 and pods[0].is_healthy and is_from_before else None
 
 
 @family.rule(

@@ -123,8 +123,10 @@ def _knew_of_the_limit(job: JobTrace, ending: Ending, at: int) -> bool:
     return has_said_so or (has_stopped_others and job.contract.terms.retry_restarts == "replica")
 
 
-@family.snapshot_form(retries_stop_at_the_limit)
+@family.snapshot_form(retries_stop_at_the_limit, any_policy=True)
 def _(job: Snapshot) -> Remarks:
+    if job.spec.own_settings and job.spec.restart != "in-place":
+        return  # a setting may excuse some failed pods, but the kubelet's count says nothing of causes
     ending, limit = failures_that_end(job), job.spec.retry_limit
     spent, size = f"The retry limit of {limit} was used up", sum(job.spec.sizes.values())
     limits = 1 if job.contract.retry_limit_per == "job" else size  # each replica may have one of its own

@@ -142,7 +142,7 @@ def completion_time_marks_the_end(job: JobTrace) -> Findings:
 def _(job: Snapshot) -> Remarks:
     status = job.status
     is_at_work = any(pod.fate == "running" and clearly_before(status.completed, pod.restarted) for pod in job.pods)
-    says_it_runs = "running" in status.states and not (job.decided or job.work_outcome) and job.shows("completion-time")
+    says_it_runs = "running" in status.states and not (job.decided or job.work_outcome)
     if status.completed and not status.outcomes and (is_at_work or says_it_runs):
         yield Broken(f"The job had the completion time {status.completed:%T} while it was running.")
 
