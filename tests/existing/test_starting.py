@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from conformance.assets import WORKLOAD
+from conformance.cases.catalogue import shipped_case
 from conformance.clusters.existing.cluster import ExistingCluster
 from conformance.errors import NotPermitted, SetupError
 from conformance.kube.client import NAMESPACES, NODES, Forbidden, Kind
@@ -69,10 +70,11 @@ def test_an_operator_that_somebody_stopped_is_not_started(guest, started):
 
 @pytest.mark.parametrize("operator", ["batch-job", "reference"])
 def test_an_operator_out_of_reach_is_judged_and_never_stopped(started, operator):
+    usual = shipped_case("all-succeed[one-worker]").info
     with started(operator, allow_disruption=True) as environment:
-        environment.check_permitted(Company.ALONE)
+        environment.check_permitted(replace(usual, company=Company.ALONE))
         with pytest.raises(NotPermitted, match="which this run cannot do"):
-            environment.check_permitted(Company.SIGTERM)
+            environment.check_permitted(replace(usual, company=Company.SIGTERM))
 
 
 def test_an_outage_that_another_controller_cuts_short_is_no_evidence(guest, started):
