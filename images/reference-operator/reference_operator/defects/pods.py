@@ -201,14 +201,14 @@ class DeletedJobsPodsKeepFinalizers(Observer):
 
 @defect("suspension-stops-only-running-pods")
 class SuspensionStopsOnlyRunningPods(Accountant):
-    """It looks once, and so misses a pod that was not yet running."""
+    """It goes by its own status, and so misses the pods of a job that did not yet say Running."""
 
     def account(self) -> None:
-        self._is_first_look = not self.job.holds("Suspended")
+        self._was_running = self.job.holds("Running")
         super().account()
 
     def is_to_be_stopped(self, pod: Pod) -> bool:
-        return super().is_to_be_stopped(pod) and (not self.job.suspended or (self._is_first_look and pod.running))
+        return super().is_to_be_stopped(pod) and (not self.job.suspended or self._was_running)
 
 
 @defect("exit-during-a-write-is-lost")
