@@ -214,7 +214,8 @@ class SuspensionStopsOnlyRunningPods(Accountant):
 @defect("exit-during-a-write-is-lost")
 class ReleasesWhatHasEndedSince(Executor):
     def tend_pods(self) -> None:
-        for pod in Observer(self.client).pods(self.job.namespace, self.job.name):
+        has_counted_one = any(map(self.job.result, self.job.replicas))  # which spares a canary's only worker
+        for pod in Observer(self.client).pods(self.job.namespace, self.job.name) if has_counted_one else ():
             if pod.ended:
                 release(self.client, pod)
         super().tend_pods()
