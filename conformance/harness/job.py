@@ -370,7 +370,7 @@ class Job:
 
     def exit_submitter(self, code: int = 0) -> None:
         """While the work runs on."""
-        container, job = self._submitters_container(), self._submission.job
+        container, job = self._waiter.job_client.profile.document.workload.submitting_container, self._submission.job
         pod = self.workers[0].pod if container else self._submitter()
         self._waiter.await_cluster(lambda: pod.status.running or pod.stopped, lambda: f"pod {pod.name} to run")
         if pod.live:
@@ -408,12 +408,8 @@ class Job:
             self.expect(Goal.CLEANUP)
         self.await_deleted_pods()
 
-    def _submitters_container(self) -> str | None:
-        submitter = self._waiter.job_client.profile.document.workload.submitter
-        return submitter.container if submitter else None
-
     def _submitter(self) -> PodLife:
-        if self._submitters_container():
+        if self._waiter.job_client.profile.document.workload.submitting_container:
             raise NotApplicable("No submitter has a pod of its own.")
         self._waiter.await_cluster(lambda: self.trace.submitters, lambda: "the submitter's pod")
         return list(self.trace.submitters.values())[-1]

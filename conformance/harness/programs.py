@@ -69,13 +69,15 @@ class Programs:
                 yield pod, partial(self._submit, pod, hosts[-1])
 
     def _of_submitting_containers(self, job: JobTrace) -> Iterator[Task]:
-        submitter = self._job_client.profile.document.workload.submitter
+        if not (container := self._job_client.profile.document.workload.submitting_container):
+            return
         told = {step.pod for _, step in job.taken(Action.EXIT_SUBMITTER)}
         for pod in (each for each in job.hosts if _runs(each) and each.uid not in told):
-            if submitter and submitter.container and pod.uid not in self._followed:
+            if pod.uid not in self._followed:
                 yield pod, partial(self._submit, pod, pod)
-            elif submitter and submitter.container and pod.stopped and not job.taken(Action.HANG_SUBMITTER):
-                yield pod, partial(self._end_container, job, pod, submitter.container)
+            elif pod.stopped and not job.taken(Action.HANG_SUBMITTER):
+                code = int(bool(pod.failures(Action.EXIT)))  # as a client that follows the work exits
+                yield pod, partial(self._end_submitter, job, pod, container, code)
 
     def _of_hosts(self, job: JobTrace) -> Iterator[Task]:
         return ((pod, partial(self._record_answers, job, pod)) for pod in job.hosts if _runs(pod))
@@ -98,26 +100,20 @@ class Programs:
         self._tell(host, f"work-api/submit/{work_id.encode().hex()}")
         self._followed[submitter.uid] = host
 
-    def _end_submitter(self, job: JobTrace, pod: PodLife) -> None:
-        self._tell(pod, "ping")
-        self._recorder.record(Step(action=Action.EXIT_SUBMITTER, job=job.submission.job, pod=pod.uid))
-        self._tell(pod, "exit/0")
-
-    def _end_container(self, job: JobTrace, pod: PodLife, name: str) -> None:
-        """With 1 if the work has failed, as a client that follows it does."""
-        code = int(bool(pod.failures(Action.EXIT)))
-        tell = partial(self._job_client.tell, self._recorder.latest(pod.uid), container=name)
-        tell("ping")
+    def _end_submitter(
+        self, job: JobTrace, pod: PodLife, container: str | None = None, code: int | None = None
+    ) -> None:
+        self._tell(pod, "ping", container)
         self._recorder.record(Step(action=Action.EXIT_SUBMITTER, job=job.submission.job, pod=pod.uid, code=code))
-        tell(f"exit/{code}")
+        self._tell(pod, f"exit/{code or 0}", container)
 
     def _record_answers(self, job: JobTrace, pod: PodLife) -> None:
         for answer in json.loads(self._tell(pod, f"work-api/answers/{self._answers[pod.uid]}")):
             self._answers[pod.uid] += 1
             self._recorder.record(Answer(job=job.submission.job, pod=pod.uid, **answer))
 
-    def _tell(self, pod: PodLife, command: str) -> str:
-        return self._job_client.tell(self._recorder.latest(pod.uid), command)
+    def _tell(self, pod: PodLife, command: str, container: str | None = None) -> str:
+        return self._job_client.tell(self._recorder.latest(pod.uid), command, container=container)
 
 
 def creator_at_work(job: JobTrace, replica: ReplicaId) -> PodLife | None:

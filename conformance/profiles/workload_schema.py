@@ -90,6 +90,11 @@ class Workload(Model):
     submitter: Submitter | None = None
     creates: dict[str, CreatedPods] = Field(default={}, description="For each role with `createdBy`.")
 
+    @property
+    def submitting_container(self) -> str | None:
+        """If the submitter runs beside its host, and not in a pod of its own."""
+        return self.submitter.container if self.submitter else None
+
 
 def _texts_in(value: object) -> Iterator[str]:
     if isinstance(value, str):

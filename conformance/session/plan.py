@@ -55,9 +55,9 @@ def _plan_for(settings: Settings, profile: Profile) -> Plan:
     can = CAPABILITIES[cluster]
     if not can.has_api:
         return Plan(settings, profile, cluster, why, Installation(profile, "task-driver", []))
-    if can.real_nodes and (submitter := profile.document.workload.submitter) and submitter.container:
+    if can.real_nodes and (container := profile.document.workload.submitting_container):
         raise UsageError(
-            f"A real node would run the command that the operator gives the container {submitter.container}, "
+            f"A real node would run the command that the operator gives the container {container}, "
             "and the workload's image lacks that program. Use --cluster embedded."
         )
     if can.is_shared:
