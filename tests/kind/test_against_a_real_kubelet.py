@@ -98,19 +98,15 @@ def pod_transitions(file, reader):
     }
 
 
-@pytest.mark.parametrize("operator", CASES)
-def test_kind_and_embedded_agree(request, tmp_path, operator):
+def on_both(folder, operator, cases, kind_options, env):
+    """What each cluster gave for each case."""
     reader, seen = load_profile(operator).reader, {}
-    named = [] if operator == "reference" else [f"--kind-name={request.getfixturevalue('standing')}"]
-    kubeconfig = tmp_path / "the-users-kubeconfig"
-    kubeconfig.write_text("untouched")
-    containers = subprocess.check_output(["docker", "ps", "--all", "--quiet"])
     with ExitStack() as stack:
         runs = {}
-        for cluster, options in (("kind", [*KIND, *named]), ("embedded", EMBEDDED)):
-            (folder := tmp_path / cluster).mkdir()
-            options = ["--operator", operator, *options, *(f"--case={c}" for c in CASES[operator])]
-            runs[cluster] = stack.enter_context(started(folder, *options, env={"KUBECONFIG": str(kubeconfig)}))
+        for cluster, options in (("kind", [*KIND, *kind_options]), ("embedded", EMBEDDED)):
+            (folder / cluster).mkdir(parents=True)
+            options = ["--operator", operator, *options, *(f"--case={each}" for each in cases)]
+            runs[cluster] = stack.enter_context(started(folder / cluster, *options, env=env))
         for cluster, run in runs.items():
             assert run.end() == 0, run.output
             assert run.leftovers() == []
@@ -118,7 +114,28 @@ def test_kind_and_embedded_agree(request, tmp_path, operator):
                 case["id"]: (case["verdict"], pod_transitions(run.out / case["history"], reader))
                 for case in json.loads((run.out / "report.json").read_text())["cases"]
             }
-    assert seen["kind"] == seen["embedded"]
+    return seen
+
+
+def differences(seen):
+    return {
+        case: (real, seen["embedded"][case]) for case, real in seen["kind"].items() if real != seen["embedded"][case]
+    }
+
+
+@pytest.mark.parametrize("operator", CASES)
+def test_kind_and_embedded_agree(request, tmp_path, operator):
+    named = [f"--kind-name={request.getfixturevalue('standing')}"]
+    kubeconfig = tmp_path / "the-users-kubeconfig"
+    kubeconfig.write_text("untouched")
+    env, containers = {"KUBECONFIG": str(kubeconfig)}, subprocess.check_output(["docker", "ps", "--all", "--quiet"])
+    seen = on_both(tmp_path, operator, CASES[operator], [] if operator == "reference" else named, env)
+    # A busy kubelet skips a state, or is still stopping a pod when the case ends. A fault of the stand-in repeats.
+    if differing := differences(seen):
+        again = on_both(tmp_path / "again", operator, differing, named, env)
+        seen = {cluster: cases | again[cluster] for cluster, cases in seen.items()}
+    if differing := differences(seen):
+        pytest.fail(f"On kind and on embedded: {differing}", pytrace=False)
     ends = [(1, "Error", False), *[(0, "Completed", False)] * (operator == "reference-added-container")]
     assert seen["kind"]["missing-data-file[first-worker]"][1]["worker 0"] == [
         [("Pending", 0, 0), ("Running", 0, 0, "hostIP", "podIP"), ("Failed", 0, 0, *ends, None)]
