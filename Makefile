@@ -3,12 +3,16 @@ PYTHON ?= python3
 OPERATOR ?= batch-job reference
 CLUSTER ?= auto
 ARGS ?=
+IMAGE ?= job-conformance:dev
+BASE_IMAGE ?= python:3.13-slim
+MACHINE ?= $(shell uname -m)
 BIN := .venv/bin
 READY := .venv/.ready
+IMAGE_FILES := dist/image/.ready
 TEST := $(BIN)/pytest
 USUAL := not kind and not browser and not frameworks and not upstream
 
-.PHONY: conformance test test-fast test-kind test-browser test-frameworks test-upstream lint styles mutants mutation reproducers bench compare soak docs lock setup
+.PHONY: conformance test test-fast test-kind test-browser test-frameworks test-upstream lint styles mutants mutation reproducers bench compare soak docs site baseline wheel image-files image lock setup
 
 # Every operator is run; the first status that is not 0 is the result. Kubernetes' known defects do not fail it.
 # Under one --out, each further operator gets a folder beside it.
@@ -38,8 +42,26 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-mutants mutation reproducers bench compare soak docs: $(READY)
+mutants mutation reproducers bench compare soak docs site baseline: $(READY)
 	$(BIN)/python -m tools.$@ $(ARGS)
+
+wheel: $(READY)
+	rm -f dist/*.whl
+	$(BIN)/python -m hatchling build --target wheel
+
+# Apart from the build, which then needs no network.
+image-files: $(IMAGE_FILES)
+test-kind: $(IMAGE_FILES)
+$(IMAGE_FILES): $(READY) $(shell find conformance manifests images -type f -not -name '*.pyc')
+	$(MAKE) wheel
+	rm -rf dist/image/packages
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --only-binary :all: \
+		--python-version 3.13 $(foreach libc,2014 _2_28 _2_34,--platform manylinux$(libc)_$(MACHINE)) \
+		--constraint requirements.lock --target dist/image/packages dist/*.whl
+	@touch $@
+
+image: image-files
+	docker build --build-arg BASE_IMAGE="$(BASE_IMAGE)" --file images/suite/Dockerfile --tag "$(IMAGE)" $(ARGS) dist/image
 
 lock:
 	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-annotate \

@@ -2,6 +2,8 @@
 
 import argparse
 import json
+import math
+import random
 import secrets
 import shutil
 import tempfile
@@ -9,10 +11,11 @@ import time
 import tracemalloc
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
-from statistics import median
+from statistics import mean, median, stdev
 
+from conformance.cases.catalogue import all_cases
 from conformance.clusters.embedded import releases, spare
 from conformance.clusters.embedded.control_plane import ControlPlane
 from conformance.clusters.embedded.programs import paths_of
@@ -25,6 +28,7 @@ from conformance.model import timeouts
 from conformance.model.base import Json
 from conformance.model.history import Observation
 from conformance.model.history_format import parse_history
+from conformance.profiles.applicability import why_not_applicable
 from conformance.profiles.loading import load_profile
 from conformance.rules.judge import judge
 from tools import chainsaw
@@ -32,6 +36,8 @@ from tools.measuring import EMBEDDED, KIND, Measurement, run_suite
 
 REFERENCE = "--operator=reference"
 ONE_CASE = "--case=all-succeed[one-worker]"
+SEED = 20270102
+SAMPLE_SIZE = 24
 
 
 def passing(*arguments: str, out: Path | None = None, with_memory: bool = False) -> Measurement:
@@ -46,25 +52,34 @@ def core(repeats: int) -> Iterator[str]:
     yield f"core cases, embedded: {median(passing(*EMBEDDED, '--level=core').seconds for _ in range(repeats)):.1f} s"
 
 
-def suite(repeats: int, baseline_repeats: int | None = None) -> Iterator[str]:
-    missing = missing_tool()
-    ways = {"embedded": EMBEDDED} | ({} if missing else {"kind": KIND, "baseline": [*KIND, "-n0"]})
-    runs: dict[str, list[Measurement]] = {way: [] for way in ways}
-    for turn in range(repeats):  # in turns, so that a drift in the machine's speed meets each alike
-        for way, arguments in ways.items():
-            if way == "baseline" and turn >= (baseline_repeats or repeats):
-                continue
-            runs[way].append(run := passing(*arguments, with_memory=way == "embedded"))
-            yield f"  {way}: {run.seconds:.1f} s" + (f", {run.peak_megabytes:.0f} MB" if run.peak_megabytes else "")
-    embedded, *on_kind = (median(run.seconds for run in each) for each in runs.values())
-    megabytes = max(run.peak_megabytes for run in runs["embedded"])
-    yield f"whole suite, embedded: {embedded:.1f} s, at most {megabytes:.0f} MB"
-    if missing:
-        yield f"kind was not measured. {missing}"
+def against_serial(cluster: list[str], _repeats: int) -> Iterator[str]:
+    """Once, since it takes minutes."""
+    if missing := missing_tool():
+        yield f"The catalogue was not measured against kind. {missing}"
         return
-    parallel, serial = on_kind
-    yield f"whole suite, kind: {parallel:.0f} s"
-    yield f"one at a time, kind: {serial:.0f} s: {serial / embedded:.1f} x embedded, {serial / parallel:.1f} x kind"
+    whole = passing(*cluster)
+    applicable = sorted(case["id"] for case in whole.report["cases"] if case["verdict"] != "not-applicable")
+    serial, margin = serial_seconds(applicable)
+    yield (
+        f"{len(applicable)} cases, {cluster[0]}: {whole.seconds:.0f} s; one at a time on kind: "
+        f"{serial:.0f} ± {margin:.0f} s; {serial / whole.seconds:.1f} x"
+    )
+
+
+def serial_seconds(cases: list[str]) -> tuple[float, float]:
+    """An estimate, and its 95% margin. The cluster's start, and all else outside the cases, counts once."""
+    rest, sample = serial_sample()
+    seconds = [each for case, each in sample if case in cases]
+    return rest + len(cases) * mean(seconds), 1.96 * len(cases) * stdev(seconds) / math.sqrt(len(seconds))
+
+
+@cache
+def serial_sample() -> tuple[float, list[tuple[str, float]]]:
+    profile = load_profile("reference")
+    cases = sorted(case.info.id for case in all_cases() if not why_not_applicable(case.info, profile))
+    run = passing(*KIND, "-n0", *(f"--case={case}" for case in random.Random(SEED).sample(cases, SAMPLE_SIZE)))
+    seconds = [(case["id"], case["seconds"]) for case in run.report["cases"]]
+    return run.seconds - sum(each for _, each in seconds), seconds
 
 
 def one_case(repeats: int) -> Iterator[str]:
@@ -154,7 +169,8 @@ BENCHMARKS: dict[str, Callable[[int], Iterator[str]]] = {
     "scale": scale,
     "steps": partial(scale, job=in_layers),
     "chainsaw": against_chainsaw,
-    "suite": suite,
+    "embedded": partial(against_serial, EMBEDDED),
+    "kind": partial(against_serial, KIND),
 }
 
 
@@ -162,12 +178,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", action="append", choices=list(BENCHMARKS))
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--baseline-repeats", type=int, help="fewer for the baseline, which takes 20 minutes a run")
     options = parser.parse_args()
-    benchmarks = BENCHMARKS | {"suite": partial(suite, baseline_repeats=options.baseline_repeats)}
     passing(*EMBEDDED, ONE_CASE)  # warms the cache
     for name in options.only or BENCHMARKS:
-        for line in benchmarks[name](options.repeats):
+        for line in BENCHMARKS[name](options.repeats):
             print(line, flush=True)
 
 

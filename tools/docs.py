@@ -10,10 +10,11 @@ from pathlib import Path
 from conformance.authoring.editor_schema import profile_schema
 from conformance.cases.catalogue import all_cases
 from conformance.model.scenario import Scenario
-from conformance.reports.schemas import history_schema, report_schema
+from conformance.reports.schemas import history_schema, platform_schema, report_schema
 from conformance.reports.specification import specification
 from conformance.rules.catalogue import SPECIFICATION_VERSION
 from conformance.verify.specifications import specification_record
+from tools.results_page import results_page, shipped_baselines
 from tools.steps_page import steps_page
 
 ROOT = Path(__file__).parents[1]
@@ -30,11 +31,13 @@ def generated_files() -> dict[str, str]:
         "profile": profile_schema(),
         "scenario": Scenario.model_json_schema(),
         "report": report_schema(),
+        "platform": platform_schema(),
         "history": history_schema(),
     }
     return {
         "docs/specification.md": specification([case.info for case in all_cases()]),
         "docs/steps-in-states.md": steps_page(),
+        "docs/results.md": results_page(shipped_baselines()),
         _record_name(): specification_record(),
         **{f"schemas/{name}.schema.json": json.dumps(schema, indent=2) + "\n" for name, schema in schemas.items()},
     }

@@ -17,8 +17,9 @@ from conformance.clusters.kind.engine import missing_tool
 from conformance.errors import SetupError
 from conformance.host.run_registry import RunResources
 from conformance.host.workspace import tail
-from conformance.kube.client import DEPLOYMENTS, Api
+from conformance.kube.client import DEPLOYMENTS, PODS, Api
 from conformance.kube.namespaces import remove_namespace
+from conformance.model.status import PodStatus
 
 _TEMPORARY_CLUSTER = re.compile(rf"{kind.NAME_PREFIX}-[0-9a-f]+")
 
@@ -46,7 +47,7 @@ def in_cluster(api: Api, live: list[RunResources], dead: list[RunResources]) -> 
         what = f"the namespaces of run {run.id}"
         if any(each.run_id == run.id for each in live):
             yield Retained(run.id, what, "it is running on this machine")
-        elif not any(each.run_id == run.id for each in dead) and (why := _why_it_may_live(run)):
+        elif not any(each.run_id == run.id for each in dead) and (why := _why_it_may_live(api, run)):
             yield Retained(run.id, what, why)
         else:
             # The operator first: it has finalizers to remove, and the marker is the only record of its size.
@@ -85,7 +86,12 @@ def _kind_clusters(live: list[RunResources], dead: list[RunResources]) -> Iterat
             yield Retained(None, what, f"it was kept, or is another user's (`kind delete cluster --name {name}`)")
 
 
-def _why_it_may_live(run: SeenRun) -> str | None:
+def _why_it_may_live(api: Api, run: SeenRun) -> str | None:
+    if run.pod:
+        namespace, _, name = run.pod.partition("/")
+        pods = api.items(PODS.path(namespace), fieldSelector=f"metadata.name={name}")
+        if all(PodStatus.of(pod).ended or pod["metadata"].get("deletionTimestamp") for pod in pods):
+            return None
     silence = datetime.now(UTC) - run.last_sign_of_life
     if silence > PRESUMED_DEAD_AFTER:
         return None

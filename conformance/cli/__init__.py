@@ -20,10 +20,15 @@ COMMANDS = {
     "explore": ("explore", "search for bugs with crash points and random scenarios"),
     "replay": ("replay", "run a scenario file or a case, and count how often it fails"),
     "audit": ("audit", "judge saved or live jobs"),
-    "verify": ("verify", "check a run's folder or archive, and judge its histories again"),
+    "verify": ("verify", "check a run or a platform's bundle, and judge its histories again"),
     "diff": ("diff", "show the regressions and fixes between two runs"),
     "matrix": ("matrix", "tabulate several runs"),
     "merge": ("merge", "join the shards of a run"),
+    "platform": ("platform", "judge every operator of an existing cluster against its upstream release"),
+    "manifests": ("manifests", "print what runs `platform` inside the cluster"),
+    "fetch": ("fetch", "get the results of such a run"),
+    "pod": ("pod", "what the Job of `manifests` runs"),
+    "sonobuoy": ("sonobuoy", "what its Sonobuoy plugin runs"),
     "clean": ("clean", "remove what a killed run left"),
 }
 INTERRUPTED = 130

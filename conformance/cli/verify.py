@@ -4,28 +4,66 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
+from conformance.errors import UsageError
+from conformance.model.platform import Match
 from conformance.model.text import counted
+from conformance.platforms.front_page import front_lines, rows_of
+from conformance.platforms.verification import PlatformInspection
 from conformance.reports.progress import print_lines
 from conformance.reports.run_result import rules_in_words, standing, tally_in_words
 from conformance.rules.catalogue import SPECIFICATION_VERSION
 from conformance.verify.inspection import Inspection
-from conformance.verify.stored_run import DamagedReport, open_run
+from conformance.verify.stored_run import PLATFORM, DamagedReport, open_run
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("run", type=Path, metavar="DIR|ARCHIVE", help="a run's folder, or a tar or zip archive of it")
-    parser.add_argument("--certified", action="store_true", help="also exit 1 unless the run certifies")
+    parser.add_argument(
+        "run", type=Path, metavar="DIR|ARCHIVE", help="a run's or a platform's folder, or a tar or zip archive of it"
+    )
+    parser.add_argument("--certified", action="store_true", help="also exit 1 unless every run certifies")
+    parser.add_argument("--matches-upstream", action="store_true", help="also exit 1 unless a platform does")
 
 
 def execute(options: Namespace) -> int:
+    stored = open_run(options.run, or_platform=True)
     try:
-        inspection = Inspection(open_run(options.run))
+        if stored.read(PLATFORM) is not None:
+            return _verify_platform(PlatformInspection(stored), options)
+        if options.matches_upstream:
+            raise UsageError(f"{options.run} is one run, and --matches-upstream is for the bundle of `platform`.")
+        inspection = Inspection(stored)
     except DamagedReport as error:
         return _reject(options.run, [str(error)])
     if inspection.problems:
         return _reject(options.run, inspection.problems)
     print_lines(_findings(inspection))
-    return int(options.certified and (not inspection.report.certifies or inspection.fails_today))
+    return int(options.certified and not _certifies(inspection))
+
+
+def _verify_platform(inspection: PlatformInspection, options: Namespace) -> int:
+    if inspection.problems:
+        return _reject(options.run, inspection.problems)
+    platform, runs = inspection.platform, inspection.runs
+    judged = sum(case.history is not None for run in runs.values() for case in run.report.cases)
+    lines = [
+        f"VERIFIED: {options.run} agrees with its evidence. {counted(len(runs), 'run')} checked, "
+        f"{counted(judged, 'case')} judged again.",
+        *front_lines(platform, rows_of(platform, inspection.reports)),
+        *(f"- {name}: {note}" for name, run in runs.items() for note in run.corrections),
+    ]
+    if not inspection.is_same_build:
+        lines += [
+            "Another build of the suite wrote it, so its pages were checked by digest only.",
+            "These lines are by this build's baselines.",
+        ]
+    print_lines(lines)
+    certifies = bool(runs) and len(runs) == len(platform.operators) and all(map(_certifies, runs.values()))
+    matches = platform.match is Match.MATCHES and not any(run.fails_today for run in runs.values())
+    return int((options.certified and not certifies) or (options.matches_upstream and not matches))
+
+
+def _certifies(inspection: Inspection) -> bool:
+    return inspection.report.certifies and not inspection.fails_today
 
 
 def _reject(path: Path, problems: list[str]) -> int:

@@ -38,7 +38,7 @@ class Programs:
             jobs = self._recorder.trace.jobs.values()
             kinds: tuple[Callable[[JobTrace], Iterator[Task]], ...]
             kinds = (self._of_creators, self._of_submitters, self._of_submitting_containers, self._of_hosts)
-            kinds += (self._added_containers.tasks,)
+            kinds += (self._of_stuck_creators, self._added_containers.tasks)
             tasks = [task for job in jobs for kind in kinds for task in kind(job) if not task[0].is_out_of_reach]
         failures = {}
         for pod, task in tasks:
@@ -58,6 +58,13 @@ class Programs:
             on_its_way = self._newest.get((job.submission.job, replica))
             if creator and lacks_pod(job, replica, creator) and (on_its_way is None or on_its_way in job.pods):
                 yield creator, partial(self._create, job, creator, replica)
+
+    def _of_stuck_creators(self, job: JobTrace) -> Iterator[Task]:
+        """A program that is stopped takes down the pods that it made. As a rule the garbage collector is first."""
+        for pod in (each for each in job.pods.values() if each.holds_resources):
+            creator = job.pods.get(pod.owner or "")
+            if creator and creator.taken(Action.ADD_FINALIZER) and creator.deleting_at and creator.status.ended:
+                yield creator, partial(self._job_client.api.delete, PODS.path(job.submission.namespace, pod.name))
 
     def _of_submitters(self, job: JobTrace) -> Iterator[Task]:
         told = {step.pod for _, step in job.taken(Action.EXIT_SUBMITTER)}

@@ -61,6 +61,7 @@ class Kind:
 
 PODS = Kind("v1", "pods")
 EVENTS = Kind("v1", "events")
+CONFIG_MAPS = Kind("v1", "configmaps")
 NODES = Kind("v1", "nodes")
 NAMESPACES = Kind("v1", "namespaces")
 QUOTAS = Kind("v1", "resourcequotas")

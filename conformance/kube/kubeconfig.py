@@ -11,6 +11,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 import yaml
+from yarl import URL
 
 from conformance.errors import ConformanceError, UsageError, nearest
 from conformance.host.proxies import proxy_for
@@ -18,6 +19,8 @@ from conformance.kube.client import Endpoint
 from conformance.kube.credential_plugin import log_in
 from conformance.model.base import Json
 
+IN_CLUSTER = "in-cluster"
+_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 _BEFORE_A_PLUGIN = ("auth-provider", "token", "tokenFile")
 _PATH_KEYS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
 _IMPORTING = threading.Lock()  # two threads that import `kubernetes` at once deadlock
@@ -83,12 +86,25 @@ def write_kubeconfig(endpoint: Endpoint, path: Path) -> Path:
     return path
 
 
-def _kubeconfig(cluster: Json, user: Json) -> Json:
+def write_pods_kubeconfig(path: Path) -> Path:
+    """For this pod's service account, as the context IN_CLUSTER. The kubelet renews the token in its file."""
+    host, port = os.environ.get("KUBERNETES_SERVICE_HOST"), os.environ.get("KUBERNETES_SERVICE_PORT", "443")
+    if not (host and (_ACCOUNT / "token").exists()):
+        raise UsageError("This command runs only in a pod with a service account. Use `job-conformance manifests`.")
+    server = URL.build(scheme="https", host=host, port=int(port))
+    cluster = {"server": str(server), "certificate-authority": str(_ACCOUNT / "ca.crt")}
+    path.write_text(
+        json.dumps(_kubeconfig(cluster, {"tokenFile": str(_ACCOUNT / "token")}, IN_CLUSTER)), encoding="utf-8"
+    )
+    return path
+
+
+def _kubeconfig(cluster: Json, user: Json, context: str = "run") -> Json:
     return {
         "apiVersion": "v1",
         "kind": "Config",
-        "current-context": "run",
-        "contexts": [{"name": "run", "context": {"cluster": "run", "user": "run"}}],
+        "current-context": context,
+        "contexts": [{"name": context, "context": {"cluster": "run", "user": "run"}}],
         "clusters": [{"name": "run", "cluster": cluster}],
         "users": [{"name": "run", "user": user}],
     }

@@ -36,6 +36,7 @@ class Requirement(StrEnum):
     SUPPORT_ROLE = "support-role"
     TWO_SUPPORT_ROLES = "two-support-roles"
     WORK_IN_PODS = "work-in-pods"  # it ends work before the operator has seen every pod run
+    WORK_OUTLIVES_JOB = "work-outlives-job"
     CHILD_JOBS = "child-jobs"
     ADDED_CONTAINER = "added-container"
     SUBMITTER_POD = "submitter-pod"

@@ -151,6 +151,55 @@ class RunFinding(Model):
     known: bool = Field(False, description="`--known-failures` covers it in every case.")
 
 
+class Origin(StrEnum):
+    """Where a finding stands against the baseline."""
+
+    UPSTREAM = "upstream"
+    RACE = "upstream-race"
+    WIDER = "wider-here"
+    ONLY_HERE = "only-here"
+    NOT_COMPARED = "not-compared"
+
+    @property
+    def is_upstream(self) -> bool:
+        return self in (Origin.UPSTREAM, Origin.RACE)
+
+
+class ComparedFinding(Model):
+    origin: Origin
+    cases: list[str] = Field(default=[], description="Those in which it shows what the baseline does not explain.")
+
+
+class AbsentFinding(Model):
+    """One of the baseline's that a run lacks."""
+
+    id: str
+    cases: int = Field(description="How many show it in the baseline.")
+    judged: int = Field(description="How many of those the run judged.")
+    is_a_race: bool = False
+
+
+class Recording(Model):
+    """What a baseline is of."""
+
+    profile: str
+    project: str
+    version: str
+    specification_version: str
+    date: str
+    clusters: list[str] = Field(description="Each one's type and Kubernetes version.")
+
+    @property
+    def release(self) -> str:
+        return f"{self.project} {self.version}"
+
+
+class BaselineComparison(Model):
+    baseline: Recording
+    findings: dict[str, ComparedFinding] = Field(description="For each finding of the run, by its id.")
+    absent: list[AbsentFinding]
+
+
 class Report(Model):
     schema_version: int = REPORT_VERSION
     result: Result = Result.INCONCLUSIVE
@@ -162,8 +211,9 @@ class Report(Model):
         None, description="For each rule that binds the profile. Absent if the run did not record what it exercised."
     )
     findings: list[RunFinding] = Field(default=[], description="The failures by cause, the gravest first.")
+    baseline: BaselineComparison | None = Field(None, description="Absent if none is shipped for the profile.")
     suite_version: str
-    suite_digest: str = Field(description="Of the suite's own code: tells builds of one version apart.")
+    suite_digest: str = Field(description="Of the suite's own code and baselines: tells builds of one version apart.")
     specification_version: str
     profile_digest: str = Field(description="Of profile.yaml.")
     started: str

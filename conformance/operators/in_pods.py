@@ -154,8 +154,12 @@ class DeploymentOperator(_PodOperator):
         self._is_rerouted, self.route = self._is_rerouted or route is not None, route
         reroute(self._api, self._name.namespace, self._name.name, route)
         if route:
-            what = f"the Deployment {self._name.name} to roll out"
-            wait_until(lambda: is_rolled_out(self._api.get(self._path)), self._patience, what, self._cluster.say)
+            wait_until(
+                lambda: is_rolled_out(self._api.get(self._path)),
+                self._patience,
+                lambda: f"the Deployment {self._name.name} to roll out{self.why_waiting()}",
+                self._cluster.say,
+            )
 
     def obstacle(self) -> str | None:
         """What runs beside it may be of no use to a job, so that gets as long as a working operator would need."""

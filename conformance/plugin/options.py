@@ -38,7 +38,7 @@ def _nodes(text: str) -> int:
     return int(text)
 
 
-def _assignment(text: str) -> tuple[str, str]:
+def assignment(text: str) -> tuple[str, str]:
     key, equals, value = text.partition("=")
     if not (key and equals):
         raise ArgumentTypeError(f"{text!r} is not of the form KEY=VALUE")
@@ -71,20 +71,20 @@ RUN_OPTIONS: dict[str, dict[str, Any]] = {
     "--strict": {"action": "store_true", "help": "advisory rules fail cases too"},
     "--set": {
         "action": "append",
-        "type": _assignment,
+        "type": assignment,
         "metavar": "KEY=VALUE",
         "help": "a variable of the profile: binary, image, manifests, defect, ...; repeatable",
     },
     "--upgrade-from": {
         "action": "append",
-        "type": _assignment,
+        "type": assignment,
         "metavar": "KEY=VALUE",
         "help": "the binary, image or manifests of an earlier build, under which some jobs start; repeatable",
     },
     "--kueue": {"action": "store_true", "help": "install Kueue's release, and run the cases that need it"},
     "--kueue-set": {
         "action": "append",
-        "type": _assignment,
+        "type": assignment,
         "metavar": "KEY=VALUE",
         "help": "the same, with Kueue's binary, image, manifests or version; repeatable",
     },

@@ -43,6 +43,10 @@ _TESTS: dict[Requirement, tuple[_Test, str]] = {
         lambda profile, _: not (profile.contract.hosts_work or profile.document.workload.waits_for_operator),
         "The work begins only once the operator has seen its pods run.",
     ),
+    Requirement.WORK_OUTLIVES_JOB: (
+        lambda profile, _: not ((api := profile.document.workload.api) and api.stop),
+        "The operator may stop the work before it lets a deleted job go.",
+    ),
     Requirement.CHILD_JOBS: (
         lambda profile, _: profile.document.job.child_jobs,
         "No child Job stands between the job and its pods.",

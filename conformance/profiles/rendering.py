@@ -159,13 +159,15 @@ def render_job(
     }
     if document.workload.submitter and not document.workload.submitter.container:
         context["submitterPod"] = build("pod", submitter_pod(submission.job, placement), {**context, **_SUBMITTER})
-    entries = {}
+    # A job is also rendered without its policy, to see which fields that sets.
+    roles = {name: role for policy in contract.policies.values() for name, role in (policy.roles or {}).items()}
+    roles, entries = roles | contract.roles, {}
     for name, role, replicas, awaited in listed:
-        of_role = {**context, "role": name, "replicas": replicas, "does": contract.roles[role].does}
+        of_role = {**context, "role": name, "replicas": replicas, "does": roles[role].does}
         dependencies = [build("dependency", {}, {**of_role, "role": each}) for each in awaited]
         of_role |= {"dependsOn": awaited or None, "dependencyList": dependencies or None}
         container = document.job.container_of.get(role, document.job.container)
-        api = document.workload.api if contract.roles[role].hosts_work else None
+        api = document.workload.api if roles[role].hosts_work else None
         pod = workload_pod(submission.job, container, options, placement, api)
         pod["metadata"]["labels"] |= {OWN_ROLE_LABEL: name} if has_own_roles else {}
         entries[name] = build("role", {}, of_role | _parts_of(build("pod", pod, of_role)))

@@ -36,10 +36,24 @@ def command_line(
         elif field.name == "cases":
             words += [word for case in cases or value for word in ("--case", case)]
         elif field.name not in _INCIDENTAL and value != field.default:
-            flag = flag_for(field.name)
-            for each in value if isinstance(value, tuple) else [value]:
-                words += [flag] if each is True else [flag, redactor.text(str(each))]
+            words += [
+                word for flag, *values in uses_of(field.name, value) for word in (flag, *map(redactor.text, values))
+            ]
     return shlex.join(words)
+
+
+def uses_of(name: str, value: object) -> list[list[str]]:
+    """Of the flag that gives a field of Settings this value."""
+    values = value if isinstance(value, tuple) else [value]
+    return [[flag_for(name)] if each is True else [flag_for(name), str(each)] for each in values]
+
+
+def arguments_for(settings: Settings) -> list[str]:
+    """With nothing hidden. It must have no variables."""
+    given = ((field.name, getattr(settings, field.name), field.default) for field in fields(settings))
+    return [
+        "=".join(use) for name, value, default in given if value and value != default for use in uses_of(name, value)
+    ]
 
 
 def for_one_case(command: str, case_id: str) -> str:

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Mapping
 from functools import cache
 
-from conformance.assets import CASES
+from conformance.assets import BASELINES, CASES, KNOWN_DEFECTS
 
 SUMS = "SHA256SUMS"
 
@@ -28,5 +28,8 @@ def suite_digest() -> str:
     package = CASES.parent
     files = [*package.rglob("*.py"), *(package / "reports" / "templates").iterdir()]
     names = {file.relative_to(package).as_posix(): file for file in files}
+    names |= {
+        file.relative_to(BASELINES.parent).as_posix(): file for file in [KNOWN_DEFECTS, *BASELINES.glob("*/*.json")]
+    }
     own = {name: digest(file.read_bytes()) for name, file in names.items() if not name.startswith("images/")}
     return digest(sums_text(own).encode())

@@ -1,13 +1,15 @@
-"""The shipped list of defects. `audit` names them, and `run --known-defects` excuses Kubernetes' own."""
+"""What a reader has added to the baselines. `audit` names these, and `run --known-defects` excuses Kubernetes' own."""
 
 import re
 from functools import cache
 
-from pydantic import Field
+from pydantic import Field, computed_field
 
-from conformance.assets import MANIFESTS
-from conformance.model.base import Model
-from conformance.model.results import KnownFailure
+from conformance.assets import KNOWN_DEFECTS
+from conformance.model.base import Json, Model
+from conformance.model.results import KnownFailure, RunFinding
+from conformance.model.selection import is_named, name_of
+from conformance.model.symptom import Symptom
 from conformance.profiles.yaml_source import read_document
 
 
@@ -25,25 +27,68 @@ class Releases(Model):
 
 
 class KnownDefect(Model):
-    """A row of docs/results.md."""
+    """`audit --json` prints the fields that are not excluded. Text is Markdown."""
 
     profiles: list[str]
     rules: list[str]
-    release: str
+    release: str  # in whose source the cause was read
     what: str
-    case: str
-    upstream: str | None = None
+    cases: list[str] = Field(exclude=True)  # names or ids
+    situation: list[str] = Field(default=[], exclude=True)  # words of a symptom, with which it shows in any case
+    cause: str = Field(exclude=True)
+    tracker: str | None = Field(None, exclude=True)  # the reports of it, or after "Related:" of something close
+    intended: str | None = Field(None, exclude=True)  # where its maintainers chose this behaviour
+    fixed: str | None = Field(None, exclude=True)  # so the baseline's release does not have it
+    race: bool = Field(False, exclude=True)
     # For a defect of Kubernetes itself:
     kubernetes: list[Releases] = Field(default=[], exclude=True)
     failing_cases: list[str] = Field(default=[], exclude=True)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def case(self) -> str:
+        return name_of(self.cases[0])
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def upstream(self) -> str | None:
+        link = re.match(r"\[.*?\]\((.*?)\)", self.tracker or "")
+        return link[1] if link else None
+
+    def shows_as(self, case_id: str, symptom: Symptom) -> bool:
+        is_in_situation = bool(self.situation) and (symptom.situation or frozenset()).issuperset(self.situation)
+        return symptom.rule in self.rules and (is_in_situation or is_named(case_id, [*self.cases, *self.failing_cases]))
+
+    def explains(self, finding: RunFinding) -> bool:
+        return any(self.shows_as(case, Symptom.parse(each)) for case in finding.cases for each in finding.symptoms)
 
     def described(self, releases: Releases) -> str:
         return f"Known defect of Kubernetes ({releases}): {self.what} {self.upstream or ''}".rstrip()
 
 
+class ReleaseNotes(Model):
+    """An entry of the file. Its defects have its release, and its profiles unless they name their own."""
+
+    release: str
+    profiles: list[str]
+    about: str = ""
+    defects: list[Json] = []
+
+    def known_defects(self) -> list[KnownDefect]:
+        return [
+            KnownDefect.model_validate({"release": self.release, "profiles": self.profiles} | each)
+            for each in self.defects
+        ]
+
+
+@cache
+def release_notes() -> list[ReleaseNotes]:
+    return list(map(ReleaseNotes.model_validate, read_document(KNOWN_DEFECTS).value))
+
+
 @cache
 def known_defects() -> list[KnownDefect]:
-    return [KnownDefect.model_validate(each) for each in read_document(MANIFESTS / "known-defects.yaml").value]
+    return [defect for notes in release_notes() for defect in notes.known_defects()]
 
 
 def failures_by_defects(profile: str, kubernetes: str) -> list[KnownFailure]:

@@ -15,12 +15,12 @@ _SCRIPTS = ("filter.js", "sticky.js", "address.js", "copy.js", "picture.js")  # 
 
 
 def render(template: str, **values: object) -> str:
-    return _environment().get_template(template).render(values)
+    return environment().get_template(template).render(values)
 
 
 @cache
-def _environment() -> Environment:
-    environment = Environment(
+def environment() -> Environment:
+    made = Environment(
         loader=FileSystemLoader(_TEMPLATES),
         autoescape=True,
         undefined=StrictUndefined,
@@ -30,8 +30,8 @@ def _environment() -> Environment:
         finalize=lambda value: value if isinstance(value, Markup) else printable(str(value)),
     )
     script = Markup("\n").join([Markup('"use strict";'), *map(_inline, _SCRIPTS)])
-    environment.globals |= {"inline": _inline, "script": script, "script_hash": _hash(script), "counted": counted}
-    return environment
+    made.globals |= {"inline": _inline, "script": script, "script_hash": _hash(script), "counted": counted}
+    return made
 
 
 def _inline(name: str) -> Markup:

@@ -10,6 +10,7 @@ from conformance.model.features import PROMISES
 from conformance.model.results import CaseResult, Report, Result, RunFinding
 from conformance.model.text import counted
 from conformance.model.verdict import Verdict
+from conformance.reports.baseline_text import baseline_lines, origin_in_words
 from conformance.reports.command import for_one_case
 from conformance.reports.facts import broken_rules, doubts, exempt_core_cases, facts, promises, subject
 from conformance.reports.finding_text import FINDING_FILE
@@ -49,6 +50,8 @@ def report_html(report: Report, pictures: Mapping[str, str], issues: Mapping[str
         meanings={family.title: family.meaning for family in FAMILIES},
         doubts=list(doubts(report).items())[:_MOST_DOUBTS],
         statements={rule.id: rule.statement for rule in broken_rules(report)},
+        baseline=list(baseline_lines(report)),
+        origin=partial(origin_in_words, report),
         defects=defects_seen(report),
         fixed=no_longer_failing(report),
         families=_families(report, examples),

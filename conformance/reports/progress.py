@@ -12,6 +12,7 @@ from rich.text import Text
 from conformance.model.results import CaseResult, Report, Result
 from conformance.model.text import counted, one_line, printable
 from conformance.model.verdict import Verdict
+from conformance.reports.baseline_text import baseline_lines, origin_in_words
 from conformance.reports.case_view import CaseView
 from conformance.reports.command import for_one_case
 from conformance.reports.finding_text import FINDING_FILE, heading, story_of_finding
@@ -19,7 +20,7 @@ from conformance.reports.known_failures import defects_seen, narrower_lines, no_
 from conformance.reports.run_result import coverage, tally_in_words
 
 _LINES_FOR_FINDINGS = 100
-_LINES_AROUND_A_TIMELINE = 5
+_LINES_AROUND_A_TIMELINE = 6
 _SHORTEST_TIMELINE = 4
 _MOST_DOUBTS = 3
 _LABELS = {
@@ -87,6 +88,7 @@ def finding_lines(report: Report, case_views: Mapping[str, CaseView], folder: Pa
     room = _LINES_FOR_FINDINGS // max(sum(not each.known for each in report.findings), 1) - _LINES_AROUND_A_TIMELINE
     for number, finding in enumerate(report.findings, 1):
         yield from ["", one_line(heading(report, number))]
+        yield from filter(None, [one_line(origin_in_words(report, finding))])
         if finding.known:
             continue
         yield one_line(finding.message)
@@ -110,7 +112,7 @@ def closing_lines(report: Report, folder: Path) -> list[str]:
             f"Before the upgrade, the earlier build broke {rule}, in {counted(n, 'case')}."
             for rule, n in earlier.items()
         ),
-        *map(one_line, defects_seen(report)),
+        *map(one_line, [*baseline_lines(report), *defects_seen(report)]),
         *(f"Known failure: {each}. Strike it from the list." for each in no_longer_failing(report)),
         *(
             line

@@ -8,6 +8,7 @@ from conformance.model.features import Feature
 from conformance.model.results import Report, Result, RuleResult
 from conformance.model.text import counted, listing
 from conformance.model.verdict import Level, Verdict
+from conformance.reports.baselines import compared_with_baseline
 from conformance.reports.facts import unmatched, unread
 from conformance.reports.findings import findings_of, results_of_rules, support_of
 from conformance.rules.catalogue import RULES
@@ -51,6 +52,7 @@ def concluded(report: Report, catalogue: Sequence[SpecifiedCase], rules: Collect
             ),
             "rules": None if report.rules is None else results_of_rules(report, _binding(rules, report)),
             "findings": findings_of(report),
+            "baseline": compared_with_baseline(report),
         }
     )
 

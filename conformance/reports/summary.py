@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from conformance.model.results import Report, Result, RuleResult
 from conformance.model.text import counted, listing, one_line
 from conformance.model.verdict import Verdict
+from conformance.reports.baseline_text import baseline_lines, origin_in_words
 from conformance.reports.case_view import CaseView
 from conformance.reports.command import for_one_case
 from conformance.reports.facts import broken_rules, doubts, facts, promises
@@ -35,7 +36,7 @@ def _result(report: Report) -> Iterator[str]:
     if known := sum(case.known for case in report.cases):
         new = [case.id for case in report.cases if case.verdict is Verdict.FAIL and not case.known]
         yield f"{counted(known, 'known failure')}. **New failures:** {plain(listing(new, most=20)) or 'none'}."
-    yield from map(plain, defects_seen(report))
+    yield from map(plain, [*baseline_lines(report), *defects_seen(report)])
     if fixed := no_longer_failing(report):
         yield "\n".join(["Strike these from the known failures:", *(f"- {plain(each)}" for each in fixed)])
     for wide, narrow in narrower_lines(report).items():
@@ -50,7 +51,10 @@ def _findings(report: Report, case_views: Mapping[str, CaseView]) -> Iterator[st
     numbered = list(enumerate(report.findings, 1))
     yield table(
         ["", "finding", "level", "cases", "what happened"],
-        ([n, f.id, f.level, len(f.cases), f.message[:_LONGEST_REASON]] for n, f in numbered),
+        (
+            [n, f.id, f.level, len(f.cases), f"{f.message[:_LONGEST_REASON]} {origin_in_words(report, f)}"]
+            for n, f in numbered
+        ),
     )
     for number, finding in sorted(numbered, key=lambda pair: pair[1].known)[:_MOST_EXAMPLES]:
         yield f"#### {plain(heading(report, number))}"

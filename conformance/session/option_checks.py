@@ -64,6 +64,14 @@ def check_nothing_is_to_be_installed(profile: Profile) -> None:
             )
 
 
+def check_runs_on_real_nodes(profile: Profile) -> None:
+    if container := profile.document.workload.submitting_container:
+        raise UsageError(
+            f"A real node would run the command that the operator gives the container {container}, "
+            "and the workload's image lacks that program. Use --cluster embedded."
+        )
+
+
 def _unfit(settings: Settings) -> list[str]:
     # `auto` takes kind's options, for the case that it chooses kind.
     possible = set(_OURS if settings.cluster == "auto" else [settings.cluster])

@@ -13,7 +13,12 @@ from conformance.profiles.given_job import read_job
 from conformance.profiles.loading import load_profile
 from conformance.profiles.profile import Profile
 from conformance.profiles.safe_values import schema_of
-from conformance.session.option_checks import check_nothing_is_to_be_installed, check_options_fit, without_unfit_options
+from conformance.session.option_checks import (
+    check_nothing_is_to_be_installed,
+    check_options_fit,
+    check_runs_on_real_nodes,
+    without_unfit_options,
+)
 
 
 @dataclass(frozen=True)
@@ -55,11 +60,8 @@ def _plan_for(settings: Settings, profile: Profile) -> Plan:
     can = CAPABILITIES[cluster]
     if not can.has_api:
         return Plan(settings, profile, cluster, why, Installation(profile, "task-driver", []))
-    if can.real_nodes and (container := profile.document.workload.submitting_container):
-        raise UsageError(
-            f"A real node would run the command that the operator gives the container {container}, "
-            "and the workload's image lacks that program. Use --cluster embedded."
-        )
+    if can.real_nodes:
+        check_runs_on_real_nodes(profile)
     if can.is_shared:
         check_nothing_is_to_be_installed(profile)
     installation = (

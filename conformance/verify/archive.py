@@ -109,5 +109,6 @@ class _Metered(io.RawIOBase):
 
 def _too_large(path: Path) -> UsageError:
     return UsageError(
-        f"{path} holds more than the limit of {MOST_BYTES >> 20} MiB. Pack one run, without its allure-results."
+        f"{path} holds more than the limit of {MOST_BYTES >> 20} MiB. "
+        "Pack one run, without its allure-results, or unpack it and give the folder."
     )

@@ -1,7 +1,7 @@
 """Check a stored run: its digests, its profile, its cases, each verdict, and all that was concluded from them."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from conformance.errors import UsageError
@@ -70,11 +70,7 @@ class Inspection:
         if not self.sums:
             yield f"{SUMS} is missing or empty."
             return
-        for name, expected in self.sums.items():
-            if (data := self.run.read(name)) is None:
-                yield f"{name} is missing."
-            elif digest(data) != expected:
-                yield f"{name} was changed: it does not match its digest in {SUMS}."
+        yield from changed_files(self.run, self.sums)
         histories = [case.history for case in self.report.cases if case.history]
         yield from (f"{name} is not in {SUMS}." for name in [*ALWAYS_WRITTEN, *histories] if name not in self.sums)
         for name in sorted(self.sums.keys() - set(histories)):
@@ -170,10 +166,10 @@ class Inspection:
             "result",
             "certifies",
             "support",
-            *(["reasons", "obstacles", "findings"] if self.is_same_build else []),
+            *(["reasons", "obstacles", "findings", "baseline"] if self.is_same_build else []),
         ]:
-            if said[key] != found[key]:
-                yield f"{REPORT} has {key} {said[key]!r}, and its cases and facts give {found[key]!r}."
+            if said.get(key) != found.get(key):
+                yield f"{REPORT} has {key} {said.get(key)!r}, and its cases and facts give {found.get(key)!r}."
                 return
         if self.report.rules is None and self.is_same_build:
             yield f"{REPORT} leaves out which rules held."
@@ -203,6 +199,14 @@ class Inspection:
         if len(documents) != 1:
             raise UsageError(f"{name} is missing, or is not one YAML document of at most {MOST_BYTES >> 20} MiB.")
         return documents[0]
+
+
+def changed_files(run: StoredRun, sums: Mapping[str, str]) -> Iterator[str]:
+    for name, expected in sums.items():
+        if (data := run.read(name)) is None:
+            yield f"{name} is missing."
+        elif digest(data) != expected:
+            yield f"{name} was changed: it does not match its digest in {SUMS}."
 
 
 def _was_misread(case: CaseResult, again: Judgement, history: History, profile: Profile) -> bool:

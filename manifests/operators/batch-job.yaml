@@ -55,7 +55,7 @@ features:
   name-reuse: {source: *api}
   concurrent-writers: {source: *api}
   api-faults: {source: "kubernetes/community, contributors/devel/sig-api-machinery/controllers.md"}
-  # Not stale-status: the guide warns that a program may be started twice. docs/results.md shows how.
+  # Not stale-status: the guide warns that a program may be started twice. docs/scenarios/stale-status.yaml shows how.
   leader-election: {source: kube-controller-manager --leader-elect}
   resize: {source: *guide}
   large-jobs: {source: *guide}

@@ -61,5 +61,5 @@ install:
   process:
     command: ["{{ binary }}", --controller-metrics-addr=0, --enable-leader-election=false]
     opensPorts: true  # its own metrics have a port, and no address
-  # With its alpha queue, which is on by default, it crashes within seconds: docs/results.md.
+  # With its alpha queue, which is on by default, it crashes within seconds (pkg/jobcoordinator/core/coordinator.go:132).
   args: [--max-reconciles=8, --feature-gates=JobCoordinator=false]

@@ -79,7 +79,7 @@ settings:
 audit:
   failures: status.replicaStatuses.Launcher.failed
 install:
-  manifests: https://raw.githubusercontent.com/kubeflow/mpi-operator/v0.8.0/deploy/v2beta1/mpi-operator.yaml
+  manifests: https://raw.githubusercontent.com/kubeflow/mpi-operator/v0.8.2/deploy/v2beta1/mpi-operator.yaml
   process:
     command: ["{{ binary }}"]
     opensPorts: true  # its health check is fixed at :8080

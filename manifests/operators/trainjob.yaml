@@ -1,5 +1,5 @@
 # A TrainJob takes its pods from a runtime, so each job gets a runtime of its own. All nodes are in one child Job.
-title: TrainJob (Kubeflow Trainer v2.2)
+title: TrainJob (Kubeflow Trainer v2.3)
 variables:
   jobsetBinary: null  # JobSet's program, which a host process needs beside it
   jobsetImage: null  # in place of JobSet's release
@@ -107,7 +107,7 @@ install:
     - {name: jobset, manifests: "{{ jobsetManifests }}"}
   images:
     registry.k8s.io/jobset/jobset: "{{ jobsetImage }}"
-  manifests: https://github.com/kubeflow/trainer//manifests/overlays/manager?ref=v2.2.1
+  manifests: https://github.com/kubeflow/trainer//manifests/overlays/manager?ref=v2.3.0
   process:
     command: ["{{ binary }}", "--config={{ files }}/config.yaml"]
     webhook: {service: kubeflow-trainer-controller-manager}

@@ -1,5 +1,5 @@
 # The job spells out what Volcano's admission webhook would fill in: that program runs only in pods.
-title: Volcano Job (v1.14)
+title: Volcano Job (v1.15)
 variables:
   schedulerBinary: null  # vc-scheduler, without which no pod is made
   schedulerImage: null  # in place of the release's, as `image` is for the controller
@@ -131,7 +131,7 @@ audit:
   stateChanged: status.state.lastTransitionTime
   needsNoWork: "[spec.policies, spec.tasks[].policies][][] | [?action == 'CompleteJob' && event != 'TaskCompleted']"
 install:
-  manifests: https://raw.githubusercontent.com/volcano-sh/volcano/v1.14.4/installer/volcano-development.yaml
+  manifests: https://raw.githubusercontent.com/volcano-sh/volcano/v1.15.1/installer/volcano-development.yaml
   process:
     command: ["{{ binary }}", "--kubeconfig={{ kubeconfig }}"]
   helpers:

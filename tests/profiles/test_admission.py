@@ -2,9 +2,12 @@ import pytest
 
 from conformance.errors import NotApplicable
 from conformance.harness.admission import overridden_numbers, patch_between
-from conformance.model.shape import JobOptions
+from conformance.model.history import Submission
+from conformance.model.shape import JobOptions, JobShape
+from conformance.profiles.job_shapes import policy_shape
 from conformance.profiles.loading import load_profile
 from conformance.profiles.rendering import layers_of
+from conformance.profiles.workload_pod import Placement
 
 
 def test_a_change_inside_a_list_keeps_what_admission_filled_in():
@@ -36,3 +39,10 @@ def test_volcano_is_not_asked_for_a_retry_limit_of_zero():
     assert layers_of(document, JobOptions(restart="replace", retry_limit=1, ttl=0))
     with pytest.raises(NotApplicable, match="'retry-limit' cannot be 0"):
         layers_of(document, JobOptions(restart="replace", retry_limit=0))
+
+
+def test_a_job_whose_policy_adds_a_role_can_be_compared_with_one_without_the_policy():
+    profile = load_profile("tfjob")
+    shape = JobShape(roles=policy_shape(profile.contract, "master").roles)
+    job = profile.render(Submission(job=1, namespace="a", name="b", shape=shape), Placement(image="c")).job
+    assert "Master" in job["spec"]["tfReplicaSpecs"]

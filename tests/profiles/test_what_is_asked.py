@@ -122,3 +122,9 @@ def test_timely_work_that_fails_is_advisory_unless_it_is_claimed():
     claimed = judged(example("timely-work-beats-the-deadline", "broken"), reference := load_profile("reference"))
     assert Feature.TIMELY_WORK in reference.contract.features
     assert (claimed.violations[0].rule, claimed.violations[0].level) == ("timely-work-beats-the-deadline", "extended")
+
+
+@pytest.mark.parametrize(("profile", "applies"), [("reference-http", True), ("rayjob", False)])
+def test_a_deleted_jobs_work_is_not_disturbed_where_the_operator_stops_it_first(profile, applies):
+    (case,) = [each.info for each in all_cases() if each.info.id == "while-deleted[restart]"]
+    assert (why_not_applicable(case, load_profile(profile)) is None) is applies

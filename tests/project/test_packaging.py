@@ -1,5 +1,7 @@
+import email
 import json
 import os
+import re
 import site
 import subprocess
 import sys
@@ -36,6 +38,12 @@ def test_the_installed_package_runs_without_the_checkout(tmp_path, origin, opera
     python, clean = venv / "bin/python", {"cwd": tmp_path, "env": {**os.environ, "PYTHONPATH": ""}}
 
     assert str(venv) in run(python, "-c", "from conformance.assets import PROFILES; print(PROFILES)", **clean)
+    about = email.message_from_bytes(next(packages.glob("job_conformance-*/METADATA")).read_bytes())
+    (source,) = [url for name, url in (each.split(", ") for each in about.get_all("Project-URL")) if name == "Source"]
+    links = re.findall(r"\]\((.*?)\)", about.get_payload())
+    in_the_tag = [re.fullmatch(rf"{source}/(?:blob|raw)/v{about['Version']}/([^#]+).*", link) for link in links]
+    assert links
+    assert all(match and (ROOT / match[1]).exists() for match in in_the_tag), links
     options = ["--operator", operator, "--cluster", "embedded", "--case", "all-succeed"]
     run(python, packages / "bin/job-conformance", "run", *options, **clean)
     report = json.loads((tmp_path / "results" / operator / "report.json").read_text())

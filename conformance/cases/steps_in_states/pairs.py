@@ -106,6 +106,7 @@ class Pair:
         case = scenario_case(watched, self.step)
         needs_the_other = state.failure == "retryable" and self.last_step.replica == FIRST_WORKER
         of_retry = [Requirement.RETRY_OF_ONE_REPLICA] * needs_the_other
+        of_deletion = (Requirement.WORK_OUTLIVES_JOB,) * (state.stage is Stage.DELETED)
         timed = (Action.AWAIT_TIMER, Premise.STEPS_BEFORE_DEADLINE, Premise.DEADLINE_PASSED) * scenario.job.deadline
         info = replace(
             case.info,
@@ -114,7 +115,7 @@ class Pair:
             family=FAMILY,
             stated_level=Level.EXTENDED,
             needs=tuple(dict.fromkeys([*case.info.needs, *state.needs, *step.needs])),
-            applies=(*case.info.applies, *state.applies, *step.applies, *of_retry),
+            applies=(*case.info.applies, *state.applies, *step.applies, *of_retry, *of_deletion),
             premise=(*case.info.premise, *timed, self.premise),
             slow=scenario.job.deadline or state.failure == "retryable",
         )

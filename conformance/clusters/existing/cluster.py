@@ -7,7 +7,7 @@ from conformance.clusters.existing.marker import Marker
 from conformance.clusters.existing.options import ObjectName, parse_cluster_options
 from conformance.errors import NotPermitted, SetupError
 from conformance.host.workspace import Workspace
-from conformance.kube.client import BATCH_JOBS, PODS, Api, ApiError, Kind, Unreachable
+from conformance.kube.client import BATCH_JOBS, CONFIG_MAPS, PODS, Api, ApiError, Kind, Unreachable
 from conformance.kube.kubeconfig import read_kubeconfig
 from conformance.kube.namespaces import NamespaceContents
 from conformance.model.base import Json
@@ -17,7 +17,6 @@ from conformance.profiles.profile import Profile
 from conformance.profiles.workload_pod import PROGRAM_FILE, PROGRAM_MAP
 
 _SECRETS = Kind("v1", "secrets")
-_CONFIG_MAPS = Kind("v1", "configmaps")
 _PULL_SECRET_TYPES = ("kubernetes.io/dockerconfigjson", "kubernetes.io/dockercfg")
 
 
@@ -51,7 +50,7 @@ class ExistingCluster(Cluster):
         objects = [(_SECRETS, self._copy_of(secret)) for secret in self.cluster_options.pull_secrets]
         if self.cluster_options.placement.mounts_program:
             program = {PROGRAM_FILE: (WORKLOAD / PROGRAM_FILE).read_text(encoding="utf-8")}
-            objects.append((_CONFIG_MAPS, {"metadata": {"name": PROGRAM_MAP}, "data": program, "immutable": True}))
+            objects.append((CONFIG_MAPS, {"metadata": {"name": PROGRAM_MAP}, "data": program, "immutable": True}))
         contents = NamespaceContents(self.cluster_options.namespace_labels, objects)
 
         self.marker = Marker(self.api, self._run_id)

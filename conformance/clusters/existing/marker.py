@@ -1,5 +1,6 @@
 """A run's first namespace. Its annotations tell any machine that the run lives, and what it has yet to undo."""
 
+import os
 import threading
 from contextlib import suppress
 from dataclasses import dataclass
@@ -21,6 +22,8 @@ from conformance.model.status import parse_time
 
 HEARTBEAT = "job-conformance/alive-at"
 RESTORATION = "job-conformance/restore"
+POD = "job-conformance/pod"
+POD_VARIABLE = "JOB_CONFORMANCE_POD"  # NAMESPACE/NAME, for a run inside the cluster
 _REROUTED = ",rerouted"
 _HEARTBEAT_SECONDS = 20
 PRESUMED_DEAD_AFTER = timedelta(minutes=5)
@@ -58,6 +61,7 @@ class SeenRun:
     namespaces: list[str]  # the marker last, so that a clean-up that is cut short can be done again
     last_sign_of_life: datetime
     restoration: Restoration | None
+    pod: str | None  # in which it runs
 
 
 def runs_in(api: Api, run_id: str | None = None) -> list[SeenRun]:
@@ -74,6 +78,8 @@ class Marker:
 
     def create(self, contents: NamespaceContents) -> None:
         create_namespace(self._api, self._run_id, None, contents)
+        if pod := os.environ.get(POD_VARIABLE):
+            self._annotate(POD, pod)
         threading.Thread(target=self._beat, name="heartbeat", daemon=True).start()
 
     def note_restoration(self, restoration: Restoration | None) -> None:
@@ -107,4 +113,5 @@ def _seen(run: str, namespaces: list[Json]) -> SeenRun:
         namespaces=sorted(by_name, key=lambda name: name == marker),
         last_sign_of_life=max(filter(None, map(parse_time, signs))),
         restoration=Restoration.parse(notes.get(RESTORATION, "")),
+        pod=notes.get(POD),
     )
