@@ -3,6 +3,8 @@ PYTHON ?= python3
 OPERATOR ?= batch-job reference
 CLUSTER ?= auto
 ARGS ?=
+# For `make test`: more of its expression of marks.
+ONLY ?=
 IMAGE ?= job-conformance:dev
 BASE_IMAGE ?= python:3.13-slim
 MACHINE ?= $(shell uname -m)
@@ -28,7 +30,7 @@ styles:
 		OPERATOR="$(basename $(notdir $(wildcard manifests/operators/reference-*.yaml)))"
 
 test: $(READY)
-	$(TEST) -m "$(USUAL)" -n 4 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(TEST) -m "$(USUAL) $(ONLY)" -n 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 test-fast: $(READY)
 	$(TEST) -m "$(USUAL) and not cluster" -n auto --dist loadfile $(ARGS)

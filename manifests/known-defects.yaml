@@ -192,7 +192,7 @@
       profiles: [tfjob, pytorchjob, xgboostjob, paddlejob, jaxjob]
       rules: [exits-are-counted, active-returns-to-zero]
       cases: ["ttl-after-failure[retry-limit]"]
-      cause: "`common/job.go:247` writes the verdict without counting the pods again. [A scenario](exploring.md#scenario-files) shows it."
+      cause: "`common/job.go:247` writes the verdict without counting the pods again. `docs/scenarios/uncounted-failure.yaml` shows it."
     - what: The job's pods read as ready while one has no node, so `waitForPodsReady` does not notice.
       profiles: [tfjob, pytorchjob, xgboostjob, paddlejob, jaxjob]
       rules: [pods-ready-is-true]
@@ -269,7 +269,7 @@
       cases: [unusable-spec]
       cause: "`apis/kubeflow.org/v1/defaulting_utils.go:20` takes container 0 before validation has run."
       tracker: "[trainer#1628](https://github.com/kubeflow/trainer/issues/1628) and [trainer#1842](https://github.com/kubeflow/trainer/issues/1842), for PyTorchJob"
-- release: mpi-operator v0.8.0
+- release: mpi-operator v0.8.2
   profiles: [mpijob]
   about: Lines are in `pkg/controller/mpi_job_controller.go`.
   defects:
@@ -277,16 +277,16 @@
       rules: [finished-work-is-not-rerun, reaches-a-verdict]
       cases: ["ttl-passes[zero]"]
       race: true
-      cause: The TTL removes the launcher Job (line 1541) before its end is seen, and line 677 makes a new one.
+      cause: The TTL removes the launcher Job (line 1567) before its end is seen, and line 679 makes a new one.
     - what: A few seconds of annotations by another client freeze the status for tens of seconds (a race).
-      rules: [reaches-a-verdict]
+      rules: [reaches-a-verdict, running-is-reported]
       cases: [second-writer]
       race: true
-      cause: Line 1228 queues every update as a retry, so each one doubles the job's back-off.
+      cause: Line 1254 queues every update as a retry, so each one doubles the job's back-off.
     - what: The TTL never deletes the MPIJob.
       rules: [ttl-is-enforced]
       cases: [ttl-passes]
-      cause: Line 1541 passes it to the launcher Job only.
+      cause: Line 1567 passes it to the launcher Job only.
       tracker: "[mpi-operator#644](https://github.com/kubeflow/mpi-operator/issues/644)"
     - what: "`cleanPodPolicy: All` leaves the launcher's pod."
       rules: [cleanup-removes-pods]
@@ -296,15 +296,15 @@
     - what: The job says Running while the launcher's replacement waits for a node.
       rules: [running-ends-with-the-last-pod]
       cases: [replacement-stays-pending]
-      cause: Line 1165 sets Running, and only a suspension or the end withdraws it.
+      cause: Line 1191 sets Running, and only a suspension or the end withdraws it.
     - what: The workers' counts are wiped when the job ends.
       rules: [counts-are-kept, exits-are-counted]
       cases: [support-fails]
-      cause: Lines 741 and 1137 reset them, and a finished job's workers are not listed again.
+      cause: Lines 747 and 1143 reset them, and a finished job's workers are not listed again.
     - what: A job whose name is too long is accepted, never finishes, and so keeps its quota.
-      rules: [replicas-are-started]
+      rules: [finished-means-never-again]
       cases: [queued-job-has-longest-name]
-      cause: "`mpi_job_controller.go:610` sends an Event and writes no status."
+      cause: Line 610 sends an Event and writes no status.
       tracker: "Related: [mpi-operator#604](https://github.com/kubeflow/mpi-operator/issues/604), for an invalid pod template"
 - release: JobSet v0.12.0
   profiles: [jobset]
@@ -343,7 +343,7 @@
       cause: "`pkg/apis/trainer/v1alpha1/trainjob_types.go:37` allows a name that its JobSet may not have."
       tracker: "[trainer#2735](https://github.com/kubeflow/trainer/issues/2735)"
     - what: A job whose name is too long is accepted, never finishes, and so keeps its quota.
-      rules: [replicas-are-started]
+      rules: [finished-means-never-again]
       cases: [queued-job-has-longest-name]
       cause: "`trainjob_controller.go:123` fails to make the JobSet, and is tried again for ever."
       tracker: "Related: [trainer#2735](https://github.com/kubeflow/trainer/issues/2735), which does not mention the quota"

@@ -12,6 +12,7 @@ from conformance.expected.trace import JobTrace
 from conformance.faults.traffic import ProxyTraffic
 from conformance.kube.client import PODS, Api
 from conformance.kube.queues import WORKLOADS, Queue
+from conformance.kube.stranded_pod import StrandedPod
 from conformance.model.base import Json
 from conformance.model.case import Company, Equipment, Requirement
 from conformance.model.features import Feature
@@ -168,6 +169,18 @@ class Victim:
 
     def await_pod(self, test: Callable[[PodLife], object], what: str) -> None:
         self.waiter.await_cluster(lambda: test(self.pod), lambda: f"pod {self.pod.name} to {what}")
+
+    def await_collection(self, reason: str | None = None) -> None:
+        """Of a deleted pod with no kubelet. If a finalizer keeps it, its operator may wait for the pod collector."""
+        has_ended = self.waiter.recorder.wait(lambda: self.pod.is_terminated, self.waiter.timeouts.catch_up)
+        if not (has_ended or self.waiter.job_client.access.can.is_shared):
+            StrandedPod(self.api, self.raw).mark_failed(reason)
+        self.await_pod(lambda pod: pod.is_terminated, "be collected")
+
+    def await_deletion(self, what: str) -> None:
+        self.await_pod(lambda pod: pod.deleting_at, what)
+        if not self.raw["spec"].get("nodeName"):
+            self.await_collection()
 
     def require_own_nodes(self) -> None:
         if self.waiter.job_client.access.can.is_shared:

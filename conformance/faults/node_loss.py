@@ -40,4 +40,4 @@ class LostNode(Fault[Victim]):
         if self.loss != "marked-failed":
             record(detail="the pod is deleted by force")
             stranded.delete(gracePeriodSeconds=0)
-        victim.await_pod(lambda pod: not pod.live, "be given up")
+        victim.await_collection("DeletionByPodGC")

@@ -24,7 +24,7 @@ class PodDeletion(Fault[Victim]):
         victim.record(Action.DELETE_POD, detail=BY_FORCE if self.force else None)
         grace = {"gracePeriodSeconds": 0} if self.force else {}
         victim.api.delete(victim.path(), preconditions={"uid": victim.pod.uid}, **grace)
-        victim.await_pod(lambda pod: pod.deleting_at, "be deleted")
+        victim.await_deletion("be deleted")
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Eviction(Fault[Victim]):
         metadata = {"name": victim.pod.name, "namespace": victim.job.submission.namespace}
         version = "policy/v1" if victim.waiter.job_client.access.minor >= 22 else "policy/v1beta1"
         victim.api.create(victim.path("eviction"), {"apiVersion": version, "kind": "Eviction", "metadata": metadata})
-        victim.await_pod(lambda pod: pod.deleting_at, "be evicted")
+        victim.await_deletion("be evicted")
 
 
 @dataclass(frozen=True)

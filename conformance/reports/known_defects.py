@@ -32,6 +32,7 @@ class KnownDefect(Model):
     profiles: list[str]
     rules: list[str]
     release: str  # in whose source the cause was read
+    about: str = Field(exclude=True)  # that release
     what: str
     cases: list[str] = Field(exclude=True)  # names or ids
     situation: list[str] = Field(default=[], exclude=True)  # words of a symptom, with which it shows in any case
@@ -75,10 +76,8 @@ class ReleaseNotes(Model):
     defects: list[Json] = []
 
     def known_defects(self) -> list[KnownDefect]:
-        return [
-            KnownDefect.model_validate({"release": self.release, "profiles": self.profiles} | each)
-            for each in self.defects
-        ]
+        shared = self.model_dump(exclude={"defects"})
+        return [KnownDefect.model_validate(shared | each) for each in self.defects]
 
 
 @cache

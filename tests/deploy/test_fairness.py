@@ -92,3 +92,11 @@ def test_a_missing_event_proves_nothing_while_no_event_arrives(command, tmp_path
     options = ["--cluster=embedded", f"--case={case}", "--set=defect=block-unexplained", "--timeout-scale=0.5", "-n0"]
     done = command("run", "--operator=quiet.yaml", *options)
     assert "a missing Event proves nothing" in done.stdout, done.stdout + done.stderr
+
+
+@pytest.mark.cluster
+def test_an_operator_may_wait_for_a_deleted_pod_that_has_no_kubelet_to_fail(command, tmp_path):
+    (tmp_path / "patient.yaml").write_text("extends: batch-job\njob: {manifest: {spec: {podReplacementPolicy: Failed}}}")
+    cases = ["--case=while-unscheduled[pod-deleted]", "--case=node-is-lost[force-deleted]"]
+    done = command("run", "--operator=patient.yaml", "--cluster=embedded", *cases)
+    assert (done.returncode, "(2 pass)" in done.stdout) == (0, True), done.stdout + done.stderr

@@ -124,8 +124,8 @@ def differences(seen):
 
 
 @pytest.mark.parametrize("operator", CASES)
-def test_kind_and_embedded_agree(request, tmp_path, operator):
-    named = [f"--kind-name={request.getfixturevalue('standing')}"]
+def test_kind_and_embedded_agree(standing, tmp_path, operator):
+    named = [f"--kind-name={standing}"]
     kubeconfig = tmp_path / "the-users-kubeconfig"
     kubeconfig.write_text("untouched")
     env, containers = {"KUBECONFIG": str(kubeconfig)}, subprocess.check_output(["docker", "ps", "--all", "--quiet"])

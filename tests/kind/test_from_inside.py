@@ -26,9 +26,12 @@ def test_the_next_pod_brings_the_operator_back_and_completes_a_bundle_that_verif
     cluster, base = kind_environment.cluster, kind_environment.plan.settings.base_image
     api, earlier_runs = cluster.api, set(namespaces_by_run(cluster.api))
     subprocess.run(["make", "image", f"IMAGE={IMAGE}", *[f"BASE_IMAGE={base}"] * bool(base)], cwd=ROOT, check=True)
+    # Only to the node that is not there to be harmed.
+    load = ["kind", "load", "docker-image", IMAGE, f"--name={cluster.name}", f"--nodes={cluster.name}-control-plane"]
+    subprocess.run(load, check=True)
     env = {"KUBECONFIG": str(write_kubeconfig(api.endpoint, tmp_path / "kubeconfig"))}
     options = ["--allow-disruption", "--namespace-label=pod-security.kubernetes.io/enforce=restricted"]
-    options += [f"--image={cluster.load_image(IMAGE)}", *(f"--case={each}" for each in CASES)]
+    options += [f"--image={IMAGE}", *(f"--case={each}" for each in CASES)]
     printed = command("manifests", "--context=run", *options, env=env)
     assert printed.returncode == 0, printed.stderr
     for each in yaml.safe_load_all(printed.stdout):

@@ -23,6 +23,8 @@ from conformance.rules.catalogue import FAMILIES, RULES, SPECIFICATION_VERSION
 from tools.baseline import Judged, kept_history
 from tools.results_page import explaining, result_of, shipped_baselines, upstream_of
 
+_LINK_TO_A_DOC = re.compile(r"\[([^]]*)\]\((?!https:)[^)]*\)")
+
 
 class Cell(NamedTuple):
     """What a baseline shows of one family of rules."""
@@ -89,7 +91,7 @@ def _render(template: str, **values: object) -> str:
     shared, markdown = environment(), MarkdownIt("js-default")  # which passes no HTML on
     loader = ChoiceLoader([FileSystemLoader(Path(__file__).parent), *filter(None, [shared.loader])])
     helpers = {
-        "markdown": lambda text: Markup(markdown.renderInline(text)),
+        "markdown": lambda text: Markup(markdown.renderInline(_LINK_TO_A_DOC.sub(r"\1", text))),
         **{each.__name__: each for each in (explaining, result_of, stem_of, upstream_of)},
     }
     page = shared.overlay(loader=loader).get_template(template)
