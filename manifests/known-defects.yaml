@@ -319,23 +319,24 @@
       rules: [invalid-job-says-why]
       cases: [unusable-spec]
       cause: Line 199 tests for success only once some Job has succeeded.
-- release: Trainer v2.2.1
+- release: Trainer v2.3.0
   profiles: [trainjob]
   defects:
     - what: A failed TrainJob runs again when its JobSet is deleted.
       rules: [finished-job-starts-no-pods, verdict-is-final]
       cases: [children-are-deleted-after-verdict]
-      cause: "`pkg/controller/trainjob_controller.go:115` removes Failed on every pass, so line 123 makes the JobSet again."
-      tracker: "[trainer#3737](https://github.com/kubeflow/trainer/issues/3737) and [trainer#3779](https://github.com/kubeflow/trainer/issues/3779), fixed since by [trainer#3891](https://github.com/kubeflow/trainer/pull/3891)"
+      cause: "`pkg/controller/trainjob_controller.go:100` removes Failed on every pass, so line 108 makes the JobSet again."
+      tracker: "[trainer#3737](https://github.com/kubeflow/trainer/issues/3737) and [trainer#3779](https://github.com/kubeflow/trainer/issues/3779), with a later fix in [trainer#3891](https://github.com/kubeflow/trainer/pull/3891)"
     - what: A TrainJob that has passed its deadline gets new pods (a race).
       rules: [finished-job-starts-no-pods]
       cases: [deadline-passes]
       race: true
-      cause: Line 194 deletes the JobSet before Failed is written, and a pass that does not see Failed yet makes it again.
+      cause: Line 178 deletes the JobSet, and the next pass makes it again, since it does not see Failed.
+      situation: [deadline, failed, finished]
     - what: "`kubectl get` prints Suspended for a job that had succeeded when it was suspended."
       rules: [printed-state-agrees]
       cases: [finished-job-is-suspended]
-      cause: Line 137 adds that condition after the verdict, and the column prints the last one (`pkg/apis/trainer/v1alpha1/trainjob_types.go:34`).
+      cause: Line 122 adds that condition after the verdict, and the column prints the last one (`pkg/apis/trainer/v1alpha1/trainjob_types.go:34`).
       tracker: "Related: [trainer#3666](https://github.com/kubeflow/trainer/issues/3666), the same column after a resumption"
     - what: A TrainJob with a 63-character name is accepted and never starts; only an Event says so.
       rules: [replicas-are-started]
@@ -345,7 +346,7 @@
     - what: A job whose name is too long is accepted, never finishes, and so keeps its quota.
       rules: [finished-means-never-again]
       cases: [queued-job-has-longest-name]
-      cause: "`trainjob_controller.go:123` fails to make the JobSet, and is tried again for ever."
+      cause: Line 108 fails to make the JobSet, and is tried again for ever.
       tracker: "Related: [trainer#2735](https://github.com/kubeflow/trainer/issues/2735), which does not mention the quota"
 - release: Volcano v1.14.4
   profiles: [volcano-job]

@@ -20,7 +20,7 @@ from conformance.reports.known_failures import defects_seen, narrower_lines, no_
 from conformance.reports.run_result import coverage, tally_in_words
 
 _LINES_FOR_FINDINGS = 100
-_LINES_AROUND_A_TIMELINE = 6
+_LINES_AROUND_A_TIMELINE = 5
 _SHORTEST_TIMELINE = 4
 _MOST_DOUBTS = 3
 _LABELS = {
@@ -88,10 +88,9 @@ def finding_lines(report: Report, case_views: Mapping[str, CaseView], folder: Pa
     room = _LINES_FOR_FINDINGS // max(sum(not each.known for each in report.findings), 1) - _LINES_AROUND_A_TIMELINE
     for number, finding in enumerate(report.findings, 1):
         yield from ["", one_line(heading(report, number))]
-        yield from filter(None, [one_line(origin_in_words(report, finding))])
         if finding.known:
             continue
-        yield one_line(finding.message)
+        yield one_line(f"{finding.message} {origin_in_words(report, finding)}".rstrip())
         if room >= _SHORTEST_TIMELINE:
             after = min(room // 6, 5)
             yield from story_of_finding(finding, case_views).lines(min(room - after - 3, 18), after)

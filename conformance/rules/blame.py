@@ -40,10 +40,13 @@ def wrong_blame(job: JobTrace, state: Expected, reason: str, message: str) -> st
 
 
 def _named_replicas(job: JobTrace, message: str) -> set[ReplicaId]:
-    """By a pod's name, as "worker 2", or as all of a role's "worker replicas"."""
+    """By the name of a pod or of its child Job, as "worker 2", or as all of a role's "worker replicas"."""
     words = set(re.findall(r"[\w.-]*\w", message))
-    named = {pod.replica for pod in job.pods.values() if pod.replica and pod.name in words}
-    rest = message.replace(job.submission.name, "")
+    children = {uid: name for uid, each in job.children.items() if (name := each["metadata"]["name"]) in words}
+    named = {pod.replica for pod in job.pods.values() if pod.replica and (pod.name in words or pod.owner in children)}
+    rest = message
+    for name in [*children.values(), job.submission.name]:  # the number in a child's name may not be a replica's
+        rest = rest.replace(name, "")
     for role in job.shape.roles:
         for number, whole in re.findall(rf"\b{re.escape(role)}(?:[- ](\d{{1,6}})\b|( replica))", rest, re.IGNORECASE):
             of_role = {replica for replica in job.pods_of if replica.role == role}

@@ -76,6 +76,7 @@ def test_a_warning_that_something_already_exists_explains_nothing():
         ("cleanup-after-failure.deadline-none", []),  # a deadline may stop pods under any policy
         ("worker-only.others-zero-succeeded", ["success-needs-finished-work", "pods-follow-the-spec"]),  # which may go
         ("unusable-spec.no-workers", []),  # an empty role is one child Job, and counts as one
+        ("init-container-fails.never", []),  # its failure names the child Job node-0, which holds every node
         ("ttl-passes.zero", ["finished-work-is-not-rerun", "reaches-a-verdict"]),
     ],
 )
@@ -96,7 +97,9 @@ def test_a_missing_event_proves_nothing_while_no_event_arrives(command, tmp_path
 
 @pytest.mark.cluster
 def test_an_operator_may_wait_for_a_deleted_pod_that_has_no_kubelet_to_fail(command, tmp_path):
-    (tmp_path / "patient.yaml").write_text("extends: batch-job\njob: {manifest: {spec: {podReplacementPolicy: Failed}}}")
+    (tmp_path / "patient.yaml").write_text(
+        "extends: batch-job\njob: {manifest: {spec: {podReplacementPolicy: Failed}}}"
+    )
     cases = ["--case=while-unscheduled[pod-deleted]", "--case=node-is-lost[force-deleted]"]
     done = command("run", "--operator=patient.yaml", "--cluster=embedded", *cases)
     assert (done.returncode, "(2 pass)" in done.stdout) == (0, True), done.stdout + done.stderr
