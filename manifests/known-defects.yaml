@@ -348,14 +348,14 @@
       cases: [queued-job-has-longest-name]
       cause: Line 108 fails to make the JobSet, and is tried again for ever.
       tracker: "Related: [trainer#2735](https://github.com/kubeflow/trainer/issues/2735), which does not mention the quota"
-- release: Volcano v1.14.4
+- release: Volcano v1.15.1
   profiles: [volcano-job]
-  about: Paths are under `pkg/controllers/job`.
+  about: Paths are under `pkg/controllers/job`. Its scheduler places no new pod beside one that has failed, so two cases are inconclusive.
   defects:
     - what: All counts drop to 0 a moment after the job ends. This fails nearly every case.
       rules: [counts-are-kept, exits-are-counted]
       cases: [all-succeed]
-      cause: "`job_controller_actions.go:210` counts only the pods that it failed to delete, and line 228 stores that."
+      cause: "`job_controller_actions.go:211` counts only the pods that it failed to delete, and line 229 stores that."
       tracker: "[volcano#4616](https://github.com/volcano-sh/volcano/issues/4616)"
     - what: While one pod is restarted, every count is 0, and stays so for as long as the new pod is denied.
       rules: [counts-are-kept, active-counts-are-true]
@@ -368,8 +368,8 @@
       cause: "`state/restarting.go:35` fails the job as its second retry begins."
       tracker: "[volcano#2012](https://github.com/volcano-sh/volcano/issues/2012)"
     - what: A pod that fails while the controller is down is not retried, and no policy acts on it.
-      rules: [retryable-failure-is-retried, reaches-a-verdict]
-      cases: [policy-decides-after-outage, feature-is-disturbed]
+      rules: [retryable-failure-is-retried, reaches-a-verdict, failure-needs-a-cause]
+      cases: [policy-decides-after-outage, feature-is-disturbed, while-backing-off-unseen]
       cause: Only an update raises `PodFailed` (`job_controller_handler.go:275`), and after a restart the pod is added (line 142).
       tracker: "[volcano#3967](https://github.com/volcano-sh/volcano/issues/3967), in a comment"
     - what: With `--job`, a job whose `TaskCompleted` policy should end it runs on for good, if that task ends while the controller is down.
@@ -387,12 +387,12 @@
       rules: [replicas-are-started]
       cases: [delete-and-recreate]
       race: true
-      cause: A late status write puts the deleted job back into the cache (`job_controller_actions.go:259`), which then refuses the new one (`../cache/cache.go:134`).
+      cause: A late status write puts the deleted job back into the cache (`job_controller_actions.go:260`), which then refuses the new one (`../cache/cache.go:134`).
       tracker: "[volcano#5973](https://github.com/volcano-sh/volcano/issues/5973) for the symptom, and [volcano#3357](https://github.com/volcano-sh/volcano/issues/3357) for the deleted job in the cache"
     - what: A restart of the controller changes a finished job's `status.version`.
       rules: [finished-status-is-frozen]
       cases: [operator-restart-after-completion]
-      cause: "`job_controller_actions.go:148` raises it on every pass."
+      cause: "`job_controller_actions.go:149` raises it on every pass."
       tracker: "Related: [volcano#1908](https://github.com/volcano-sh/volcano/issues/1908) and [volcano#3715](https://github.com/volcano-sh/volcano/issues/3715), about the duration that the same pass changed"
 - release: KubeRay v1.7.0
   profiles: [rayjob, rayjob-http, rayjob-sidecar]
@@ -439,7 +439,7 @@
   about: Lines are in the same file.
   defects:
     - what: A job whose head is lost says Running for ever.
-      rules: [lost-pod-is-handled]
+      rules: [lost-pod-is-handled, hosted-work-is-submitted]
       cases: [live-pod-is-lost]
       cause: The new head answers 404, on which line 257 acts only in HTTP mode.
       fixed: by v1.7.0
@@ -506,8 +506,8 @@
       cause: "`controller/operator.go:1437` and `controller/workflowpod.go:969` find pods by the workflow's name, whoever owns them."
       tracker: "Related: [argo-workflows#6526](https://github.com/argoproj/argo-workflows/issues/6526) and [#8022](https://github.com/argoproj/argo-workflows/issues/8022)"
     - what: After a status write fails, the status stands still until a pod changes.
-      rules: [reaches-a-verdict]
-      cases: [write-fails-at-the-retry-limit]
+      rules: [stopped-pod-is-not-active, events-agree-with-the-verdict]
+      cases: [write-fails-at-the-retry-limit, "feature-is-disturbed[deadline-failed-write]"]
       cause: "`controller/operator.go:836` logs the error, and does not queue the workflow again."
       tracker: "[argo-workflows#14641](https://github.com/argoproj/argo-workflows/issues/14641)"
     - what: A deadline passes unnoticed while no pod runs, and the workflow then gets no pods.

@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, Namespace
 
 from conformance.cli.platform_options import add_folder_options, connected, sum_up
-from conformance.platforms.fetching import JOB, await_job, is_running, stored_files
-from conformance.platforms.runs import new_bundle_folder, write_files
+from conformance.platforms.fetching import JOB, await_job, fetch_bundle, is_running
+from conformance.platforms.runs import new_bundle_folder
 from conformance.reports.progress import print_lines
 
 
@@ -20,7 +20,7 @@ def execute(options: Namespace) -> int:
         if options.wait:
             await_job(api, lambda text: print_lines([text]))
         runs_on = is_running(api.find(JOB))
-        write_files(folder, stored_files(api))
+        fetch_bundle(api, folder)
     status = sum_up(folder)
     print_lines(["The Job is still running. Fetch it again later, or add --wait."] * runs_on)
     return status

@@ -10,7 +10,7 @@ from conformance.cli.platform_options import add_platform_options, connected, pl
 from conformance.kube.kubeconfig import IN_CLUSTER
 from conformance.platforms.discovery import runs_for
 from conformance.platforms.manifests import JOB_VARIABLE
-from conformance.platforms.runs import PlatformRuns, new_platform, undo_killed_runs, write_files
+from conformance.platforms.runs import PlatformRuns, new_platform, undo_killed_runs
 from conformance.platforms.storage import Storage
 from conformance.platforms.verification import read_platform
 from conformance.verify.stored_run import Folder
@@ -23,8 +23,7 @@ def execute(options: Namespace) -> int:
         undo_killed_runs(api)  # first, since an operator may be down
         settings, folder = platform_settings(options, IN_CLUSTER), Path(scratch)
         runs, storage = runs_for(settings, api), Storage(api, os.environ.get(JOB_VARIABLE, "none"))
-        write_files(folder, of_earlier_pods := storage.load())
-        platform = read_platform(Folder(folder)) if of_earlier_pods else new_platform(api, runs)
+        platform = read_platform(Folder(folder)) if storage.load(folder) else new_platform(api, runs)
         PlatformRuns(api, platform, folder, settings.at_once).carry_out(runs, partial(storage.store, folder))
         sum_up(folder)
     return 0

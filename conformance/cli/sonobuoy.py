@@ -14,10 +14,9 @@ from conformance.errors import SetupError
 from conformance.host.signals import Interruptions
 from conformance.kube.kubeconfig import IN_CLUSTER
 from conformance.platforms.discovery import runs_for
-from conformance.platforms.fetching import JOB, await_job, stored_files
+from conformance.platforms.fetching import JOB, await_job, fetch_bundle
 from conformance.platforms.manifests import job_manifests
 from conformance.platforms.rights import NAME
-from conformance.platforms.runs import write_files
 from conformance.reports.progress import print_lines
 
 
@@ -39,7 +38,7 @@ def execute(options: Namespace) -> int:
         except KeyboardInterrupt:
             api.delete(JOB)  # its pod needs the rest to end well
             raise
-        write_files(bundle := results / "platform", stored_files(api))
+        fetch_bundle(api, bundle := results / "platform")
         sum_up(bundle)
         # The namespace stays if it was there for a pull secret.
         for each in reversed(objects[any(secret.startswith(f"{NAME}/") for secret in settings.shared.pull_secrets) :]):

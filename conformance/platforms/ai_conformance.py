@@ -107,7 +107,7 @@ def _points(run: StoredRun, report: Report) -> Iterator[Point]:
         "Its webhook rejects an invalid spec",
         lambda info: Premise.UNUSABLE_JOB in info.premise,
         _denial,
-        "No webhook refused an invalid job. The CRD's schema may have, or the case unusable-spec did not run.",
+        "No webhook refused a job of unusable-spec or impossible-order. The CRD's schema may have, or they did not run.",
     )
     yield point(
         "A valid resource is reconciled",
@@ -129,7 +129,10 @@ def _served_after_restart(history: History, build: str | None) -> _Found:
 def _stored_job(_: CaseResult, history: History) -> _Found:
     for at, entry in enumerate(history.entries):
         if isinstance(entry, Observation) and entry.resource == "job":
-            return at, f"The API server stored a {entry.object['kind']} of {entry.object['apiVersion']}."
+            return (
+                at,
+                f"The API server stored a job of the kind {entry.object['kind']}, in {entry.object['apiVersion']}.",
+            )
     return None
 
 

@@ -2,6 +2,7 @@
 
 import time
 from contextlib import suppress
+from pathlib import Path
 
 from conformance.errors import SetupError
 from conformance.kube.client import BATCH_JOBS, EVENTS, PODS, Api, ApiError, Unreachable
@@ -40,12 +41,12 @@ def is_running(job: Json | None) -> bool:
     )
 
 
-def stored_files(api: Api) -> dict[str, bytes]:
+def fetch_bundle(api: Api, folder: Path) -> None:
     """The present Job's, or the last one's if it was deleted."""
     job = api.find(JOB)
     uid = job["metadata"]["uid"] if job else latest_job_uid(api)
-    if uid and (files := Storage(api, uid).load()):
-        return files
+    if uid and Storage(api, uid).load(folder):
+        return
     if job:
         raise SetupError(f"The Job {NAME} has stored no results{_holdup(api)}. Its log may say why: {HOW_TO_FOLLOW}")
     raise SetupError(

@@ -7,15 +7,15 @@ import base64
 import io
 import tarfile
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 
 from conformance.errors import SetupError
 from conformance.kube.client import CONFIG_MAPS, Api
 from conformance.model.base import Json
 from conformance.platforms.bundle import FRONT_FILES
 from conformance.platforms.rights import NAME
+from conformance.platforms.runs import write_files
 from conformance.reports.digests import SUMS, digest, parse_sums
-from conformance.verify.archive import read_archive
+from conformance.verify.archive import escapes
 
 _JOB = "job-conformance/results-of"
 _PART_BYTES = 700_000  # a ConfigMap holds 1 MiB
@@ -47,8 +47,8 @@ class Storage:
             }
             self._api.create(CONFIG_MAPS.path(NAME), part)
 
-    def load(self) -> dict[str, bytes]:
-        """Later steps follow these. One whose pod was killed while it stored it is passed over."""
+    def load(self, bundle: Path) -> bool:
+        """False if there is nothing. A step whose pod was killed while it stored it is passed over."""
         steps: dict[tuple[int, str], dict[int, bytes]] = {}
         for each in self._api.items(CONFIG_MAPS.path(NAME), labelSelector=f"{_JOB}={self._job_uid}"):
             try:
@@ -57,14 +57,18 @@ class Storage:
             except (KeyError, ValueError) as error:
                 name = f"{NAME}/{each['metadata']['name']}"
                 raise SetupError(f"The ConfigMap {name} holds no results. Take the label {_JOB} off it.") from error
-        files: dict[str, bytes] = {}
         for (step, checksum), parts in sorted(steps.items()):
             self._steps, data = step, b"".join(parts[offset] for offset in sorted(parts))
             if digest(data) == checksum:
-                with NamedTemporaryFile() as file:
-                    Path(file.name).write_bytes(data)
-                    files |= read_archive(Path(file.name))
-        return files
+                _unpack(data, bundle)
+        return (bundle / SUMS).exists()
+
+
+def _unpack(data: bytes, bundle: Path) -> None:
+    with tarfile.open(fileobj=io.BytesIO(data), mode="r:xz") as archive:
+        for member in archive:
+            if member.isreg() and not escapes(member.name) and (content := archive.extractfile(member)):
+                write_files(bundle, {member.name: content.read()})
 
 
 def latest_job_uid(api: Api) -> str | None:

@@ -6,7 +6,6 @@ from conformance.assets import BASELINES
 from conformance.model.baseline import Baseline
 from conformance.model.results import AbsentFinding, BaselineComparison, ComparedFinding, Origin, Report, RunFinding
 from conformance.model.symptom import Symptom, simplest
-from conformance.model.verdict import Verdict
 from conformance.reports.comparison import has_alike
 from conformance.reports.known_defects import KnownDefect, known_defects
 from conformance.reports.scope import has_exercised
@@ -70,14 +69,16 @@ class _Upstream:
     def absence(self, finding: RunFinding, report: Report) -> AbsentFinding | None:
         """None if the run shows it, or could not have."""
         judged = [case for case in report.cases if case.id in finding.cases and has_exercised(case, finding.rule)]
-        here = [Symptom.of(each) for case in report.cases for each in case.violations]
-        symptom = Symptom.parse(finding.id)
-        if not judged or any(finding.rule in case.rules for case in judged if case.verdict is Verdict.FAIL):
+        symptom, races = Symptom.parse(finding.id), [race for race in self._races if race.explains(finding)]
+
+        def is_it(case_id: str, other: Symptom) -> bool:
+            is_in_its_case = case_id in finding.cases and other.rule == finding.rule
+            is_alike = symptom.covers(other) or other.covers(symptom)
+            return is_in_its_case or is_alike or any(race.shows_as(case_id, other) for race in races)
+
+        if not judged or any(is_it(case.id, Symptom.of(each)) for case in report.cases for each in case.violations):
             return None
-        if any(symptom.covers(each) for each in here):
-            return None
-        is_a_race = any(race.explains(finding) for race in self._races)
-        return AbsentFinding(id=finding.id, cases=len(finding.cases), judged=len(judged), is_a_race=is_a_race)
+        return AbsentFinding(id=finding.id, cases=len(finding.cases), judged=len(judged), is_a_race=bool(races))
 
     def _shows(self, breach: Breach) -> bool:
         """On another cluster, the same violation of a case can come some steps sooner or later."""

@@ -1,4 +1,6 @@
 import os
+from pathlib import Path
+from tempfile import mkdtemp
 
 import pytest
 import yaml
@@ -137,11 +139,16 @@ def test_a_stored_bundle_is_whole_but_for_a_step_that_was_cut_short(reference_en
         for name, data in steps[-1].items():
             (tmp_path / name).write_bytes(data)
         storage.store(tmp_path, None)
-    assert Storage(api, "a-job").load() == steps[1]
-    assert Storage(api, "another-job").load() == {}
+
+    def loaded(job):
+        Storage(api, job).load(folder := Path(mkdtemp(dir=tmp_path)))
+        return {file.name: file.read_bytes() for file in folder.iterdir()}
+
+    assert loaded("a-job") == steps[1]
+    assert loaded("another-job") == {}
     last = next(each for each in api.items(CONFIG_MAPS.path(NAME)) if each.get("data", {}).get("step") == "2")
     api.delete(CONFIG_MAPS.path_of(last))
-    assert Storage(api, "a-job").load() == steps[0]
+    assert loaded("a-job") == steps[0]
 
 
 def test_only_a_run_whose_pod_is_gone_is_undone(guest, monkeypatch):

@@ -1,4 +1,4 @@
-"""A real bundle: three operators on kind, of which KubeRay is an older release."""
+"""Real bundles from kind: one of three operators, of which KubeRay is an older release, and one of JobSet alone."""
 
 import json
 import shutil
@@ -18,7 +18,7 @@ from conformance.reports.digests import SUMS, digest, parse_sums, sums_text
 from conformance.verify.stored_run import Folder
 from tests.reports.runs import HOSTILE, call
 
-STORED = sorted(Path(__file__).with_name("stored").glob("*.tar.xz"))
+STORED = Path(__file__).with_name("stored")
 
 
 def write_front(path, **changes):
@@ -38,12 +38,16 @@ def replace(file, old, new):
     file.write_text(file.read_text().replace(old, new))
 
 
+def unpack(name, path):
+    with tarfile.open(STORED / name) as archive:
+        write_files(path, {each.name: archive.extractfile(each).read() for each in archive if each.isreg()})
+    write_front(path)
+    return path
+
+
 @pytest.fixture(scope="module")
 def unpacked(tmp_path_factory):
-    with tarfile.open(STORED[-1]) as archive:
-        archive.extractall(path := tmp_path_factory.mktemp("bundle"), filter="data")
-    write_front(path / "platform")
-    return path / "platform"
+    return unpack("older-kuberay.tar.xz", tmp_path_factory.mktemp("bundle"))
 
 
 @pytest.fixture
@@ -52,10 +56,10 @@ def bundle(unpacked, tmp_path, monkeypatch):
     return shutil.copytree(unpacked, tmp_path / "platform")
 
 
-@pytest.mark.parametrize("archive", STORED, ids=lambda path: path.name)
-def test_a_stored_bundle_verifies_and_neither_matches_nor_certifies(capsys, archive):
-    status, output = call(capsys, "verify", archive, "--matches-upstream")
-    assert (status, output.startswith("VERIFIED"), "DIFFERS FROM UPSTREAM" in output) == (1, True, True), output
+@pytest.mark.parametrize(("name", "match"), [("older-kuberay", "DIFFERS FROM UPSTREAM"), ("jobset", "UNDECIDED")])
+def test_a_stored_bundle_verifies_and_does_not_match(capsys, name, match):
+    status, output = call(capsys, "verify", STORED / f"{name}.tar.xz", "--matches-upstream")
+    assert (status, output.startswith("VERIFIED"), match in output) == (1, True, True), output
 
 
 def test_the_front_page_names_what_the_older_release_adds(capsys, bundle):
@@ -63,7 +67,7 @@ def test_the_front_page_names_what_the_older_release_adds(capsys, bundle):
     operators = json.loads((bundle / "platform.json").read_text())["operators"]
     own = {each["profile"]: each["statement"]["ownFindings"] for each in operators if each["statement"]["ownFindings"]}
     assert {name: {each.partition("/")[0] for each in ids} for name, ids in own.items()} == {
-        "rayjob": {"lost-pod-is-handled", "reaches-a-verdict"}
+        "rayjob": {"hosted-work-is-submitted", "reaches-a-verdict"}
     }
     page = (bundle / "index.html").read_text()
     assert all(each in page for each in [*own["rayjob"], "This run is of another release, v1.3.2."])
@@ -71,7 +75,8 @@ def test_the_front_page_names_what_the_older_release_adds(capsys, bundle):
     assert {each.get("classname") for each in failed} == {"rayjob"}
 
 
-def test_each_point_of_the_evidence_cites_a_line_that_shows_it(bundle):
+def test_each_point_of_the_evidence_cites_a_line_that_shows_it(tmp_path):
+    bundle = unpack("jobset.tar.xz", tmp_path)
     page = (bundle / "ai-conformance.md").read_text()
     rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in page.splitlines() if "| shown |" in line]
     seen = set()
@@ -86,13 +91,10 @@ def test_each_point_of_the_evidence_cites_a_line_that_shows_it(bundle):
         ("A valid resource is reconciled", "job"),
     }
     (entry,) = yaml.safe_load(page.partition("```yaml")[2].partition("```")[0])
-    assert (entry["id"], entry["status"], "MPIJob" in entry["notes"]) == ("robust_controller", "Implemented", False)
+    assert (entry["id"], entry["status"], "JobSet" in entry["notes"]) == ("robust_controller", "Implemented", True)
 
 
 def test_no_status_is_claimed_without_an_operator_that_shows_all_four(bundle):
-    write_front(
-        bundle, operators=[each for each in read_platform(Folder(bundle)).operators if each.profile == "mpijob"]
-    )
     assert "status: ''" in (bundle / "ai-conformance.md").read_text()
 
 

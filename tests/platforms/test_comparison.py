@@ -84,3 +84,10 @@ def test_another_release_is_named_with_the_defect_that_it_is_known_for():
 def test_a_baseline_of_an_earlier_specification_is_marked():
     report = like_upstream("jobset").model_copy(update={"specification_version": "9.0"})
     assert "by the earlier specification 3.0" in next(baseline_lines(report))
+
+
+def test_a_race_that_shows_in_another_case_is_upstreams_and_not_gone():
+    race = finding_of("jobset", "counts-are-kept")
+    elsewhere = {"two-features[deadline-ttl]": failing("counts-are-kept/deadline+failed+finished+ttl")}
+    report = like_upstream("jobset", dict.fromkeys(race.cases, passing("jobset")) | elsewhere)
+    assert (list(origins(report).values()), report.baseline.absent) == ([Origin.RACE], [])
