@@ -107,7 +107,7 @@ def _points(run: StoredRun, report: Report) -> Iterator[Point]:
         "Its webhook rejects an invalid spec",
         lambda info: Premise.UNUSABLE_JOB in info.premise,
         _denial,
-        "No webhook refused a job of unusable-spec or impossible-order. The CRD's schema may have, or they did not run.",
+        "No webhook refused a job of unusable-spec or impossible-order. The schema may have, or they did not run.",
     )
     yield point(
         "A valid resource is reconciled",
