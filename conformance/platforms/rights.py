@@ -12,7 +12,7 @@ from conformance.model.settings import Settings
 from conformance.model.shape import JobShape
 from conformance.operators.sources import Release, read_manifests
 from conformance.profiles.job_shapes import arrange
-from conformance.profiles.loading import load_profile
+from conformance.profiles.loading import load_profile, shipped_names
 from conformance.profiles.profile import Profile
 from conformance.profiles.workload_pod import Placement
 
@@ -49,13 +49,12 @@ def _rules(run: Settings) -> Iterator[tuple[str, Json]]:
         yield secret.namespace, _rule("", "secrets", ["get"]) | {"resourceNames": [secret.name]}
     if deployment:
         for rule in [*_shipped("-disrupt" if run.allow_disruption else "-observe"), *_shipped("-reroute") * has_proxy]:
-            yield (
-                deployment.namespace,
-                rule | ({"resourceNames": [deployment.name]} if "apps" in rule["apiGroups"] else {}),
-            )
+            only_its_own = {"resourceNames": [deployment.name]} if "apps" in rule["apiGroups"] else {}
+            yield deployment.namespace, rule | only_its_own
 
 
 def _of_jobs(profile: Profile) -> Iterator[Json]:
+    """And of their children, which a case deletes."""
     document = profile.document
     yield _rule(_group(document.resource.api_version), document.resource.plural, _JOB_VERBS)
     if document.job.child_jobs:
@@ -63,10 +62,11 @@ def _of_jobs(profile: Profile) -> Iterator[Json]:
     for child in (each for claim in document.features.values() for each in claim.children):
         plural, _, group = child.partition(".")
         yield _rule(group, plural, ["list", "delete"])
+    for other in (load_profile(each.name) for each in document.install.prerequisites if each.name in shipped_names()):
+        yield _rule(_group(other.document.resource.api_version), other.document.resource.plural, ["list", "delete"])
     shape = JobShape(roles=arrange(profile.contract, workers=1, support=False, others="required"))
-    for companion in profile.render(
-        Submission(job=0, namespace="any", name="any", shape=shape), Placement(image="any")
-    ).companions:
+    job = Submission(job=0, namespace="any", name="any", shape=shape)
+    for companion in profile.render(job, Placement(image="any")).companions:
         yield _rule(_group(companion["apiVersion"]), f"{companion['kind'].lower()}s", ["create", "get", "patch"])
         yield from companion.get("rules", [])  # nobody may grant what they lack
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from conformance.errors import UsageError
 from conformance.model.platform import PLATFORM_VERSION, Platform
 from conformance.platforms.bundle import FRONT_FILES, assessed, front_files
+from conformance.profiles.departures import closest_shipped
 from conformance.reports.digests import SUMS, parse_sums, suite_digest
 from conformance.verify.inspection import Inspection, changed_files
 from conformance.verify.stored_run import PLATFORM, StoredRun
@@ -45,10 +46,12 @@ class PlatformInspection:
                 yield f"{name}: {error}"
                 continue
             yield from (f"{name}: {problem}" for problem in run.problems)
-            report, said = run.report, self._said
+            report, said, shipped = run.report, self._said, run.profile and closest_shipped(run.profile)
             mismatches = {
                 f"{PLATFORM} lists it {times} times": times > 1,
                 f"its run is of {report.operator.name}": report.operator.name != name,
+                "it is compared with another profile": {report.operator.shipped_profile, shipped and shipped.name}
+                != {name},
                 f"it ran on {report.cluster.kind}, and not on the platform": report.cluster.kind != "existing",
                 "it ran on another release of Kubernetes": report.cluster.kubernetes not in (None, said.kubernetes),
                 "it names another vendor or product": report.submitter != said.submitter,

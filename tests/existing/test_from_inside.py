@@ -11,7 +11,9 @@ from conformance.kube.client import CONFIG_MAPS, DEPLOYMENTS, NAMESPACES, PODS, 
 from conformance.kube.kubeconfig import write_kubeconfig
 from conformance.kube.namespaces import NamespaceContents
 from conformance.kube.waiting import wait_until
+from conformance.model.settings import Settings
 from conformance.platforms.bundle import FRONT_FILES
+from conformance.platforms.discovery import why_unfit
 from conformance.platforms.rights import NAME
 from conformance.platforms.runs import undo_killed_runs
 from conformance.platforms.storage import Storage
@@ -170,3 +172,27 @@ def test_only_a_run_whose_pod_is_gone_is_undone(guest, monkeypatch):
     for each in markers.values():
         each.remove_run()
     assert (guest.replicas(), sorted(left)) == (3, ["jc-eeeeee", "jc-ffffff"])
+
+
+def test_a_train_jobs_account_may_delete_its_jobset(printed):
+    (role,) = [each for each in printed("--operator=trainjob") if each["kind"] == "ClusterRole"]
+    assert {"apiGroups": ["jobset.x-k8s.io"], "resources": ["jobsets"], "verbs": ["list", "delete"]} in role["rules"]
+
+
+def test_an_operator_that_lacks_its_profiles_variables_is_not_run(guest):
+    selector = guest.api.get(DEPLOYMENTS.path(OPERATOR, OPERATOR))["spec"]["selector"]["matchLabels"]
+    run = Settings("rayjob", deployment=f"{OPERATOR}/{OPERATOR}")
+    wanted = [{"name": key, "value": value} for key, value in load_profile("rayjob").document.install.env.items()]
+
+    def why(env):
+        spec = {"schedulerName": "none", "containers": [{"name": "a", "image": "a", "env": env}]}
+        pod = guest.api.create(
+            PODS.path(OPERATOR), {"metadata": {"generateName": "a-", "labels": selector}, "spec": spec}
+        )
+        try:
+            return why_unfit(run, guest.api)
+        finally:
+            guest.api.delete(PODS.path_of(pod))
+
+    assert why(wanted) is None
+    assert why(wanted[1:]).endswith(f"set env deployment/{OPERATOR} ENABLE_INIT_CONTAINER_INJECTION=false")

@@ -104,6 +104,12 @@ def drop_from_the_list(path):
     (path / "platform.json").write_text(json.dumps(document))
 
 
+def borrow_a_worse_baseline(path):
+    replace(path / "rayjob/report.json", '"shippedProfile": "rayjob"', '"shippedProfile": "volcano-job"')
+    mend_digests(path / "rayjob")
+    write_front(path)
+
+
 def put_another_run_in_its_place(path):
     shutil.rmtree(path / "rayjob")
     shutil.copytree(path / "jobset", path / "rayjob")
@@ -118,6 +124,7 @@ def put_another_run_in_its_place(path):
         (lambda path: next((path / "rayjob/histories").iterdir()).unlink(), "rayjob: histories/"),
         (lambda path: shutil.rmtree(path / "rayjob"), "rayjob: report.json"),
         (drop_from_the_list, "rayjob/SHA256SUMS belongs to no run"),
+        (borrow_a_worse_baseline, "rayjob: it is compared with another profile"),
         (put_another_run_in_its_place, "rayjob: its run is of jobset"),
         (lambda path: write_front(path, kubernetes="v1.99.0"), "another release of Kubernetes"),
         (lambda path: (path / "platform.json").write_text("{"), "is not a report"),
