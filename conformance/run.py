@@ -137,6 +137,8 @@ class Run:
 
     def next_ended(self) -> EndedCase:
         """Waits for a case to end, and records it. A second cluster's failure costs only its own cases."""
+        if self._interruptions:
+            self._interruptions.raise_again()
         ended = self._ended.get()
         self.record.add(*ended)
         if failure := self._coordinators[0].failure if self._coordinators else None:

@@ -25,6 +25,11 @@ class Interruptions:
         """From now on the run only writes its results and cleans up."""
         self._deaf_until = math.inf
 
+    def raise_again(self) -> None:
+        """For a run that goes on after its KeyboardInterrupt, which was then dropped."""
+        if 0 < self._deaf_until < math.inf:
+            raise KeyboardInterrupt
+
     def close(self) -> None:
         for number, handler in self._before.items():
             signal.signal(number, handler)

@@ -2,10 +2,12 @@
 
 import os
 import signal
+from contextlib import closing, suppress
 
 import pytest
 
 from conformance.cli import main
+from conformance.host.signals import Interruptions
 from tests.runner.options import DEFECT, FAILING, QUICK, R
 from tests.running.processes import started
 
@@ -101,3 +103,12 @@ def test_ctrl_c_leaves_a_report_and_nothing_else(tmp_path, workers, send):
         assert [each for each in run.leftovers(patience=2) if "pytest-of-" not in str(each)] == []
     assert "reference on embedded: INCONCLUSIVE" in run.output
     assert main(["verify", str(run.out)]) == 0
+
+
+def test_an_interruption_that_python_dropped_is_raised_again():
+    with closing(Interruptions()) as interruptions:
+        interruptions.raise_again()
+        with suppress(KeyboardInterrupt):
+            signal.raise_signal(signal.SIGINT)
+        with pytest.raises(KeyboardInterrupt):
+            interruptions.raise_again()
