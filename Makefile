@@ -54,7 +54,7 @@ wheel: $(READY)
 # Apart from the build, which then needs no network.
 image-files: $(IMAGE_FILES)
 test-kind: $(IMAGE_FILES)
-$(IMAGE_FILES): $(READY) $(shell find conformance manifests images -type f -not -path '*__pycache__*')
+$(IMAGE_FILES): $(READY) $(shell find conformance manifests images -type f -not -path '*__pycache__*' -not -path '*/.*')
 	$(MAKE) wheel
 	rm -rf dist/image/packages
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --only-binary :all: \

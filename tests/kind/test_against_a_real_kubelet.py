@@ -80,7 +80,7 @@ def pod_transitions(file, reader):
     """For each replica, the states that each of its pods went through.
 
     A kubelet samples its containers, so it may skip a state that lasts a moment: a container's end before its
-    pod's, or before a restart. Only the states in which a pod rests are compared.
+    pod's or after it, or before a restart. Only the states in which a pod rests are compared.
     """
     history = parse_history(file.read_text(), file.name)
     first = [entry.name for entry in history.entries if isinstance(entry, Submission)][:1]  # a task case has none
@@ -92,7 +92,8 @@ def pod_transitions(file, reader):
                 state = (status.phase, status.restarts, status.init_restarts, *ending(raw["status"], status.ended))
                 if status.running:
                     state += tuple(key for key in ("hostIP", "podIP") if key in raw["status"])
-                states[str(reader.replica(raw))][raw["metadata"]["uid"]].append(state)
+                seen = states[str(reader.replica(raw))][raw["metadata"]["uid"]]
+                seen[:] = [*(each for each in seen if each[0] != "Failed" or not status.ended), state]
     return {
         replica: [[state for state, _ in groupby(seen)] for seen in pods.values()] for replica, pods in states.items()
     }

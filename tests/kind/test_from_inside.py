@@ -25,7 +25,11 @@ def test_the_next_pod_brings_the_operator_back_and_completes_a_bundle_that_verif
 ):
     cluster, base = kind_environment.cluster, kind_environment.plan.settings.base_image
     api, earlier_runs = cluster.api, set(namespaces_by_run(cluster.api))
-    subprocess.run(["make", "image", f"IMAGE={IMAGE}", *[f"BASE_IMAGE={base}"] * bool(base)], cwd=ROOT, check=True)
+    subprocess.run(
+        ["make", "-o", "dist/image/.ready", "image", f"IMAGE={IMAGE}", *[f"BASE_IMAGE={base}"] * bool(base)],
+        cwd=ROOT,
+        check=True,
+    )
     # Only to the node that is not there to be harmed.
     load = ["kind", "load", "docker-image", IMAGE, f"--name={cluster.name}", f"--nodes={cluster.name}-control-plane"]
     subprocess.run(load, check=True)
