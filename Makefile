@@ -56,7 +56,7 @@ image-files: $(IMAGE_FILES)
 test-kind: $(IMAGE_FILES)
 $(IMAGE_FILES): $(READY) $(shell find conformance manifests images -type f -not -path '*__pycache__*' -not -path '*/.*')
 	$(MAKE) wheel
-	rm -rf dist/image/packages
+	rm -rf dist/image
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --only-binary :all: \
 		--python-version 3.13 $(foreach libc,2014 _2_28 _2_34,--platform manylinux$(libc)_$(MACHINE)) \
 		--constraint requirements.lock --target dist/image/packages dist/*.whl
