@@ -63,7 +63,7 @@ $(IMAGE_FILES): $(READY) $(shell find conformance manifests images -type f -not 
 	@touch $@
 
 image: image-files
-	docker build --build-arg BASE_IMAGE="$(BASE_IMAGE)" --file images/suite/Dockerfile --tag "$(IMAGE)" $(ARGS) dist/image
+	docker build --build-arg BASE_IMAGE="$(BASE_IMAGE)" --file images/suite/Dockerfile --tag "$(IMAGE)" dist/image
 
 lock:
 	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-annotate \
