@@ -101,15 +101,16 @@ def why_unfit(run: Settings, api: Api) -> str | None:
     return None
 
 
-def kinds_among(names: Iterable[str]) -> set[Kind]:
-    return {kind_of(load_profile(name)) for name in names}
+def of_other_kinds(names: Iterable[str], than: Iterable[str]) -> list[str]:
+    kinds = {kind_of(load_profile(name)) for name in than}
+    return [name for name in names if kind_of(load_profile(name)) not in kinds]
 
 
 def _chosen(settings: PlatformSettings, served: list[str] | None) -> list[str]:
     if served is None:
         if not settings.operators:
             raise UsageError("Give --context, so that the cluster's operators are found, or name each with --operator.")
-    elif absent := [name for name in settings.operators if not kinds_among([name]) <= kinds_among(served)]:
+    elif absent := of_other_kinds(settings.operators, than=served):
         raise SetupError(
             f"The cluster does not serve the jobs of {listing(absent)}. Install that, or choose among "
             f"{listing(served, most=len(served))}."

@@ -45,7 +45,7 @@ class Row(NamedTuple):
     def notes(self) -> list[str]:
         if not (self.report and (comparison := self.report.baseline)):
             return self.statement.obstacles
-        baseline = f"The baseline is {recording_in_words(comparison.baseline, self.report.specification_version)}."
+        baseline = recording_in_words(comparison.baseline, self.report.specification_version)
         first = f"{baseline} {other_release(self.report)}".rstrip()
         return [first, *self.statement.obstacles, *map(absence_in_words, comparison.absent)]
 

@@ -19,7 +19,7 @@ from conformance.model.platform import Platform, PlatformOperator
 from conformance.model.results import Submitter
 from conformance.model.settings import Settings
 from conformance.platforms.bundle import assessed, front_files, reports_in
-from conformance.platforms.discovery import kinds_among, served_profiles, why_unfit
+from conformance.platforms.discovery import of_other_kinds, served_profiles, why_unfit
 from conformance.profiles.redaction import Redactor
 from conformance.reports.command import arguments_for
 from conformance.reports.digests import SUMS, suite_digest
@@ -55,7 +55,7 @@ def write_files(folder: Path, files: dict[str, bytes]) -> None:
 
 
 def new_platform(api: Api, runs: list[Settings]) -> Platform:
-    shared, clean, kinds = runs[0], Redactor().data, kinds_among(run.operator for run in runs)
+    shared, clean = runs[0], Redactor().data
     return Platform(
         suite_version=version("job-conformance"),
         suite_digest=suite_digest(),
@@ -64,7 +64,7 @@ def new_platform(api: Api, runs: list[Settings]) -> Platform:
         kubernetes=api.get("/version")["gitVersion"],
         submitter=Submitter(vendor=clean(shared.vendor), product=clean(shared.product), contact=clean(shared.contact)),
         operators=[PlatformOperator(profile=run.operator, why_no_run=why_unfit(run, api) or NOT_YET) for run in runs],
-        not_selected=[name for name in served_profiles(api) if not kinds_among([name]) <= kinds],
+        not_selected=of_other_kinds(served_profiles(api), than=(run.operator for run in runs)),
     )
 
 

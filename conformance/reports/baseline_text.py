@@ -27,11 +27,11 @@ def origin_in_words(report: Report, finding: RunFinding) -> str:
 
 
 def recording_in_words(recording: Recording, specification: str) -> str:
-    """`specification` is that of the run or the page that cites it."""
-    text = f"{recording.release}, on {listing(recording.clusters)}"
+    """`specification` is that of the run that cites it."""
+    text = f"The baseline is {recording.release}, on {listing(recording.clusters)}"
     if recording.specification_version != specification:
         text += f", by the earlier specification {recording.specification_version}"
-    return text
+    return f"{text}."
 
 
 def other_release(report: Report) -> str:
@@ -50,7 +50,7 @@ def baseline_lines(report: Report) -> Iterator[str]:
         return
     shared = sum(each.origin.is_upstream for each in comparison.findings.values())
     parts = [
-        f"The baseline is {recording_in_words(comparison.baseline, report.specification_version)}.",
+        recording_in_words(comparison.baseline, report.specification_version),
         f"It has {shared} of this run's {counted(len(report.findings), 'finding')}." if report.findings else "",
         other_release(report),
         "The profile or the jobs are not the baseline's."
