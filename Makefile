@@ -14,7 +14,7 @@ IMAGE_FILES := dist/image/.ready
 TEST := $(BIN)/pytest
 USUAL := not kind and not browser and not frameworks and not upstream
 
-.PHONY: conformance test test-fast test-kind test-browser test-frameworks test-upstream lint styles mutants mutation reproducers bench compare soak docs site baseline wheel image-files image lock setup
+.PHONY: conformance test test-fast test-kind test-browser test-frameworks test-upstream lint styles mutants mutation findings reproducers bench compare soak docs site baseline wheel image-files image lock setup
 
 # Every operator is run; the first status that is not 0 is the result. Kubernetes' known defects do not fail it.
 # Under one --out, each further operator gets a folder beside it.
@@ -44,7 +44,7 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-mutants mutation reproducers bench compare soak docs site baseline: $(READY)
+mutants mutation findings reproducers bench compare soak docs site baseline: $(READY)
 	$(BIN)/python -m tools.$@ $(ARGS)
 
 wheel: $(READY)

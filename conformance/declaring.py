@@ -118,6 +118,7 @@ def with_faults(info: CaseInfo, faults: Sequence[AnyFault]) -> CaseInfo:
         needs=tuple(dict.fromkeys([*info.needs, *(need for fault in faults for need in fault.needs)])),
         applies=(*info.applies, *(each for fault in faults for each in fault.applies)),
         equipment=tuple(dict.fromkeys([*info.equipment, *(each for fault in faults for each in fault.equipment)])),
+        acts_on_nodes=info.acts_on_nodes or any(fault.acts_on_nodes for fault in faults),
         premise=tuple(dict.fromkeys([*info.premise, *(part for fault in faults for part in fault.evidence)])),
         company=company_for(faults) if info.company is Company.SHARED else info.company,
     )

@@ -26,6 +26,7 @@ from conformance.kube.client import Api
 from conformance.kube.waiting import wait_until
 from conformance.model import timeouts
 from conformance.model.base import Json
+from conformance.model.case import Equipment
 from conformance.model.history import Observation
 from conformance.model.history_format import parse_history
 from conformance.profiles.applicability import why_not_applicable
@@ -38,6 +39,7 @@ REFERENCE = "--operator=reference"
 ONE_CASE = "--case=all-succeed[one-worker]"
 SEED = 20270102
 SAMPLE_SIZE = 24
+SHARDS = 4
 
 
 def passing(*arguments: str, out: Path | None = None, with_memory: bool = False) -> Measurement:
@@ -52,34 +54,44 @@ def core(repeats: int) -> Iterator[str]:
     yield f"core cases, embedded: {median(passing(*EMBEDDED, '--level=core').seconds for _ in range(repeats)):.1f} s"
 
 
-def against_serial(cluster: list[str], _repeats: int) -> Iterator[str]:
-    """Once, since it takes minutes."""
+def embedded_against_serial(_repeats: int) -> Iterator[str]:
+    """Once, like the next, since it takes minutes."""
+    yield missing_tool() or against_serial("embedded", passing(*EMBEDDED).seconds)
+
+
+def kind_against_serial(_repeats: int) -> Iterator[str]:
+    """The whole catalogue takes too long there, so one shard stands for all. The cluster's start counts once."""
     if missing := missing_tool():
-        yield f"The catalogue was not measured against kind. {missing}"
+        yield missing
         return
-    whole = passing(*cluster)
-    applicable = sorted(case["id"] for case in whole.report["cases"] if case["verdict"] != "not-applicable")
-    serial, margin = serial_seconds(applicable)
-    yield (
-        f"{len(applicable)} cases, {cluster[0]}: {whole.seconds:.0f} s; one at a time on kind: "
-        f"{serial:.0f} ± {margin:.0f} s; {serial / whole.seconds:.1f} x"
+    start, shard = serial_sample()[0], passing(*KIND, f"--shard=1/{SHARDS}").seconds
+    yield against_serial("kind", start + SHARDS * (shard - start))
+
+
+def against_serial(cluster: str, seconds: float) -> str:
+    """With the estimate's 95% margin."""
+    (start, sample), cases = serial_sample(), len(applicable_cases())
+    serial, margin = start + cases * mean(sample), 1.96 * cases * stdev(sample) / math.sqrt(len(sample))
+    return (
+        f"{cases} cases on {cluster}: {seconds:.0f} s; "
+        f"one at a time on kind: {serial:.0f} ± {margin:.0f} s; {serial / seconds:.1f} x"
     )
 
 
-def serial_seconds(cases: list[str]) -> tuple[float, float]:
-    """An estimate, and its 95% margin. The cluster's start, and all else outside the cases, counts once."""
-    rest, sample = serial_sample()
-    seconds = [each for case, each in sample if case in cases]
-    return rest + len(cases) * mean(seconds), 1.96 * len(cases) * stdev(seconds) / math.sqrt(len(seconds))
+def applicable_cases() -> list[str]:
+    """With no option that adds Kueue or an earlier build."""
+    profile, infos = load_profile("reference"), (case.info for case in all_cases())
+    usual = (info for info in infos if {*info.equipment} <= {Equipment.SPARE_NODE})
+    return sorted(info.id for info in usual if not why_not_applicable(info, profile))
 
 
 @cache
-def serial_sample() -> tuple[float, list[tuple[str, float]]]:
-    profile = load_profile("reference")
-    cases = sorted(case.info.id for case in all_cases() if not why_not_applicable(case.info, profile))
-    run = passing(*KIND, "-n0", *(f"--case={case}" for case in random.Random(SEED).sample(cases, SAMPLE_SIZE)))
-    seconds = [(case["id"], case["seconds"]) for case in run.report["cases"]]
-    return run.seconds - sum(each for _, each in seconds), seconds
+def serial_sample() -> tuple[float, list[float]]:
+    """The seconds outside the cases, which are mostly the cluster's start, and those of each case."""
+    sample = random.Random(SEED).sample(applicable_cases(), SAMPLE_SIZE)
+    run = passing(*KIND, "-n0", *(f"--case={case}" for case in sample))
+    seconds = [case["seconds"] for case in run.report["cases"]]
+    return run.seconds - sum(seconds), seconds
 
 
 def one_case(repeats: int) -> Iterator[str]:
@@ -169,8 +181,8 @@ BENCHMARKS: dict[str, Callable[[int], Iterator[str]]] = {
     "scale": scale,
     "steps": partial(scale, job=in_layers),
     "chainsaw": against_chainsaw,
-    "embedded": partial(against_serial, EMBEDDED),
-    "kind": partial(against_serial, KIND),
+    "embedded": embedded_against_serial,
+    "kind": kind_against_serial,
 }
 
 

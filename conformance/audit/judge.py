@@ -166,7 +166,7 @@ def _remarks(job: Snapshot) -> Iterator[tuple[str, Broken | Undecided]]:
             continue
         try:
             for remark in rule.snapshot_check(job):
-                yield rule.id, set_aside if own and not rule.holds_under_any_policy else remark
+                yield rule.id, set_aside if own and not rule.snapshot_check_suits_any_policy else remark
         except OverflowError:
             yield rule.id, Undecided("One of the job's times is at the very edge of the calendar.")
 

@@ -8,13 +8,17 @@ from conformance.api import (
     Action,
     AddedContainerKill,
     Company,
+    Eviction,
     Feature,
     Job,
     JobRequest,
     Level,
+    LostNode,
     NodeLoss,
     Outcome,
     PodDeletion,
+    PodFailure,
+    Preemption,
     Premise,
     Replica,
     Requirement,
@@ -134,13 +138,12 @@ def test_node_rejects_pod(trial: Trial) -> None:
     "success-needs-finished-work",
     "lost-pod-is-handled",
     "evicted-work-is-not-success",
-    needs=[Feature.POD_LOSS],
     slow=True,
     job=JobRequest(workers=1, others="required", graceful=True),
     variants={
-        "evicted": Variant(premise=[Action.EVICT_POD], how="evict_pod"),
-        "preempted": Variant(premise=[Action.PREEMPT_POD], how="preempt_pod"),
-        "failed-by-node": Variant(premise=[Action.FAIL_POD], how="fail_pod"),
+        "evicted": Variant(faults=[Eviction()], how="evict_pod"),
+        "preempted": Variant(faults=[Preemption()], how="preempt_pod"),
+        "failed-by-node": Variant(faults=[PodFailure()], how="fail_pod"),
     },
 )
 def test_stopped_program_exits_zero(trial: Trial, how: str) -> None:
@@ -196,11 +199,9 @@ def test_suspended_program_exits_zero(trial: Trial) -> None:
 @case(
     *LOSS,
     "terminating-pod-is-not-active",
-    needs=[Feature.POD_LOSS, Feature.PENDING_PODS],
     slow=True,
     job=JobRequest(held=True),
-    premise=[Action.LOSE_NODE],
-    variants={loss: Variant(loss=loss) for loss in get_args(NodeLoss)},
+    variants={loss: Variant(faults=[LostNode(loss)], loss=loss) for loss in get_args(NodeLoss)},
 )
 def test_node_is_lost(trial: Trial, loss: NodeLoss) -> None:
     """A pod on a lost node never reports an exit. Once it is given up, it is replaced or the job fails."""

@@ -17,11 +17,11 @@ class AddedContainerKill(Fault[Victim]):
     needs = (Feature.POD_LOSS,)
     applies = (Requirement.ADDED_CONTAINER,)
     evidence = (Action.KILL_ADDED_CONTAINER,)
+    acts_on_nodes = True
 
     def start(self, victim: Victim) -> None:
         waiter, played = victim.waiter, victim.waiter.added_containers
         names = waiter.job_client.profile.document.workload.added_containers.keys()
-        victim.require_own_nodes()
 
         def are(state: str) -> bool:
             statuses = victim.raw["status"].get("containerStatuses") or []

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
 
-from conformance.errors import NotPermitted
 from conformance.expected.pod_life import PodLife
 from conformance.expected.trace import JobTrace
 from conformance.faults.traffic import ProxyTraffic
@@ -29,6 +28,7 @@ class Fault(ABC, Generic[_Target]):
     """A value: it holds no state, so a case can declare it before there is a cluster."""
 
     blinds_operator: ClassVar[bool] = False  # nothing can be expected of the operator until its end
+    acts_on_nodes: ClassVar[bool] = False  # or on their scheduler, so a shared cluster cannot stage it
     equipment: ClassVar[tuple[Equipment, ...]] = ()
 
     @property
@@ -181,10 +181,6 @@ class Victim:
         self.await_pod(lambda pod: pod.deleting_at, what)
         if not self.raw["spec"].get("nodeName"):
             self.await_collection()
-
-    def require_own_nodes(self) -> None:
-        if self.waiter.job_client.access.can.is_shared:
-            raise NotPermitted("On a cluster that is shared, the suite pre-empts no pod, and leaves the nodes alone.")
 
 
 AnyFault = Fault[Injector] | Fault[Victim]

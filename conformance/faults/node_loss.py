@@ -18,9 +18,9 @@ class LostNode(Fault[Victim]):
 
     needs = (Feature.POD_LOSS, Feature.PENDING_PODS)
     evidence = (Action.LOSE_NODE,)
+    acts_on_nodes = True
 
     def start(self, victim: Victim) -> None:
-        victim.require_own_nodes()
         waiter, job, stranded = victim.waiter, victim.job, StrandedPod(victim.api, victim.raw)
         record = partial(victim.record, Action.LOSE_NODE)
         record(detail="it is last seen running there")  # an operator may notice at once that there is no such node

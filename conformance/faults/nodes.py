@@ -17,6 +17,7 @@ class NodeFault(Fault[Injector], ABC):
 
     needs = (Feature.POD_LOSS, Feature.PENDING_PODS)
     applies = (Requirement.WORK_IN_PODS,)
+    acts_on_nodes = True
     equipment = (Equipment.SPARE_NODE,)
 
 

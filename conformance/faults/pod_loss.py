@@ -46,9 +46,9 @@ class Preemption(Fault[Victim]):
 
     needs = (Feature.POD_LOSS,)
     evidence = (Action.PREEMPT_POD,)
+    acts_on_nodes = True
 
     def start(self, victim: Victim) -> None:
-        victim.require_own_nodes()
         victim.record(Action.PREEMPT_POD)
         api, mark = victim.api, {"job-conformance/victim": victim.pod.uid}
         api.patch(victim.path(), {"metadata": {"labels": mark}})

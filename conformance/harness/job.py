@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
-from functools import partial
 from itertools import repeat
 
 from conformance.errors import NotApplicable, SetupError
@@ -14,11 +13,10 @@ from conformance.harness.editing import JobEditor
 from conformance.harness.recovery import Recovery
 from conformance.harness.replica import Replica
 from conformance.harness.starting import await_pods
+from conformance.harness.submitter import Submitter
 from conformance.harness.waiter import CannotGoOn, Waiter
-from conformance.kube.client import PODS
-from conformance.kube.waiting import wait_until
 from conformance.model.features import Feature
-from conformance.model.history import EARLY, Action, Expectation, Goal, Step, Submission
+from conformance.model.history import Action, Expectation, Goal, Step, Submission
 from conformance.model.shape import CLEANUP_FEATURES, ReplicaId, Shutdown
 from conformance.model.status import Outcome
 from conformance.model.timeouts import NEXT_SECOND
@@ -370,25 +368,14 @@ class Job:
 
     def exit_submitter(self, code: int = 0) -> None:
         """While the work runs on."""
-        container, job = self._waiter.job_client.profile.document.workload.submitting_container, self._submission.job
-        pod = self.workers[0].pod if container else self._submitter()
-        self._waiter.await_cluster(lambda: pod.status.running or pod.stopped, lambda: f"pod {pod.name} to run")
-        if pod.live:
-            tell = partial(self._waiter.job_client.tell, self._waiter.recorder.latest(pod.uid), container=container)
-            wait_until(lambda: tell("ping"), self._waiter.timeouts.pod, "the submitter to answer")
-            self._waiter.record(Step(action=Action.EXIT_SUBMITTER, job=job, pod=pod.uid, code=code, detail=EARLY))
-            tell(f"exit/{code}")
-            self._waiter.await_cluster(lambda: container or pod.stopped, lambda: f"pod {pod.name} to end")
+        Submitter(self._waiter, self.trace).exit(code, host=self.workers[0])
 
     def runs_on_for(self, seconds: float) -> None:
         """Let a timer of the operator's run out. A verdict ends the wait."""
         self._waiter.await_operator(lambda: self.trace.verdict, seconds, expected_seconds=seconds)
 
     def delete_submitter(self) -> None:
-        pod = self._submitter()
-        self._waiter.record(Step(action=Action.DELETE_SUBMITTER, job=self._submission.job, pod=pod.uid))
-        self._waiter.job_client.api.delete(PODS.path(self._submission.namespace, pod.name))
-        self._waiter.await_cluster(lambda: pod.stopped, lambda: f"pod {pod.name} to stop")
+        Submitter(self._waiter, self.trace).delete()
 
     def expect(self, goal: Goal, outcome: Outcome | None = None, extra_seconds: float = 0) -> bool:
         expectation = Expectation(job=self._submission.job, goal=goal, outcome=outcome)
@@ -407,12 +394,6 @@ class Job:
         if self._contract.features.intersection(CLEANUP_FEATURES.values()):
             self.expect(Goal.CLEANUP)
         self.await_deleted_pods()
-
-    def _submitter(self) -> PodLife:
-        if self._waiter.job_client.profile.document.workload.submitting_container:
-            raise NotApplicable("No submitter has a pod of its own.")
-        self._waiter.await_cluster(lambda: self.trace.submitters, lambda: "the submitter's pod")
-        return list(self.trace.submitters.values())[-1]
 
     def _has_no_quota(self) -> bool:
         workload = self.trace.expected.workload

@@ -4,7 +4,7 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from conformance.errors import NoAnswer, SetupError
+from conformance.errors import NoAnswer, NotPermitted, SetupError
 from conformance.expected.pod_life import PodLife
 from conformance.faults.base import Fault, Victim
 from conformance.faults.node_loss import LostNode
@@ -157,6 +157,8 @@ class Replica(StartingReplica):
 
     def inject(self, fault: Fault[Victim], pod: PodLife | None = None) -> None:
         """Into its present pod, in whatever state that is."""
+        if fault.acts_on_nodes and self._waiter.job_client.access.can.is_shared:
+            raise NotPermitted("On a cluster that is shared, the suite pre-empts no pod, and leaves the nodes alone.")
         if pod is None and self._job.pod(self.id) is None:
             self.await_creation()
         fault.start(Victim(self._waiter, self._job, pod or self.pod))

@@ -99,6 +99,7 @@ class CaseInfo:
     job: JobRequest = field(default_factory=JobRequest, compare=False)
     applies: tuple[Requirement, ...] = ()
     equipment: tuple[Equipment, ...] = ()
+    acts_on_nodes: bool = False
     premise: tuple[PremisePart, ...] = ()
 
     @property

@@ -3,10 +3,7 @@
 from collections.abc import Iterator
 
 from conformance.cases.catalogue import all_cases
-from conformance.faults.added_container_kill import AddedContainerKill
-from conformance.faults.node_loss import LostNode
-from conformance.faults.pod_loss import Preemption
-from conformance.model.case import CaseInfo, Company, Equipment
+from conformance.model.case import CaseInfo, Company
 from conformance.model.features import Feature
 from conformance.model.platform import Match, Statement
 from conformance.model.results import Origin, Report
@@ -16,7 +13,6 @@ from conformance.profiles.loading import load_profile
 from conformance.reports.baselines import baseline_for, compared_with_baseline
 from conformance.reports.run_result import blind_keys, short_windows
 
-_ON_NODES = {step for fault in (LostNode, Preemption, AddedContainerKill) for step in fault.evidence}
 _OF_THE_OPERATOR = (Company.SIGKILL, Company.SIGTERM)
 
 
@@ -54,7 +50,7 @@ def statement_of(report: Report) -> Statement:
 
 
 def _beyond_an_existing_cluster(info: CaseInfo, *, is_built_in: bool) -> str | None:
-    if Equipment.SPARE_NODE in info.equipment or _ON_NODES.intersection(info.premise):
+    if info.acts_on_nodes:
         return "They pre-empt a pod, or act on a node."
     if info.equipment:
         return "They install Kueue, or an earlier build."

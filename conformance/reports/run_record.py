@@ -130,8 +130,7 @@ class RunRecord:
 
     def keep_operator_log(self, text: str) -> None:
         self._log = printable(self.redactor.text(text))
-        if self._log:
-            self.folder.write(bundle.OPERATOR_LOG, self._log)
+        self.folder.write(bundle.OPERATOR_LOG, self._log)
 
     def close(self, why_not_run: str, *, has_failed: bool = False) -> Report:
         self.stop_storing()

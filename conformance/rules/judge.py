@@ -21,15 +21,6 @@ from conformance.rules.catalogue import RULES
 from conformance.rules.consequences import derails, root_causes
 from conformance.rules.rule import Finding, Rule, Subject
 
-_UNDER_ANY_POLICY = frozenset(
-    {
-        *("operator-survives", "verdicts-exclude-each-other", "verdict-is-final", "finished-job-is-not-running"),
-        *("created-comes-first", "verdict-comes-last", "condition-types-are-unique", "state-field-agrees"),
-        *("printed-state-agrees", "counts-are-kept", "counts-are-not-negative", "start-time-is-set"),
-        *("completion-time-is-set", "completion-time-is-final", "times-run-forwards", "times-are-not-in-the-future"),
-    }
-)
-
 
 def judge(
     history: History, contract: Contract, reader: Reader, *, strict: bool = False, rules: Iterable[Rule] | None = None
@@ -100,7 +91,7 @@ def _breaks_every_reading(violation: Violation, jobs: list[JobTrace]) -> bool:
     """Whatever a job's settings mean, its status must agree with itself, and no success precedes every exit."""
     if violation.rule == "success-needs-finished-work":
         return all(job.moment_at(violation.entry).expected.last_ending is None for job in jobs)
-    return violation.rule in _UNDER_ANY_POLICY
+    return violation.rule in RULES and RULES[violation.rule].holds_under_any_settings
 
 
 def was_too_slow(history: History, contract: Contract, reader: Reader) -> bool:

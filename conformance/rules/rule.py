@@ -54,8 +54,9 @@ class Rule:
     is_exercised_by: Callable[[Subject], object]  # the rule's situation came about
     source: Source | None = None  # every shipped MUST has one
     snapshot_check: SnapshotCheck | None = None  # what one look at a job decides of it
-    holds_under_any_policy: bool = False  # that check also suits a job with settings that the profile does not know
+    snapshot_check_suits_any_policy: bool = False  # also one that the profile does not know
     advises_others: bool = False  # it is advisory for a profile that claims none of its features
+    holds_under_any_settings: bool = False  # no setting of a job that the profile does not know can excuse a breach
 
     def level_for(self, contract: Contract) -> Level | None:
         """None if it does not judge such an operator."""
@@ -100,12 +101,13 @@ class Family:
         binds: tuple[Feature, ...] = (),
         advisory: bool = False,
         advises_others: bool = False,
+        any_settings: bool = False,
     ) -> Callable[[Check[JobTrace]], Check[JobTrace]]:
         """Register a check of a job. Its function's name, with dashes, is the rule's id and must never change.
 
         `when` is the situation in which it can be broken: without that it has not held.
         """
-        return self._registrar(JobTrace, statement, reason, when, source, binds, advisory, advises_others)
+        return self._registrar(JobTrace, statement, reason, when, source, binds, advisory, advises_others, any_settings)
 
     def ledger_rule(
         self,
@@ -124,7 +126,7 @@ class Family:
 
         def register(check: SnapshotCheck) -> None:
             at = [rule.id for rule in self.rules].index(_id_of(of))
-            self.rules[at] = replace(self.rules[at], snapshot_check=check, holds_under_any_policy=any_policy)
+            self.rules[at] = replace(self.rules[at], snapshot_check=check, snapshot_check_suits_any_policy=any_policy)
 
         return register
 
@@ -150,12 +152,13 @@ class Family:
         binds: tuple[Feature, ...],
         advisory: bool,
         advises_others: bool = False,
+        any_settings: bool = False,
     ) -> Callable[[Check[_S]], Check[_S]]:
         level = Level.ADVISORY if advisory else Level.EXTENDED if binds else Level.CORE
 
         def register(check: Check[_S]) -> Check[_S]:
             rule = rule_from(check, about, level, self.title, statement, reason, binds, source, when)
-            self.rules.append(replace(rule, advises_others=advises_others))
+            self.rules.append(replace(rule, advises_others=advises_others, holds_under_any_settings=any_settings))
             return check
 
         return register

@@ -17,7 +17,8 @@ from conformance.errors import UsageError
 
 MOST_FILES = 20_000
 MOST_FILE_BYTES = 64 << 20
-MOST_BYTES = 256 << 20
+MOST_BYTES = 2048 << 20  # the whole runs of a dozen operators
+MOST_COMPRESSED_BYTES = 256 << 20
 
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -36,9 +37,10 @@ class _Member(NamedTuple):
 
 
 def read_archive(path: Path) -> dict[str, bytes]:
+    """Each file is compressed with zlib, so that a platform's histories fit in memory."""
     try:
         if path.stat().st_size > MOST_BYTES:
-            raise _too_large(path)
+            raise _too_large(path, MOST_BYTES)
         with path.open("rb") as file:
             start = file.read(6)
             file.seek(0)
@@ -56,7 +58,7 @@ def escapes(name: str) -> bool:
 
 def _contents(path: Path, members: Iterator[_Member]) -> dict[str, bytes]:
     files: dict[str, bytes] = {}
-    total = 0
+    total = compressed = 0
     for number, member in enumerate(members, 1):
         name, total = PurePosixPath(member.name.replace("\\", "/")).as_posix(), total + member.size
         faults = {
@@ -69,9 +71,11 @@ def _contents(path: Path, members: Iterator[_Member]) -> dict[str, bytes]:
         for fault in filter(faults.get, faults):
             raise UsageError(f"{path} is refused: {member.name[:200]!r} {fault}. Pack the run's folder alone.")
         if total > MOST_BYTES:
-            raise _too_large(path)
+            raise _too_large(path, MOST_BYTES)
         if member.is_file and (content := member.open()):
-            files[name] = content.read(member.size)
+            files[name] = zlib.compress(content.read(member.size), zlib.Z_BEST_SPEED)
+            if (compressed := compressed + len(files[name])) > MOST_COMPRESSED_BYTES:
+                raise _too_large(path, MOST_COMPRESSED_BYTES, " of compressed files")
     return files
 
 
@@ -88,8 +92,10 @@ def _zip(file: IO[bytes]) -> Iterator[_Member]:
 
 def _tar(path: Path, file: IO[bytes], start: bytes) -> Iterator[_Member]:
     stream = next((opener(file) for magic, opener in _DECOMPRESSORS.items() if start.startswith(magic)), file)
-    with tarfile.open(fileobj=cast("IO[bytes]", _Metered(path, stream)), mode="r|") as archive:
+    metered = _Metered(path, stream)
+    with tarfile.open(fileobj=cast("IO[bytes]", metered), mode="r|") as archive:
         for info in archive:
+            metered.allowance += info.size * info.isreg()
             yield _Member(info.name, info.size, info.isdir(), info.isreg(), partial(archive.extractfile, info))
 
 
@@ -97,18 +103,19 @@ class _Metered(io.RawIOBase):
     """tarfile reads an extended header whole, before it shows a member whose size could be refused."""
 
     def __init__(self, path: Path, stream: IO[bytes]) -> None:
-        self._path, self._stream, self._total = path, stream, 0
+        self._path, self._stream = path, stream
+        self.allowance = MOST_FILE_BYTES
 
     def read(self, size: int = -1) -> bytes:
         data = self._stream.read(size)
-        self._total += len(data)
-        if self._total > MOST_BYTES:
-            raise _too_large(self._path)
+        self.allowance -= len(data)
+        if self.allowance < 0:
+            raise _too_large(self._path, MOST_FILE_BYTES, " of headers")
         return data
 
 
-def _too_large(path: Path) -> UsageError:
+def _too_large(path: Path, limit: int, of_what: str = "") -> UsageError:
     return UsageError(
-        f"{path} holds more than the limit of {MOST_BYTES >> 20} MiB. "
+        f"{path} holds more than the limit of {limit >> 20} MiB{of_what}. "
         "Pack one run, without its allure-results, or unpack it and give the folder."
     )

@@ -138,6 +138,5 @@ def _copy_files(shards: list[Inspection], folder: OutputFolder) -> str:
                 folder.write(name, data, with_digest=False)
         if log := shard.run.read(OPERATOR_LOG):
             logs.append(f"=== shard {shard.report.shard} ===\n".encode() + log)
-    if logs:
-        folder.write(OPERATOR_LOG, b"\n".join(logs))
-    return b"\n".join(logs).decode(errors="replace")
+    folder.write(OPERATOR_LOG, joined := b"\n".join(logs))
+    return joined.decode(errors="replace")

@@ -43,9 +43,11 @@ def test_no_expression_is_written_into_a_shell_line():
     assert [step["run"] for step in STEPS if "${{" in step.get("run", "")] == []
 
 
-def test_ci_calls_only_targets_that_the_makefile_has():
+def test_ci_and_the_manual_name_only_targets_that_the_makefile_has():
     phony = re.search(r"^\.PHONY:(.*)$", (ROOT / "Makefile").read_text(), re.MULTILINE).group(1).split()
     assert set(WORKFLOWS["ci"]["jobs"]["make"]["strategy"]["matrix"]["target"]) <= set(phony)
+    manual = "".join(page.read_text() for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
+    assert set(re.findall(r"(?:`|^ {4})make ([a-z-]+)", manual, re.MULTILINE)) <= set(phony)
 
 
 def test_the_matrix_names_only_shipped_operators():

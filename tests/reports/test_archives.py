@@ -1,5 +1,6 @@
 import gzip
 import io
+import random
 import shutil
 import stat
 import tarfile
@@ -43,7 +44,7 @@ def tar_of(path, *members):
         ([("other", {})], "holds no files named report.json"),
         ([("big", {"size": (1 << 20) + 1})], "larger than the limit of 1 MiB"),
         ([(name, {"size": 1 << 20}) for name in "abc"], "more than the limit of 2 MiB"),
-        ([("header", {"pax_headers": {"comment": "x" * (3 << 20)}})], "more than the limit of 2 MiB"),
+        ([("header", {"pax_headers": {"comment": "x" * (3 << 20)}})], "more than the limit of 1 MiB of headers"),
         ([(str(number), {}) for number in range(11)], "limit of 10 files"),
     ],
 )
@@ -57,6 +58,15 @@ def test_a_bad_tar_is_refused_and_nothing_is_unpacked(cli, tmp_path, monkeypatch
     assert status == 2
     assert refusal in output
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["bad.tgz", "inner"]
+
+
+@pytest.mark.parametrize(("filler", "status"), [(bytes, 0), (random.Random(1).randbytes, 2)])
+def test_the_limit_on_memory_is_on_what_does_not_compress(cli, run, tmp_path_factory, monkeypatch, filler, status):
+    monkeypatch.setattr(limits, "MOST_COMPRESSED_BYTES", 1 << 20)
+    (run.path / "filler").write_bytes(filler(2 << 20))
+    seen, output = cli("verify", shutil.make_archive(tmp_path_factory.mktemp("out") / "a", "gztar", run.path))
+    assert seen == status, output
+    assert ("more than the limit of 1 MiB of compressed files" in output) == bool(status)
 
 
 @pytest.mark.parametrize(

@@ -103,3 +103,4 @@ def test_the_command_and_plain_pytest_write_the_same_bundle(project):
         return sorted(re.sub(r"[0-9a-f-]{36}", "", name) for name in files), cases, allure, same
 
     assert bundle("a") == bundle("b")
+    assert "operator.log" in bundle("a")[0], "even if the operator printed nothing"

@@ -2,11 +2,13 @@
 
 import socket
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 import urllib3
 
 from conformance.cases.catalogue import all_cases
+from conformance.model.case import Company
 from conformance.model.history import Answer
 from conformance.model.settings import Settings
 from conformance.operators.service_proxy import ServiceProxy
@@ -56,3 +58,22 @@ def test_the_service_proxy_leads_to_no_other_server(environment):
         other.setblocking(False)
         with pytest.raises(BlockingIOError):
             other.accept()
+
+
+def test_a_stopped_creator_that_a_finalizer_keeps_deletes_its_pods(environment, tmp_path):
+    (tmp_path / "mine.yaml").write_text("extends: reference-driver\nworkload: {creates: {Server: {owner: creator}}}")
+    environment.replace_operator(make_plan(Settings(str(tmp_path / "mine.yaml"), "embedded")))
+    gone = []
+
+    def body(trial):
+        job = trial.submit()
+        job.wait_until_running()
+        creator, made = job.workers[0], job.support[-1].pod
+        # Neither the operator nor the garbage collector can be the one.
+        with creator.stuck(), trial.operator_down():
+            creator.delete_pod()
+            gone.append(trial.waiter.recorder.wait(lambda: made.deleting_at, trial.timeouts.reaction))
+
+    case = CASES["all-succeed[every-role]"]
+    run(Coordinator(environment), replace(case, info=replace(case.info, company=Company.ALONE)), body)
+    assert gone == [True]

@@ -37,6 +37,7 @@ _OPPOSITES: dict[Outcome, Outcome] = {"succeeded": "failed", "failed": "succeede
     reason="Each client checks one of the two first, so they come to opposite conclusions.",
     source=batch_api("`conditions`: a Job cannot be both Complete and Failed."),
     when=has_verdict,
+    any_settings=True,
 )
 def verdicts_exclude_each_other(job: JobTrace) -> Findings:
     for version in job.versions:
@@ -54,6 +55,7 @@ def verdicts_exclude_each_other(job: JobTrace) -> Findings:
     when=lambda job: (
         job.contract.terms.ordered_conditions and any("created" in each.status.states for each in job.versions)
     ),
+    any_settings=True,
 )
 def created_comes_first(job: JobTrace) -> Findings:
     for version in job.versions if job.contract.terms.ordered_conditions else ():
@@ -68,6 +70,7 @@ def created_comes_first(job: JobTrace) -> Findings:
     reason="A client that reads the last condition waits for ever on a job that has ended.",
     source=upstream_report("kubeflow/trainer", 712, "A bug, since fixed: Running came after Failed."),
     when=all_of(has_verdict, has_conditions, lambda job: job.contract.terms.ordered_conditions),
+    any_settings=True,
 )
 def verdict_comes_last(job: JobTrace) -> Findings:
     for version in job.since_verdict() if job.contract.terms.ordered_conditions else ():
@@ -101,6 +104,7 @@ def conditions_keep_their_order(job: JobTrace) -> Findings:
     reason="`kubectl wait` and the client libraries read the first entry of a type, which is then the stale one.",
     source=api_conventions('"Typical status properties": the conditions are a map whose key is the type.'),
     when=has_conditions,
+    any_settings=True,
 )
 def condition_types_are_unique(job: JobTrace) -> Findings:
     for version in job.versions:
@@ -135,6 +139,7 @@ def conditions_follow_the_conventions(job: JobTrace) -> Findings:
     reason="A client that waits for Running to end never returns.",
     source=kubeflow_api("`JobRunning` means that training is under way, and `JobRestarting` that it may resume."),
     when=all_of(has_settled, reads("running")),
+    any_settings=True,
 )
 def finished_job_is_not_running(job: JobTrace) -> Findings:
     for each in overdue(job, Goal.FINAL_STATE):
@@ -156,6 +161,7 @@ def _(job: Snapshot) -> Remarks:
         "ray-project/kuberay", 2314, "An open bug: one state field says Failed, and the other RUNNING for good."
     ),
     when=all_of(has_settled, owed(Goal.FINAL_SECOND_FIELD)),
+    any_settings=True,
 )
 def state_field_agrees(job: JobTrace) -> Findings:
     yield from overdue(job, Goal.PHASE, Goal.FINAL_SECOND_FIELD)
@@ -176,6 +182,7 @@ def _(job: Snapshot) -> Remarks:
     reason="That column is all that most people ever read.",
     source=tfjob_api("The printer column `State` shows a condition's type as the state of the job."),
     when=all_of(has_settled, owed(Goal.FINAL_COLUMN)),
+    any_settings=True,
 )
 def printed_state_agrees(job: JobTrace) -> Findings:
     yield from overdue(job, Goal.COLUMN, Goal.FINAL_COLUMN)

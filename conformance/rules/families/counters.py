@@ -34,6 +34,7 @@ family = Family("Counters are true", "Each replica is counted once, in the right
     reason="Once the pods are cleaned up, the counts are the only record of what ran.",
     source=batch_api("`succeeded` and `failed` only rise, unless the Job is scaled down."),
     when=all_of(has_verdict, has_counts),
+    any_settings=True,
 )
 def counts_are_kept(job: JobTrace) -> Findings:
     for before, after in pairwise(job.versions):
@@ -178,6 +179,7 @@ def _overlapped(pod: PodLife) -> bool:
     reason="Whoever adds up the counts of many jobs then misses pods that do run.",
     source=batch_api("`active`, `succeeded` and `failed` are each a number of pods."),
     when=has_counts,
+    any_settings=True,
 )
 def counts_are_not_negative(job: JobTrace) -> Findings:
     for version in job.versions:

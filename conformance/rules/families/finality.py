@@ -29,6 +29,7 @@ _HEARTBEATS = frozenset(
     reason="Clients stop watching at the first verdict, and act on it.",
     source=batch_api("`conditions`: Complete and Failed are terminal, and cannot be turned off."),
     when=has_settled,
+    any_settings=True,
 )
 def verdict_is_final(job: JobTrace) -> Findings:
     for version in job.since_verdict():
@@ -43,6 +44,7 @@ def verdict_is_final(job: JobTrace) -> Findings:
     reason="A duration that keeps growing is wrong, and a TTL measured from it never passes.",
     source=batch_api("`completionTime` cannot be changed or removed."),
     when=all_of(has_settled, lambda job: job.status.completed),
+    any_settings=True,
 )
 def completion_time_is_final(job: JobTrace) -> Findings:
     for before, after in pairwise(job.since_verdict()):

@@ -10,6 +10,7 @@ family = Family("Operator survives", "No job crashes the operator.")
     reason="One user's job then stops the status of everybody's, again after every restart.",
     source=upstream_report("ray-project/kuberay", 4102, "Fixes a crash of the operator on a job with no cluster spec."),
     when=lambda job: job.versions,
+    any_settings=True,
 )
 def operator_survives(job: JobTrace) -> Findings:
     for at, crash in job.crashes:

@@ -45,6 +45,7 @@ def _has_times(job: JobTrace) -> bool:
     reason="Deadlines are measured from it, and so is the bill.",
     source=kubeflow_api("`startTime` is when the controller acknowledged the job, and the deadline runs from it."),
     when=owed(Goal.START_TIME, Goal.FINAL_START_TIME),
+    any_settings=True,
 )
 def start_time_is_set(job: JobTrace) -> Findings:
     return overdue(job, Goal.START_TIME, Goal.FINAL_START_TIME)
@@ -83,6 +84,7 @@ def start_time_is_stable(job: JobTrace) -> Findings:
     reason="TTL clean-up is measured from it, so without one the job is never removed.",
     source=batch_api("`completionTime` is set when the Job succeeds. A contract may promise it on failure too."),
     when=all_of(has_settled, owed(Goal.COMPLETION_TIME)),
+    any_settings=True,
 )
 def completion_time_is_set(job: JobTrace) -> Findings:
     return overdue(job, Goal.COMPLETION_TIME)
@@ -100,6 +102,7 @@ def _(job: Snapshot) -> Remarks:
     reason="Negative durations break accounting and sort a job's history wrongly.",
     source=batch_api("`completionTime` is no earlier than `startTime`, which is when the controller took up the Job."),
     when=_has_times,
+    any_settings=True,
 )
 def times_run_forwards(job: JobTrace) -> Findings:
     for version in job.versions:
@@ -152,6 +155,7 @@ def _(job: Snapshot) -> Remarks:
     reason="A local time that is written as UTC puts off the deadline and the TTL by hours.",
     source=batch_api("`startTime` and `completionTime` say when something happened, in UTC."),
     when=_has_times,
+    any_settings=True,
 )
 def times_are_not_in_the_future(job: JobTrace) -> Findings:
     for version in job.versions:
