@@ -168,8 +168,8 @@
       race: true
       cause: "`common/job.go` deletes the pods before it writes Failed, so a write that is late or lost lets the job start afresh."
     - what: "While a quota denies one pod or Service, the status stands still: no count follows the other pods, and no verdict is written."
-      profiles: [tfjob, pytorchjob, xgboostjob, paddlejob, jaxjob]
-      rules: [active-counts-are-true, progress-is-counted, reaches-a-verdict, stopped-pod-is-not-active, running-is-reported]
+      profiles: [tfjob, pytorchjob, xgboostjob, paddlejob, jaxjob, mpijob-v1]
+      rules: [active-counts-are-true, progress-is-counted, reaches-a-verdict, stopped-pod-is-not-active, running-is-reported, events-agree-with-the-verdict]
       cases: [quota-denies-pods, while-backing-off, quota-denies-another-child]
       cause: "`common/job.go:342` and `:349` return before the status is written."
       tracker: "Related: [trainer#3671](https://github.com/kubeflow/trainer/issues/3671), for TrainJob"
@@ -179,9 +179,9 @@
       cases: [while-failing-unseen, while-terminating]
       cause: "`../util/status.go:142` withdraws only Running."
     - what: A role with 0 replicas gets a pod.
-      profiles: [paddlejob, tfjob]
+      profiles: [paddlejob, tfjob, jaxjob]
       rules: [pods-follow-the-spec]
-      cases: [worker-only]
+      cases: [worker-only, unusable-spec]
       cause: "`../core/pod.go:77` makes room for at least one, and `common/pod.go:316` fills it."
     - what: A job that is resumed while a pod of its suspension is still being deleted fails.
       profiles: [tfjob, pytorchjob, xgboostjob, paddlejob, jaxjob]
@@ -209,13 +209,13 @@
   about: Lines are in `pkg/controller.v1/mpi/mpijob_controller.go`.
   defects:
     - what: Under `ExitCode`, a failed launcher is neither run again nor final, and the job is Restarting for ever.
-      rules: [reaches-a-verdict]
+      rules: [reaches-a-verdict, retryable-failure-is-retried]
       cases: [exit-code]
       cause: Line 601 does not look at the code, and line 360 takes any ended launcher for the end.
       tracker: "[trainer#1768](https://github.com/kubeflow/trainer/issues/1768), taken as a feature request; [trainer#2334](https://github.com/kubeflow/trainer/issues/2334)"
     - what: The workers' counts are wiped when the launcher ends.
-      rules: [counts-are-kept, exits-are-counted]
-      cases: [scheduler-exits-early]
+      rules: [counts-are-kept, exits-are-counted, active-counts-are-true]
+      cases: [scheduler-exits-early, exit-code]
       cause: Line 460 resets them, and line 362 has not listed the workers.
     - what: The job is Succeeded although a worker had failed first, if the operator sees both at once.
       rules: [fatal-failure-forbids-success]
@@ -230,6 +230,14 @@
       rules: [running-ends-with-the-last-pod]
       cases: [replacement-stays-pending]
       cause: Lines 485 and 584 set Running, and nothing withdraws it.
+    - what: An Event says `MPIJobFailed` about a job that only waits for quota.
+      rules: [events-agree-with-the-verdict]
+      cases: [quota-denies-pods]
+      cause: Line 398 gives that reason to any creation of the launcher that fails.
+    - what: A job that is resumed while the launcher of its suspension is still being deleted fails.
+      rules: [failure-needs-a-cause]
+      cases: [while-suspending]
+      cause: Line 430 takes that pod's exit code 143 for the launcher's failure.
 - release: training-operator v1.7.0
   profiles: [mxjob]
   about: Paths are under `pkg`.
@@ -412,7 +420,7 @@
     - what: In sidecar mode, a failed job has the `jobStatus` RUNNING for good, unless the operator had polled between the ends of the work and of the submitter (a race).
       profiles: [rayjob-sidecar]
       rules: [state-field-agrees]
-      cases: [job-takes-some-seconds]
+      cases: [job-takes-some-seconds, missing-data-file, live-pod-is-lost]
       race: true
       cause: Line 281 fails the job for its submitter's exit code before line 301 asks the dashboard. The suite's submitter exits at once, which makes this likelier than with Ray's.
       tracker: "Related: [kuberay#2314](https://github.com/ray-project/kuberay/issues/2314)"
@@ -434,6 +442,12 @@
       race: true
       cause: Line 286 tests that time-out before line 301 asks the dashboard.
       tracker: "Related: [kuberay#4285](https://github.com/ray-project/kuberay/issues/4285), the same time-out"
+    - what: A pod that is lost before the operator has seen it is replaced only five minutes later (a race).
+      rules: [lost-pod-is-handled]
+      cases: [while-unscheduled]
+      race: true
+      cause: "`expectations/scale_expectations.go:84` waits 30 s for that pod, and nothing queues the cluster again before `raycluster_controller.go:419` does."
+      tracker: "Related: [kuberay#2150](https://github.com/ray-project/kuberay/pull/2150), which added the time-out for this"
 - release: KubeRay v1.3.2
   profiles: [rayjob]
   about: Lines are in the same file.

@@ -11,7 +11,9 @@ def most_ever(state: Expected, role: str, pods: int) -> Counts:
     if state.contract.terms.count_unit == "role" and role in state.largest:
         size = max(size, 1)  # a role without replicas is still one child Job, which completes
     successes, retries = state.total("successes", role), state.total("retries", role)
-    attempts = max(pods, size) + retries
+    # The attempt that follows a loss can end with the job before it has a pod, as the first can.
+    is_cut_short = state.shape.options.restart != "never" and (state.is_over or state.may_be_over)
+    attempts = max(pods, size + is_cut_short * state.total("losses", role)) + retries
     active = 0 if state.is_suspended and not state.switches else attempts
     if state.stops_with_zero and (state.is_disturbed or state.is_over):
         return Counts(active, attempts, attempts)  # a pod that is stopped ends in either phase

@@ -64,3 +64,11 @@ def test_a_job_that_the_operator_itself_rejects_is_owed_no_pods(tmp_path, refusa
     profile = load_profile(str(tmp_path / "mine.yaml"))
     history = recorded("training-operator-v1.7.0", "worker-only.others-zero-failed")
     assert [each.rule for each in judge(history, profile.contract, profile.reader).violations] == broken
+
+
+def test_work_whose_pod_was_lost_before_it_began_may_get_another():
+    assert broken_rules("kuberay-v1.7.0", "while-unscheduled.evicted") == []
+
+
+def test_an_attempt_that_a_deadline_ends_before_it_has_a_pod_may_count_as_failed():
+    assert "counts-are-not-inflated" not in broken_rules("kuberay-v1.7.0", "while-terminating.deadline")

@@ -58,7 +58,7 @@ def hosted_work_is_submitted_once(job: JobTrace) -> Findings:
 
 
 @family.rule(
-    "Work whose pod was lost MUST NOT be run again in a job that allows no retry.",
+    "Work that had begun when its pod was lost MUST NOT be run again in a job that allows no retry.",
     reason="It starts from the beginning and repeats its side effects, and the status shows one unbroken run.",
     source=upstream_report(
         "ray-project/kuberay", 4130, "A bug, since fixed: a deleted head came back, and ran its work once more."
@@ -71,9 +71,11 @@ def lost_work_is_not_rerun(job: JobTrace) -> Findings:
         state = pod.before_creation
         progress = state.units.get(pod.replica) if pod.replica else None
         is_its_work = job.contract.role_of(pod.replica).does == "work" and not (state.switches or state.verdict)
-        if progress and progress.result is Result.LOST and is_its_work:
-            at = pod.submitted_at if progress.unit.runs_in == "hosted" else pod.created_at
-            if at is not None:
+        if pod.replica and progress and progress.result is Result.LOST and is_its_work:
+            is_hosted = progress.unit.runs_in == "hosted"
+            at = pod.submitted_at if is_hosted else pod.created_at
+            earlier = (each for each in job.pods_of[pod.replica] if each.created_at < pod.created_at)
+            if at is not None and any(each.submitted_at if is_hosted else each.status.node for each in earlier):
                 yield Finding(at, f"{pod.replica} had lost its pod, and its work was run again in {pod.name}.")
 
 
