@@ -168,15 +168,15 @@
       race: true
       cause: "`common/job.go` deletes the pods before it writes Failed, so a write that is late or lost lets the job start afresh."
     - what: "While a quota denies one pod or Service, the status stands still: no count follows the other pods, and no verdict is written."
-      profiles: [tfjob, pytorchjob, xgboostjob, paddlejob, jaxjob, mpijob-v1]
+      profiles: [tfjob, pytorchjob, xgboostjob, paddlejob, jaxjob, mpijob-v1, mxjob]
       rules: [active-counts-are-true, progress-is-counted, reaches-a-verdict, stopped-pod-is-not-active, running-is-reported, events-agree-with-the-verdict]
       cases: [quota-denies-pods, while-backing-off, quota-denies-another-child]
       cause: "`common/job.go:342` and `:349` return before the status is written."
       tracker: "Related: [trainer#3671](https://github.com/kubeflow/trainer/issues/3671), for TrainJob"
     - what: A job that fails while it is Restarting goes on saying so.
-      profiles: [tfjob, pytorchjob, xgboostjob, paddlejob, jaxjob]
+      profiles: [tfjob, pytorchjob, xgboostjob, paddlejob, jaxjob, mxjob]
       rules: [finished-job-is-not-running]
-      cases: [while-failing-unseen, while-terminating]
+      cases: [while-failing-unseen, while-terminating, while-backing-off]
       cause: "`../util/status.go:142` withdraws only Running."
     - what: A role with 0 replicas gets a pod.
       profiles: [paddlejob, tfjob, jaxjob]
@@ -184,7 +184,7 @@
       cases: [worker-only, unusable-spec]
       cause: "`../core/pod.go:77` makes room for at least one, and `common/pod.go:316` fills it."
     - what: A job that is resumed while a pod of its suspension is still being deleted fails.
-      profiles: [tfjob, pytorchjob, xgboostjob, paddlejob, jaxjob]
+      profiles: [tfjob, pytorchjob, xgboostjob, paddlejob, jaxjob, mxjob]
       rules: [failure-needs-a-cause]
       cases: [while-suspending]
       cause: "`../core/status.go:47` counts that pod's exit code 143 as a failure."
@@ -262,9 +262,9 @@
       cases: [exit-code]
       cause: Line 390 does not look at the code.
       tracker: "[trainer#2044](https://github.com/kubeflow/trainer/issues/2044), for PyTorchJob"
-    - what: "At the retry limit, pods are deleted under `cleanPodPolicy: None`, and a TTL can delete the job before it says Failed."
+    - what: "At the retry limit or the deadline, pods are deleted under `cleanPodPolicy: None`, and a TTL can delete the job before it says Failed."
       rules: [cleanup-keeps-pods, ttl-is-not-early]
-      cases: [cleanup-after-failure, ttl-after-failure]
+      cases: [cleanup-after-failure, ttl-after-failure, "while-succeeded[deadline]"]
       cause: "`controller.v1/common/job.go:226` and `:230` clean up before the condition is set."
       tracker: "[trainer#3419](https://github.com/kubeflow/trainer/issues/3419) for the pods, fixed for the other kinds by [trainer#3420](https://github.com/kubeflow/trainer/pull/3420)"
     - what: A job with a TTL never reports that it is suspended.
@@ -277,6 +277,11 @@
       cases: [unusable-spec]
       cause: "`apis/kubeflow.org/v1/defaulting_utils.go:20` takes container 0 before validation has run."
       tracker: "[trainer#1628](https://github.com/kubeflow/trainer/issues/1628) and [trainer#1842](https://github.com/kubeflow/trainer/issues/1842), for PyTorchJob"
+    - what: A job past its retry limit gets new pods (a race).
+      rules: [retries-stop-at-the-limit, finished-job-starts-no-pods, events-agree-with-the-verdict]
+      cases: [write-fails-at-the-retry-limit, "two-features[retries-cleanup-running]", "feature-is-disturbed[retries-restart]", "feature-is-disturbed[retries-failed-write]"]
+      race: true
+      cause: "`controller.v1/common/job.go:226` deletes the pods before line 248 writes Failed, so a pass that has not seen that write starts afresh."
 - release: mpi-operator v0.8.2
   profiles: [mpijob]
   about: Lines are in `pkg/controller/mpi_job_controller.go`.
@@ -565,8 +570,8 @@
       tracker: "Related: [pipeline#5574](https://github.com/tektoncd/pipeline/issues/5574) and [pipeline#3126](https://github.com/tektoncd/pipeline/issues/3126)"
     - what: A TaskRun fails for good if its pod's creation is answered with a 500, or the reply is lost.
       profiles: [tekton-taskrun]
-      rules: [failure-needs-a-cause]
-      cases: [pod-creation-goes-wrong]
+      rules: [failure-needs-a-cause, retries-are-not-cut-short]
+      cases: [pod-creation-goes-wrong, "feature-is-disturbed[retries-failed-write]"]
       cause: "`reconciler/taskrun/taskrun.go:933` takes any error that it does not list for a permanent one."
       tracker: "[pipeline#3902](https://github.com/tektoncd/pipeline/issues/3902), [pipeline#10724](https://github.com/tektoncd/pipeline/issues/10724)"
     - what: A TaskRun that takes a deleted one's name fails with that one's pod.
@@ -676,12 +681,12 @@
       cases: [all-succeed]
       cause: Nothing writes the field that `pkg/common/api/v1/types.go:42` declares.
     - what: Workers are never counted.
-      rules: [active-counts-are-true]
-      cases: [all-succeed]
+      rules: [active-counts-are-true, progress-is-counted, exits-are-counted]
+      cases: [all-succeed, scheduler-exits-early, support-fails]
       cause: "`main.go:177` watches only pods with `app.kubernetes.io/name`, which the master does not give them (`dlrover/python/master/scaler/pod_scaler.py:574`)."
-    - what: A master that ends while the operator is down gives no verdict, and one that starts meanwhile is not seen to run.
-      rules: [reaches-a-verdict]
-      cases: [operator-restart-mid-job, crash-while-starting-job]
+    - what: A master that ends or is lost while the operator is down gives no verdict and gets no successor, and one that starts meanwhile is not seen to run.
+      rules: [reaches-a-verdict, lost-pod-is-handled]
+      cases: [operator-restart-mid-job, crash-while-starting-job, replacement-stays-pending]
       cause: After a restart a pod comes as a creation, at which line 201 does not set the phase.
     - what: A count falls below 0.
       rules: [counts-are-not-negative]
@@ -700,9 +705,14 @@
       cases: [submission-fails, pod-creation-goes-wrong]
       cause: The phase is stored although line 137 failed, and line 146 does not try again.
     - what: A job with a `restartCount` fails as its second master starts.
-      rules: [retries-are-not-cut-short]
+      rules: [retries-are-not-cut-short, failure-needs-a-cause]
       cases: [policy-decides]
       cause: "`pkg/controllers/master.go:124` drops that field from the cached job, so line 303 reads 0."
+    - what: A job that has failed goes back to Running, and stays so (a race).
+      rules: [verdict-is-final, counts-are-kept]
+      cases: [status-conflict, node-is-lost]
+      race: true
+      cause: Line 166 forgets the job as it fails. The next pass reads the old status from a stale cache, and line 363 writes that over the verdict.
 - release: DLRover 0.6.1 and ElasticDL 0.2.0rc3
   profiles: [dlrover, elasticdl]
   defects:

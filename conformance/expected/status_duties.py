@@ -145,8 +145,15 @@ def _suspended(now: Moment) -> str | None:
     state, said = now.expected, now.status.states
     if not _is_held_back(state) or not _reads(now, "suspended"):
         return None
+    if said.isdisjoint({"suspended", "running"}) and _awaits_deletion(state):
+        return None
     problem = f"The job was suspended, and reported itself {listing(sorted(said)) or 'as nothing'}."
     return _unless("suspended" in said and "running" not in said, problem)
+
+
+def _awaits_deletion(state: Expected) -> bool:
+    """An operator may keep a job's quota until the last pod has gone."""
+    return any(group.is_being_deleted for group in state.pod_groups)
 
 
 def _is_held_back(state: Expected) -> bool:
@@ -288,7 +295,7 @@ def _inactive_for_a_queue(now: Moment) -> str | None:
     state = now.expected
     if not _claims(now, Feature.QUEUEING) or not _is_held_back(state):
         return None
-    if now.status.queue.active and state.count_pods(Phase.TERMINATING):
+    if now.status.queue.active and _awaits_deletion(state):
         return None
     return _unless(
         not now.status.queue.active, "The job was suspended, and a queue would still have read it as active."
@@ -309,6 +316,8 @@ def _ready_for_a_queue(now: Moment) -> str | None:
 def _finished_for_a_queue(now: Moment) -> str | None:
     state = now.expected
     if not _claims(now, Feature.QUEUEING) or not now.status.outcomes or state.is_deleted:
+        return None
+    if not now.status.queue.finished and _awaits_deletion(state):
         return None
     problem = f"The job has {state.verdict}, and a queue would not have read it as finished."
     return _unless(now.status.queue.finished, problem)

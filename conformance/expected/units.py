@@ -147,7 +147,9 @@ class PodState(NamedTuple):
     @property
     def group(self) -> "PodGroup":
         role = self.replica.role if self.replica else None
-        return PodGroup(role, self.phase, self.status.ready, self.holds_resources)
+        return PodGroup(
+            role, self.phase, self.status.ready, self.holds_resources, self.status.deleting and not self.is_gone
+        )
 
 
 class PodGroup(NamedTuple):
@@ -157,6 +159,7 @@ class PodGroup(NamedTuple):
     phase: Phase
     is_ready: bool
     holds_resources: bool
+    is_being_deleted: bool  # and still there, even if it has ended
 
 
 class Progress(NamedTuple):

@@ -72,3 +72,10 @@ def test_work_whose_pod_was_lost_before_it_began_may_get_another():
 
 def test_an_attempt_that_a_deadline_ends_before_it_has_a_pod_may_count_as_failed():
     assert "counts-are-not-inflated" not in broken_rules("kuberay-v1.7.0", "while-terminating.deadline")
+
+
+@pytest.mark.parametrize(
+    "case", ["while-suspending.annotated", "pod-is-stuck-at-a-suspension", "deleted-program-exits-zero"]
+)
+def test_a_job_may_keep_its_quota_until_its_last_pod_has_gone(case):
+    assert broken_rules("appwrapper-v1.2.1", case) == []

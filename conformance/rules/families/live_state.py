@@ -156,7 +156,8 @@ def restart_needs_a_cause(job: JobTrace) -> Findings:
 
 
 @family.rule(
-    "A suspended job MUST report that it is suspended, and not that it is running.",
+    "A suspended job MUST report that it is suspended, at the latest when its pods have gone, and not that it is "
+    "running.",
     reason="A queue hands the job's quota to another once it reads Suspended.",
     source=batch_api("`conditions`: a suspended Job has the condition Suspended, with the status True."),
     binds=(Feature.SUSPEND,),

@@ -44,7 +44,8 @@ def inactive_once_suspended(job: JobTrace) -> Findings:
 
 
 @family.rule(
-    "A job MUST read as finished once it can never run again, and not before, and MUST stay so.",
+    "A job MUST read as finished once it can never run again, and not before, and MUST stay so. It may first wait for "
+    "pods that are being deleted.",
     reason="A queue frees the quota for good on that word, and holds it for ever without it.",
     source=upstream_report(
         "kubernetes-sigs/kueue", 13413, "A bug, since fixed: a job that could never run held its quota."
