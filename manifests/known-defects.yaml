@@ -563,8 +563,8 @@
   about: Paths are under `pkg`.
   defects:
     - what: A run's start time or completion time moves after it was written (a race).
-      rules: [completion-time-is-final]
-      cases: [all-succeed, job-is-cancelled]
+      rules: [completion-time-is-final, start-time-is-stable]
+      cases: [all-succeed, job-is-cancelled, watch-expires, counts-survive-completion, crash-while-ending-job]
       race: true
       cause: A pass over a stale cache sets it again. On the conflict, `client/injection/reconciler/pipeline/v1/taskrun/reconciler.go:349` overwrites the newer status, as does its twin for PipelineRuns.
       tracker: "Related: [pipeline#5574](https://github.com/tektoncd/pipeline/issues/5574) and [pipeline#3126](https://github.com/tektoncd/pipeline/issues/3126)"
@@ -574,11 +574,11 @@
       cases: [pod-creation-goes-wrong, "feature-is-disturbed[retries-failed-write]"]
       cause: "`reconciler/taskrun/taskrun.go:933` takes any error that it does not list for a permanent one."
       tracker: "[pipeline#3902](https://github.com/tektoncd/pipeline/issues/3902), [pipeline#10724](https://github.com/tektoncd/pipeline/issues/10724)"
-    - what: A TaskRun that takes a deleted one's name fails with that one's pod.
+    - what: A TaskRun that takes a deleted one's name fails with that one's pod, or gets its start time.
       profiles: [tekton-taskrun]
-      rules: [failure-needs-a-cause]
-      cases: [deadline-of-a-recreated-job]
-      cause: "`reconciler/taskrun/taskrun.go:1173` adopts a pod of the expected name, whoever owns it."
+      rules: [failure-needs-a-cause, times-run-forwards]
+      cases: [deadline-of-a-recreated-job, delete-and-recreate]
+      cause: "`reconciler/taskrun/taskrun.go:1173` adopts a pod of the expected name, whoever owns it. The overwrite of a newer status also goes by name."
     - what: A TaskRun that fails for a missing Secret has no completion time.
       profiles: [tekton-taskrun]
       rules: [completion-time-is-set]
@@ -642,9 +642,9 @@
   profiles: [paddle-operator]
   about: Lines are in `controllers/paddlejob_controller.go`, or in `paddlejob_helper.go` beside it. No pod starts until each has an address, so the cases that keep one from its node are inconclusive.
   defects:
-    - what: A job whose pods were denied never starts once they are allowed.
-      rules: [replicas-are-started]
-      cases: [quota-denies-pods]
+    - what: A job whose pod could not be created, as under a quota, never gets it.
+      rules: [replicas-are-started, resize-is-followed]
+      cases: [quota-denies-pods, "feature-is-disturbed[resize-failed-write]"]
       cause: Lines 232 and 243 drop the error, and nothing queues the job again.
     - what: The Event about a denied pod does not say why.
       rules: [blocked-job-says-why]
@@ -667,10 +667,9 @@
       rules: [start-time-is-set]
       cases: [init-container-fails]
       cause: Helper line 178 waits for the phase Running.
-    - what: A new job fails for the pods of a deleted job of the same name (a race, seen once).
-      rules: [failure-needs-a-cause]
-      cases: [delete-and-recreate]
-      race: true
+    - what: A new job succeeds or fails with the pods of a deleted job of the same name.
+      rules: [failure-needs-a-cause, success-needs-finished-work]
+      cases: [delete-and-recreate, pod-of-deleted-namesake-ends]
       cause: Line 98 lists pods by their owner's name.
 - release: DLRover v0.6.1
   profiles: [elasticjob]

@@ -123,6 +123,8 @@ def _explains(cause: Group, effect: Group) -> bool:
 
     def was_at_work(breach: Breach) -> bool:
         if (there := beside.get(breach.case.id)) is None:
+            if not trigger and first.rule in breach.case.exercised and first.rule not in breach.case.rules:
+                return False  # it comes and goes, and did not come here
             is_like_those_beside = has_met and bool(trigger & breach.situation - ORDINARY)
             return (trigger <= breach.situation and not is_a_race) or is_like_those_beside
         return has_its_subject or not breach.situation < there  # an effect does not come a step before its cause

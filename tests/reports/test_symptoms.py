@@ -224,3 +224,9 @@ def test_a_known_defect_hides_no_second_one_of_a_real_run(cli, tmp_path, known, 
     assert (status, "Put this in its place:\n" in output, f"\nfinding {finding['id']}\n" in output) == (0, True, True)
     status, _, findings = run("second", f"{known},{new}", "--known-failures", tmp_path / "first/failures.txt")
     assert (status, len(findings), not all(each["known"] for each in findings)) == (1, 2, True)
+
+
+@pytest.mark.parametrize(("exercised", "findings"), [([], 1), (["start-time-is-stable"], 2)])
+def test_a_rule_that_breaks_anywhere_explains_no_case_in_which_it_held(showing, exercised, findings):
+    cause, effect = showing("start-time-is-stable/any", "failure-needs-a-cause/fault").cases
+    assert len(grouped([cause, effect.model_copy(update={"exercised": exercised})])) == findings
