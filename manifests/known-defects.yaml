@@ -560,17 +560,17 @@
       tracker: "[argo-workflows#13533](https://github.com/argoproj/argo-workflows/issues/13533)"
 - release: Tekton Pipelines v1.15.0
   profiles: [tekton-taskrun, tekton-pipelinerun]
-  about: Paths are under `pkg`.
+  about: Paths are under `pkg`. A PipelineRun's step whose pod was created unbeknown to its TaskRun never starts, so one case is inconclusive.
   defects:
     - what: A run's start time or completion time moves after it was written (a race).
       rules: [completion-time-is-final, start-time-is-stable]
-      cases: [all-succeed, job-is-cancelled, watch-expires, counts-survive-completion, crash-while-ending-job]
+      cases: [all-succeed, job-is-cancelled]
       race: true
       cause: A pass over a stale cache sets it again. On the conflict, `client/injection/reconciler/pipeline/v1/taskrun/reconciler.go:349` overwrites the newer status, as does its twin for PipelineRuns.
       tracker: "Related: [pipeline#5574](https://github.com/tektoncd/pipeline/issues/5574) and [pipeline#3126](https://github.com/tektoncd/pipeline/issues/3126)"
-    - what: A TaskRun fails for good if its pod's creation is answered with a 500, or the reply is lost.
-      profiles: [tekton-taskrun]
-      rules: [failure-needs-a-cause, retries-are-not-cut-short]
+      situation: [any]
+    - what: A TaskRun, also one of a PipelineRun, fails for good if its pod's creation is answered with a 500, or the reply is lost.
+      rules: [failure-needs-a-cause, retries-are-not-cut-short, replicas-are-started, retryable-failure-is-retried]
       cases: [pod-creation-goes-wrong, "feature-is-disturbed[retries-failed-write]"]
       cause: "`reconciler/taskrun/taskrun.go:933` takes any error that it does not list for a permanent one."
       tracker: "[pipeline#3902](https://github.com/tektoncd/pipeline/issues/3902), [pipeline#10724](https://github.com/tektoncd/pipeline/issues/10724)"
@@ -585,6 +585,12 @@
       cases: ["container-never-starts[missing-secret]"]
       cause: "`pod/status.go:637` marks it as failed, and sets none."
       tracker: "[pipeline#7807](https://github.com/tektoncd/pipeline/issues/7807)"
+    - what: A PipelineRun that takes a deleted one's name succeeds or fails with that one's TaskRuns (a race).
+      profiles: [tekton-pipelinerun]
+      rules: [success-needs-finished-work, failure-needs-a-cause]
+      cases: [delete-and-recreate, pod-of-deleted-namesake-ends]
+      race: true
+      cause: "`reconciler/pipelinerun/resources/pipelinerunresolution.go:832` takes the TaskRun of the expected name, whoever owns it."
 - release: KubeDL v0.5.0
   profiles: [kubedl-tfjob]
   about: "`status.go` is in `controllers/tensorflow`, and `job.go` in `pkg/job_controller`. The profile turns off the feature gate `JobCoordinator`, with which the operator panics within seconds ([kubedl#274](https://github.com/kubedl-io/kubedl/issues/274), in a comment)."

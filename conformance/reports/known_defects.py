@@ -57,7 +57,7 @@ class KnownDefect(Model):
         return link[1] if link else None
 
     def shows_as(self, case_id: str, symptom: Symptom) -> bool:
-        is_in_situation = bool(self.situation) and (symptom.situation or frozenset()).issuperset(self.situation)
+        is_in_situation = bool(self.situation) and {"any", *(symptom.situation or ())}.issuperset(self.situation)
         return symptom.rule in self.rules and (is_in_situation or is_named(case_id, [*self.cases, *self.failing_cases]))
 
     def explains(self, finding: RunFinding) -> bool:

@@ -81,7 +81,7 @@ UPSETS = {
     "task queue": ("task",),
 }
 # An operator works each of these out in one place, whatever the situation.
-SINGLE_FIELDS = frozenset({"ready count", "index list", "generation", "completion time"})
+SINGLE_FIELDS = frozenset({"ready count", "index list", "generation", "start time", "completion time"})
 # An operator that no longer gets as far as writing a job's status breaks whichever of these is due.
 STANDSTILL = frozenset(
     {

@@ -10,6 +10,7 @@ from conformance.assets import BASELINES
 from conformance.cases.catalogue import all_cases
 from conformance.errors import UsageError
 from conformance.model.baseline import Baseline
+from conformance.model.symptom import Symptom
 from conformance.profiles.loading import load_profile, shipped_names
 from conformance.reports.baselines import load_baseline
 from conformance.reports.known_defects import known_defects
@@ -129,3 +130,15 @@ def test_a_run_that_is_no_baseline_leaves_the_present_one(whole_run, tmp_path, c
     with pytest.raises(UsageError, match=message):
         record(load_profile("reference"), [whole_run.path], "Reference v1", tmp_path)
     assert json.loads((tmp_path / "reference/baseline.json").read_text()) == load_baseline("reference").to_json()
+
+
+def test_only_the_releases_of_2018_and_the_styles_lack_a_baseline():
+    old = {name for defect in known_defects() if "2018" in defect.release for name in defect.profiles}
+    lacking = {name for name in shipped_names() if not load_baseline(name) and not name.startswith("reference-")}
+    assert lacking == old
+
+
+def test_a_race_that_can_show_anywhere_is_known_in_any_case_under_its_own_rules():
+    (race,) = (each for each in known_defects() if each.situation == ["any"])
+    assert race.shows_as("support-fails[first]", Symptom.parse("start-time-is-stable/held"))
+    assert not race.shows_as("support-fails[first]", Symptom.parse("verdict-is-final/held"))
