@@ -73,6 +73,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="only these defects")
     parser.add_argument("--every-case", action="store_true", help="not only the case meant for each defect")
+    parser.add_argument("--one-per-rule", action="store_true", help="only the first defect of each rule")
     parser.add_argument("--jobs", type=int, help="defects at once; default: 10, or 1 with --every-case")
     add_kueue_option(parser)
     options = parser.parse_args()
@@ -81,6 +82,9 @@ def main() -> int:
         parser.error(f"unknown defects: {', '.join(sorted(unknown))}")
     names, caught = options.names or list(filter(can_be_staged, DEFECTS)), []
     left_out = [] if options.names else [name for name in DEFECTS if name not in names]
+    if options.one_per_rule:
+        firsts = {DEFECTS[name].rule: name for name in reversed(names)}.values()
+        names = [name for name in names if name in firsts]
     with ExitStack() as clusters, ThreadPoolExecutor(options.jobs or (1 if options.every_case else 10)) as pool:
         run = in_every_case if options.every_case else partial(in_its_case, clusters)
         for name, rules in zip(names, pool.map(run, names), strict=True):
