@@ -36,8 +36,21 @@ class _Member(NamedTuple):
     open: Callable[[], IO[bytes] | None]
 
 
-def read_archive(path: Path) -> dict[str, bytes]:
-    """Each file is compressed with zlib, so that a platform's histories fit in memory."""
+class ArchivedFile:
+    """Kept compressed, so that a platform's histories fit in memory."""
+
+    def __init__(self, content: bytes) -> None:
+        self._compressed = zlib.compress(content, zlib.Z_BEST_SPEED)
+
+    @property
+    def compressed_size(self) -> int:
+        return len(self._compressed)
+
+    def read(self) -> bytes:
+        return zlib.decompress(self._compressed)
+
+
+def read_archive(path: Path) -> dict[str, ArchivedFile]:
     try:
         if path.stat().st_size > MOST_BYTES:
             raise _too_large(path, MOST_BYTES)
@@ -56,8 +69,8 @@ def escapes(name: str) -> bool:
     return bool(path.anchor) or ".." in path.parts
 
 
-def _contents(path: Path, members: Iterator[_Member]) -> dict[str, bytes]:
-    files: dict[str, bytes] = {}
+def _contents(path: Path, members: Iterator[_Member]) -> dict[str, ArchivedFile]:
+    files: dict[str, ArchivedFile] = {}
     total = compressed = 0
     for number, member in enumerate(members, 1):
         name, total = PurePosixPath(member.name.replace("\\", "/")).as_posix(), total + member.size
@@ -73,8 +86,9 @@ def _contents(path: Path, members: Iterator[_Member]) -> dict[str, bytes]:
         if total > MOST_BYTES:
             raise _too_large(path, MOST_BYTES)
         if member.is_file and (content := member.open()):
-            files[name] = zlib.compress(content.read(member.size), zlib.Z_BEST_SPEED)
-            if (compressed := compressed + len(files[name])) > MOST_COMPRESSED_BYTES:
+            files[name] = ArchivedFile(content.read(member.size))
+            compressed += files[name].compressed_size
+            if compressed > MOST_COMPRESSED_BYTES:
                 raise _too_large(path, MOST_COMPRESSED_BYTES, " of compressed files")
     return files
 

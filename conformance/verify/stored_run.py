@@ -1,7 +1,6 @@
 """A run's files, from its folder or from an archive of it."""
 
 import json
-import zlib
 from abc import ABC, abstractmethod
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
@@ -104,7 +103,7 @@ class _Archive(StoredRun):
         self._files = {name.removeprefix(roots[0]): data for name, data in files.items() if name.startswith(roots[0])}
 
     def read(self, name: str) -> bytes | None:
-        return zlib.decompress(self._files[name]) if name in self._files else None
+        return self._files[name].read() if name in self._files else None
 
     def names_in(self, folder: str) -> list[str]:
         return sorted(name for name in self._files if PurePosixPath(name).parent.as_posix() == folder)
