@@ -22,7 +22,7 @@ _ABOUT_DEFECTS = """\
 
 To see one, add its `--case` to the operator's command. The causes are model-labelled, from the source of the release
 in the heading. So are the links: each defect was looked up by its symptom in a stored copy of GitHub's issues and pull
-requests, with threads up to at least September 2026. That gave excerpts, and nothing from paddle-operator's tracker.
+requests, with threads up to at least September 2026. That gave excerpts, not whole threads.
 
 | Upstream | means |
 |---|---|
