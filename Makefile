@@ -3,7 +3,7 @@ PYTHON ?= python3
 OPERATOR ?= batch-job reference
 CLUSTER ?= auto
 ARGS ?=
-# For `make test`: more of its expression of marks.
+# For `make test` and `make test-kind`: more of the expression of marks, such as "and not slow".
 ONLY ?=
 IMAGE ?= job-conformance:dev
 BASE_IMAGE ?= python:3.13-slim
@@ -36,7 +36,7 @@ test-fast: $(READY)
 	$(TEST) -m "$(USUAL) and not cluster" -n auto --dist loadfile $(ARGS)
 
 test-kind test-browser test-frameworks test-upstream: test-%: $(READY)
-	$(TEST) -m $* $(ARGS)
+	$(TEST) -m "$* $(ONLY)" $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

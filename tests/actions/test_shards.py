@@ -86,6 +86,7 @@ def test_the_merge_fails_if_no_shard_has_its_name(one_failed, tmp_path):
     assert "No shard uploaded a report as other-shard-I-of-N" in done.stderr
 
 
+@pytest.mark.slow
 def test_a_shard_in_which_no_case_applies_leaves_the_decision_to_the_merge(installed_runner, tmp_path):
     arguments = f"--case {SHIPPED_CASE}\n--case work-is-stopped"
     shards, artifacts = run_shards(installed_runner, tmp_path, {"operator": "reference"}, arguments)
@@ -95,6 +96,7 @@ def test_a_shard_in_which_no_case_applies_leaves_the_decision_to_the_merge(insta
     assert (done.returncode, runner.output("result")) == (0, "partial"), done.stdout
 
 
+@pytest.mark.slow
 def test_an_inconclusive_case_fails_its_shard_and_the_merge(installed_runner, tmp_path):
     (tmp_path / "test_broken.py").write_text(OWN_CASE.replace("workers=WORKERS", "workers=1 / 0"))
     inputs = {"operator": "reference", "own": str(tmp_path / "test_broken.py")}

@@ -27,6 +27,7 @@ def only_finding(out, output):
     return finding
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("victim", "status"), [("explore", 130), ("kube-apiserver", 1)])
 def test_a_search_that_ends_while_it_shrinks_keeps_the_finding(tmp_path, victim, status):
     with started(tmp_path, *OPTIONS, verb="explore") as run:

@@ -138,6 +138,7 @@ def test_shrinking_keeps_only_what_the_failure_needs():
     assert small.to_file() == {"schemaVersion": 1, "steps": [{"do": "error"}, {"do": "submit"}, exit_badly]}
 
 
+@pytest.mark.slow
 @pytest.mark.cluster
 def test_explore_finds_a_crash_window_and_replay_shows_it_again(command, tmp_path):
     operator = ("--operator", "reference", "--set", "defect=second-submission-fails")

@@ -124,7 +124,9 @@ def differences(seen):
     }
 
 
-@pytest.mark.parametrize("operator", CASES)
+@pytest.mark.parametrize(
+    "operator", [pytest.param("reference", marks=pytest.mark.slow), "reference-added-container", "batch-job"]
+)
 def test_kind_and_embedded_agree(standing, tmp_path, operator):
     named = [f"--kind-name={standing}"]
     kubeconfig = tmp_path / "the-users-kubeconfig"

@@ -19,6 +19,7 @@ IMAGE = "localhost/job-conformance/suite:test"
 CASES = ["all-succeed[one-worker]", "operator-restart-after-completion[succeeded]"]
 
 
+@pytest.mark.slow
 @pytest.mark.kind
 def test_the_next_pod_brings_the_operator_back_and_completes_a_bundle_that_verifies(
     kind_environment, command, tmp_path

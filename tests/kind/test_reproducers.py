@@ -10,7 +10,7 @@ from conformance.reports.reproducers.script import NOT_SHOWN, SHOWN
 from tests.reproducers import batch_job
 from tools.reproducers import example_of, provide_stock_image, recorded, run_script, with_defect
 
-pytestmark = pytest.mark.kind
+pytestmark = [pytest.mark.kind, pytest.mark.slow]
 
 PLANTED = {"scheduler-decides": "success-needs-finished-work", "no-start-time": "start-time-is-set"}
 

@@ -46,6 +46,7 @@ def labels(result, name):
     return [label["value"] for label in result["labels"] if label["name"] == name]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("front", "options", "folder"),
     [("run", ["--own=test_mine.py"], "out/allure-results"), ("pytest", ["--alluredir=allure", "-n2"], "allure")],
@@ -73,6 +74,7 @@ def test_what_an_own_case_tells_allure_is_in_its_own_result(project, front, opti
     assert max(first["start"], second["start"]) < min(first["stop"], second["stop"])
 
 
+@pytest.mark.slow
 def test_only_runs_of_one_cell_share_a_history(project):
     def identity(out, *options):
         assert project.pytest(*R, f"--out={out}", f"--case={QUICK}", *options)[0] == 0

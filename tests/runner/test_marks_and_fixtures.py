@@ -93,6 +93,7 @@ def test_marks_and_fixtures_hold_and_the_other_cases_run_side_by_side(project, f
     assert main(["verify", str(project.path / "out")]) == 0
 
 
+@pytest.mark.slow
 def test_a_fixture_that_fails_is_named_and_fails_the_command(project):
     project.write(
         "test_mine.py",
@@ -119,6 +120,7 @@ def test_a_fixture_that_fails_is_named_and_fails_the_command(project):
     assert (status, "teardown of leaks: OSError: still mounted" in output) == (1, True), output
 
 
+@pytest.mark.slow
 def test_an_autouse_fixture_can_skip_a_shipped_case(project):
     project.write(
         "conftest.py",
@@ -137,6 +139,7 @@ def test_an_autouse_fixture_can_skip_a_shipped_case(project):
     assert len(list(project.path.glob("out/histories/*"))) == 1
 
 
+@pytest.mark.slow
 def test_no_case_is_rerun_or_timed_by_other_plugins_and_the_run_says_so_first(project):
     project.write("test_mine.py", "import time\ndef test_hangs(): time.sleep(5)\ndef test_fails(): assert 0")
     options = ("--reruns=2", "--timeout=0.5", DEFECT, f"--case={QUICK}", f"--case={FAILING}")
@@ -148,6 +151,7 @@ def test_no_case_is_rerun_or_timed_by_other_plugins_and_the_run_says_so_first(pr
     assert project.verdicts() == {QUICK: "pass", FAILING: "fail"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("own", [[], ["--own=test_mine.py"]], ids=["alone", "with-own"])
 def test_nothing_that_is_around_changes_the_command(project, own):
     project.write("pytest.ini", "[pytest]\naddopts = -k nothing\ntimeout = 0.1\nfilterwarnings = error")

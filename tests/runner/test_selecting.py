@@ -89,6 +89,7 @@ def test_what_cannot_be_done_is_refused_before_a_cluster_starts(project, argumen
     assert not (project.path / "out").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.cluster
 def test_an_own_case_alone_is_judged_and_can_be_run_again(project):
     project.write(
@@ -108,6 +109,7 @@ def test_it_does_not_exit_0_where_no_case_applies(project):
     assert project.pytest(*R, "--case=other-shapes[all-succeed]")[0] == pytest.ExitCode.NO_TESTS_COLLECTED
 
 
+@pytest.mark.slow
 @pytest.mark.cluster
 def test_a_projects_own_options_keep_their_meaning(project):
     project.write("test_mine.py", "def test_it(request): assert request.config.getoption('cluster') == 'embedded'")

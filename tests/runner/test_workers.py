@@ -43,6 +43,7 @@ def test_two_operators_and_ordinary_tests_use_both_workers(project):
         assert project.allure(f"out/{name}/allure-results").keys() == project.verdicts(f"out/{name}").keys()
 
 
+@pytest.mark.slow
 def test_ordinary_tests_spread_over_the_workers_that_the_cases_leave(project):
     project.write("noting.py", NOTING_WORKERS)
     project.write("test_a.py", ORDINARY)
@@ -53,6 +54,7 @@ def test_ordinary_tests_spread_over_the_workers_that_the_cases_leave(project):
     assert first["stop"] <= second["start"] + 200
 
 
+@pytest.mark.slow
 def test_an_operator_that_does_not_start_costs_only_its_own_cases(project):
     project.write("broken.yaml", "extends: reference\ninstall: {process: {command: [sh, -c, 'exit 7']}}")
     status, output = project.pytest("--operator=broken.yaml", *R, "--case=all-succeed")
@@ -93,6 +95,7 @@ def test_a_worker_that_dies_costs_no_verdict_and_no_case_runs_again(project):
     assert main(["verify", str(project.path / "out")]) == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("workers", "send"), [("-n0", os.killpg), ("-n2", os.killpg), ("-n2", os.kill)])
 def test_ctrl_c_leaves_a_report_and_nothing_else(tmp_path, workers, send):
     options = ("--operator=reference", "--cluster=embedded", "--level=core", "--cases-at-once=2", "-v", workers)

@@ -12,6 +12,8 @@ from pathlib import Path
 
 import pytest
 
+SECONDS_OF_SILENCE = 300
+
 needs_namespaces = pytest.mark.skipif(
     sys.platform != "linux" or subprocess.run(["unshare", "-Urn", "true"], capture_output=True).returncode != 0,
     reason="this machine allows no unprivileged user namespace",
@@ -54,8 +56,16 @@ class Run:
         raise AssertionError(f"the run ended without printing {text!r}:\n{self.output}")
 
     def end(self):
-        self.output += self.process.communicate(timeout=600)[0]
-        return self.process.returncode
+        """A busy machine makes a run longer, so only one that has gone silent is given up."""
+        printed = None
+        while True:
+            try:
+                self.output += self.process.communicate(timeout=SECONDS_OF_SILENCE)[0]
+            except subprocess.TimeoutExpired as waited:
+                assert waited.output != printed, f"the run hangs:\n{self.output}{(printed or b'').decode()}"
+                printed = waited.output
+            else:
+                return self.process.returncode
 
     def processes(self):
         """Command lines by process id. Workloads get an environment of their own, which names the folder."""

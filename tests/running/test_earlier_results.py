@@ -37,6 +37,7 @@ def earlier(first_run, tmp_path):
     return files_in(shutil.copytree(first_run[0], tmp_path / "out")).items()
 
 
+@pytest.mark.slow
 def test_a_run_whose_operator_does_not_start_keeps_them_until_one_does(earlier, command, tmp_path):
     (tmp_path / "broken.yaml").write_text("extends: reference\ninstall: {process: {command: [sh, -c, 'exit 7']}}")
     done = command("run", "--operator=broken.yaml", "--cluster=embedded", CASE, "--out=out")

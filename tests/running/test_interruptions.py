@@ -62,6 +62,7 @@ def test_ctrl_c_right_after_a_fork_leaves_no_child(monkeypatch):
     assert children[0].poll() == -signal.SIGKILL
 
 
+@pytest.mark.slow
 @pytest.mark.cluster
 @pytest.mark.parametrize(
     ("program", "number", "cause"),

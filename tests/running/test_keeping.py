@@ -19,6 +19,7 @@ def env(tmp_path, command):
     command("clean", env=own_state)
 
 
+@pytest.mark.slow
 @pytest.mark.cluster
 def test_each_run_takes_the_last_ones_control_plane_if_it_lives_and_clean_ends_the_chain(tmp_path, command, env):
     with started(tmp_path, *ONE_CASE, env=env) as first:

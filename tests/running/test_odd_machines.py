@@ -42,6 +42,7 @@ def cases_in(folder):
     return json.loads((folder / "report.json").read_text())["cases"]
 
 
+@pytest.mark.slow
 @pytest.mark.cluster
 @needs_namespaces
 @pytest.mark.parametrize("workers", ["0", "2"])
@@ -81,6 +82,7 @@ def test_a_warm_cache_needs_no_network_and_paths_may_have_spaces(tmp_path):
     assert {case["verdict"] for case in cases_in(folder / "first try")} == {"pass"}
 
 
+@pytest.mark.slow
 @pytest.mark.cluster
 @pytest.mark.parametrize("front", [["conformance", "run"], ["pytest", "--noconftest"]], ids=" ".join)
 def test_an_ascii_locale_changes_no_result(tmp_path, front):

@@ -54,6 +54,7 @@ def test_a_profile_must_allow_it(tmp_path):
     assert moved(operator=str(profile)) == set()
 
 
+@pytest.mark.slow
 @pytest.mark.cluster
 def test_its_death_costs_only_its_cases(tmp_path):
     with started(tmp_path, *RUN, "--timeout-scale=2") as run:
@@ -67,6 +68,7 @@ def test_its_death_costs_only_its_cases(tmp_path):
     assert "kube-apiserver was ended by SIGKILL" in run.output
 
 
+@pytest.mark.slow
 @pytest.mark.cluster
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
 def test_a_signal_leaves_nothing_of_either_cluster(tmp_path, number):

@@ -30,33 +30,40 @@ def seconds_suspended(history):
     return steps[Action.RESUME] - steps[Action.SUSPEND]
 
 
-@pytest.mark.parametrize(("operator", "level"), [("reference", "all"), ("batch-job", "core")])
-def test_a_correct_operator_is_conformant_and_nothing_is_left(tmp_path, operator, level):
-    strict = ["--strict"] if operator == "reference" else []
-    with started(tmp_path, "--operator", operator, "--level", level, "--timeout-scale", "2", *strict, *EMBEDDED) as run:
+def conformant_run(folder, *options):
+    with started(folder, *options, "--timeout-scale=2", *EMBEDDED) as run:
         assert run.end() == 0, run.output
         assert run.leftovers() == []
     report = report_in(run.out)
     assert report["result"] == "conformant"
     assert main(["verify", str(run.out)]) == 0
-    passed = [case["id"] for case in report["cases"] if case["verdict"] == "pass"]
-    assert {"all-succeed[every-role]", "operator-restart-after-completion[failed]"} <= set(passed)
-    if operator == "reference":
-        left_out = {case["id"] for case in report["cases"]} - {*passed}
-        left_out.remove("while-outlived[added-container-killed]")
-        others = {each.partition("[")[0] for each in left_out}
-        assert others == {
-            *("finished-child-is-collected", "other-shapes", "two-outcomes-in-other-shapes"),
-            *("work-api-is-unreachable", "work-is-stopped", "operator-restart-after-submission"),
-            *("submitter-hangs", "submitter-is-lost", "upgraded-while", "added-container-is-killed"),
-            *("submitter-exits-early", "kueue-admits-job", "kueue-preempts-job", "kueue-readmits-job-at-once"),
-            *("kueue-waits-for-every-pod", "kueue-sees-job-end", "lost-work-stays-lost"),
-        }
-        reached = {case["id"]: case["reached"] for case in report["cases"]}
-        for pair in (each for each in all_pairs() if not each.why_impossible and each.case_id in passed):
-            assert any(re.match(pattern_of(pair.premise), each) for each in reached[pair.case_id]), pair
-        # Any sooner, and a new start time could equal the old one.
-        assert seconds_suspended(run.out / "histories/suspension-is-no-failure.jsonl") > 1
+    passed = {case["id"] for case in report["cases"] if case["verdict"] == "pass"}
+    assert {"all-succeed[every-role]", "operator-restart-after-completion[failed]"} <= passed
+    return run.out, passed
+
+
+@pytest.mark.parametrize("operator", [["reference", "--strict"], ["batch-job"]], ids=" ".join)
+def test_a_correct_operator_is_conformant_and_nothing_is_left(tmp_path, operator):
+    conformant_run(tmp_path, "--level=core", "--operator", *operator)
+
+
+@pytest.mark.slow
+def test_the_reference_operator_passes_the_whole_catalogue(tmp_path):
+    out, passed = conformant_run(tmp_path, "--level=all", "--operator=reference", "--strict")
+    reached = {case["id"]: case["reached"] for case in report_in(out)["cases"]}
+    left_out = reached.keys() - passed
+    left_out.remove("while-outlived[added-container-killed]")
+    assert {each.partition("[")[0] for each in left_out} == {
+        *("finished-child-is-collected", "other-shapes", "two-outcomes-in-other-shapes"),
+        *("work-api-is-unreachable", "work-is-stopped", "operator-restart-after-submission"),
+        *("submitter-hangs", "submitter-is-lost", "upgraded-while", "added-container-is-killed"),
+        *("submitter-exits-early", "kueue-admits-job", "kueue-preempts-job", "kueue-readmits-job-at-once"),
+        *("kueue-waits-for-every-pod", "kueue-sees-job-end", "lost-work-stays-lost"),
+    }
+    for pair in (each for each in all_pairs() if not each.why_impossible and each.case_id in passed):
+        assert any(re.match(pattern_of(pair.premise), each) for each in reached[pair.case_id]), pair
+    # Any sooner, and a new start time could equal the old one.
+    assert seconds_suspended(out / "histories/suspension-is-no-failure.jsonl") > 1
 
 
 def test_a_failure_reads_like_a_bug_report_and_reaches_every_output(command, tmp_path):
