@@ -62,7 +62,8 @@ class Run:
             try:
                 self.output += self.process.communicate(timeout=SECONDS_OF_SILENCE)[0]
             except subprocess.TimeoutExpired as waited:
-                assert waited.output != printed, f"the run hangs:\n{self.output}{(printed or b'').decode()}"
+                if waited.output == printed:
+                    pytest.fail(f"the run hangs:\n{self.output}{(printed or b'').decode()}")
                 printed = waited.output
             else:
                 return self.process.returncode
